@@ -1,0 +1,290 @@
+// Turns the charts of charts.go into options for ECharts. Names come from logs, so
+// tooltips are built from text nodes, and no name is ever part of a format string.
+const charts = (() => {
+  "use strict";
+
+  const palette = ["#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7", "#222222", "#f0e442"];
+  const symbols = ["circle", "rect", "triangle", "diamond"];
+  const viridis = ["#fde725", "#5ec962", "#21918c", "#3b528b", "#440154"];
+  const ink = "#1b2430";
+  const muted = "#5a6573";
+  const rule = "#e6e9ed";
+
+  function element(tag, text = "") {
+    const node = document.createElement(tag);
+    node.textContent = text;
+    return node;
+  }
+
+  // Each row is a name, a value and perhaps a colour.
+  function tip(title, rows) {
+    const box = element("div");
+    box.className = "tip";
+    box.append(element("b", title));
+    for (const [name, value, colour] of rows) {
+      const row = box.appendChild(element("div"));
+      if (colour) row.appendChild(element("i")).style.background = colour;
+      row.append(element("span", name), element("b", value));
+    }
+    return box;
+  }
+
+  const clip = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
+
+  function namedAxis(name, more) {
+    return {
+      name,
+      nameLocation: "middle",
+      nameGap: 28,
+      nameTextStyle: { color: muted },
+      axisLine: { show: true, lineStyle: { color: "#aab3bd" } },
+      splitLine: { lineStyle: { color: rule } },
+      ...more,
+    };
+  }
+
+  // largest lets an axis of bytes have its ticks at round binary sizes.
+  function valueAxis(axis, largest) {
+    const option = namedAxis(axis.Name, {
+      type: axis.Log ? "log" : "value",
+      max: axis.Max || undefined,
+      minInterval: axis.Unit === "whole" ? 1 : undefined,
+      axisLabel: { color: muted, hideOverlap: true, formatter: (x) => units.format(axis, x) },
+    });
+    if (axis.Log && (units.isBinary(axis) || axis.Unit === "whole")) option.logBase = 2;
+    if (!axis.Log && units.isBinary(axis) && largest > 0) {
+      option.interval = 2 ** Math.max(0, Math.ceil(Math.log2(largest / 6)));
+      option.max = axis.Max || Math.ceil(largest / option.interval) * option.interval;
+    }
+    return option;
+  }
+
+  function categoryAxis(name, data, more) {
+    return namedAxis(name, {
+      type: "category",
+      data,
+      axisLabel: { color: muted, hideOverlap: true, formatter: (text) => clip(text, 36) },
+      ...more,
+    });
+  }
+
+  // The legend wraps, so the room that it needs depends on the width.
+  function frame(names, width, more) {
+    const shown = names.length > 1;
+    const length = names.reduce((sum, name) => sum + 34 + 7 * Math.min(name.length, 32), 0);
+    const top = shown ? 14 + 22 * Math.ceil(length / (width - 20)) : 14;
+    return {
+      animation: false,
+      color: palette,
+      textStyle: { fontFamily: getComputedStyle(document.body).fontFamily },
+      legend: { show: shown, top: 2, left: 0, itemWidth: 14, itemHeight: 10, textStyle: { color: ink }, formatter: (name) => clip(name, 32) },
+      grid: { left: 4, right: 16, top, bottom: 4, outerBoundsMode: "same", outerBoundsContain: "all" },
+      ...more,
+    };
+  }
+
+  const largestOf = (values) => values.reduce((a, b) => Math.max(a, b), 0);
+  const drawable = (axis, x) => (axis.Log && x <= 0 ? null : x);
+
+  function bars(data, width) {
+    const series = data.Series || [];
+    const lines = data.Lines || [];
+    const categories = data.Categories || [];
+    const all = [...series, ...lines];
+    const stacks = data.Stacked ? categories.map((_, i) => series.reduce((sum, s) => sum + s.Values[i], 0)) : [];
+    const value = valueAxis(data.Value, largestOf([...stacks, ...all.flatMap((s) => s.Values)]));
+    const category = categoryAxis(data.Category, categories, { inverse: data.Horizontal });
+    const common = (s) => ({ name: s.Name, color: s.Colour || undefined, data: s.Values.map((x) => drawable(data.Value, x)) });
+    const describe = (points) =>
+      tip(
+        `${data.Category} ${points[0].name}`,
+        points.map((p) => [p.seriesName, units.format(data.Value, all[p.seriesIndex].Values[p.dataIndex]), p.color]),
+      );
+    return frame(all.map((s) => s.Name), width, {
+      tooltip: { trigger: "axis", confine: true, axisPointer: { type: "shadow" }, formatter: describe },
+      xAxis: data.Horizontal ? value : category,
+      yAxis: data.Horizontal ? category : value,
+      series: [
+        ...series.map((s) => ({
+          ...common(s),
+          type: "bar",
+          stack: data.Stacked ? "all" : undefined,
+          barMaxWidth: 72,
+          barCategoryGap: categories.length > 64 ? "0%" : "25%",
+          emphasis: { disabled: true },
+        })),
+        ...lines.map((s) => ({ ...common(s), type: "line", step: "middle", symbol: "none", lineStyle: { width: 1.25 } })),
+      ],
+    });
+  }
+
+  function plot(data, width) {
+    const curves = data.Curves || [];
+    const describe = ({ seriesIndex, dataIndex, color }) => {
+      const curve = curves[seriesIndex];
+      return tip(curve.Labels ? curve.Labels[dataIndex] : curve.Name, [
+        [data.X.Name, units.format(data.X, curve.X[dataIndex])],
+        [data.Y.Name, units.format(data.Y, curve.Y[dataIndex]), color],
+      ]);
+    };
+    return frame(curves.map((c) => c.Name), width, {
+      tooltip: { confine: true, formatter: describe },
+      xAxis: valueAxis(data.X, largestOf(curves.flatMap((c) => c.X))),
+      yAxis: valueAxis(data.Y, largestOf(curves.flatMap((c) => c.Y))),
+      series: curves.map((c, i) => ({
+        name: c.Name,
+        color: c.Colour || undefined,
+        type: c.Style === "dots" ? "scatter" : "line",
+        symbol: c.Style === "dashed" ? "none" : symbols[i % symbols.length],
+        symbolSize: c.X.length > 200 ? 4 : 8,
+        lineStyle: { type: c.Style === "dashed" ? "dashed" : "solid" },
+        progressive: 0,
+        data: c.X.map((x, k) => [drawable(data.X, x), drawable(data.Y, c.Y[k])]),
+      })),
+    });
+  }
+
+  function heatmap(data, width, height) {
+    const measure = data.Measures[0];
+    const cells = data.Cells || [];
+    const forward = (x) => (measure.Log ? Math.log1p(x) : x);
+    const back = (x) => (measure.Log ? Math.expm1(x) : x);
+    const shades = cells.map((cell) => forward(cell[2]));
+    const high = largestOf(shades);
+    const least = shades.reduce((a, b) => Math.min(a, b), high);
+    // A scale that starts near its top would paint a small difference as a large one.
+    const low = measure.Log ? Math.max(0, Math.min(least, high - Math.LN10)) : 0;
+    const describe = ({ dataIndex }) => {
+      const [column, row, ...values] = cells[dataIndex];
+      return tip(
+        `${data.RowName} ${data.Rows[row]}, ${data.ColumnName.toLowerCase()} ${data.Columns[column]}`,
+        data.Measures.map((m, i) => [m.Name, units.format(m, values[i])]),
+      );
+    };
+    const option = frame([], width, {
+      tooltip: { confine: true, formatter: describe },
+      xAxis: categoryAxis(data.ColumnName, data.Columns),
+      yAxis: categoryAxis(data.RowName, data.Rows, { inverse: true }),
+      visualMap: {
+        min: low,
+        max: high || 1,
+        right: 0,
+        top: "middle",
+        itemWidth: 12,
+        itemHeight: Math.min(height - 120, 220),
+        hoverLink: false,
+        inRange: { color: viridis },
+        textStyle: { color: muted },
+        text: [high, low].map((x) => units.format(measure, back(x))),
+      },
+      series: [{
+        type: "heatmap",
+        progressive: 0,
+        itemStyle: data.Rows.length <= 64 ? { borderColor: "#fff", borderWidth: 1 } : {},
+        data: cells.map((cell, i) => [cell[0], cell[1], shades[i]]),
+      }],
+    });
+    Object.assign(option.grid, { right: 84, show: true, backgroundColor: "#f7f8fa", borderColor: rule });
+    return option;
+  }
+
+  // box draws a bar from start to end in a lane, cut to what is in view.
+  function box(view, api, lane, start, end, fill) {
+    const [from, y] = api.coord([start, lane]);
+    const x = Math.max(from, view.x);
+    const width = Math.min(api.coord([end, lane])[0], view.x + view.width) - x;
+    const height = api.size([0, 1])[1] * 0.9;
+    return width > 0 ? { type: "rect", shape: { x, y: y - height / 2, width, height }, style: { fill } } : null;
+  }
+
+  function timeline(data, width) {
+    const time = { Name: "Time", Unit: "seconds" };
+    const states = data.States || [];
+    const spans = data.Spans || [];
+    const describe = ({ seriesName, color, data: [lane, , start, end, label] }) =>
+      tip(label || seriesName, [
+        [data.Lanes[lane], seriesName, color],
+        ["Start", units.format(time, start)],
+        ["Duration", units.format(time, end - start)],
+      ]);
+    const xAxis = { ...valueAxis(time), min: "dataMin", max: "dataMax" };
+    xAxis.axisLabel.formatter = (x) => `${Number(x.toPrecision(7))} s`;
+    Object.assign(xAxis.axisLabel, { showMinLabel: false, showMaxLabel: false });
+    const option = frame(states.map((s) => s.Name), width, {
+      tooltip: { confine: true, formatter: describe },
+      dataZoom: [
+        { type: "slider", filterMode: "weakFilter", showDataShadow: false, showDetail: false, height: 16, bottom: 8 },
+        { type: "inside", filterMode: "weakFilter", zoomOnMouseWheel: "ctrl" },
+      ],
+      xAxis,
+      yAxis: categoryAxis("", data.Lanes, { inverse: true }),
+      series: states.map((state, i) => ({
+        name: state.Name,
+        color: state.Colour || undefined,
+        type: "custom",
+        progressive: 0,
+        encode: { x: [2, 3], y: 0 },
+        data: spans.filter((span) => span[1] === i),
+        renderItem: ({ coordSys }, api) => box(coordSys, api, api.value(0), api.value(2), api.value(3), api.visual("color")),
+      })),
+    });
+    option.grid.bottom = 40;
+    return option;
+  }
+
+  function flame(data, width) {
+    const shades = ["#f6d186", "#f2b75c", "#f5c7a1", "#a9d6f2", "#f7e9a0", "#e8c3d8"];
+    const shade = (name) => shades[[...name].reduce((sum, c) => sum + c.codePointAt(0), 0) % shades.length];
+    const total = data.Boxes[0].Value;
+    const describe = ({ dataIndex }) => {
+      const { Name, Value } = data.Boxes[dataIndex];
+      return tip(Name, [
+        [data.Value.Name, units.format(data.Value, Value)],
+        ["Share", units.format({ Unit: "fraction" }, Value / total)],
+      ]);
+    };
+    const renderItem = ({ coordSys, dataIndex }, api) => {
+      const { Depth, Start, Value, Name } = data.Boxes[dataIndex];
+      const item = box(coordSys, api, Depth, Start, Start + Value, shade(Name));
+      if (!item) return null;
+      const room = item.shape.width - 8;
+      item.style.stroke = "#fff";
+      item.textConfig = { position: "insideLeft", distance: 4 };
+      item.textContent = { style: { text: room > 16 ? Name : "", fill: ink, fontSize: 11, width: room, overflow: "truncate", ellipsis: "…" } };
+      return item;
+    };
+    return frame([], width, {
+      grid: { left: 0, right: 0, top: 4, bottom: 4 },
+      tooltip: { confine: true, formatter: describe },
+      xAxis: { show: false, min: 0, max: total },
+      yAxis: { show: false, type: "category", inverse: true, data: [...Array(data.Depths).keys()] },
+      series: [{ type: "custom", progressive: 0, renderItem, encode: { y: 0 }, data: data.Boxes.map((b) => [b.Depth]) }],
+    });
+  }
+
+  const kinds = { bars, plot, heatmap, timeline, flame };
+
+  // draw fills a figure, and returns the function that fits it to a new width.
+  function draw(figure) {
+    const kind = figure.dataset.kind;
+    const data = JSON.parse(figure.querySelector("script").textContent);
+    const canvas = figure.querySelector(".canvas");
+    // SVG prints sharply, but is slow with many thousands of shapes.
+    const renderer = kind === "heatmap" || kind === "timeline" ? "canvas" : "svg";
+    const chart = echarts.init(canvas, null, { renderer, devicePixelRatio: Math.max(2, devicePixelRatio) });
+    if (kind === "flame") {
+      chart.on("click", ({ dataIndex }) => {
+        const { Start, Value } = data.Boxes[dataIndex];
+        chart.setOption({ xAxis: { min: Start, max: Start + Value } });
+      });
+    }
+    const fit = () => {
+      chart.resize();
+      chart.setOption(kinds[kind](data, canvas.clientWidth, canvas.clientHeight));
+    };
+    fit();
+    return fit;
+  }
+
+  return { draw };
+})();
