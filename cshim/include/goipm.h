@@ -1,0 +1,137 @@
+/* What libgoipm.so offers to its own parts: the interposers, the MPI shims and the core. Not for applications. */
+#ifndef GOIPM_H
+#define GOIPM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "goipm_state.h"
+
+#define GOIPM_API __attribute__((visibility("default")))
+#define GOIPM_INLINE static inline __attribute__((always_inline, unused))
+#define goipm_likely(x) __builtin_expect(!!(x), 1)
+#define goipm_unlikely(x) __builtin_expect(!!(x), 0)
+
+/* entry.S knows the offsets of the binding fields. */
+struct goipm_local {
+  uintptr_t binding_site; /* the caller of the Fortran binding or PMPI tool that this thread has just entered, or 0 */
+  uintptr_t binding_entry;
+  uintptr_t binding_args[2];   /* its second and third arguments */
+  struct goipm_thread *thread; /* NULL until goipm_attach, and in a forked child */
+  uintptr_t inside;            /* nonzero inside MPI or the profiler, where nothing is the application's doing */
+};
+
+extern GOIPM_API __thread struct goipm_local goipm_local __attribute__((tls_model("initial-exec")));
+
+/* ---- Time (clock.c) ---- */
+
+extern GOIPM_API bool goipm_counter_is_steady;
+GOIPM_API uint64_t goipm_monotonic(void);
+
+GOIPM_INLINE uint64_t goipm_counter(void) {
+#if defined(__x86_64__)
+  return __builtin_ia32_rdtsc();
+#else
+  uint64_t ticks;
+  __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+  return ticks;
+#endif
+}
+
+/* Which clock this is gets settled by goipm_start, or by an earlier goipm_choose_clock. */
+GOIPM_INLINE uint64_t goipm_ticks(void) {
+  return goipm_likely(goipm_counter_is_steady) ? goipm_counter() : goipm_monotonic();
+}
+
+void goipm_choose_clock(void);
+
+/* ---- Life cycle (life.c) ---- */
+
+/* The state file's header while the profiler runs; NULL before, after, and in a forked child. */
+extern GOIPM_API struct goipm_header *goipm_header;
+
+/* Whether a setting is 1, on, yes or true. */
+GOIPM_API bool goipm_setting_is_on(const char *name);
+
+/* Starts the core and opens the window, once, and says whether the profiler runs. Not for signal handlers. */
+GOIPM_API bool goipm_start(void);
+
+/* Opens the window anew at the end of MPI_Init. root says whether this rank speaks for the job. */
+GOIPM_API void goipm_open_mpi(int rank, int size, uint64_t cookie, bool root, const char *library);
+
+/* The ranks that gather, numbered from 0. Each function returns 0 on success. */
+struct goipm_transport {
+  int rank, size;
+  int (*send)(int to, const void *data, size_t size);
+  int (*probe)(int from, size_t *size);
+  int (*receive)(int from, void *data, size_t size);
+  /* Collective: each rank writes its part of a file that exists. */
+  int (*write_at)(const char *path, uint64_t offset, const void *data, size_t size);
+};
+
+/* Closes the window and writes the banner and the log, once. Without a transport this process reports by itself. */
+GOIPM_API void goipm_finish(const struct goipm_transport *transport);
+
+/* Enters (level 1) or leaves (-1) a region. name may be any value; at most limit bytes of it are read. */
+GOIPM_API void goipm_region(int level, const char *name, size_t limit);
+
+/* Adds a warning to this rank's profile; equal ones merge. */
+GOIPM_API void goipm_warn(const char *text);
+
+/* Returns the site that stands for a place that has no address, such as a line of Python. */
+GOIPM_API uint64_t goipm_name_site(const char *function, const char *file, int line);
+
+/* ---- Messages (say.c) ---- */
+
+/* One line on stderr, from the launcher's first rank, or from every rank under IPM_DEBUG. */
+GOIPM_API void goipm_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+GOIPM_API void goipm_debug(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Writes to stdout (1) or stderr (2), after what the application has buffered there. */
+GOIPM_API void goipm_print(int fd, const char *text, size_t size);
+
+/* ---- Threads (thread.c) ---- */
+
+/* Gives the calling thread a slot if it has none. NULL if the profiler is not running or has no slot left. */
+GOIPM_API struct goipm_thread *goipm_attach(void);
+
+/* Hands the calling thread's events to the core. The buffer is empty afterwards. */
+GOIPM_API void goipm_drain(struct goipm_thread *thread);
+
+/* Called before and after an MPI call once thread->due has passed, which it must move on (counters/probe.c). */
+GOIPM_API void goipm_probe(struct goipm_thread *thread, bool after);
+
+/* ---- The state file (state.c) ---- */
+
+/* Adds a section and returns its zeroed data, aligned to 64 bytes; NULL without memory. Not for signal handlers.
+   The data stay mapped for good. In a forked child they become private zeros. */
+GOIPM_API void *goipm_state_add(uint32_t kind, uint32_t index, size_t size);
+
+/* The sections in the order of their making; NULL past the last. */
+GOIPM_API struct goipm_section *goipm_state_section(size_t number);
+
+/* "" if the state is in anonymous memory. */
+GOIPM_API const char *goipm_state_path(void);
+
+/* ---- Loaded objects (objects.c) ---- */
+
+struct goipm_object {
+  const char *path; /* "" for the executable */
+  uintptr_t bias, start, end;
+  uint8_t build_id[64];
+  size_t build_id_size;
+};
+
+/* Fills in at most capacity objects, and returns how many there are. */
+GOIPM_API size_t goipm_objects(struct goipm_object *objects, size_t capacity);
+
+/* The definition that the caller would reach without libgoipm.so, even where it was loaded with local scope. */
+GOIPM_API void *goipm_next_symbol(const char *name, const void *caller);
+
+/* Opens a file of the folder lib/goipm. Says why and returns NULL if it cannot. */
+void *goipm_open_part(const char *name);
+
+/* Whether the byte at address can be read, found out without a fault. */
+bool goipm_readable(const void *address);
+
+#endif

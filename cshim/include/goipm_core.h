@@ -1,0 +1,41 @@
+/* The way into the Go core. Only the gate calls goipm_core_enter. */
+#ifndef GOIPM_CORE_H
+#define GOIPM_CORE_H
+
+#include "goipm.h"
+
+enum goipm_op {
+  GOIPM_OP_START,     /* data: environ */
+  GOIPM_OP_ATTACH,    /* a new thread has taken the slot */
+  GOIPM_OP_DRAIN,     /* the thread's buffer */
+  GOIPM_OP_OPEN,      /* value: whether this rank is the root; text: the MPI library's version */
+  GOIPM_OP_REGION,    /* value: 1 or -1; text: the name */
+  GOIPM_OP_WARN,      /* text */
+  GOIPM_OP_NAME_SITE, /* text: the function; data: the file; value: the line. Returns the site. */
+  GOIPM_OP_MODULE,    /* text: a module's name; value: passed to its Signal method, whose result is returned */
+  GOIPM_OP_FINISH,    /* data: a goipm_transport, or NULL. Returns 1 if the state file is no longer needed. */
+};
+
+struct goipm_message {
+  enum goipm_op op;
+  struct goipm_thread *thread;
+  int64_t value;
+  const char *text;
+  const void *data;
+};
+
+/* Passes a message to the core and returns its answer, or -1 if the core is not there or failed.
+   errno, signals and the floating-point environment are as before. Not for signal handlers. */
+GOIPM_API int64_t goipm_gate(struct goipm_message message);
+
+/* Loads the core. Says why and returns false if it cannot. */
+bool goipm_gate_open(void);
+
+/* For good, in a forked child. */
+void goipm_gate_close(void);
+
+/* Around a wait that the core asks for, these put the application's signal mask and handlers back in force. */
+GOIPM_API void goipm_gate_pause(void);
+GOIPM_API void goipm_gate_resume(void);
+
+#endif

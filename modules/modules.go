@@ -1,0 +1,94 @@
+// Package modules says what a module is. A module keeps what it measures in
+// the state file and turns that into its part of a profile.Rank; it may not
+// import the runtime or another module.
+package modules
+
+import (
+	"goipm/record/event"
+	"goipm/record/statefile"
+	"goipm/report/profile"
+)
+
+// Module is one subject of measurement. In a job it may also implement any of
+// the other interfaces of this package. Their methods run on the application's
+// threads, those with a Thread on that very thread, and several threads may
+// be in them at once.
+type Module interface {
+	// Collect adds the module's part to c.Rank. It must need nothing but
+	// c.State, which it may not change and cannot trust: goipm recover and
+	// goipm top call it on a new Module, with the copy of a file.
+	Collect(c *Collection)
+}
+
+// Starter is told once that the profiler starts, before MPI_Init and before any other method.
+type Starter interface{ Start(p *Process) }
+
+// Opener is told that the window opens: after Start, and anew at the end of
+// MPI_Init. What was measured before is no part of the window.
+type Opener interface{ Open(t *event.Thread) }
+
+// Closer is told that the window has closed, before Collect.
+type Closer interface{ Close(t *event.Thread) }
+
+// Publisher is told the log's final path after the log has been written, or ""
+// if there is none. Every rank is told.
+type Publisher interface{ Publish(logPath string) }
+
+// ThreadWatcher is told that a new thread has taken a slot. The slot's earlier thread, if any, has ended.
+type ThreadWatcher interface{ Attach(t *event.Thread) }
+
+// RegionWatcher is told that a thread has moved from one region to another,
+// after its buffer was drained. Threads in no region of their own follow the
+// main thread: their Region field has changed too, and they are not told.
+type RegionWatcher interface {
+	Region(t *event.Thread, from, to int)
+}
+
+// BatchWatcher sees each batch of MPI events before it is dropped. It must not
+// fault or keep the slice, and should not allocate. When the window closes,
+// the last batch of every thread is shown on the closing thread.
+type BatchWatcher interface {
+	Batch(t *event.Thread, events []event.Event)
+}
+
+// Signaller receives what its C side sends with GOIPM_OP_MODULE.
+type Signaller interface {
+	Signal(t *event.Thread, value int64) int64
+}
+
+// Process is what a module may use in a running job. Go has a private, nearly
+// empty environment there, and no poller: descriptors are read blocking.
+type Process struct {
+	State  *statefile.State
+	Getenv func(name string) string
+	Ticks  func() uint64
+	// Say writes one line on stderr, once for the job however many ranks say it.
+	Say func(format string, args ...any)
+	// Warn adds a warning to the rank's profile.
+	Warn func(format string, args ...any)
+	// NoteObjects records objects that were loaded since it was last called,
+	// so that their addresses can be named later.
+	NoteObjects func()
+	// LogFolder is the absolute path of the folder that this rank would write a log to.
+	LogFolder string
+}
+
+// Collection is the making of one profile.Rank. The runtime has filled in the
+// rank's window, host and regions, and the modules run in the order of its list.
+type Collection struct {
+	State *statefile.State
+	Rank  *profile.Rank
+	// End is the tick at which the window closed or, if it has not, up to which it is known to have lasted.
+	End uint64
+	// Site returns the index in Rank.Sites of the instruction at a run-time
+	// address, or of a named site. For a call site pass the return address less one.
+	Site func(address uint64) int
+}
+
+// Seconds converts a number of ticks.
+func (c *Collection) Seconds(ticks uint64) profile.Seconds {
+	return profile.Seconds(c.State.Seconds(float64(ticks)))
+}
+
+// Warn adds a warning to the rank's profile.
+func (c *Collection) Warn(text string) { c.Rank.Warnings = append(c.Rank.Warnings, text) }

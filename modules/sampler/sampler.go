@@ -1,0 +1,13 @@
+// Package sampler is a module.
+package sampler
+
+import "goipm/modules"
+
+// Module is the sampler module.
+type Module struct{}
+
+// New returns the module.
+func New() modules.Module { return &Module{} }
+
+// Collect adds the module's part to the rank.
+func (m *Module) Collect(*modules.Collection) {}

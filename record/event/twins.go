@@ -1,0 +1,73 @@
+//go:build ignore
+
+package event
+
+// #include "../../cshim/include/goipm_state.h"
+import "C"
+
+// The structures of goipm_state.h.
+type (
+	Section C.struct_goipm_section
+	Instant C.struct_goipm_instant
+	Header  C.struct_goipm_header
+	Event   C.struct_goipm_event
+	Thread  C.struct_goipm_thread
+	Request C.struct_goipm_request
+)
+
+// The constants of goipm_state.h.
+const (
+	StateVersion = C.GOIPM_STATE_VERSION
+	StateMagic   = C.GOIPM_STATE_MAGIC
+	Batch        = C.GOIPM_BATCH
+	MaxThreads   = C.GOIPM_MAX_THREADS
+	NamedSites   = C.GOIPM_NAMED_SITES
+
+	SectionHeader   = C.GOIPM_SECTION_HEADER
+	SectionThread   = C.GOIPM_SECTION_THREAD
+	SectionNotes    = C.GOIPM_SECTION_NOTES
+	SectionRegions  = C.GOIPM_SECTION_REGIONS
+	SectionTable    = C.GOIPM_SECTION_TABLE
+	SectionRequests = C.GOIPM_SECTION_REQUESTS
+	SectionOpenMP   = C.GOIPM_SECTION_OPENMP
+	SectionIO       = C.GOIPM_SECTION_IO
+	SectionCounters = C.GOIPM_SECTION_COUNTERS
+	SectionSampler  = C.GOIPM_SECTION_SAMPLER
+	SectionTrace    = C.GOIPM_SECTION_TRACE
+
+	ModuleMPI      = C.GOIPM_MODULE_MPI
+	ModuleOpenMP   = C.GOIPM_MODULE_OPENMP
+	ModuleIO       = C.GOIPM_MODULE_IO
+	ModuleCounters = C.GOIPM_MODULE_COUNTERS
+	ModuleSampler  = C.GOIPM_MODULE_SAMPLER
+	ModuleSelf     = C.GOIPM_MODULE_SELF
+	ModuleTrace    = C.GOIPM_MODULE_TRACE
+
+	FlagMPI     = C.GOIPM_FLAG_MPI
+	FlagPartial = C.GOIPM_FLAG_PARTIAL
+
+	NoFlow           = C.GOIPM_NO_FLOW
+	Sends            = C.GOIPM_SENDS
+	Receives         = C.GOIPM_RECEIVES
+	Puts             = C.GOIPM_PUTS
+	Gets             = C.GOIPM_GETS
+	Contributes      = C.GOIPM_CONTRIBUTES
+	WritesFile       = C.GOIPM_WRITES_FILE
+	ReadsFile        = C.GOIPM_READS_FILE
+	AwaitsSend       = C.GOIPM_AWAITS_SEND
+	AwaitsReceive    = C.GOIPM_AWAITS_RECEIVE
+	AwaitsCollective = C.GOIPM_AWAITS_COLLECTIVE
+	FindsNothing     = C.GOIPM_FINDS_NOTHING
+	Posts            = C.GOIPM_POSTS
+
+	Call      = C.GOIPM_CALL
+	Part      = C.GOIPM_PART
+	Settles   = C.GOIPM_SETTLES
+	Cancels   = C.GOIPM_CANCELS
+	Completes = C.GOIPM_COMPLETES
+
+	NoPeer      = C.GOIPM_NO_PEER
+	AnyPeer     = C.GOIPM_ANY_PEER
+	ManyPeers   = C.GOIPM_MANY_PEERS
+	OutsidePeer = C.GOIPM_OUTSIDE_PEER
+)

@@ -1,0 +1,14 @@
+// Package gather brings the ranks together at the end of a job, for the banner and the log.
+package gather
+
+// Transport carries messages between the ranks that take part, which are
+// numbered from 0 in the order of their world ranks. Messages between two
+// ranks arrive in order, and Send may wait for the matching Receive.
+type Transport interface {
+	Rank() int
+	Size() int
+	Send(to int, data []byte) error
+	Receive(from int) ([]byte, error)
+	// WriteAt is collective: each rank writes its part of a file that exists.
+	WriteAt(path string, offset int64, data []byte) error
+}
