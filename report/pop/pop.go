@@ -2,7 +2,11 @@
 // that holds their formulas, and it reads nothing but a profile.Summary.
 package pop
 
-import "goipm/report/profile"
+import (
+	"cmp"
+
+	"goipm/report/profile"
+)
 
 // Key names a metric, in JSON and on the command line.
 type Key string
@@ -29,7 +33,19 @@ type Metric struct {
 }
 
 // Tree returns the metrics, each followed by its children.
-func Tree() []Metric { return nil }
+func Tree() []Metric {
+	return []Metric{
+		{Parallel, "", 0, "Parallel efficiency", "The share of the cores' time that went into useful work."},
+		{Process, Parallel, 1, "Process efficiency", "The share of the time that ranks spent outside MPI."},
+		{LoadBalance, Process, 2, "Load balance", "How evenly the work is spread: ranks with less of it wait for the busiest."},
+		{Communication, Process, 2, "Communication efficiency", "The share of the time that even the busiest rank spent outside MPI."},
+		{Transfer, Communication, 3, "Transfer efficiency", "Falls with the time spent moving data, which an instant network would save."},
+		{Serialisation, Communication, 3, "Serialisation efficiency", "Falls when ranks take turns, and so would wait even on an instant network."},
+		{Thread, Parallel, 1, "Thread efficiency", "How busy a rank's threads are while it is outside MPI."},
+		{OpenMPRegion, Thread, 2, "OpenMP region efficiency", "Falls when threads wait inside parallel regions, at barriers and locks."},
+		{SerialRegion, Thread, 2, "Serial region efficiency", "Falls when one thread works outside parallel regions and the others idle."},
+	}
+}
 
 // Scheme holds every metric of one scheme.
 type Scheme map[Key]profile.Value
@@ -41,8 +57,154 @@ type Efficiencies struct {
 	SplitMethod              string          // "estimated", "replayed", or "" if Ti is not measured
 	Runtime                  profile.Seconds // T
 	Useful                   profile.Seconds // the sum of U
-	Cores                    int             // threads of the job
+	Cores                    int             // threads of the job; its ranks if MPIOnly
+	FileIO                   profile.Value   // the share of the ranks' time in file calls, which counts as useful
+}
+
+// Times are one rank's raw times in POP's terms.
+type Times struct {
+	Threads          int             // n
+	Serial, Parallel profile.Seconds // S and O
+	UsefulParallel   profile.Seconds // Uo, summed over the threads
+}
+
+// Work is W, the rank's time outside MPI.
+func (t Times) Work() profile.Seconds { return t.Serial + t.Parallel }
+
+// Useful is U, summed over the threads.
+func (t Times) Useful() profile.Seconds { return t.Serial + t.UsefulParallel }
+
+// RankTimes returns a rank's times. With mpiOnly its threads are ignored. Each
+// part is held within its whole, so that clocks' jitter cannot break an identity.
+func RankTimes(row *profile.Row, mpiOnly bool) Times {
+	work := max(row.Wall-row.MPI, 0)
+	if mpiOnly || row.Team.Threads < 1 {
+		return Times{Threads: 1, Serial: work}
+	}
+	parallel := min(max(row.Team.Parallel, 0), work)
+	return Times{
+		Threads: row.Team.Threads, Serial: work - parallel, Parallel: parallel,
+		UsefulParallel: min(max(row.Team.Useful, 0), parallel*profile.Seconds(row.Team.Threads)),
+	}
+}
+
+// Unseen says why the job's threads were not measured; "" if they were.
+func Unseen(s *profile.Summary) string {
+	if s.Job.ByIPM() {
+		return "IPM's logs do not hold the useful time of threads"
+	}
+	for i := range s.Rows {
+		if reason := s.Rows[i].Unseen; reason != "" {
+			return reason
+		}
+	}
+	return ""
+}
+
+// averages are over all threads of the job, so a rank weighs as much as it has threads.
+type averages struct {
+	serial, parallel, usefulParallel, useful, work float64
+	maxWork                                        float64
+	threads                                        int
+}
+
+func average(s *profile.Summary, mpiOnly bool) averages {
+	var a averages
+	for i := range s.Rows {
+		t := RankTimes(&s.Rows[i], mpiOnly)
+		a.threads += t.Threads
+		a.serial += float64(t.Threads) * float64(t.Serial)
+		a.parallel += float64(t.Threads) * float64(t.Parallel)
+		a.usefulParallel += float64(t.UsefulParallel)
+		a.useful += float64(t.Useful())
+		a.maxWork = max(a.maxWork, float64(t.Work()))
+	}
+	for _, sum := range []*float64{&a.serial, &a.parallel, &a.usefulParallel, &a.useful} {
+		*sum /= float64(max(a.threads, 1))
+	}
+	a.work = a.serial + a.parallel
+	return a
 }
 
 // Compute returns a job's efficiencies. ideal is Ti, its runtime on an ideal network.
-func Compute(s *profile.Summary, ideal profile.Value) Efficiencies { return Efficiencies{} }
+func Compute(s *profile.Summary, ideal profile.Value) Efficiencies {
+	unseen := Unseen(s)
+	a := average(s, unseen != "")
+	e := Efficiencies{
+		Additive: Scheme{}, Multiplicative: Scheme{}, MPIOnly: unseen != "",
+		Runtime: s.Wall(), Useful: profile.Seconds(a.useful * float64(a.threads)), Cores: a.threads, FileIO: fileShare(s),
+	}
+	runtime := float64(e.Runtime)
+	if runtime <= 0 {
+		for _, metric := range Tree() {
+			e.withhold("no time was recorded", metric.Key)
+		}
+		return e
+	}
+	// set enters the metric that loses the time from whole down to part.
+	set := func(key Key, part, whole float64, estimate bool) {
+		e.Additive[key] = profile.Value{Number: unit(1 - (whole-part)/runtime), Known: true, Estimate: estimate}
+		e.Multiplicative[key] = profile.NotMeasured("no time was spent outside MPI")
+		if whole > 0 {
+			e.Multiplicative[key] = profile.Value{Number: unit(part / whole), Known: true, Estimate: estimate}
+		}
+	}
+	set(Parallel, a.useful, runtime, false)
+	set(Process, a.work, runtime, false)
+	set(LoadBalance, a.work, a.maxWork, false)
+	set(Communication, a.maxWork, runtime, false)
+	set(Thread, a.useful, a.work, false)
+	set(OpenMPRegion, a.usefulParallel+a.serial, a.work, false)
+	set(SerialRegion, a.useful, a.usefulParallel+a.serial, false)
+	if ideal.Known {
+		// No network lets the job end before its busiest rank, and none makes it slower.
+		ti := min(max(ideal.Number, a.maxWork), runtime)
+		set(Transfer, ti, runtime, ideal.Estimate)
+		set(Serialisation, a.maxWork, ti, ideal.Estimate)
+		e.SplitMethod = "replayed"
+		if ideal.Estimate {
+			e.SplitMethod = "estimated"
+		}
+	} else {
+		e.withhold(cmp.Or(ideal.Reason, "the runtime on an ideal network is not known"), Transfer, Serialisation)
+	}
+	if e.MPIOnly {
+		e.withhold(unseen, Thread, OpenMPRegion, SerialRegion)
+		if s.Job.NoMPI {
+			e.withhold(unseen, Parallel) // "MPI only" would be 1.00 whatever the threads did
+		}
+	}
+	return e
+}
+
+func (e *Efficiencies) withhold(reason string, keys ...Key) {
+	for _, key := range keys {
+		e.Additive[key], e.Multiplicative[key] = profile.NotMeasured(reason), profile.NotMeasured(reason)
+	}
+}
+
+func unit(x float64) float64 { return min(max(x, 0), 1) }
+
+func fileShare(s *profile.Summary) profile.Value {
+	inFiles := s.Stat(func(row *profile.Row) float64 { return float64(row.FileIO) }).Sum
+	wall := s.Stat(func(row *profile.Row) float64 { return float64(row.Wall) }).Sum
+	if wall <= 0 || inFiles == 0 && s.IO.Time.N == 0 {
+		return profile.NotMeasured("no file calls were recorded")
+	}
+	return profile.Measured(unit(inFiles / wall))
+}
+
+// LargestLoss returns the metric that explains the most lost time, and that
+// time's share of the job. It looks as deep into the tree as was measured.
+func (e Efficiencies) LargestLoss() (metric Metric, share float64) {
+	explained := map[Key]bool{}
+	for _, m := range Tree() {
+		explained[m.Parent] = explained[m.Parent] || e.Additive[m.Key].Known
+	}
+	for _, m := range Tree() {
+		if value := e.Additive[m.Key]; value.Known && !explained[m.Key] && 1-value.Number > share {
+			metric, share = m, 1-value.Number
+		}
+	}
+	return metric, share
+}

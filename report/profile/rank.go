@@ -9,6 +9,10 @@ import "time"
 // sum over the ranks of a large job overflows one.
 type Seconds float64
 
+// Format is the version of the log format that this release writes, and so the
+// Job.Format of every run that it profiles.
+const Format = 1
+
 // Job is what all ranks of a run have in common.
 type Job struct {
 	Format     int    // goipm's log format version; 0 in a log that IPM wrote
@@ -28,6 +32,19 @@ type Job struct {
 	Start, End time.Time
 	LogWriter  string // "serial" or "parallel"; "" if unknown
 	Nested     bool   // IPM_NESTED_REGIONS was on
+}
+
+// ByIPM reports whether IPM made the profile. Its window then includes
+// start-up, its sizes are rounded, and it knows nothing of call sites.
+func (j *Job) ByIPM() bool { return j.Format == 0 }
+
+func (j *Job) widen(start, end time.Time) {
+	if j.Start.IsZero() || !start.IsZero() && start.Before(j.Start) {
+		j.Start = start
+	}
+	if end.After(j.End) {
+		j.End = end
+	}
 }
 
 // Rank is the profile of one process.
@@ -83,6 +100,7 @@ type Region struct {
 	Name   string
 	Exits  int64
 	// These times include nested regions. Those of NoRegion include none.
+	// They are Unknown where a log had impossible ones.
 	Wall, MPI, User, System Seconds
 	// Calls are the MPI calls of all threads, without those of nested regions.
 	// They are there even where the log has no table entries.
@@ -98,7 +116,7 @@ type Call struct {
 	Sent, Received int64 // point-to-point bytes; Unknown if not measured
 }
 
-// Unknown stands for a number of bytes that was not measured.
+// Unknown stands for a number of bytes, or a region's time, that was not measured.
 const Unknown = -1
 
 // Object is an executable or shared library.

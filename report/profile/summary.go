@@ -1,5 +1,11 @@
 package profile
 
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
 // Summary is a job, or a part of one, reduced to what reports need. It keeps
 // one short Row for each rank; all else is bounded, and folds its overflow.
 // Merging is associative, and every field survives encoding/gob.
@@ -13,7 +19,7 @@ type Summary struct {
 	Calls   map[string]*CallTotal    // MPI calls by name
 	Regions map[string]*RegionTotal  // by path: the names from the top, joined by RegionSeparator
 	Sites   map[SiteCall]*CallTotal  // from table entries
-	Sizes   map[SizeClass]*CallTotal // from table entries
+	Sizes   map[SizeClass]*CallTotal // from the table entries that move data; Count counts messages
 	Places  map[SiteKey]*Place       // every site that any part of the summary names
 	Timing  Timing
 
@@ -60,10 +66,11 @@ type CallTotal struct {
 	Min, Max              Seconds // of a single call; 0 without table entries
 }
 
-// RegionTotal is one region over the ranks that entered it.
+// RegionTotal is one region over the ranks that entered it. All of it, the
+// calls too, includes the regions nested in it.
 type RegionTotal struct {
 	Exits             int64
-	Wall, MPI, Useful Stat // seconds
+	Wall, MPI, Useful Stat // seconds; N is 0 if they were not measured
 	Count             Stat // MPI calls
 	Calls             map[string]*CallTotal
 }
@@ -109,20 +116,101 @@ type RankPending struct {
 	For          Seconds
 }
 
-// Add takes one rank into the summary. It keeps no reference to r.
-func (s *Summary) Add(r *Rank) {}
-
-// Merge takes other's ranks into the summary. other must not be used afterwards.
-func (s *Summary) Merge(other *Summary) {}
+// String writes the warning with its ranks.
+func (w Warning) String() string {
+	if len(w.Ranks) == 0 {
+		return w.Text
+	}
+	return fmt.Sprintf("%s (%s)", w.Text, w.Ranks.Phrase())
+}
 
 // Complete reports whether every rank of the job is there and ran to its end.
-func (s *Summary) Complete() bool { return false }
+func (s *Summary) Complete() bool {
+	return !s.Truncated && len(s.Rows) > 0 && len(s.Rows) >= s.Job.Size &&
+		!slices.ContainsFunc(s.Rows, func(row Row) bool { return row.Unfinished })
+}
 
-// Key returns the job-wide name of r.Sites[site].
-func (r *Rank) Key(site int) SiteKey { return SiteKey{} }
+// Size is the number of ranks in the job, whether or not all are in the summary.
+func (s *Summary) Size() int { return max(s.Job.Size, len(s.Rows)) }
 
-// Path returns the key of r.Regions[region] in Summary.Regions.
-func (r *Rank) Path(region int) string { return "" }
+// Row returns the row of a rank, or nil.
+func (s *Summary) Row(rank int) *Row {
+	if i, ok := slices.BinarySearchFunc(s.Rows, rank, func(row Row, rank int) int { return cmp.Compare(row.Rank, rank) }); ok {
+		return &s.Rows[i]
+	}
+	return nil
+}
 
-// Describe names a site for people: "solve solver.c:26", or "app+0x1a2b".
-func (s *Summary) Describe(site SiteKey) string { return "" }
+// Stat describes one quantity of the rows.
+func (s *Summary) Stat(quantity func(*Row) float64) Stat {
+	var stat Stat
+	for i := range s.Rows {
+		stat.Add(s.Rows[i].Rank, quantity(&s.Rows[i]))
+	}
+	return stat
+}
+
+// Ranks returns the ranks whose rows pass the test.
+func (s *Summary) Ranks(test func(*Row) bool) RankSet {
+	var set RankSet
+	for i := range s.Rows {
+		if row := &s.Rows[i]; test(row) {
+			set = set.extend(RankRange{row.Rank, row.Rank})
+		}
+	}
+	return set
+}
+
+// Missing returns the ranks of the job that are not in the summary.
+func (s *Summary) Missing() RankSet {
+	var set RankSet
+	next := 0
+	for i := range s.Rows {
+		if rank := s.Rows[i].Rank; rank > next {
+			set = append(set, RankRange{next, rank - 1})
+		}
+		next = s.Rows[i].Rank + 1
+	}
+	if next < s.Job.Size {
+		set = append(set, RankRange{next, s.Job.Size - 1})
+	}
+	return set
+}
+
+// Wall is the job's runtime: the longest window of any rank.
+func (s *Summary) Wall() Seconds {
+	return Seconds(s.Stat(func(row *Row) float64 { return float64(row.Wall) }).Max)
+}
+
+// Hosts is the number of hosts that the job ran on.
+func (s *Summary) Hosts() int {
+	names := map[string]bool{}
+	for i := range s.Rows {
+		names[s.Rows[i].Host] = true
+	}
+	return max(s.Job.Hosts, len(names))
+}
+
+// Notes returns what a reader must know before trusting the figures: that
+// ranks are missing or did not finish, and then the Warnings. Reports show
+// these, and not Warnings alone.
+func (s *Summary) Notes() []string {
+	var notes []string
+	if s.Truncated {
+		notes = append(notes, "the log is cut off; what follows its last whole rank was left out")
+	}
+	if missing := s.Missing(); len(missing) > 0 {
+		notes = append(notes, fmt.Sprintf("the figures cover %d of the job's %d ranks; there is no profile of %s",
+			len(s.Rows), s.Size(), missing.Phrase()))
+	}
+	if ranks := s.Ranks(func(row *Row) bool { return row.Unfinished }); len(ranks) > 0 {
+		notes = append(notes, Warning{"the job did not run to its end; the figures are those of the calls that had finished", ranks}.String())
+	}
+	if i := slices.IndexFunc(s.Rows, func(row Row) bool { return row.GPU != "" }); i >= 0 {
+		notes = append(notes, fmt.Sprintf("a GPU runtime (%s) was loaded; waiting for the device counts as useful time", s.Rows[i].GPU))
+	}
+	for _, warning := range s.Warnings {
+		notes = append(notes, warning.String())
+	}
+	return notes
+}
