@@ -198,6 +198,8 @@ type Entry struct {
 	// IPM's logs have neither.
 	Before        Seconds
 	BeforeSquares float64
+	// BeforeMin and BeforeMax are those of a single call; BeforeMax is 0 if not measured.
+	BeforeMin, BeforeMax Seconds
 }
 
 // Pending is a call that a thread was in when its state was read.
