@@ -82,6 +82,13 @@ GOIPM_API void goipm_warn(const char *text);
 /* Returns the site that stands for a place that has no address, such as a line of Python. */
 GOIPM_API uint64_t goipm_name_site(const char *function, const char *file, int line);
 
+/* The interposers are told after the window has opened, which it does anew at the end of MPI_Init, and before it
+   closes. The calling thread has a slot, and goipm_header->modules says which modules are on. */
+__attribute__((weak)) void goipm_openmp_open(void);
+__attribute__((weak)) void goipm_openmp_close(void);
+__attribute__((weak)) void goipm_io_open(void);
+__attribute__((weak)) void goipm_io_close(void);
+
 /* ---- Messages (say.c) ---- */
 
 /* One line on stderr, from the launcher's first rank, or from every rank under IPM_DEBUG. */
