@@ -19,19 +19,30 @@ type section struct {
 
 func sections() []section {
 	return []section{
+		{"Warnings", warningsSection},
+		{"Pending calls", pendingSection},
+		{"Findings", findingsSection},
+		{"Time", timeSection},
+		{"Balance", balanceSection},
 		{"Waiting", waitsSection},
 		{"Timeline", timelineSection},
+		{"Traffic", trafficSection},
+		{"Sizes", sizesSection},
+		{"Calls", callsSection},
+		{"Regions", regionsSection},
 		{"OpenMP", openMPSection},
 		{"I/O", ioSection},
 		{"Counters", countersSection},
 		{"Hot functions", samplesSection},
+		{"Memory", memorySection},
+		{"Job", jobSection},
 		{"Profiler", selfSection},
 	}
 }
 
 // Write writes the report of one run.
 func Write(w io.Writer, r *analysis.Report) error {
-	p := page.Page{Title: r.Summary.Job.Executable, Subtitle: r.Summary.Job.Command}
+	p := page.Page{Title: r.Summary.Job.Application(), Subtitle: r.Summary.Job.Command, Head: overview(r)}
 	for _, s := range sections() {
 		p.Sections = append(p.Sections, page.Section{Title: s.title, Blocks: s.blocks(r)})
 	}

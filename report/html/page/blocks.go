@@ -23,7 +23,10 @@ type NotMeasured struct {
 // Facts is a row of headline figures.
 type Facts []Fact
 
-// Fact is one headline figure.
+// Properties is a list of names, each with its value beside it.
+type Properties []Fact
+
+// Fact is a value and its name.
 type Fact struct {
 	Label string
 	Value table.Cell
@@ -84,6 +87,7 @@ func (b Warning) view() (string, any)     { return "warning", string(b) }
 func (b List) view() (string, any)        { return "list", b }
 func (b NotMeasured) view() (string, any) { return "absent", b }
 func (b Facts) view() (string, any)       { return "facts", b }
+func (b Properties) view() (string, any)  { return "properties", b }
 func (b Columns) view() (string, any)     { return "columns", b }
 func (b Stack) view() (string, any)       { return "stack", b }
 func (b Details) view() (string, any)     { return "details", b }

@@ -1,0 +1,117 @@
+package html
+
+import (
+	"goipm/record/mpicall"
+	"goipm/report/analysis"
+	"goipm/report/html/page"
+	"goipm/report/profile"
+	"goipm/report/table"
+)
+
+// timeSection divides the run's time, with start-up apart.
+func timeSection(r *analysis.Report) []page.Block {
+	s := r.Summary
+	if len(s.Rows) == 0 {
+		return nil
+	}
+	wall, startup := s.Stat(wallOf).Sum, s.Stat(startupOf)
+	startupCell, window := table.Seconds(startup.Max), "The runtime runs from the end of MPI_Init to the start of MPI_Finalize. Start-up comes before it, and counts in no efficiency."
+	if startup.Max <= 0 {
+		startupCell = table.NotMeasured("the log does not hold it")
+	}
+	switch {
+	case s.Job.ByIPM():
+		window = "IPM wrote this log, so the runtime includes start-up."
+	case s.Job.NoMPI:
+		window = "The runtime runs from the start of the program to its exit."
+	}
+	return []page.Block{
+		page.Facts{
+			{Label: "Runtime", Value: table.Seconds(r.POP.Runtime)},
+			{Label: "Start-up", Value: startupCell},
+			{Label: "Computation", Value: table.Percent(s.Stat(computeOf).Sum / wall)},
+			{Label: "MPI", Value: table.Percent(s.Stat(mpiOf).Sum / wall)},
+			{Label: "File I/O", Value: table.Value(r.POP.FileIO, table.Percent)},
+			{Label: "Core hours", Value: table.Number(float64(r.POP.Runtime) * float64(r.POP.Cores) / 3600)},
+		},
+		page.Paragraph(window + " The efficiencies count file I/O as useful work."),
+		page.Columns{averageRank(s), timeByKind(s)},
+	}
+}
+
+func averageRank(s *profile.Summary) page.Block {
+	bars := page.Bars{
+		Title: "The average rank", Categories: []string{"Start-up", "Run"},
+		Value: page.Axis{Name: "Time", Unit: page.Seconds}, Stacked: true, Horizontal: true,
+	}
+	for _, part := range timeParts(s) {
+		bars.Series = append(bars.Series, page.Series{Name: part.name, Colour: part.colour, Values: page.Numbers{0, s.Stat(part.of).Mean()}})
+	}
+	if startup := s.Stat(startupOf).Mean(); startup > 0 {
+		bars.Series = append(bars.Series, page.Series{Name: "Start-up", Colour: page.Grey, Values: page.Numbers{startup, 0}})
+		return bars
+	}
+	bars.Categories = bars.Categories[1:]
+	for i := range bars.Series {
+		bars.Series[i].Values = bars.Series[i].Values[1:]
+	}
+	return bars
+}
+
+type timePart struct {
+	name   string
+	colour page.Colour
+	of     quantity
+}
+
+// timeParts returns the parts of a rank's runtime that this job has.
+func timeParts(s *profile.Summary) []timePart {
+	parts := []timePart{{"Computation", page.ComputeColour, computeOf}}
+	for _, part := range []timePart{{"File I/O", page.IOColour, fileIOOf}, {"MPI", page.MPIColour, mpiOf}} {
+		if s.Stat(part.of).Max > 0 {
+			parts = append(parts, part)
+		}
+	}
+	return parts
+}
+
+func timeByKind(s *profile.Summary) page.Block {
+	kinds := map[string]*profile.CallTotal{}
+	for name, total := range s.Calls {
+		if inWindow(name) && total.Time.Sum > 0 {
+			profile.At(&kinds, kindName(mpicall.Lookup(name))).Merge(total)
+		}
+	}
+	if len(kinds) == 0 {
+		return nil
+	}
+	series := page.Series{Name: "Time", Colour: page.MPIColour}
+	names := profile.ByTime(kinds)
+	for _, name := range names {
+		series.Values = append(series.Values, kinds[name].Time.Sum/float64(len(s.Rows)))
+	}
+	return page.Bars{
+		Title: "Its time in MPI, by kind of call", Categories: names, Series: []page.Series{series},
+		Value: page.Axis{Name: "Time", Unit: page.Seconds}, Horizontal: true,
+	}
+}
+
+func kindName(call mpicall.Info) string {
+	switch kind := call.Kind; {
+	case call.Mode == mpicall.Polling:
+		return "Polling"
+	case kind.Collective():
+		return "Collectives"
+	case kind >= mpicall.Send && kind <= mpicall.Start:
+		return "Sends and receives"
+	case kind == mpicall.Complete:
+		return "Waits for requests"
+	case kind == mpicall.OneSided || kind == mpicall.WindowSync:
+		return "One-sided"
+	case kind == mpicall.File:
+		return "MPI-IO"
+	case kind == mpicall.Create:
+		return "Communicators, windows"
+	}
+	return "Other"
+}
