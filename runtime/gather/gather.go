@@ -1,0 +1,185 @@
+package gather
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"goipm/report/profile"
+	"goipm/runtime/config"
+)
+
+// ParallelFrom is the number of ranks from which IPM_LOGWRITER=auto takes the parallel writer.
+const ParallelFrom = 2048
+
+const (
+	maxMessages = 20
+	serial      = "serial"
+	parallel    = "parallel"
+)
+
+// Options is what a rank brings besides its profile.
+type Options struct {
+	Config   config.Config // only the root's counts
+	Messages []string      // lines that this rank wants said on stderr
+	// Conclude, if set, is called once on the root, before the log is written.
+	Conclude func(*profile.Summary)
+}
+
+// Result is what came of a gather.
+type Result struct {
+	Root    bool
+	Summary *profile.Summary // on the root
+	LogPath string           // absolute; "" if no log was written
+	Saved   bool             // this rank is in the log, or no log was wanted
+	// Messages, on the root, are all ranks' distinct lines, and then what went wrong with the log.
+	Messages []string
+}
+
+// part is what a subtree sends up.
+type part struct {
+	Summary  profile.Summary
+	Messages []string
+}
+
+func (p *part) say(lines ...string) {
+	for _, line := range lines {
+		if len(p.Messages) < maxMessages && !slices.Contains(p.Messages, line) {
+			p.Messages = append(p.Messages, line)
+		}
+	}
+}
+
+// order is the root's word to all: to write their part of the log, or, without a Writer, that all is over.
+type order struct {
+	Writer      string
+	Terse, Gzip bool
+	Nested      bool
+	Hosts       int
+	Start, End  time.Time
+	Path        string // the file being written, or in the last order the log
+	Saved       bool
+}
+
+func (o *order) apply(job *profile.Job) {
+	job.Hosts, job.Start, job.End, job.Nested, job.LogWriter = o.Hosts, o.Start, o.End, o.Nested, o.Writer
+}
+
+// Run reduces the ranks to a summary and writes the log. Every rank of t must
+// call it; with a nil t the rank writes a log of its own. It returns on every
+// rank whatever fails on one, as long as t delivers. rank is not changed.
+func Run(t Transport, rank *profile.Rank, options Options) Result {
+	node := newTree(t)
+	all := summarise(node, rank, options.Messages)
+	if !node.root() {
+		return follow(node, rank)
+	}
+	job := &all.Summary.Job
+	job.Hosts, job.Nested = all.Summary.Hosts(), options.Config.Nested
+	job.LogWriter = chooseWriter(t, options.Config.LogWriter)
+	if options.Conclude != nil {
+		if err := attempt(func() error { options.Conclude(&all.Summary); return nil }); err != nil {
+			all.say(fmt.Sprintf("call sites may lack their names: %v", err))
+		}
+	}
+	result := Result{Root: true, Summary: &all.Summary, Messages: all.Messages, Saved: true}
+	if options.Config.Log != "none" {
+		lead(node, rank, options.Config, &result)
+	}
+	spread(node, order{Path: result.LogPath, Saved: result.LogPath != "" || options.Config.Log == "none"})
+	return result
+}
+
+func summarise(node tree, rank *profile.Rank, messages []string) *part {
+	all := &part{}
+	all.say(messages...)
+	if err := attempt(func() error { all.Summary.Add(rank); return nil }); err != nil {
+		all.Summary = profile.Summary{}
+		all.say(fmt.Sprintf("a rank is missing from the summary: %v", err))
+	}
+	reduce(node, all, func(_ int, child *part, err error) {
+		if err == nil {
+			all.say(child.Messages...)
+			err = attempt(func() error { all.Summary.Merge(&child.Summary); return nil })
+		}
+		if err != nil {
+			all.say(fmt.Sprintf("some ranks are missing from the summary: %v", err))
+		}
+	})
+	return all
+}
+
+func chooseWriter(t Transport, wanted string) string {
+	if t != nil && (wanted == parallel || wanted != serial && t.Size() >= ParallelFrom) {
+		return parallel
+	}
+	return serial
+}
+
+func follow(node tree, rank *profile.Rank) Result {
+	var failure error
+	for {
+		o := spread(node, order{})
+		if o.Writer == "" {
+			return Result{LogPath: o.Path, Saved: o.Saved && failure == nil}
+		}
+		var task []byte
+		task, failure = encodeTask(rank, &o)
+		_ = write(node, &o, task, nil) // the root has been told
+	}
+}
+
+// lead writes the log, and tries the serial writer if the parallel one fails.
+func lead(node tree, rank *profile.Rank, settings config.Config, result *Result) {
+	job := &result.Summary.Job
+	var name logName
+	err := attempt(func() error { name = nameLog(job, rank.Rank, node.Transport == nil, settings); return nil })
+	if err == nil {
+		err = leadOnce(node, rank, settings, name, result)
+	}
+	if failure := err; failure != nil && job.LogWriter == parallel {
+		job.LogWriter = serial
+		if err = leadOnce(node, rank, settings, name, result); err == nil {
+			result.Messages = append(result.Messages, fmt.Sprintf("the parallel writer failed (%v), so the serial one wrote the log", cause(failure)))
+		}
+	}
+	switch {
+	case err != nil:
+		result.Saved = false
+		result.Messages = append(result.Messages, fmt.Sprintf(
+			"cannot write the log in %s: %v. Set IPM_LOGDIR to a folder that can be written; goipm recover can still write this job's log",
+			cmp.Or(name.folder, "."), cause(err)))
+	case result.LogPath != name.path(0):
+		result.Messages = append(result.Messages, fmt.Sprintf("%s exists, so the log is %s", name.path(0), result.LogPath))
+	}
+}
+
+func leadOnce(node tree, rank *profile.Rank, settings config.Config, name logName, result *Result) error {
+	job := &result.Summary.Job
+	o := order{
+		Writer: job.LogWriter, Terse: settings.Log == "terse", Gzip: settings.Gzip,
+		Nested: job.Nested, Hosts: job.Hosts, Start: job.Start, End: job.End,
+	}
+	header, footer, err := encodeEnds(result.Summary, o.Gzip)
+	if err != nil {
+		return err
+	}
+	file, err := createDraft(name)
+	if err != nil {
+		return err
+	}
+	defer file.discard()
+	o.Path = file.path
+	spread(node, o)
+	task, failure := encodeTask(rank, &o)
+	if err = write(node, &o, append(header, task...), file); err != nil {
+		return err
+	}
+	if err = file.append(footer); err != nil {
+		return err
+	}
+	result.LogPath, err = file.publish(name)
+	result.Saved = failure == nil
+	return err
+}
