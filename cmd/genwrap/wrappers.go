@@ -1,0 +1,96 @@
+package main
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+var countArrays = regexp.MustCompile(`\br?counts\b`)
+
+// wrappers returns cshim/mpi/wrappers_gen.c.
+func wrappers(functions []function) string {
+	var b strings.Builder
+	b.WriteString(cNotice + "#include \"wrappers.h\"\n")
+	for _, f := range functions {
+		if !f.byHand {
+			b.WriteString(wrapper(f))
+		}
+	}
+	b.WriteString("\nvoid *const wrappers[GOIPM_CALLS] = {\n")
+	for _, f := range functions {
+		fmt.Fprintf(&b, "    [GOIPM_MPI_%s] = (void *)wrap_%[1]s,\n", f.name)
+	}
+	b.WriteString("};\n")
+	return b.String()
+}
+
+func wrapper(f function) string {
+	var declarations, arguments []string
+	for place, name := range f.parameters {
+		kind := cType(name, f.large)
+		if name == "_" {
+			kind, name = opaque, fmt.Sprint("a", place)
+		}
+		declarations = append(declarations, strings.ReplaceAll(kind+" "+name, "* ", "*"))
+		arguments = append(arguments, name)
+	}
+	if len(declarations) == 0 {
+		declarations = []string{"void"}
+	}
+	real := fmt.Sprintf("((__typeof__(&wrap_%s))call.real)(%s)", f.name, strings.Join(arguments, ", "))
+
+	lines := []string{
+		"struct call call;",
+		fmt.Sprintf("if (!call_begin(&call, GOIPM_MPI_%s, %t)) return %s;", f.name, f.large, real),
+	}
+	if f.has("status") {
+		lines = append(lines, "MPI_Status own_status;", "if (status == MPI_STATUS_IGNORE) status = &own_status;")
+	}
+	lines = append(lines, statements(f.before)...)
+	if f.has("statuses") {
+		lines = append(lines, "statuses = with_statuses(&call, statuses);")
+	}
+	lines = append(lines, "call_start(&call);", "int result = "+real+";", "call_stop(&call);")
+	lines = append(lines, outcome(f)...)
+	lines = append(lines, "call_end(&call);", "return result;")
+	return fmt.Sprintf("\nstatic int wrap_%s(%s) {\n  %s\n}\n", f.name, strings.Join(declarations, ", "), strings.Join(lines, "\n  "))
+}
+
+// outcome returns the lines that read what the call did.
+func outcome(f function) []string {
+	after := statements(f.after)
+	if (f.mode == "Nonblocking" || f.mode == "Persistent") && !strings.Contains(f.after, "request") {
+		after = append(after, fmt.Sprintf("posted(&call, *request, %t);", f.mode == "Persistent"))
+	}
+	if len(after) == 0 {
+		return nil
+	}
+	lines := []string{"if (goipm_likely(result == MPI_SUCCESS)) {"}
+	for _, line := range after {
+		lines = append(lines, "  "+line)
+	}
+	if f.kind == "Complete" {
+		requests, statuses, indices := "request", "NULL", "NULL, NULL"
+		if f.has("requests") {
+			requests = "requests"
+		}
+		if f.has("statuses") {
+			statuses = "statuses"
+		}
+		if f.has("indices") {
+			indices = "done, indices"
+		}
+		lines = append(lines, "} else {", fmt.Sprintf("  completion_failed(&call, result, %s, %s, %s);", requests, indices, statuses))
+	}
+	return append(lines, "}")
+}
+
+// statements turns the table's name(arguments) into C.
+func statements(step string) []string {
+	if step == "" {
+		return nil
+	}
+	step = countArrays.ReplaceAllString(step, "COUNTS($0)")
+	return []string{strings.Replace(step, "(", "(&call, ", 1) + ";"}
+}
