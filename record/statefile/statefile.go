@@ -105,3 +105,6 @@ func SizeOf[T any]() int {
 	var value T
 	return int(unsafe.Sizeof(value))
 }
+
+// Cast views a field of a shared structure as a T, which must be no larger and hold no pointers.
+func Cast[T, F any](field *F) *T { return (*T)(unsafe.Pointer(field)) }

@@ -1,0 +1,136 @@
+package mpi
+
+import (
+	"cmp"
+	"slices"
+
+	"goipm/hashtable"
+	"goipm/modules"
+	"goipm/record/event"
+	"goipm/record/mpicall"
+	"goipm/report/profile"
+)
+
+// A log has room for so many entries, and at least for so many of each rank.
+const (
+	jobEntries  = 1 << 24
+	rankEntries = 1 << 12
+)
+
+// Collect implements modules.Module.
+func (m *Module) Collect(c *modules.Collection) {
+	rows, grain := readRows(c.State)
+	rows, unseen := settle(rows)
+	rows = coarsen(rows, hashtable.Exact)
+	room := max(rankEntries, jobEntries/max(c.Rank.Job.Size, 1))
+	for next := hashtable.BucketSizes; len(rows) > room && next <= hashtable.FoldSites; next++ {
+		rows, grain = coarsen(rows, next), max(grain, next)
+	}
+
+	for i := range rows {
+		c.Rank.Entries = append(c.Rank.Entries, entryOf(c, &rows[i]))
+	}
+	slices.SortStableFunc(c.Rank.Entries, func(a, b profile.Entry) int {
+		return cmp.Or(cmp.Compare(a.Region, b.Region), cmp.Compare(a.Call, b.Call), cmp.Compare(a.Site, b.Site),
+			cmp.Compare(a.Peer, b.Peer), cmp.Compare(a.Size, b.Size))
+	})
+	addTotals(c.Rank)
+	addPending(c)
+
+	if grain != hashtable.Exact {
+		lost := [...]string{"", "sizes", "sizes and peers", "sizes, peers and call sites", "sizes, peers, call sites and regions"}
+		c.Warn("there were too many distinct calls for the table, so some " + lost[grain] + " are merged; counts, times and bytes are whole")
+	}
+	if unseen != 0 && !c.Rank.Unfinished {
+		c.Warn("some nonblocking receives or reads were freed, failed or never completed; their bytes are not counted")
+	}
+	if c.State.Header.Dropped != 0 {
+		c.Warn("some calls were not recorded, for want of memory or of a thread slot")
+	}
+}
+
+func callSite(c *modules.Collection, site uint64) int {
+	if site >= event.NamedSites {
+		site-- // from the return address into the call
+	}
+	return c.Site(site)
+}
+
+func entryOf(c *modules.Collection, r *row) profile.Entry {
+	tick := c.State.Seconds(1)
+	region := int(r.Region)
+	if region >= len(c.Rank.Regions) {
+		region = 0
+	}
+	flow := profile.Flow(r.Flow)
+	if flow > profile.FindsNothing {
+		flow = profile.NoFlow
+	}
+	return profile.Entry{
+		Call: mpicall.ID(r.Call).Info().Name, Region: region, Site: callSite(c, r.Site), Thread: r.thread,
+		Peer: int(r.Peer), Size: int64(r.Bytes / r.Count), Flow: flow, Part: r.Role == event.Part,
+		Op: mpicall.Reduction(r.Op), Datatype: mpicall.Datatype(r.Datatype),
+		Count: int64(r.Count), Bytes: int64(r.Bytes),
+		Time: c.Seconds(r.Total), Min: c.Seconds(uint64(r.Min)), Max: c.Seconds(uint64(r.Max)),
+		Before: c.Seconds(r.Before), BeforeSquares: r.BeforeSquares * tick * tick,
+	}
+}
+
+// addTotals derives the rank's and its regions' totals from its entries, which are sorted by region and call.
+func addTotals(rank *profile.Rank) {
+	type regionThread struct{ region, thread int }
+	inMPI := map[regionThread]profile.Seconds{}
+	for i := range rank.Entries {
+		e := &rank.Entries[i]
+		calls := &rank.Regions[e.Region].Calls
+		if len(*calls) == 0 || (*calls)[len(*calls)-1].Name != e.Call {
+			*calls = append(*calls, profile.Call{Name: e.Call})
+		}
+		kind := mpicall.Lookup(e.Call).Kind
+		addEntry(&(*calls)[len(*calls)-1], e, kind)
+
+		if e.Thread == 0 {
+			addMainTime(rank, kind, e.Time)
+		}
+		if kind != mpicall.File {
+			for region := e.Region; ; {
+				inMPI[regionThread{region, e.Thread}] += e.Time
+				if region = rank.Regions[region].Parent; region == 0 {
+					break
+				}
+			}
+		}
+	}
+	for at, seconds := range inMPI {
+		// The main thread speaks for a region, unless only other threads called MPI in it.
+		region := &rank.Regions[at.region]
+		if _, main := inMPI[regionThread{at.region, 0}]; at.thread == 0 || !main && at.region != 0 {
+			region.MPI = min(max(region.MPI, seconds), region.Wall)
+		}
+	}
+}
+
+func addMainTime(rank *profile.Rank, kind mpicall.Kind, time profile.Seconds) {
+	if kind == mpicall.File {
+		rank.FileIO += time
+	} else {
+		rank.MPI = min(rank.MPI+time, rank.Wall)
+	}
+}
+
+func addEntry(total *profile.Call, e *profile.Entry, kind mpicall.Kind) {
+	if !e.Part {
+		total.Count += e.Count
+		total.Time += e.Time
+	}
+	// MPI_Sendrecv's bytes are those sent.
+	if e.Flow.Moves() && (kind != mpicall.Exchange || e.Flow != profile.Receives) {
+		total.Bytes += e.Bytes
+	}
+	switch e.Flow {
+	case profile.Sends:
+		total.Sent += e.Bytes
+	case profile.Receives:
+		total.Received += e.Bytes
+	}
+}
