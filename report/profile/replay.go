@@ -1,11 +1,27 @@
 package profile
 
-// Replay is what the replay of a trace learned.
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// Replay is what the replay of a trace learned. Its size does not depend on the
+// trace's length. Its clock starts when the first window opens.
 type Replay struct {
 	// Ideal is Ti in seconds; not measured if the trace was cut short.
 	Ideal    Value
 	Sites    map[SiteCall]WaitStates
 	Warnings []string
+
+	// Span is the time that was replayed. Unless Ideal is known, that is only a
+	// part of the run, and so is everything else here.
+	Span                         Seconds
+	Calls, Messages, Collectives int64
+	Unmodelled                   []Unmodelled // by falling time
+	Path                         CriticalPath
+	Network                      Network // as the calls of this run saw it
+	Overview                     Overview
 }
 
 // WaitStates is one call site's time, summed over ranks and divided by cause.
@@ -13,4 +29,125 @@ type WaitStates struct {
 	LateSender, LateReceiver, AtCollective, Transfer Seconds
 	// Cause is the waiting that each rank caused at this site; bounded to the worst ranks.
 	Cause map[int]Seconds
+
+	// Stalled is the part of Transfer in which a message could not move,
+	// since the partner had posted it and then stayed outside MPI.
+	Stalled Seconds
+	// Unmodelled is the time that the replay could not divide.
+	Unmodelled Seconds
+	Calls      int64
+}
+
+// Wait is the time spent waiting for other ranks.
+func (w WaitStates) Wait() Seconds { return w.LateSender + w.LateReceiver + w.AtCollective }
+
+// Total returns the sum of all sites, without causes.
+func (r *Replay) Total() WaitStates {
+	var total WaitStates
+	for _, site := range r.SitesByWait() {
+		w := r.Sites[site]
+		total.LateSender += w.LateSender
+		total.LateReceiver += w.LateReceiver
+		total.AtCollective += w.AtCollective
+		total.Transfer += w.Transfer
+		total.Stalled += w.Stalled
+		total.Unmodelled += w.Unmodelled
+		total.Calls += w.Calls
+	}
+	return total
+}
+
+// SitesByWait returns the keys of Sites by falling waiting time.
+func (r *Replay) SitesByWait() []SiteCall {
+	return slices.SortedFunc(maps.Keys(r.Sites), func(a, b SiteCall) int {
+		x, y := r.Sites[a], r.Sites[b]
+		return cmp.Or(cmp.Compare(y.Wait(), x.Wait()), cmp.Compare(y.Transfer, x.Transfer), a.Compare(b))
+	})
+}
+
+// Culprits returns the keys of Cause, the worst first.
+func (w WaitStates) Culprits() []int {
+	return slices.SortedFunc(maps.Keys(w.Cause), func(a, b int) int {
+		return cmp.Or(cmp.Compare(w.Cause[b], w.Cause[a]), cmp.Compare(a, b))
+	})
+}
+
+// Unmodelled counts the calls of one function that the replay could not model, or only roughly.
+type Unmodelled struct {
+	Call, Reason string
+	Count        int64
+	Time         Seconds
+}
+
+// CriticalPath is the chain of computing and transfers that set the runtime:
+// it leads back from the last rank to end, and changes rank wherever one waited for another.
+type CriticalPath struct {
+	Compute, MPI Seconds
+	Ranks        []PathRank // by falling time; bounded to the worst ranks
+	Sites        []PathSite // by falling time
+	Course       []int      // the rank that it is on, in the middle of each slice of the Overview; -1 for none
+}
+
+// Length is the whole path's time.
+func (p *CriticalPath) Length() Seconds { return p.Compute + p.MPI }
+
+// PathRank is one rank's time on the critical path.
+type PathRank struct {
+	Rank int
+	Time Seconds
+}
+
+// PathSite is one call site's time on the critical path.
+type PathSite struct {
+	SiteCall
+	Compute Seconds // from the previous MPI call to this one
+	MPI     Seconds
+}
+
+// Network is the model in which a message of n bytes takes Latency + n PerByte seconds.
+// A part that the run's messages do not reveal is not measured.
+type Network struct {
+	Latency, PerByte Value
+}
+
+// Bandwidth is the inverse of PerByte.
+func (n Network) Bandwidth() Value {
+	bandwidth := n.PerByte
+	if bandwidth.Known {
+		bandwidth.Number = 1 / bandwidth.Number
+	}
+	return bandwidth
+}
+
+// Activity is what a rank does when it does not compute.
+type Activity uint8
+
+// The activities.
+const (
+	Waiting Activity = iota
+	Communicating
+	InFileCall
+	Activities // their number
+)
+
+// Overview is a coarse timeline of the ranks' main threads.
+type Overview struct {
+	Slice Seconds // the width of a slice
+	Bands []Band
+	// Stretches are the exact times; nil if they were too many, or if a band has several ranks.
+	Stretches []Stretch
+}
+
+// Band is some neighbouring ranks.
+type Band struct {
+	Ranks  RankRange
+	Slices [][Activities]float64 // the share of the band's time in each slice
+}
+
+// Stretch is a call, or the part of one that waited.
+type Stretch struct {
+	Band       int
+	Activity   Activity
+	Start, End Seconds
+	Site       SiteCall
 }
