@@ -3,6 +3,7 @@
 package analysis
 
 import (
+	"goipm/report/clusters"
 	"goipm/report/findings"
 	"goipm/report/pop"
 	"goipm/report/profile"
@@ -11,21 +12,30 @@ import (
 
 // Report is what every output format takes.
 type Report struct {
-	Summary  *profile.Summary
-	POP      pop.Efficiencies
-	Split    waits.Split
+	Summary *profile.Summary
+	POP     pop.Efficiencies
+	Split   waits.Split // always the estimate from the profile
+	// Waits is what POP and Findings rest on: the replay's split if it covered the run, or else Split.
+	Waits    waits.Split
 	Findings []findings.Finding // by falling severity
-	LogPath  string             // "" if there is no log
-	Traffic  *profile.Traffic   // nil in the job
-	Journal  string             // the folder of the trace; "" without one
-	Replay   *profile.Replay    // nil without a trace
+	Clusters []clusters.Cluster
+	LogPath  string           // "" if there is no log
+	Traffic  *profile.Traffic // nil in the job
+	Journal  string           // the folder of the trace; "" without one
+	Replay   *profile.Replay  // nil without a trace
 }
 
-// Analyse draws the conclusions. replay may be nil.
+// Analyse draws the conclusions. replay may be nil. No text that it makes names
+// a site, so symbols may be resolved before or after.
 func Analyse(s *profile.Summary, replay *profile.Replay) *Report {
-	split := waits.Estimate(s)
-	return &Report{Summary: s, Split: split, POP: pop.Compute(s, split.Ideal), Replay: replay}
+	r := &Report{Summary: s, Split: waits.Estimate(s), Clusters: clusters.Of(s), Replay: replay}
+	r.Waits = waits.Replayed(s, replay, r.Split)
+	r.POP = pop.Compute(s, r.Waits.Ideal)
+	if !waits.Stuck(s) { // the losses of a job that hangs are the hang's
+		r.Findings = findings.Find(s, r.POP, r.Waits)
+	}
+	return r
 }
 
-// Verdict says in one sentence how well the job ran and what cost the most.
-func (r *Report) Verdict() string { return "" }
+// EstimatedPOP returns the efficiencies from the profile alone, to set beside those of a replay.
+func (r *Report) EstimatedPOP() pop.Efficiencies { return pop.Compute(r.Summary, r.Split.Ideal) }

@@ -1,17 +1,112 @@
 // Package findings names the causes of lost time, and what to try for each.
+// POP's losses are the accounts: each kind of finding draws on them in turn,
+// so that no second is charged twice.
 package findings
 
-import "goipm/report/profile"
+import (
+	"cmp"
+	"slices"
+
+	"goipm/report/pop"
+	"goipm/report/profile"
+	"goipm/report/waits"
+)
+
+// Threshold is the least share of the job's core time that makes a finding.
+const Threshold = 0.05
 
 // Finding is one cause of lost time.
 type Finding struct {
 	Kind     string          // such as "load_imbalance"
 	Title    string          // such as "Load imbalance"
+	Phrase   string          // the title within a sentence
 	Severity float64         // the share of the job's core time lost
+	Estimate bool            // Severity rests on the estimate of waiting and transfer
 	Ranks    profile.RankSet // the cause, not the victims
 	Site     profile.SiteKey // the zero value if no site is to blame
 	Call     string
 	Region   string // a region's path, or ""
 	Evidence string // sentences with figures
 	Advice   string
+}
+
+// kind is one row of the table of findings. find says what it would charge; it
+// need not check that against the Threshold.
+type kind struct {
+	name, title, phrase string
+	find                func(*run) (Finding, losses)
+}
+
+// kinds are in the order in which they draw on the losses: a specific cause before the general one.
+func kinds() []kind {
+	return []kind{
+		{"bad_binding", "Bad binding", "threads bound to too few CPUs", badBinding},
+		{"oversubscribed", "Oversubscribed CPUs", "oversubscription of the CPUs", oversubscribed},
+		{"one_rank_io", "File I/O on few ranks", "waiting for the file I/O of few ranks", oneRankIO},
+		{"slow_host", "Slow host", "a slow host", slowHost},
+		{"load_imbalance", "Load imbalance", "load imbalance", loadImbalance},
+		{"excessive_polling", "Excessive polling", "excessive polling", excessivePolling},
+		{"late_sender", "Late sender", "waiting for late senders", lateSender},
+		{"late_receiver", "Late receiver", "waiting for late receivers", lateReceiver},
+		{"wait_at_collective", "Waiting at collectives", "waiting at collectives", waitAtCollective},
+		{"many_small_messages", "Many small messages", "the latency of many small messages", manySmallMessages},
+		{"transfer_bound", "Transfer bound", "data transfer", transferBound},
+		{"communication", "Time in MPI", "time in MPI", communication},
+		{"serial_region", "Serial region", "serial code between parallel regions", serialRegion},
+		{"openmp_imbalance", "OpenMP imbalance", "imbalance between OpenMP threads", openMPImbalance},
+		{"small_io", "Small file operations", "small file operations", smallIO},
+		{"startup", "Start-up dominates", "start-up", startup},
+	}
+}
+
+// Kinds returns every value that Finding.Kind can have.
+func Kinds() []string {
+	var names []string
+	for _, k := range kinds() {
+		names = append(names, k.name)
+	}
+	return names
+}
+
+// Find returns the job's findings by falling severity. A healthy run has none.
+func Find(s *profile.Summary, efficiencies pop.Efficiencies, split waits.Split) []Finding {
+	if efficiencies.Runtime <= 0 {
+		return nil
+	}
+	r := newRun(s, efficiencies, split)
+	var found []Finding
+	for _, k := range kinds() {
+		finding, charge := k.find(r)
+		charge = charge.within(r.left)
+		// With a slow start the job's time is more than the window, of which POP's losses are shares.
+		finding.Severity = charge.sum() / (1 + r.lost[starting])
+		if !(finding.Severity >= Threshold) {
+			continue
+		}
+		r.left = r.left.less(charge)
+		finding.Kind, finding.Title, finding.Phrase = k.name, k.title, k.phrase
+		finding.Estimate = !split.Replayed && charge[serialisation]+charge[transfer] > 0
+		found = append(found, finding)
+	}
+	slices.SortStableFunc(found, func(a, b Finding) int { return cmp.Compare(b.Severity, a.Severity) })
+	return found
+}
+
+// Where says in words at which call, site and region a finding lies; "" if at none.
+func (f *Finding) Where(s *profile.Summary) string {
+	where := f.Call
+	if f.Site != (profile.SiteKey{}) {
+		where = join(where, " at ", s.Describe(f.Site))
+	}
+	if f.Region != "" {
+		where = join(where, " in ", "region "+profile.RegionName(f.Region))
+	}
+	return where
+}
+
+func join(a, between, b string) string {
+	if a == "" {
+		return b
+	}
+	return a + between + b
 }

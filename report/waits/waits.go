@@ -1,19 +1,149 @@
-// Package waits splits the time of MPI calls into waiting and transfer, from
-// the profile alone. All that it returns is an estimate.
+// Package waits splits the time of MPI calls into waiting and transfer, and
+// says which calls fall short of what the network can do. From the profile
+// alone all that it returns is an estimate; Replayed puts a trace's exact
+// figures in the same form.
 package waits
 
-import "goipm/report/profile"
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"goipm/report/pop"
+	"goipm/report/profile"
+)
 
 // Split is a job's MPI time, divided by cause.
 type Split struct {
 	Ideal profile.Value // Ti: seconds that the job would take on an ideal network
+	// Sites leaves out those that the profile cannot divide, and MPI-IO.
 	Sites map[profile.SiteCall]SiteSplit
+	// Critical is the waiting of the rank that waited least. Imbalance does not
+	// explain it, so it shows where the job was serialised.
+	Critical map[profile.SiteCall]States
+	Replayed bool
+	Deficiency
+}
+
+// States is waiting, by what was waited for.
+type States struct {
+	LateSender, LateReceiver, AtCollective profile.Seconds
+}
+
+// Sum is all the waiting.
+func (s States) Sum() profile.Seconds { return s.LateSender + s.LateReceiver + s.AtCollective }
+
+// Times scales each state.
+func (s States) Times(factor float64) States {
+	f := profile.Seconds(factor)
+	return States{s.LateSender * f, s.LateReceiver * f, s.AtCollective * f}
+}
+
+func (s States) plus(other States) States {
+	return States{s.LateSender + other.LateSender, s.LateReceiver + other.LateReceiver, s.AtCollective + other.AtCollective}
 }
 
 // SiteSplit is one call site's time, summed over ranks.
 type SiteSplit struct {
 	Wait, Transfer profile.Seconds
+	States                         // the parts of Wait
+	Cause          profile.RankSet // the ranks that were waited for; empty where little was
 }
 
+// ByTime returns the sites, the one that took longest first.
+func (s *Split) ByTime() []profile.SiteCall {
+	return slices.SortedFunc(maps.Keys(s.Sites), func(a, b profile.SiteCall) int {
+		x, y := s.Sites[a], s.Sites[b]
+		return cmp.Or(cmp.Compare(y.Wait+y.Transfer, x.Wait+x.Transfer), a.Compare(b))
+	})
+}
+
+// Total is the sum of the sites.
+func (s *Split) Total() SiteSplit {
+	var total SiteSplit
+	for _, key := range s.ByTime() {
+		site := s.Sites[key]
+		total.Wait, total.Transfer, total.States = total.Wait+site.Wait, total.Transfer+site.Transfer, total.plus(site.States)
+	}
+	return total
+}
+
+// Without the computing time before each call, some time may be either waiting
+// or transfer. Half of it goes to each, if it is at most these shares.
+const (
+	doubtOfSite    = 0.25
+	doubtOfRuntime = 0.1
+)
+
 // Estimate splits the job's MPI time.
-func Estimate(s *profile.Summary) Split { return Split{} }
+func Estimate(s *profile.Summary) Split {
+	j := newJob(s)
+	split := Split{Sites: map[profile.SiteCall]SiteSplit{}}
+	causes := newCauses(s)
+	divided := j.divide(j.sites, len(s.Timing.Ranks))
+	for i := range divided {
+		d, site := &divided[i], &j.sites[i]
+		if !Communicates(site.Key.Call) || d.doubt > doubtOfSite*d.time {
+			continue
+		}
+		wait := d.waiting.Sum()
+		split.Sites[site.Key] = SiteSplit{Wait: wait, Transfer: max(d.time-wait, 0), States: d.waiting, Cause: causes.of(site, d.waiting)}
+	}
+	split.Deficiency = j.deficiency()
+	if reason := obstacle(s); reason != "" {
+		split.Ideal = profile.NotMeasured(reason)
+	} else {
+		split.Ideal, split.Critical = j.ideal()
+	}
+	return split
+}
+
+// obstacle says why the runtime on an ideal network cannot be estimated; "" if it can.
+func obstacle(s *profile.Summary) string {
+	bare := s.Ranks(func(row *profile.Row) bool { return !row.HasEntries && row.MPI > 0 }).Len()
+	switch {
+	case s.Job.NoMPI:
+		return "the program does not use MPI"
+	case len(s.Rows) == 0 || len(s.Rows) < s.Job.Size:
+		return "the profiles of some ranks are missing"
+	case bare > 0 && len(s.Timing.Ranks) == 0:
+		return "the log has no table entries; IPM_LOG=full keeps them"
+	case bare > 0:
+		return "the log has table entries for only some of the ranks"
+	case Stuck(s):
+		return "the job ended while ranks were waiting in MPI"
+	}
+	return ""
+}
+
+// Stuck reports whether a job spent a tenth of its time or more in a call that never returned.
+func Stuck(s *profile.Summary) bool {
+	limit := s.Wall() / 10
+	return slices.ContainsFunc(s.Pending, func(p profile.RankPending) bool { return p.Thread == 0 && p.For > limit })
+}
+
+// ideal returns Ti and the waiting behind it. The busiest rank computes for as
+// long on any network. To that comes the waiting that every rank suffers: what
+// some rank is spared is imbalance, or the transfer of others.
+func (j *job) ideal() (profile.Value, map[profile.SiteCall]States) {
+	runtime := j.summary.Wall()
+	work := j.summary.Stat(func(row *profile.Row) float64 { return float64(pop.RankTimes(row, true).Work()) })
+	least, doubt := runtime, profile.Seconds(0)
+	var critical map[profile.SiteCall]States
+	for _, rank := range j.summary.Timing.Details {
+		wait, unsure := runtime-rank.Wall, profile.Seconds(0)
+		sites := map[profile.SiteCall]States{}
+		for i, d := range j.divide(rank.Sites, 1) {
+			wait, unsure = wait+d.waiting.Sum(), unsure+d.doubt
+			sites[rank.Sites[i].Key] = d.waiting
+		}
+		if wait < least {
+			least, doubt, critical = wait, unsure, sites
+		}
+	}
+	if min(doubt, runtime-profile.Seconds(work.Max)) > doubtOfRuntime*runtime {
+		return profile.NotMeasured("IPM's logs lack the computing time before each call, which here is needed to tell waiting from transfer"), nil
+	}
+	// On an ideal network some rank is always computing, so the sum of all work is a limit too.
+	return profile.Estimated(min(work.Max+float64(least), work.Sum, float64(runtime))), critical
+}

@@ -1,0 +1,61 @@
+package analysis
+
+import (
+	"fmt"
+
+	"goipm/report/findings"
+	"goipm/report/pop"
+	"goipm/report/profile"
+	"goipm/report/table"
+	"goipm/report/waits"
+)
+
+// Verdict says in one sentence how well the job ran and what cost the most.
+func (r *Report) Verdict() string {
+	if waits.Stuck(r.Summary) {
+		return r.stuck()
+	}
+	parallel := r.POP.Additive[pop.Parallel]
+	if !parallel.Known && len(r.Findings) == 0 {
+		return fmt.Sprintf("The job's efficiency is not measured: %s.", parallel.Reason)
+	}
+	opening := "The job's efficiency is not measured"
+	if parallel.Known {
+		subject, measure := "The job", "its core time on useful work"
+		if !r.Summary.Complete() {
+			subject = "The recorded part of the job"
+		}
+		if r.POP.MPIOnly {
+			measure = "its time outside MPI"
+		}
+		opening = fmt.Sprintf("%s spent %.0f%% of %s", subject, 100*parallel.Number, measure)
+	}
+	if len(r.Findings) == 0 {
+		return fmt.Sprintf("%s, and no single cause cost as much as %.0f%%.", opening, 100*findings.Threshold)
+	}
+	first := &r.Findings[0]
+	about, cause := "", ""
+	if first.Estimate {
+		about = "about "
+	}
+	if n := first.Ranks.Len(); n > 0 && n < len(r.Summary.Rows) {
+		cause = " (" + first.Ranks.Phrase() + ")"
+	}
+	if where := first.Where(r.Summary); where != "" {
+		cause += ", seen in " + where
+	}
+	return fmt.Sprintf("%s; the largest loss, %s%.0f%%, is %s%s.", opening, about, 100*first.Severity, first.Phrase, cause)
+}
+
+func (r *Report) stuck() string {
+	var ranks []int
+	var longest profile.RankPending
+	for _, p := range r.Summary.Pending {
+		ranks = append(ranks, p.Rank)
+		if p.For > longest.For {
+			longest = p
+		}
+	}
+	return fmt.Sprintf("The job did not finish: it ended with %s inside MPI, and rank %d had been in %s for %s.",
+		profile.RanksOf(ranks...).Phrase(), longest.Rank, longest.Call, table.Seconds(longest.For).Text)
+}

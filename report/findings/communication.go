@@ -1,0 +1,26 @@
+package findings
+
+import (
+	"fmt"
+
+	"goipm/report/pop"
+)
+
+// communication stands for waiting and transfer together, where the log cannot tell them apart.
+func communication(r *run) (Finding, losses) {
+	f, charge := r.unplaced(losses{undivided: r.left[undivided]})
+	f.Evidence += fmt.Sprintf(" Whether that was waiting or transfer is not measured: %s.", r.pop.Additive[pop.Transfer].Reason)
+	return f, charge
+}
+
+// unplaced is a finding about MPI time of which no more is known than the function.
+func (r *run) unplaced(charge losses) (Finding, losses) {
+	f := r.at(r.longestCall())
+	f.Ranks = r.everyRank()
+	f.Evidence = fmt.Sprintf("Even the busiest rank computed for only %s of %s.", seconds(r.work.Max), seconds(r.runtime))
+	if total := r.Calls[f.Call]; total != nil {
+		f.Evidence += fmt.Sprintf(" The average rank spent %s in %s.", seconds(total.Time.Sum/float64(len(r.Rows))), f.Call)
+	}
+	f.Advice = "Profile a whole run with goipm and IPM_LOG=full, which tells waiting from transfer at each call site. If the time is transfer, run on fewer ranks."
+	return f, charge
+}

@@ -1,0 +1,42 @@
+package findings
+
+import (
+	"fmt"
+
+	"goipm/report/profile"
+)
+
+func loadImbalance(r *run) (Finding, losses) {
+	f := r.imbalanceSite()
+	f.Ranks = r.heavy(r.workOf)
+	f.Evidence = fmt.Sprintf("Rank %d computed for %s, the average rank for %s and the least loaded (rank %d) for %s.",
+		r.work.MaxRank, seconds(r.work.Max), seconds(r.work.Mean()), r.work.MinRank, seconds(r.work.Min))
+	excess := func(region *profile.RegionTotal) float64 {
+		return region.Useful.Max - region.Useful.Over(len(r.Rows)).Mean()
+	}
+	f.Region = r.innermost(func(region *profile.RegionTotal) bool {
+		return f.Ranks.Has(region.Useful.MaxRank) && excess(region) > (r.work.Max-r.work.Mean())/2
+	})
+	if f.Region != "" {
+		f.Evidence += fmt.Sprintf(" In region %s the difference from the average is %s.", profile.RegionName(f.Region), seconds(excess(r.Regions[f.Region])))
+	}
+	if f.Call != "" {
+		f.Evidence += fmt.Sprintf(" The others waited mostly in %s.", f.Call)
+	}
+	f.Advice = fmt.Sprintf("Move work from %s to the others: divide the domain by cost and not by size, or switch on the program's load balancing. "+
+		"A faster network will not help.", f.Ranks.Phrase())
+	return f, losses{imbalance: r.left[imbalance]}
+}
+
+// imbalanceSite starts a finding at the call in which the ranks with less work waited.
+func (r *run) imbalanceSite() Finding {
+	ranks := float64(len(r.Rows))
+	top, sum := r.heaviest(func(s *site) float64 { return max(float64(s.Wait)/ranks/r.runtime-float64(s.serialised.Sum()), 0) })
+	switch {
+	case top != nil && sum > r.lost[imbalance]/4:
+		return r.at(top.SiteCall)
+	case r.Stat(func(row *profile.Row) float64 { return float64(row.MPI) }).Mean() > r.lost[imbalance]*r.runtime/2:
+		return r.at(r.longestCall())
+	}
+	return Finding{Call: "MPI_Finalize"} // they ended their window early
+}

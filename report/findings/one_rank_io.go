@@ -1,0 +1,25 @@
+package findings
+
+import (
+	"fmt"
+
+	"goipm/report/profile"
+)
+
+func fileTime(row *profile.Row) float64 { return float64(row.FileIO) }
+
+// oneRankIO is charged the imbalance that would be gone without the file calls of a few ranks.
+func oneRankIO(r *run) (Finding, losses) {
+	files := r.Stat(fileTime)
+	ranks := r.Ranks(func(row *profile.Row) bool { return fileTime(row) > files.Max/2 })
+	if ranks.Len() == 0 || 2*ranks.Len() > len(r.Rows) {
+		return Finding{}, losses{}
+	}
+	f := r.imbalanceSite()
+	f.Ranks = ranks
+	f.Evidence = fmt.Sprintf("Rank %d spent %s in file calls, and only %s of %s ranks spent even half as much. The others waited mostly in %s.",
+		files.MaxRank, seconds(files.Max), count(ranks.Len()), count(len(r.Rows)), f.Call)
+	f.Advice = "Let every rank read or write its own part, with collective MPI-IO, parallel HDF5 or PnetCDF. Or write less often, or from a thread while the ranks go on."
+	without := r.Stat(func(row *profile.Row) float64 { return r.workOf(row) - fileTime(row) })
+	return f, losses{imbalance: r.left[imbalance] - (without.Max-without.Mean())/r.runtime}
+}

@@ -1,0 +1,170 @@
+package findings
+
+import (
+	"goipm/record/mpicall"
+	"goipm/report/pop"
+	"goipm/report/profile"
+	"goipm/report/table"
+	"goipm/report/waits"
+)
+
+// run is what every kind of finding looks at.
+type run struct {
+	*profile.Summary
+	pop     pop.Efficiencies
+	runtime float64
+	work    profile.Stat // W of each rank
+	sites   []site       // the one that took longest first
+	// lost are POP's losses, and left what no finding has yet been charged.
+	lost, left losses
+}
+
+// site is one call site with its parts of the job's losses.
+type site struct {
+	profile.SiteCall
+	waits.SiteSplit
+	info        mpicall.Info
+	timing      profile.SiteTiming
+	done, empty int64 // calls, and polls that found nothing
+	size        float64
+	serialised  waits.States // its shares of the serialisation loss
+	transferred float64      // its share of the transfer loss
+}
+
+func newRun(s *profile.Summary, e pop.Efficiencies, split waits.Split) *run {
+	r := &run{Summary: s, pop: e, runtime: float64(e.Runtime), lost: lossesOf(s, e)}
+	r.left = r.lost
+	r.work = s.Stat(r.workOf)
+
+	var critical profile.Seconds
+	keys, total := split.ByTime(), split.Total()
+	for _, key := range keys {
+		critical += split.Critical[key].Sum()
+	}
+	posted := r.postedSize()
+	for _, key := range keys {
+		at := site{SiteCall: key, SiteSplit: split.Sites[key], info: mpicall.Lookup(key.Call)}
+		if timing := s.Timing.Sites[key]; timing != nil {
+			at.timing = *timing
+		}
+		at.done, at.empty = waits.Polls(&at.timing)
+		at.size = messageSize(&at.timing, at.done)
+		if at.info.Kind == mpicall.Complete && posted > 0 {
+			at.size = min(at.size, posted) // its own is the sum of all that it completed
+		}
+		if critical > 0 {
+			at.serialised = split.Critical[key].Times(r.lost[serialisation] / float64(critical))
+		} else if total.Wait > 0 {
+			at.serialised = at.Times(r.lost[serialisation] / float64(total.Wait))
+		}
+		if total.Transfer > 0 {
+			at.transferred = r.lost[transfer] * float64(at.Transfer/total.Transfer)
+		}
+		r.sites = append(r.sites, at)
+	}
+	return r
+}
+
+func messageSize(timing *profile.SiteTiming, calls int64) float64 {
+	var bytes float64
+	for _, class := range timing.Classes {
+		bytes += class.Bytes
+	}
+	return max(bytes, timing.PartBytes) / float64(max(calls, 1))
+}
+
+// postedSize is the mean size of the messages that were sent or received without blocking.
+func (r *run) postedSize() float64 {
+	var bytes, count int64
+	for class, total := range r.Sizes {
+		if call := mpicall.Lookup(class.Call); call.Mode == mpicall.Nonblocking || call.Kind == mpicall.Start {
+			bytes, count = bytes+max(total.Bytes, 0), count+total.Count
+		}
+	}
+	return float64(bytes) / float64(max(count, 1))
+}
+
+func (r *run) times(row *profile.Row) pop.Times { return pop.RankTimes(row, r.pop.MPIOnly) }
+
+func (r *run) workOf(row *profile.Row) float64 { return float64(r.times(row).Work()) }
+
+// share turns seconds, summed over threads, into a share of the job's core time.
+func (r *run) share(seconds float64) float64 { return seconds / r.runtime / float64(r.pop.Cores) }
+
+// perRank turns a sum over the ranks into the mean.
+func (r *run) perRank(sum profile.Seconds) float64 { return float64(sum) / float64(len(r.Rows)) }
+
+func (r *run) everyRank() profile.RankSet { return r.Ranks(func(*profile.Row) bool { return true }) }
+
+// heavy returns the ranks that are nearer to the largest value than to the mean,
+// or all of them if the largest hardly stands out.
+func (r *run) heavy(quantity func(*profile.Row) float64) profile.RankSet {
+	stat := r.Stat(quantity)
+	if stat.Max-stat.Mean() < stat.Max*Threshold/2 {
+		return r.everyRank()
+	}
+	return r.Ranks(func(row *profile.Row) bool { return quantity(row) >= (stat.Max+stat.Mean())/2 })
+}
+
+// heaviest sums a weight over the sites, and returns the site that has the most. It is nil if none has any.
+func (r *run) heaviest(weight func(*site) float64) (top *site, sum float64) {
+	var most float64
+	for i := range r.sites {
+		w := weight(&r.sites[i])
+		if sum += w; w > most {
+			top, most = &r.sites[i], w
+		}
+	}
+	return top, sum
+}
+
+// at starts a finding that lies at a call site.
+func (r *run) at(key profile.SiteCall) Finding {
+	return Finding{Site: key.Site, Call: key.Call, Region: r.innermost(func(region *profile.RegionTotal) bool {
+		// Regions know calls and not sites, so a region must hold so much of the function that it holds most of the site.
+		in, all, here := region.Calls[key.Call], r.Calls[key.Call], r.Sites[key]
+		if in == nil || all == nil {
+			return false
+		}
+		if here == nil {
+			here = all
+		}
+		return in.Time.Sum > all.Time.Sum-here.Time.Sum/2
+	})}
+}
+
+// innermost returns the deepest of the named regions that pass the test; "" if none does.
+func (r *run) innermost(test func(*profile.RegionTotal) bool) string {
+	found := ""
+	for _, path := range r.ShownRegions() {
+		if path != profile.NoRegion && (found == "" || profile.InRegion(path, found)) && test(r.Regions[path]) {
+			found = path
+		}
+	}
+	return found
+}
+
+// longestCall returns the communicating call with the most time, and its site if the log has one.
+func (r *run) longestCall() profile.SiteCall {
+	var top profile.SiteCall
+	for _, name := range profile.ByTime(r.Calls) {
+		if waits.Communicates(name) {
+			top.Call = name
+			break
+		}
+	}
+	var most float64
+	for key, total := range r.Sites {
+		if key.Call == top.Call && (total.Time.Sum > most || total.Time.Sum == most && key.Compare(top) < 0) {
+			top, most = key, total.Time.Sum
+		}
+	}
+	return top
+}
+
+func seconds[T ~float64](x T) string { return table.Seconds(x).Text }
+func percent(x float64) string       { return table.Percent(x).Text }
+func size(bytes float64) string      { return table.Bytes(int64(bytes)).Text }
+func count[T ~int | ~int64 | ~float64](n T) string {
+	return table.Count(int64(n)).Text
+}

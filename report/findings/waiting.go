@@ -1,0 +1,33 @@
+package findings
+
+import (
+	"fmt"
+
+	"goipm/report/profile"
+	"goipm/report/waits"
+)
+
+// waiting is the part that the three kinds of waiting share. state picks the
+// kind's own time, and why ends the sentence "... waited for".
+func (r *run) waiting(state func(waits.States) profile.Seconds, why string) (Finding, losses) {
+	top, sum := r.heaviest(func(s *site) float64 {
+		if s.polls() && r.left[serialisation] < r.lost[serialisation] {
+			return 0
+		}
+		return float64(state(s.serialised))
+	})
+	if top == nil {
+		return Finding{}, losses{}
+	}
+	f := r.at(top.SiteCall)
+	if f.Ranks = top.Cause; len(f.Ranks) == 0 {
+		f.Ranks = r.everyRank()
+	}
+	f.Evidence = fmt.Sprintf("The average rank spent %s in this %s, and %s of that waiting for %s. "+
+		"The busiest rank waited too, so moving work between ranks would not remove it.",
+		seconds(r.perRank(top.Wait+top.Transfer)), top.Call, seconds(r.perRank(state(top.States))), why)
+	if part := float64(state(top.serialised)) / sum; part < 0.9 {
+		f.Evidence += fmt.Sprintf(" This site has %s of the loss.", percent(part))
+	}
+	return f, losses{serialisation: sum}
+}

@@ -1,0 +1,178 @@
+package waits
+
+import (
+	"math"
+
+	"goipm/record/mpicall"
+	"goipm/report/profile"
+)
+
+// division is the time of one site's calls. It is found in three layers: what
+// the fastest such call takes is transfer; what no network takes is waiting;
+// and what lies between is waiting as far as computing can have made a rank late.
+type division struct {
+	time    profile.Seconds
+	waiting States
+	open    States          // the layer between, while it is not yet decided
+	doubt   profile.Seconds // what was halved between waiting and transfer for want of evidence
+}
+
+// decide takes as much of the open time for waiting as lateness explains, and returns what is left of that.
+func (d *division) decide(lateness profile.Seconds) profile.Seconds {
+	open := d.open.Sum()
+	taken := min(max(lateness, 0), open)
+	if taken > 0 {
+		d.waiting, d.open = d.waiting.plus(d.open.Times(float64(taken/open))), d.open.Times(1-float64(taken/open))
+	}
+	return lateness - taken
+}
+
+// divide divides the sites of one rank, or their sums over some number of ranks.
+func (j *job) divide(sites []profile.KeyedTiming, ranks int) []division {
+	divisions := make([]division, len(sites))
+	// Ranks that begin an MPI_Irecv at different times show it only in a later
+	// call. The order of the sites is not known, so such lateness is pooled.
+	var pooled, open profile.Seconds
+	met := make(map[profile.SiteCall]bool, len(sites))
+	for i := range sites {
+		site, d := &sites[i], &divisions[i]
+		call := mpicall.Lookup(site.Key.Call)
+		met[site.Key] = true
+		lateness := j.lateness(call, site, ranks)
+		if Communicates(call.Name) {
+			*d = j.layers(call, site)
+		}
+		lateness = d.decide(lateness - d.waiting.Sum())
+		if lateness < 0 || !synchronises(call) {
+			pooled += lateness
+		}
+		open += d.open.Sum()
+	}
+	for i := range j.sites {
+		if site := &j.sites[i]; !met[site.Key] { // others computed there, and this rank never came
+			pooled += profile.Seconds(site.Before.Max)
+		}
+	}
+	for i := range divisions {
+		switch d := &divisions[i]; {
+		case j.summary.Job.ByIPM():
+			d.doubt = d.open.Sum()
+			d.decide(d.doubt / 2)
+		case open > 0:
+			d.decide(pooled * d.open.Sum() / open)
+		}
+	}
+	return divisions
+}
+
+// lateness is the most that ranks can have waited because of the computing before a site.
+func (j *job) lateness(call mpicall.Info, site *profile.KeyedTiming, ranks int) profile.Seconds {
+	whole := j.summary.Timing.Sites[site.Key]
+	if whole == nil || j.ranks == 1 {
+		return 0
+	}
+	// A collective waits for the worst of many ranks, a message for one.
+	partners := 1.0
+	if call.Kind.Collective() {
+		partners = float64(min(j.ranks-1, 16))
+	}
+	behind := max(whole.Before.Max*float64(ranks)-site.Before.Sum, 0)
+	spread := min(math.Sqrt(partners)*float64(whole.Spread), partners*float64(whole.AboveLeast)) * float64(site.Ranks) / float64(whole.Ranks)
+	// Scarf's bound on the mean of the positive part of a difference. It is
+	// reached when the ranks take turns at being slow.
+	return profile.Seconds(behind+math.Hypot(behind, 2*spread)) / 2
+}
+
+// layers finds the time of a site that is surely waiting, and that which may be.
+func (j *job) layers(call mpicall.Info, site *profile.KeyedTiming) division {
+	d := division{time: site.Time()}
+	done, _ := Polls(&site.SiteTiming)
+	var polling profile.Seconds
+	for _, c := range site.Classes {
+		if c.Flow == profile.FindsNothing {
+			polling += c.Time
+		}
+	}
+	if done == 0 {
+		d.open.LateSender = polling
+	}
+	for _, c := range site.Classes {
+		role := roleOf(call, c.Flow)
+		if role == local || c.Flow == profile.FindsNothing || j.ranks == 1 {
+			continue
+		}
+		// A polling loop is one long call, which ends with the poll that succeeds.
+		c.Time += polling * profile.Seconds(c.Count) / profile.Seconds(done)
+		floor, ceiling := j.limits(call, site, &c)
+		excess := max(c.Time-floor*profile.Seconds(c.Count), 0)
+		sure := min(max(j.beyond(&c, ceiling), j.turnsAwaited(role, &c)), excess)
+		d.waiting, d.open = d.waiting.plus(role.states(sure)), d.open.plus(role.states(excess-sure))
+	}
+	return d
+}
+
+// limits returns the least and the most that one call of the class is taken to spend on transfer.
+func (j *job) limits(call mpicall.Info, site *profile.KeyedTiming, c *profile.ClassTiming) (floor, ceiling profile.Seconds) {
+	const (
+		modelError = 2 // caches and protocols bend the line
+		contention = 4
+	)
+	ceiling = j.slowestCall(call, site, c)
+	floor = j.fastest[callClass{call.Name, c.Flow, c.Limit}]
+	if own, ok := j.lastToEnter(call, site.Key, c); ok {
+		floor = own // the function may be faster elsewhere, on a smaller communicator
+	} else if model, ok := j.models[modelOf(call, c.Flow)]; ok && floor > modelError*model.at(meanSize(c)) || floor > ceiling {
+		floor = model.at(meanSize(c))
+	}
+	return floor, max(ceiling, contention*floor)
+}
+
+// lastToEnter returns the time of a synchronising call in which a rank did not wait.
+func (j *job) lastToEnter(call mpicall.Info, key profile.SiteCall, c *profile.ClassTiming) (profile.Seconds, bool) {
+	if whole := j.summary.Timing.Sites[key]; whole != nil {
+		for i := range whole.Classes {
+			if all := &whole.Classes[i]; all.Flow == c.Flow && all.Limit == c.Limit {
+				return all.Fastest, j.sawLastToEnter(call, &profile.KeyedTiming{Key: key, SiteTiming: *whole}, all)
+			}
+		}
+	}
+	return 0, false
+}
+
+// beyond returns the time of the calls that took too long for any network.
+func (j *job) beyond(c *profile.ClassTiming, ceiling profile.Seconds) profile.Seconds {
+	// The further a call is past the ceiling, the less likely that it met a slow network too.
+	over := func(time, calls profile.Seconds) profile.Seconds {
+		if limit := calls * ceiling; time > limit {
+			return time - limit*limit/time
+		}
+		return 0
+	}
+	ranks, longest := profile.Seconds(c.Longest.N), profile.Seconds(c.Longest.Sum)
+	calls, rest := profile.Seconds(c.Count)-ranks, max(c.Time-longest, 0)
+	if calls > 0 && !j.summary.Job.ByIPM() {
+		// One call that stands out by more than any rank ever computed was connecting, or off its CPU.
+		longest = min(longest, ranks*(rest/calls+j.longestBefore*profile.Seconds(j.ranks-1)))
+	}
+	return over(longest, ranks) + over(rest, calls)
+}
+
+// turnsAwaited finds the pipeline, in which every receive waits while other
+// ranks take their turns. It shows as receives that outlast the sends of their
+// size by the computing of between one and all of the other ranks.
+func (j *job) turnsAwaited(role role, c *profile.ClassTiming) profile.Seconds {
+	const slack = 1.25
+	send, ok := j.sends[c.Limit]
+	if role != forSender || !ok {
+		return 0
+	}
+	extra := meanTime(c) - send
+	for _, turn := range j.turns {
+		// A turn as short as a latency is believed only if no receive was spared it.
+		distinct := turn > j.slowest.s/4 || c.Fastest-send > turn/2
+		if most := profile.Seconds(j.ranks-1) * (turn + send); distinct && extra*slack >= turn && extra <= most*slack {
+			return min(extra, most) * profile.Seconds(c.Count)
+		}
+	}
+	return 0
+}
