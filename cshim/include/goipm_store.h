@@ -1,0 +1,26 @@
+/* The launcher's key-value store, through which ranks learn who else has loaded the profiler. A rank's key is put
+   just before a barrier of the whole job that MPI_Init makes anyway, so afterwards all ranks see the same keys. */
+#ifndef GOIPM_STORE_H
+#define GOIPM_STORE_H
+
+#include "goipm.h"
+
+/* Call before PMPI_Init. */
+GOIPM_API void goipm_store_open(void);
+
+/* Call after PMPI_Init, whatever its result. Returns whether this rank's key is in the store. */
+GOIPM_API bool goipm_store_close(void);
+
+/* Whether a world rank has put its key. Only after goipm_store_close has returned true, and before the application
+   can call MPI again, since the connection is MPI's. */
+GOIPM_API bool goipm_store_has(int rank);
+
+/* The same for each of the two protocols. */
+void goipm_pmix_open(void);
+bool goipm_pmix_close(void);
+bool goipm_pmix_has(int rank);
+void goipm_pmi_open(void);
+bool goipm_pmi_close(void);
+bool goipm_pmi_has(int rank);
+
+#endif

@@ -1,0 +1,165 @@
+/* The store through the socket PMI_FD, in the wire protocols PMI-1 and PMI-2. Slurm takes no command before MPI's own
+   "init" and no second "init", so during MPI_Init a thread relays the socket, and puts the key ahead of MPI's first
+   barrier. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "goipm_store.h"
+
+enum { LINE = 1024, LENGTH_FIELD = 6 /* PMI-2 starts a message with its length */ };
+
+static int pmi_fd = -1; /* the number that MPI uses */
+static int launcher;    /* what it stood for */
+static int ends[2];     /* of the socket that takes its place: MPI's, and the relay's */
+static pthread_t relay_thread;
+static bool relaying, announced, second_version;
+static int own_rank;
+static char job[LINE / 2];
+
+static bool again(int fd, short events) {
+  if (errno == EAGAIN) poll(&(struct pollfd){.fd = fd, .events = events}, 1, -1);
+  return errno == EAGAIN || errno == EINTR;
+}
+
+static bool send_all(int fd, const char *data, size_t size) {
+  while (size > 0) {
+    ssize_t sent = send(fd, data, size, MSG_NOSIGNAL);
+    if (sent < 0 && again(fd, POLLOUT)) continue;
+    if (sent <= 0) return false;
+    data += sent;
+    size -= (size_t)sent;
+  }
+  return true;
+}
+
+static size_t receive_some(int fd, char *data, size_t capacity) {
+  ssize_t size;
+  while ((size = recv(fd, data, capacity, 0)) < 0 && again(fd, POLLIN)) continue;
+  return size > 0 ? (size_t)size : 0;
+}
+
+static bool whole(const char *reply, size_t size) {
+  if (!second_version) return reply[size - 1] == '\n';
+  return size >= LENGTH_FIELD && size >= LENGTH_FIELD + strtoul(reply, NULL, 10);
+}
+
+/* Sends the command in line, and replaces it with the reply. Says whether that reports success. */
+static bool ask(int fd, char *line) {
+  char message[LINE + LENGTH_FIELD];
+  int length = second_version ? snprintf(message, sizeof message, "%-6zu%s", strlen(line), line)
+                              : snprintf(message, sizeof message, "%s\n", line);
+  if (!send_all(fd, message, (size_t)length)) return false;
+  size_t size = 0;
+  do {
+    size_t more = receive_some(fd, line + size, LINE - 1 - size);
+    if (more == 0) return false;
+    line[size += more] = '\0';
+  } while (!whole(line, size));
+  const char *status = strstr(line, second_version ? ";rc=" : " rc=");
+  return !status || strtol(status + strlen(";rc="), NULL, 10) == 0;
+}
+
+static bool announce(void) {
+  char line[LINE];
+  const char *field = second_version ? "jobid=" : " kvsname=", *name;
+  strcpy(line, second_version ? "cmd=job-getid;" : "cmd=get_my_kvsname");
+  if (!ask(launcher, line) || !(name = strstr(line, field))) return false;
+  name += strlen(field);
+  snprintf(job, sizeof job, "%.*s", (int)strcspn(name, " ;\n"), name);
+  if (second_version) {
+    snprintf(line, sizeof line, "cmd=kvs-put;key=goipm-%d;value=1;", own_rank);
+  } else {
+    snprintf(line, sizeof line, "cmd=put kvsname=%s key=goipm-%d value=1", job, own_rank);
+  }
+  return ask(launcher, line);
+}
+
+/* A barrier of only some ranks has more fields. */
+static void look_at(const char *message, size_t size) {
+  static const char barrier[] = "cmd=barrier_in\n", fence[] = "cmd=kvs-fence;";
+  second_version = size >= LENGTH_FIELD + strlen(fence) && !memcmp(message + LENGTH_FIELD, fence, strlen(fence));
+  if (second_version || (size == strlen(barrier) && !memcmp(message, barrier, size))) announced = announce();
+}
+
+static void *relay(void *unused) {
+  char data[4 * LINE];
+  struct pollfd sides[2] = {{.fd = ends[1], .events = POLLIN}, {.fd = launcher, .events = POLLIN}};
+  goipm_local.inside = 1;
+  for (bool open = true; open;) {
+    if (poll(sides, 2, -1) < 0) continue;
+    int from = sides[0].revents ? 0 : 1;
+    size_t size = receive_some(sides[from].fd, data, sizeof data);
+    if (from == 0 && !announced) look_at(data, size);
+    open = size > 0 && send_all(sides[1 - from].fd, data, size);
+  }
+  shutdown(ends[1], SHUT_RDWR);
+  return unused;
+}
+
+static int number(const char *name) {
+  const char *text = getenv(name);
+  char *end;
+  long value = text && text[0] ? strtol(text, &end, 10) : -1;
+  return value >= 0 && value <= INT32_MAX && !*end ? (int)value : -1;
+}
+
+static void replace_pmi_fd(int with) { dup3(with, pmi_fd, fcntl(pmi_fd, F_GETFD) & FD_CLOEXEC ? O_CLOEXEC : 0); }
+
+static void close_all(void) {
+  close(launcher);
+  close(ends[0]);
+  close(ends[1]);
+}
+
+void goipm_pmi_open(void) {
+  struct stat file;
+  pmi_fd = number("PMI_FD");
+  own_rank = number("PMI_RANK");
+  if (pmi_fd < 0 || own_rank < 0 || number("PMI_SIZE") == 1 || fstat(pmi_fd, &file) || !S_ISSOCK(file.st_mode)) return;
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return;
+  launcher = fcntl(pmi_fd, F_DUPFD_CLOEXEC, 3);
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  relaying = launcher >= 0 && pthread_create(&relay_thread, NULL, relay, NULL) == 0;
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  if (relaying) {
+    replace_pmi_fd(ends[0]);
+  } else {
+    close_all();
+  }
+}
+
+bool goipm_pmi_close(void) {
+  if (!relaying) return false;
+  relaying = false;
+  shutdown(ends[0], SHUT_WR);
+  pthread_join(relay_thread, NULL);
+  struct stat now, ours;
+  bool kept = !fstat(pmi_fd, &now) && !fstat(ends[0], &ours) && now.st_dev == ours.st_dev && now.st_ino == ours.st_ino;
+  if (kept) replace_pmi_fd(launcher);
+  close_all();
+  return kept && announced;
+}
+
+bool goipm_pmi_has(int rank) {
+  char line[LINE];
+  if (second_version) {
+    snprintf(line, sizeof line, "cmd=kvs-get;jobid=%s;srcid=-1;key=goipm-%d;", job, rank);
+  } else {
+    snprintf(line, sizeof line, "cmd=get kvsname=%s key=goipm-%d", job, rank);
+  }
+  return ask(pmi_fd, line) && strstr(line, "value=1");
+}
