@@ -1,0 +1,134 @@
+package perfevent
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+
+	perf "github.com/hodgesds/perf-utils"
+	"golang.org/x/sys/unix"
+
+	"goipm/internal/procfile"
+)
+
+// Attr returns the attributes that count c.
+func (c Code) Attr() unix.PerfEventAttr {
+	attr := unix.PerfEventAttr{Type: c.Type, Size: perf.EventAttrSize, Config: c.Config, Ext1: c.Config1, Ext2: c.Config2}
+	if c.UserOnly {
+		attr.Bits = unix.PerfBitExcludeKernel | unix.PerfBitExcludeHv
+	}
+	return attr
+}
+
+// CodeOf is the inverse of Attr.
+func CodeOf(attr *unix.PerfEventAttr) Code {
+	return Code{Type: attr.Type, Config: attr.Config, Config1: attr.Ext1, Config2: attr.Ext2, UserOnly: attr.Bits&unix.PerfBitExcludeKernel != 0}
+}
+
+// IsSoftware reports whether the kernel counts c without a hardware counter.
+func (c Code) IsSoftware() bool { return c.Type == unix.PERF_TYPE_SOFTWARE }
+
+// IsClock reports whether c counts time, which includes that in the kernel whatever is asked.
+func (c Code) IsClock() bool {
+	return c.IsSoftware() && (c.Config == unix.PERF_COUNT_SW_TASK_CLOCK || c.Config == unix.PERF_COUNT_SW_CPU_CLOCK)
+}
+
+func (c Code) happensInKernel() bool {
+	return c.IsSoftware() && (c.Config == unix.PERF_COUNT_SW_CPU_MIGRATIONS || c.Config == unix.PERF_COUNT_SW_CONTEXT_SWITCHES)
+}
+
+// Open opens an event for one thread of this process, as a member of leader's group or, if that is -1, of a new one.
+func Open(attr *unix.PerfEventAttr, tid, leader int) (fd int, err error) {
+	return unix.PerfEventOpen(attr, tid, -1, leader, unix.PERF_FLAG_FD_CLOEXEC)
+}
+
+// Permitted calls open with c and, if the kernel forbids that, with c for user
+// mode alone. It returns the code that worked, or else an error for people.
+func Permitted(c Code, open func(Code) error) (Code, error) {
+	err := open(c)
+	if isForbidden(err) && !c.UserOnly {
+		c.UserOnly = true
+		if err = open(c); err == nil && c.happensInKernel() {
+			return c, errKernelOnly
+		}
+	}
+	if err != nil {
+		return c, explain(c, err, paranoia(), hasPMU(open))
+	}
+	if c.UserOnly && c.happensInKernel() {
+		return c, errors.New("it happens in the kernel, which :u leaves out")
+	}
+	return c, nil
+}
+
+var errKernelOnly = errors.New("it happens in the kernel, which this user may not count; perf_event_paranoid of 1 or lower is needed")
+
+func isForbidden(err error) bool { return errors.Is(err, unix.EACCES) || errors.Is(err, unix.EPERM) }
+
+func hasPMU(open func(Code) error) bool {
+	err := open(Code{Type: unix.PERF_TYPE_HARDWARE, Config: unix.PERF_COUNT_HW_CPU_CYCLES, UserOnly: true})
+	return !errors.Is(err, unix.ENOENT) && !errors.Is(err, unix.ENODEV) && !errors.Is(err, unix.EOPNOTSUPP)
+}
+
+func paranoia() int64 {
+	level, _ := procfile.Number("/proc/sys/kernel/perf_event_paranoid")
+	return level
+}
+
+func explain(c Code, err error, paranoia int64, hasPMU bool) error {
+	switch {
+	case isForbidden(err) && paranoia > 2:
+		return fmt.Errorf("perf_event_paranoid is %d, and 2 or lower is needed: sysctl kernel.perf_event_paranoid=2", paranoia)
+	case isForbidden(err):
+		return errors.New("perf_event_open is forbidden here; a container's seccomp profile or the security module must allow it")
+	case errors.Is(err, unix.ENOSYS):
+		return errors.New("this kernel or sandbox has no perf_event_open")
+	case errors.Is(err, unix.EMFILE):
+		return errors.New("too few file descriptors are free; raise ulimit -n")
+	case !c.IsSoftware() && !hasPMU:
+		return ErrNoPMU
+	case errors.Is(err, unix.ENOENT), errors.Is(err, unix.EINVAL), errors.Is(err, unix.EOPNOTSUPP):
+		return errors.New("this processor has no such event")
+	case errors.Is(err, unix.EBUSY):
+		return errors.New("another program has taken the counters for itself")
+	}
+	return fmt.Errorf("perf_event_open failed: %w", err)
+}
+
+// Try finds out whether an event can be counted here, and whether in user mode alone.
+func Try(event Event) (userOnly bool, err error) {
+	if event.Absent != "" {
+		return false, errors.New(event.Absent)
+	}
+	for _, term := range event.Terms {
+		code, err := Permitted(term.Code, openAndClose)
+		if err != nil {
+			return false, err
+		}
+		userOnly = userOnly || code.UserOnly && !code.IsClock()
+	}
+	return userOnly, nil
+}
+
+func openAndClose(c Code) error {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	attr := c.Attr()
+	fd, err := Open(&attr, 0, -1)
+	if err != nil {
+		return err
+	}
+	return unix.Close(fd)
+}
+
+// Check finds out whether counters work here.
+func Check() Status {
+	var status Status
+	status.UserOnly, status.Software = Try(plain("", perf.PageFaultsEventAttr(), ""))
+	for _, attr := range []unix.PerfEventAttr{perf.CPUCyclesEventAttr(), perf.CPUInstructionsEventAttr()} {
+		if status.Hardware == nil {
+			_, status.Hardware = Try(plain("", attr, ""))
+		}
+	}
+	return status
+}
