@@ -29,11 +29,12 @@ const charts = (() => {
     return box;
   }
 
+  const largestOf = (values) => values.reduce((a, b) => Math.max(a, b), 0);
   const clip = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
 
   function namedAxis(name, more) {
     return {
-      name,
+      name: clip(name, 36),
       nameLocation: "middle",
       nameGap: 28,
       nameTextStyle: { color: muted },
@@ -43,29 +44,45 @@ const charts = (() => {
     };
   }
 
-  // largest lets an axis of bytes have its ticks at round binary sizes.
-  function valueAxis(axis, largest) {
+  // Ticks at powers of the base; a few counts, such as of cores, get one each instead.
+  function logTicks(axis, values) {
+    const distinct = [...new Set(values.filter((x) => x > 0))].sort((a, b) => a - b);
+    if (distinct.length === 0) return [1];
+    if (axis.Unit === "whole" && distinct.length > 1 && distinct.length <= 16) return distinct;
+    const [least, most] = [distinct[0], distinct.at(-1)];
+    const base = units.isBinary(axis) || most < 100 * least ? 2 : 10;
+    const exponent = base === 2 ? Math.log2 : Math.log10;
+    const [low, high] = [Math.floor(exponent(least)), Math.ceil(exponent(most))];
+    const step = Math.max(1, Math.ceil((high - low) / 8));
+    const count = Math.max(1, Math.ceil((high - low) / step));
+    return Array.from({ length: count + 1 }, (_, i) => base ** (low + i * step));
+  }
+
+  function valueAxis(axis, values = []) {
     const option = namedAxis(axis.Name, {
       type: axis.Log ? "log" : "value",
       max: axis.Max || undefined,
       minInterval: axis.Unit === "whole" ? 1 : undefined,
       axisLabel: { color: muted, hideOverlap: true, formatter: (x) => units.format(axis, x) },
     });
-    if (axis.Log && (units.isBinary(axis) || axis.Unit === "whole")) option.logBase = 2;
-    if (!axis.Log && units.isBinary(axis) && largest > 0) {
+    const largest = largestOf(values);
+    if (axis.Log) {
+      const customValues = logTicks(axis, values);
+      Object.assign(option, { min: customValues[0], max: axis.Max || customValues.at(-1), axisTick: { customValues } });
+      option.axisLabel.customValues = customValues;
+    } else if (units.isBinary(axis) && largest > 0) {
       option.interval = 2 ** Math.max(0, Math.ceil(Math.log2(largest / 6)));
       option.max = axis.Max || Math.ceil(largest / option.interval) * option.interval;
     }
     return option;
   }
 
+  // Of many categories, every 2^nth is labelled, and a range such as 256–511 by its start.
   function categoryAxis(name, data, more) {
-    return namedAxis(name, {
-      type: "category",
-      data,
-      axisLabel: { color: muted, hideOverlap: true, formatter: (text) => clip(text, 36) },
-      ...more,
-    });
+    const many = data.length > 40;
+    const formatter = (text) => clip(many ? text.split("–")[0] : text, 36);
+    const interval = many ? 2 ** Math.ceil(Math.log2(data.length / 16)) - 1 : "auto";
+    return namedAxis(name, { type: "category", data, axisLabel: { color: muted, hideOverlap: true, interval, formatter }, ...more });
   }
 
   // The legend wraps, so the room that it needs depends on the width.
@@ -83,7 +100,6 @@ const charts = (() => {
     };
   }
 
-  const largestOf = (values) => values.reduce((a, b) => Math.max(a, b), 0);
   const drawable = (axis, x) => (axis.Log && x <= 0 ? null : x);
 
   function bars(data, width) {
@@ -92,7 +108,7 @@ const charts = (() => {
     const categories = data.Categories || [];
     const all = [...series, ...lines];
     const stacks = data.Stacked ? categories.map((_, i) => series.reduce((sum, s) => sum + s.Values[i], 0)) : [];
-    const value = valueAxis(data.Value, largestOf([...stacks, ...all.flatMap((s) => s.Values)]));
+    const value = valueAxis(data.Value, [...stacks, ...all.flatMap((s) => s.Values)]);
     const category = categoryAxis(data.Category, categories, { inverse: data.Horizontal });
     const common = (s) => ({ name: s.Name, color: s.Colour || undefined, data: s.Values.map((x) => drawable(data.Value, x)) });
     const describe = (points) =>
@@ -110,7 +126,8 @@ const charts = (() => {
           type: "bar",
           stack: data.Stacked ? "all" : undefined,
           barMaxWidth: 72,
-          barCategoryGap: categories.length > 64 ? "0%" : "25%",
+          // Thin bars overlap a little, or the seams between them would show as stripes.
+          barCategoryGap: categories.length > 64 ? "-20%" : "25%",
           emphasis: { disabled: true },
         })),
         ...lines.map((s) => ({ ...common(s), type: "line", step: "middle", symbol: "none", lineStyle: { width: 1.25 } })),
@@ -129,8 +146,8 @@ const charts = (() => {
     };
     return frame(curves.map((c) => c.Name), width, {
       tooltip: { confine: true, formatter: describe },
-      xAxis: valueAxis(data.X, largestOf(curves.flatMap((c) => c.X))),
-      yAxis: valueAxis(data.Y, largestOf(curves.flatMap((c) => c.Y))),
+      xAxis: valueAxis(data.X, curves.flatMap((c) => c.X)),
+      yAxis: valueAxis(data.Y, curves.flatMap((c) => c.Y)),
       series: curves.map((c, i) => ({
         name: c.Name,
         color: c.Colour || undefined,

@@ -17,7 +17,7 @@ const units = (() => {
   const bytes = (x) => scaled(x, 1024, ["B", "KiB", "MiB", "GiB", "TiB", "PiB"]);
   const formats = {
     "": plain,
-    whole: plain,
+    whole: (x) => (Math.abs(x) >= 1e6 ? scaled(x / 1e6, 1000, ["million", "billion", "trillion"]) : plain(x)),
     seconds: (x) => (x === 0 ? "0 s" : scaled(x * 1e9, 1000, ["ns", "µs", "ms", "s"])),
     bytes,
     "bytes/s": (x) => `${bytes(x)}/s`,
