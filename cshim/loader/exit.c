@@ -28,10 +28,15 @@ static int copy_of_stderr(void) {
   return copy >= 0 ? copy : fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 }
 
-void goipm_stderr_closes(bool keep) {
-  if (original.closed || (keep && getpid() != owner)) return; /* a child of vfork shares this memory */
+static bool may_report(void) {
+  struct goipm_header *header = goipm_header;
+  return header ? !(header->flags & GOIPM_FLAG_MPI) : goipm_is_expected();
+}
+
+void goipm_stderr_closes(void) {
+  if (original.closed || getpid() != owner) return; /* a child of vfork shares this memory */
   original.closed = true;
-  if (!keep) return;
+  if (!may_report()) return;
   int saved = errno, copy = copy_of_stderr();
   if (copy > 0 && fstat(copy, &original.identity) == 0) original.copy = copy;
   errno = saved;

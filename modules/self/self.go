@@ -1,13 +1,110 @@
-// Package self is a module.
+// Package self reports what the profiler itself cost: time, memory, table fill
+// and dropped calls. It measures nothing on the hot path, so the cost of the
+// wrappers is an estimate.
 package self
 
-import "goipm/modules"
+import (
+	"runtime"
+	"time"
+
+	"goipm/hashtable"
+	"goipm/modules"
+	"goipm/record/event"
+	"goipm/record/statefile"
+	"goipm/report/profile"
+)
+
+const noteKind = "self"
+
+// note is what only the running process can know.
+type note struct {
+	ClockSeconds float64 // of one reading
+	RuntimeBytes int64
+}
 
 // Module is the self module.
-type Module struct{}
+type Module struct {
+	state *statefile.State
+	note  note
+}
 
 // New returns the module.
 func New() modules.Module { return &Module{} }
 
-// Collect adds the module's part to the rank.
-func (m *Module) Collect(*modules.Collection) {}
+// Start times the clock.
+func (m *Module) Start(p *modules.Process) {
+	m.state, m.note.ClockSeconds = p.State, clockCost().Seconds()/clockReadings
+	m.state.Note(noteKind, m.note)
+}
+
+// Close records the memory that Go holds.
+func (m *Module) Close(*event.Thread) {
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	m.note.RuntimeBytes = int64(memory.Sys - memory.HeapReleased)
+	m.state.Note(noteKind, m.note)
+}
+
+const clockReadings = 100
+
+// clockCost takes the best of a few rounds, since any one may be interrupted.
+func clockCost() time.Duration {
+	best := time.Second
+	for range 5 {
+		start := time.Now()
+		var took time.Duration
+		for range clockReadings {
+			took = time.Since(start)
+		}
+		best = min(best, took)
+	}
+	return best
+}
+
+// Collect adds the module's part to the rank. It counts the calls that the modules before it have added.
+func (m *Module) Collect(c *modules.Collection) {
+	noted, _ := statefile.Latest[note](c.State, noteKind)
+	self := &profile.Self{
+		Setup:    c.Seconds(c.State.Header.Setup),
+		Wrappers: profile.Seconds(2 * noted.ClockSeconds * float64(timedCalls(c.Rank))),
+		Runtime:  noted.RuntimeBytes,
+		Capacity: int64(hashtable.Capacity),
+		Dropped:  max(int64(c.State.Header.Dropped), 0),
+	}
+	for _, thread := range c.State.Threads() {
+		self.Core += c.Seconds(thread.Self)
+	}
+	tables := map[int]int64{}
+	for _, section := range c.State.Sections() {
+		self.State += int64(len(section.Data))
+		if section.Kind == event.SectionTable {
+			used := entriesInUse(section)
+			self.Entries += used
+			tables[section.Index] += used
+			self.Fullest = max(self.Fullest, tables[section.Index])
+		}
+	}
+	c.Rank.Self = self
+}
+
+func timedCalls(r *profile.Rank) (count int64) {
+	for _, call := range r.Calls() {
+		count += call.Count
+	}
+	if r.IO != nil {
+		for _, call := range r.IO.Calls {
+			count += call.Count
+		}
+	}
+	return count
+}
+
+func entriesInUse(table statefile.Section) (used int64) {
+	entries := statefile.Slice[hashtable.Entry](table.Data)
+	for i := range entries {
+		if entries[i].Key != (hashtable.Key{}) {
+			used++
+		}
+	}
+	return used
+}
