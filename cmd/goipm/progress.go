@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
 )
 
 // progressDelay keeps quick work from flashing a bar.
@@ -27,7 +26,7 @@ type progress struct {
 
 // newProgress returns a bar for out, which is a command's stderr. It counts bytes, or else items.
 func newProgress(out io.Writer, label string, bytes bool) *progress {
-	if file, ok := out.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" {
+	if !isTerminal(out) || os.Getenv("TERM") == "dumb" {
 		out = nil
 	}
 	return &progress{out: out, label: label, bytes: bytes, start: time.Now()}

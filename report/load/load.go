@@ -1,10 +1,26 @@
-// Package load turns log files into an analysed report.
+// Package load turns log files into an analysed report. It deals with how a
+// log is stored: compression, encodings, and a run that lies in several files.
 package load
 
 import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
 	"goipm/report/analysis"
 	"goipm/report/profile"
+	"goipm/report/replay"
+	"goipm/report/safetext"
+	"goipm/report/symbols"
+	"goipm/report/xmllog"
 )
+
+// Stdin is the path that stands for the standard input.
+const Stdin = "-"
 
 // Options say how much work to do beyond the summary.
 type Options struct {
@@ -12,10 +28,264 @@ type Options struct {
 	Symbols       bool
 	SymbolFolders []string
 	Replay        bool                    // use the journal if it lies beside the log
-	Progress      func(read, total int64) // may be nil
+	Progress      func(read, total int64) // may be nil; total is 0 if it is not known
 	Visit         func(*profile.Rank)     // sees each rank as it is read; may be nil
+	Stdin         io.Reader               // nil for the process's own
 }
 
 // Report reads one run: a log, "-" for stdin, or the files that its ranks wrote one by one.
 // An error names the file and the cause in one line.
-func Report(paths []string, options Options) (*analysis.Report, error) { return nil, nil }
+func Report(paths []string, options Options) (*analysis.Report, error) {
+	run, err := read(paths, options)
+	if err != nil {
+		return nil, err
+	}
+	s := run.summary()
+	var replayed *profile.Replay
+	journal := ""
+	if options.Replay {
+		journal, replayed = run.replay(s)
+	}
+	if options.Symbols {
+		symbols.Resolve(s, symbols.Options{Folders: options.SymbolFolders})
+	}
+	report := analysis.Analyse(s, replayed)
+	report.Traffic, report.Journal = run.traffic, journal
+	if paths[0] != Stdin {
+		report.LogPath = paths[0]
+	}
+	return report, nil
+}
+
+// Summary reads one run as Report does, and draws no conclusions.
+func Summary(paths []string, options Options) (*profile.Summary, error) {
+	run, err := read(paths, options)
+	if err != nil {
+		return nil, err
+	}
+	return run.summary(), nil
+}
+
+// A run gathers the ranks of one job.
+type run struct {
+	options Options
+	meter   meter
+	// parts each hold ranks that came in rising order; the last is being added to.
+	parts     []*profile.Summary
+	notes     profile.Summary // holds only what is about no present rank
+	traffic   *profile.Traffic
+	places    map[profile.SiteKey]profile.Source
+	files     map[int]int // which file each rank came from
+	first     profile.Job
+	firstPath string
+	journal   string
+}
+
+func read(paths []string, options Options) (*run, error) {
+	if len(paths) == 0 {
+		return nil, errors.New("no log was named")
+	}
+	r := &run{options: options, files: map[int]int{}, places: map[profile.SiteKey]profile.Source{}}
+	if options.Traffic {
+		r.traffic = &profile.Traffic{}
+	}
+	if r.meter.progress = options.Progress; options.Progress != nil && !slices.Contains(paths, Stdin) {
+		for _, path := range paths {
+			if info, err := os.Stat(path); err == nil {
+				r.meter.total += info.Size()
+			}
+		}
+	}
+	var unusable error
+	for i, path := range paths {
+		err := r.file(i, path)
+		if err == nil {
+			continue
+		}
+		var pathError *fs.PathError
+		if errors.As(err, &pathError) {
+			err = pathError.Err
+		}
+		if path == Stdin {
+			path = "stdin"
+		}
+		named := errors.New(safetext.Line(path + ": " + err.Error()))
+		// A rank that was killed while it wrote its own file costs only that rank.
+		if !errors.Is(err, errNoRank) {
+			return nil, named
+		}
+		r.notes.Warn(named.Error())
+		if unusable == nil {
+			unusable = named
+		}
+	}
+	if len(r.parts) == 0 {
+		return nil, unusable
+	}
+	return r, nil
+}
+
+var errNoRank = errors.New("the log has no rank that can be used")
+
+func (r *run) open(path string) (io.ReadCloser, error) {
+	if path == Stdin && r.options.Stdin != nil {
+		return io.NopCloser(r.options.Stdin), nil
+	}
+	if path == Stdin {
+		return io.NopCloser(os.Stdin), nil
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return nil, errors.New("this is a folder; name a log in it, or use goipm workload for all of them")
+	}
+	return os.Open(path)
+}
+
+func (r *run) file(index int, path string) error {
+	file, err := r.open(path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	r.meter.input = file
+	text, err := decode(&r.meter)
+	if err != nil {
+		return err
+	}
+	reader, ranks := xmllog.NewReader(text), 0
+	for ; ; ranks++ {
+		rank, err := reader.Next()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err == nil {
+			err = r.add(rank, index, path)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if ranks == 0 {
+		return whyNoRank(reader)
+	}
+	if text.damaged() {
+		r.notes.Warn("the gzip data are damaged, so even the figures that were read may be wrong")
+	}
+	r.notes.Truncated = r.notes.Truncated || reader.Truncated
+	for _, warning := range reader.Warnings {
+		slices.Sort(warning.Ranks)
+		r.notes.Warn(warning.Text, warning.Ranks...)
+	}
+	for key, source := range reader.Places {
+		if len(r.places) < profile.MaxPlaces {
+			r.places[key] = source
+		}
+	}
+	return nil
+}
+
+func whyNoRank(reader *xmllog.Reader) error {
+	switch {
+	case len(reader.Warnings) > 0:
+		return fmt.Errorf("%w: %s", errNoRank, reader.Warnings[0].Text)
+	case reader.Truncated:
+		return fmt.Errorf("%w: it is cut off before the end of its first <task>", errNoRank)
+	default:
+		return fmt.Errorf("%w: there is no <task> in it", errNoRank)
+	}
+}
+
+func (r *run) add(rank *profile.Rank, file int, path string) error {
+	if len(r.parts) == 0 {
+		r.first, r.firstPath = rank.Job, path
+	}
+	earlier, repeated := r.files[rank.Rank]
+	foreign := rank.Job.Cookie != r.first.Cookie || rank.Job.Size != r.first.Size || rank.Job.ByIPM() != r.first.ByIPM()
+	switch {
+	case foreign && path != r.firstPath:
+		return fmt.Errorf("it is of another run than %s; goipm compare and goipm scaling take several runs", r.firstPath)
+	case repeated && earlier != file:
+		return fmt.Errorf("rank %d is in an earlier file too; name the files of one run once each, or use goipm compare for two runs", rank.Rank)
+	case foreign || repeated:
+		r.notes.Warn("the file holds more than one run, or a rank twice; only the first was read")
+		return nil
+	}
+	r.files[rank.Rank] = file
+	if r.journal == "" && rank.Journal != "" && path != Stdin {
+		r.journal = rank.Journal
+		if !filepath.IsAbs(r.journal) {
+			r.journal = filepath.Join(filepath.Dir(path), r.journal)
+		}
+	}
+	if r.options.Visit != nil {
+		r.options.Visit(rank)
+	}
+	if r.traffic != nil {
+		r.traffic.Add(rank)
+	}
+	r.partFor(rank.Rank).Add(rank)
+	return nil
+}
+
+// partFor returns a summary that rank can be appended to. Inserting into one
+// summary would be quadratic for files in the order of a shell's glob; merging
+// parts of like size is not.
+func (r *run) partFor(rank int) *profile.Summary {
+	if n := len(r.parts); n > 0 {
+		if rows := r.parts[n-1].Rows; rows[len(rows)-1].Rank < rank {
+			return r.parts[n-1]
+		}
+	}
+	for n := len(r.parts); n > 1 && 2*len(r.parts[n-1].Rows) >= len(r.parts[n-2].Rows); n-- {
+		r.mergeLast()
+	}
+	r.parts = append(r.parts, &profile.Summary{})
+	return r.parts[len(r.parts)-1]
+}
+
+func (r *run) mergeLast() {
+	n := len(r.parts)
+	r.parts[n-2].Merge(r.parts[n-1])
+	r.parts = slices.Delete(r.parts, n-1, n)
+}
+
+func (r *run) summary() *profile.Summary {
+	for len(r.parts) > 1 {
+		r.mergeLast()
+	}
+	s := r.parts[0]
+	s.Merge(&r.notes)
+	for key, source := range r.places {
+		if place := s.Places[key]; place != nil {
+			place.Source = source
+		}
+	}
+	// When rank 0 writes the whole log, IPM gives its own memory for every rank.
+	if memory, _ := s.Memory(); s.Job.ByIPM() && memory.Min == memory.Max {
+		for i := 1; i < len(s.Rows); i++ {
+			s.Rows[i].PeakMemory = 0
+		}
+	}
+	return s
+}
+
+// replay returns the folder of the trace, if it is there, and what it shows.
+func (r *run) replay(s *profile.Summary) (string, *profile.Replay) {
+	if r.journal == "" {
+		return "", nil
+	}
+	if info, err := os.Stat(r.journal); err != nil || !info.IsDir() {
+		s.Warn("the run's trace is not at " + r.journal + ", so waiting and transfer are estimated")
+		return "", nil
+	}
+	replayed, err := replay.Run(r.journal, s)
+	if err != nil {
+		s.Warn("the trace cannot be replayed, so waiting and transfer are estimated: " + err.Error())
+		return r.journal, nil
+	}
+	if replayed != nil {
+		for _, text := range replayed.Warnings {
+			s.Warn(text)
+		}
+	}
+	return r.journal, replayed
+}

@@ -4,6 +4,7 @@ package pop
 
 import (
 	"cmp"
+	"strings"
 
 	"goipm/report/profile"
 )
@@ -45,6 +46,17 @@ func Tree() []Metric {
 		{OpenMPRegion, Thread, 2, "OpenMP region efficiency", "Falls when threads wait inside parallel regions, at barriers and locks."},
 		{SerialRegion, Thread, 2, "Serial region efficiency", "Falls when one thread works outside parallel regions and the others idle."},
 	}
+}
+
+// Find returns the metric that a user named, in any letter case, with dashes or in American spelling.
+func Find(name string) (Key, bool) {
+	key := Key(strings.NewReplacer("-", "_", "ization", "isation").Replace(strings.ToLower(strings.TrimSpace(name))))
+	for _, metric := range Tree() {
+		if metric.Key == key {
+			return key, true
+		}
+	}
+	return "", false
 }
 
 // Scheme holds every metric of one scheme.
@@ -129,16 +141,28 @@ func average(s *profile.Summary, mpiOnly bool) averages {
 // Compute returns a job's efficiencies. ideal is Ti, its runtime on an ideal network.
 func Compute(s *profile.Summary, ideal profile.Value) Efficiencies {
 	unseen := Unseen(s)
-	a := average(s, unseen != "")
-	e := Efficiencies{
-		Additive: Scheme{}, Multiplicative: Scheme{}, MPIOnly: unseen != "",
-		Runtime: s.Wall(), Useful: profile.Seconds(a.useful * float64(a.threads)), Cores: a.threads, FileIO: fileShare(s),
-	}
-	runtime := float64(e.Runtime)
-	if runtime <= 0 {
-		for _, metric := range Tree() {
-			e.withhold("no time was recorded", metric.Key)
+	e := efficiencies(average(s, unseen != ""), float64(s.Wall()), ideal)
+	e.MPIOnly, e.FileIO = unseen != "", fileShare(s)
+	if e.MPIOnly {
+		e.withhold(unseen, Thread, OpenMPRegion, SerialRegion)
+		if s.Job.NoMPI {
+			e.withhold(unseen, Parallel) // "MPI only" would be 1.00 whatever the threads did
 		}
+	}
+	if s.MPIOff() {
+		e.withholdAll("IPM_MODULES switched the mpi module off")
+	}
+	return e
+}
+
+// efficiencies holds the formulas.
+func efficiencies(a averages, runtime float64, ideal profile.Value) Efficiencies {
+	e := Efficiencies{
+		Additive: Scheme{}, Multiplicative: Scheme{},
+		Runtime: profile.Seconds(runtime), Useful: profile.Seconds(a.useful * float64(a.threads)), Cores: a.threads,
+	}
+	if runtime <= 0 {
+		e.withholdAll("no time was recorded")
 		return e
 	}
 	// set enters the metric that loses the time from whole down to part.
@@ -168,13 +192,14 @@ func Compute(s *profile.Summary, ideal profile.Value) Efficiencies {
 	} else {
 		e.withhold(cmp.Or(ideal.Reason, "the runtime on an ideal network is not known"), Transfer, Serialisation)
 	}
-	if e.MPIOnly {
-		e.withhold(unseen, Thread, OpenMPRegion, SerialRegion)
-		if s.Job.NoMPI {
-			e.withhold(unseen, Parallel) // "MPI only" would be 1.00 whatever the threads did
-		}
-	}
 	return e
+}
+
+func (e *Efficiencies) withholdAll(reason string) {
+	for _, metric := range Tree() {
+		e.withhold(reason, metric.Key)
+	}
+	e.SplitMethod = ""
 }
 
 func (e *Efficiencies) withhold(reason string, keys ...Key) {

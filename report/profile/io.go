@@ -173,7 +173,7 @@ func (s *IOSummary) addRegions(r *Rank) {
 			if row.Region < 0 || row.Region >= len(r.Regions) {
 				continue
 			}
-			for _, id := range append(r.outer(row.Region), row.Region) {
+			for _, id := range append(r.Outer(row.Region), row.Region) {
 				lists[id] = append(lists[id], row.call())
 			}
 		}

@@ -132,7 +132,7 @@ func (r *Rank) OpenMPIn(region int) (wall, idle Seconds) {
 	}
 	for _, named := range r.OpenMP.Named {
 		if named.Region >= 0 && named.Region < len(r.Regions) &&
-			(named.Region == region || slices.Contains(r.outer(named.Region), region)) {
+			(named.Region == region || slices.Contains(r.Outer(named.Region), region)) {
 			wall, idle = wall+named.Wall, idle+named.Idle
 		}
 	}

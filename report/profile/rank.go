@@ -73,6 +73,7 @@ type Rank struct {
 	Unseen      string // why threads may have computed unseen; "" if none did
 	GPU         string // the GPU runtime that was loaded, or ""
 	Unfinished  bool   // the rank never reached the end of its window
+	MPIOff      bool   // the mpi module was switched off, so MPI is not measured
 	Journal     string // the trace's folder, relative to the log's; "" without a trace
 
 	Regions  []Region // Regions[i].ID == i; the first is NoRegion
@@ -83,11 +84,15 @@ type Rank struct {
 	Warnings []string // without the rank's number, so that equal ones merge
 
 	// A module that was off, or saw nothing, leaves its record nil.
-	OpenMP   *OpenMP
-	IO       *IO
-	Counters *Counters
-	Samples  *Samples
-	Self     *Self
+	// The tag is all that the log needs to store one.
+	OpenMP   *OpenMP   `log:"openmp"`
+	IO       *IO       `log:"io"`
+	Counters *Counters `log:"counters"`
+	Samples  *Samples  `log:"samples"`
+	Self     *Self     `log:"self"`
+
+	// LoggedTeam is what a log of IPM says of the threads. It has no useful time.
+	LoggedTeam Team
 }
 
 // NoRegion is IPM's name for the part of a run outside every region.

@@ -116,7 +116,7 @@ func (s *Summary) addRow(r *Rank, calls []Call) {
 		User: r.User, System: r.System, PeakMemory: r.PeakMemory,
 		Calls: all.Count, Sent: all.Sent, Received: all.Received,
 		CPUs: r.CPUs, HostCPUs: r.HostCPUs, Preemptions: r.Preemptions, Unseen: r.Unseen, GPU: r.GPU,
-		Unfinished: r.Unfinished, HasEntries: len(r.Entries) > 0, Team: r.OpenMP.Team(),
+		Unfinished: r.Unfinished, MPIOff: r.MPIOff, HasEntries: len(r.Entries) > 0, Team: cmp.Or(r.OpenMP.Team(), r.LoggedTeam),
 	}, rowRank)
 }
 

@@ -16,14 +16,14 @@ func (r *Rank) Path(region int) string {
 		return NoRegion
 	}
 	path := r.Regions[region].Name
-	for _, outer := range r.outer(region) {
+	for _, outer := range r.Outer(region) {
 		path = r.Regions[outer].Name + RegionSeparator + path
 	}
 	return path
 }
 
-// outer returns the regions around one, innermost first. It ends even on a cycle.
-func (r *Rank) outer(region int) []int {
+// Outer returns the regions around one, innermost first. It ends even on a cycle.
+func (r *Rank) Outer(region int) []int {
 	var ids []int
 	for id := r.Regions[region].Parent; region > 0 && id > 0 && id < len(r.Regions) && len(ids) < len(r.Regions); id = r.Regions[id].Parent {
 		ids = append(ids, id)
@@ -34,13 +34,16 @@ func (r *Rank) outer(region int) []int {
 // InclusiveCalls returns each region's calls with those of the regions nested
 // in it. The caller must not change them.
 func (r *Rank) InclusiveCalls() [][]Call {
+	inner := make([][][]Call, len(r.Regions))
+	for id := range r.Regions {
+		for _, outer := range r.Outer(id) {
+			inner[outer] = append(inner[outer], r.Regions[id].Calls)
+		}
+	}
 	calls := make([][]Call, len(r.Regions))
 	for id := range r.Regions {
-		calls[id] = r.Regions[id].Calls
-	}
-	for id := range r.Regions {
-		for _, outer := range r.outer(id) {
-			calls[outer] = SumCalls(calls[outer], r.Regions[id].Calls)
+		if calls[id] = r.Regions[id].Calls; inner[id] != nil {
+			calls[id] = SumCalls(append(inner[id], calls[id])...)
 		}
 	}
 	return calls
@@ -118,6 +121,7 @@ func (s *Summary) addRegions(r *Rank) {
 		if region.Wall >= 0 && region.MPI >= 0 {
 			one.Wall.Add(r.Rank, float64(region.Wall))
 			one.MPI.Add(r.Rank, float64(region.MPI))
+			one.MPIShare.Add(r.Rank, Share(region.MPI, region.Wall))
 			one.Useful.Add(r.Rank, float64(max(region.Wall-region.MPI, 0)))
 		}
 		one.Count.Add(r.Rank, float64(countCalls(calls)))
@@ -143,6 +147,7 @@ func (s *Summary) mergeRegion(path string, other *RegionTotal) *RegionTotal {
 	total.Exits += other.Exits
 	total.Wall.Merge(other.Wall)
 	total.MPI.Merge(other.MPI)
+	total.MPIShare.Merge(other.MPIShare)
 	total.Useful.Merge(other.Useful)
 	total.Count.Merge(other.Count)
 	return total

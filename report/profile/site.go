@@ -3,7 +3,9 @@ package profile
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -89,4 +91,11 @@ func (k SiteKey) Compare(other SiteKey) int {
 // Compare orders keys by site, then by function.
 func (k SiteCall) Compare(other SiteCall) int {
 	return cmp.Or(k.Site.Compare(other.Site), cmp.Compare(k.Call, other.Call))
+}
+
+// SitesByTime returns the keys of s.Sites, the one that took longest first.
+func (s *Summary) SitesByTime() []SiteCall {
+	return slices.SortedFunc(maps.Keys(s.Sites), func(a, b SiteCall) int {
+		return cmp.Or(cmp.Compare(s.Sites[b].Time.Sum, s.Sites[a].Time.Sum), a.Compare(b))
+	})
 }

@@ -47,6 +47,7 @@ type Row struct {
 	Preemptions                int64
 	Unseen, GPU                string
 	Unfinished                 bool
+	MPIOff                     bool
 	HasEntries                 bool
 	Team                       Team // the zero value without OpenMP
 }
@@ -71,6 +72,7 @@ type CallTotal struct {
 type RegionTotal struct {
 	Exits             int64
 	Wall, MPI, Useful Stat // seconds; N is 0 if they were not measured
+	MPIShare          Stat // of Wall, from 0 to 1
 	Count             Stat // MPI calls
 	Calls             map[string]*CallTotal
 }
@@ -182,6 +184,25 @@ func (s *Summary) Wall() Seconds {
 	return Seconds(s.Stat(func(row *Row) float64 { return float64(row.Wall) }).Max)
 }
 
+// MPIOff reports whether some rank's time in MPI was not measured.
+func (s *Summary) MPIOff() bool {
+	return !s.Job.NoMPI && slices.ContainsFunc(s.Rows, func(row Row) bool { return row.MPIOff })
+}
+
+// Memory describes the ranks' peak memory in bytes, and reports whether it is known for all.
+func (s *Summary) Memory() (Stat, bool) {
+	stat := s.Stat(func(row *Row) float64 { return float64(row.PeakMemory) })
+	return stat, stat.Min > 0
+}
+
+// Share returns part/whole, and 0 for a share of nothing.
+func Share[T ~float64](part, whole T) float64 {
+	if whole <= 0 {
+		return 0
+	}
+	return float64(part / whole)
+}
+
 // Hosts is the number of hosts that the job ran on.
 func (s *Summary) Hosts() int {
 	names := map[string]bool{}
@@ -206,6 +227,10 @@ func (s *Summary) Notes() []string {
 	if ranks := s.Ranks(func(row *Row) bool { return row.Unfinished }); len(ranks) > 0 {
 		notes = append(notes, Warning{"the job did not run to its end; the figures are those of the calls that had finished", ranks}.String())
 	}
+	with := s.Ranks(func(row *Row) bool { return row.HasEntries })
+	if len(with) > 0 && slices.ContainsFunc(s.Rows, func(row Row) bool { return !row.HasEntries && row.Calls > 0 }) {
+		notes = append(notes, "the log has table entries only for "+with.Phrase()+"; message sizes, call sites and traffic cover no others")
+	}
 	if i := slices.IndexFunc(s.Rows, func(row Row) bool { return row.GPU != "" }); i >= 0 {
 		notes = append(notes, fmt.Sprintf("a GPU runtime (%s) was loaded; waiting for the device counts as useful time", s.Rows[i].GPU))
 	}
@@ -213,4 +238,9 @@ func (s *Summary) Notes() []string {
 		notes = append(notes, warning.String())
 	}
 	return notes
+}
+
+// Waited returns the ranks of the job that the call is known to wait for.
+func (p RankPending) Waited() []int {
+	return slices.DeleteFunc(slices.Clone(p.Peers), func(peer int) bool { return peer < 0 })
 }

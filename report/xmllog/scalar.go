@@ -1,0 +1,199 @@
+package xmllog
+
+import (
+	"bytes"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+
+	"goipm/report/profile"
+)
+
+// The methods here turn the text of the log into values. An attribute that is
+// missing is zero. One that cannot be read is zero too, and marks the rank.
+
+const (
+	maxInterned       = 4096
+	maxInternedLength = 256
+)
+
+func (d *Reader) fits(ok bool) bool {
+	if !ok {
+		d.unreadable++
+	}
+	return ok
+}
+
+func (d *Reader) int(text []byte) int64 {
+	var n int64
+	for i, c := range text {
+		if c < '0' || c > '9' || i >= 18 {
+			return d.unusualInt(text)
+		}
+		n = n*10 + int64(c-'0')
+	}
+	return n
+}
+
+func (d *Reader) unusualInt(text []byte) int64 {
+	if n, err := strconv.ParseInt(string(bytes.TrimSpace(text)), 10, 64); err == nil {
+		return n
+	}
+	// IPM writes sums of bytes as 1.2345e+06.
+	if x := parseFloat(text); d.fits(math.Abs(x) < math.MaxInt64) {
+		return int64(math.Round(x))
+	}
+	return 0
+}
+
+func (d *Reader) uint(text []byte) uint64 {
+	if len(text) == 0 {
+		return 0
+	}
+	digits, hexadecimal := bytes.CutPrefix(bytes.TrimSpace(text), []byte("0x"))
+	base := 10
+	if hexadecimal {
+		base = 16
+	}
+	n, err := strconv.ParseUint(string(digits), base, 64)
+	if !d.fits(err == nil) {
+		return 0
+	}
+	return n
+}
+
+// float returns NaN for what is no number, and leaves it to profile.Rank.Repair.
+func (d *Reader) float(text []byte) float64 {
+	if len(text) == 0 {
+		return 0
+	}
+	return parseFloat(text)
+}
+
+func parseFloat(text []byte) float64 {
+	x, err := strconv.ParseFloat(string(text), 64)
+	if err != nil {
+		// IPM prints in the application's locale, which may have a decimal comma.
+		if x, err = strconv.ParseFloat(strings.Replace(string(bytes.TrimSpace(text)), ",", ".", 1), 64); err != nil {
+			return math.NaN()
+		}
+	}
+	return x
+}
+
+// word returns the first of the numbers in text, and the rest.
+func word(text []byte) (number float64, rest []byte) {
+	start := skipSpace(text, 0)
+	end := start
+	for end < len(text) && text[end] > ' ' {
+		end++
+	}
+	return parseFloat(text[start:end]), text[end:]
+}
+
+func (d *Reader) intOf(name string) int     { return int(d.int(d.get(name))) }
+func (d *Reader) int64Of(name string) int64 { return d.int(d.get(name)) }
+func (d *Reader) flagOf(name string) bool   { return d.int(d.get(name)) != 0 }
+func (d *Reader) textOf(name string) string { return d.string(d.get(name)) }
+
+func (d *Reader) secondsOf(name string) profile.Seconds { return profile.Seconds(d.float(d.get(name))) }
+
+// requiredSeconds is NaN if the attribute is missing.
+func (d *Reader) requiredSeconds(name string) profile.Seconds {
+	return profile.Seconds(parseFloat(d.get(name)))
+}
+
+func (d *Reader) timeOf(name string) time.Time {
+	const year9000 = 2.2e11
+	if x := d.float(d.get(name)); x > 0 && x < year9000 {
+		return time.UnixMicro(int64(math.Round(x * 1e6)))
+	}
+	return time.Time{}
+}
+
+// string returns text as UTF-8 with its references replaced. A large log
+// repeats a few names millions of times, so each is kept once.
+func (d *Reader) string(text []byte) string {
+	if len(text) == 0 {
+		return ""
+	}
+	if known, ok := d.interned[string(text)]; ok {
+		return known
+	}
+	raw := string(text)
+	decoded := unescape(toUTF8(raw))
+	if len(raw) <= maxInternedLength {
+		if len(d.interned) >= maxInterned {
+			clear(d.interned)
+		}
+		d.interned[raw] = decoded
+	}
+	return decoded
+}
+
+// toUTF8 goes by the bytes, since IPM declares Latin-1 whatever it was given.
+func toUTF8(text string) string {
+	if utf8.ValidString(text) {
+		return text
+	}
+	runes := make([]rune, len(text))
+	for i := range len(text) {
+		runes[i] = charmap.Windows1252.DecodeByte(text[i])
+	}
+	return string(runes)
+}
+
+// unescape replaces XML's references and leaves every other ampersand, which
+// is the user's own in a log of IPM.
+func unescape(text string) string {
+	if !strings.ContainsAny(text, "&\r<") {
+		return text
+	}
+	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+	if inner, ok := strings.CutPrefix(text, "<![CDATA["); ok {
+		return strings.TrimSuffix(inner, "]]>")
+	}
+	var out strings.Builder
+	for {
+		before, after, found := strings.Cut(text, "&")
+		if out.WriteString(before); !found {
+			return out.String()
+		}
+		name, _, ended := strings.Cut(after[:min(len(after), len("#x0010FFFF;"))], ";")
+		if r := reference(name); ended && r > 0 {
+			out.WriteRune(r)
+			text = after[len(name)+1:]
+		} else {
+			out.WriteByte('&')
+			text = after
+		}
+	}
+}
+
+func reference(name string) rune {
+	switch name {
+	case "amp":
+		return '&'
+	case "lt":
+		return '<'
+	case "gt":
+		return '>'
+	case "quot":
+		return '"'
+	case "apos":
+		return '\''
+	}
+	digits, ok := strings.CutPrefix(name, "#")
+	base := 10
+	if rest, hexadecimal := strings.CutPrefix(digits, "x"); hexadecimal {
+		digits, base = rest, 16
+	}
+	if n, err := strconv.ParseInt(digits, base, 32); ok && err == nil {
+		return rune(n)
+	}
+	return 0
+}
