@@ -32,12 +32,11 @@ func (j *job) divide(sites []profile.KeyedTiming, ranks int) []division {
 	divisions := make([]division, len(sites))
 	// Ranks that begin an MPI_Irecv at different times show it only in a later
 	// call. The order of the sites is not known, so such lateness is pooled.
-	var pooled, open profile.Seconds
-	met := make(map[profile.SiteCall]bool, len(sites))
+	pooled := max(j.mostUnshared*profile.Seconds(ranks)-j.unshared(sites), 0)
+	var open profile.Seconds
 	for i := range sites {
 		site, d := &sites[i], &divisions[i]
 		call := mpicall.Lookup(site.Key.Call)
-		met[site.Key] = true
 		lateness := j.lateness(call, site, ranks)
 		if Communicates(call.Name) {
 			*d = j.layers(call, site)
@@ -47,11 +46,6 @@ func (j *job) divide(sites []profile.KeyedTiming, ranks int) []division {
 			pooled += lateness
 		}
 		open += d.open.Sum()
-	}
-	for i := range j.sites {
-		if site := &j.sites[i]; !met[site.Key] { // others computed there, and this rank never came
-			pooled += profile.Seconds(site.Before.Max)
-		}
 	}
 	for i := range divisions {
 		switch d := &divisions[i]; {
@@ -65,6 +59,23 @@ func (j *job) divide(sites []profile.KeyedTiming, ranks int) []division {
 	return divisions
 }
 
+func (j *job) shared(whole *profile.SiteTiming) bool {
+	return whole != nil && whole.Ranks >= len(j.summary.Timing.Ranks)
+}
+
+// unshared sums the computing before the sites that only some ranks use. Only
+// such sums can be compared: a rank at the domain's edge does the same work as
+// the others, but ends it with another call.
+func (j *job) unshared(sites []profile.KeyedTiming) profile.Seconds {
+	var sum profile.Seconds
+	for i := range sites {
+		if !j.shared(j.summary.Timing.Sites[sites[i].Key]) {
+			sum += profile.Seconds(sites[i].Before.Sum)
+		}
+	}
+	return sum
+}
+
 // lateness is the most that ranks can have waited because of the computing before a site.
 func (j *job) lateness(call mpicall.Info, site *profile.KeyedTiming, ranks int) profile.Seconds {
 	whole := j.summary.Timing.Sites[site.Key]
@@ -76,7 +87,10 @@ func (j *job) lateness(call mpicall.Info, site *profile.KeyedTiming, ranks int) 
 	if call.Kind.Collective() {
 		partners = float64(min(j.ranks-1, 16))
 	}
-	behind := max(whole.Before.Max*float64(ranks)-site.Before.Sum, 0)
+	behind := 0.0
+	if j.shared(whole) {
+		behind = max(whole.Before.Max*float64(ranks)-site.Before.Sum, 0)
+	}
 	spread := min(math.Sqrt(partners)*float64(whole.Spread), partners*float64(whole.AboveLeast)) * float64(site.Ranks) / float64(whole.Ranks)
 	// Scarf's bound on the mean of the positive part of a difference. It is
 	// reached when the ranks take turns at being slow.
@@ -105,7 +119,7 @@ func (j *job) layers(call mpicall.Info, site *profile.KeyedTiming) division {
 		c.Time += polling * profile.Seconds(c.Count) / profile.Seconds(done)
 		floor, ceiling := j.limits(call, site, &c)
 		excess := max(c.Time-floor*profile.Seconds(c.Count), 0)
-		sure := min(max(j.beyond(&c, ceiling), j.turnsAwaited(role, &c)), excess)
+		sure := min(max(j.beyond(role, &c, ceiling), j.turnsAwaited(role, &c)), excess)
 		d.waiting, d.open = d.waiting.plus(role.states(sure)), d.open.plus(role.states(excess-sure))
 	}
 	return d
@@ -140,7 +154,7 @@ func (j *job) lastToEnter(call mpicall.Info, key profile.SiteCall, c *profile.Cl
 }
 
 // beyond returns the time of the calls that took too long for any network.
-func (j *job) beyond(c *profile.ClassTiming, ceiling profile.Seconds) profile.Seconds {
+func (j *job) beyond(role role, c *profile.ClassTiming, ceiling profile.Seconds) profile.Seconds {
 	// The further a call is past the ceiling, the less likely that it met a slow network too.
 	over := func(time, calls profile.Seconds) profile.Seconds {
 		if limit := calls * ceiling; time > limit {
@@ -151,8 +165,13 @@ func (j *job) beyond(c *profile.ClassTiming, ceiling profile.Seconds) profile.Se
 	ranks, longest := profile.Seconds(c.Longest.N), profile.Seconds(c.Longest.Sum)
 	calls, rest := profile.Seconds(c.Count)-ranks, max(c.Time-longest, 0)
 	if calls > 0 && !j.summary.Job.ByIPM() {
-		// One call that stands out by more than any rank ever computed was connecting, or off its CPU.
-		longest = min(longest, ranks*(rest/calls+j.longestBefore*profile.Seconds(j.ranks-1)))
+		// One call that stands out by more than any rank ever computed was
+		// connecting, or off its CPU. A message may be late by a chain of ranks.
+		reach := j.longestBefore
+		if role != forGroup {
+			reach *= profile.Seconds(j.ranks - 1)
+		}
+		longest = min(longest, ranks*(rest/calls+reach))
 	}
 	return over(longest, ranks) + over(rest, calls)
 }

@@ -27,6 +27,7 @@ type job struct {
 	// turns are the main stretches of computing before a point-to-point call.
 	turns         []profile.Seconds
 	longestBefore profile.Seconds
+	mostUnshared  profile.Seconds // the most that a rank computed before sites that only some ranks use
 	// posted is the bytes that a completion or a window's synchronisation
 	// may have had to move, on average, where its entry does not say.
 	posted map[mpicall.Kind]float64
@@ -44,6 +45,9 @@ func newJob(s *profile.Summary) *job {
 	j.findPosted()
 	j.findTurns()
 	j.fitModels()
+	for _, rank := range s.Timing.Details {
+		j.mostUnshared = max(j.mostUnshared, j.unshared(rank.Sites))
+	}
 	return j
 }
 

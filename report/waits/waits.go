@@ -80,9 +80,12 @@ func Estimate(s *profile.Summary) Split {
 	j := newJob(s)
 	split := Split{Sites: map[profile.SiteCall]SiteSplit{}}
 	causes := newCauses(s)
-	divided := j.divide(j.sites, len(s.Timing.Ranks))
-	for i := range divided {
-		d, site := &divided[i], &j.sites[i]
+	details := make([][]division, len(s.Timing.Details))
+	for i, rank := range s.Timing.Details {
+		details[i] = j.divide(rank.Sites, 1)
+	}
+	for i, d := range j.divideAll(details) {
+		site := &j.sites[i]
 		if !Communicates(site.Key.Call) || d.doubt > doubtOfSite*d.time {
 			continue
 		}
@@ -93,9 +96,28 @@ func Estimate(s *profile.Summary) Split {
 	if reason := obstacle(s); reason != "" {
 		split.Ideal = profile.NotMeasured(reason)
 	} else {
-		split.Ideal, split.Critical = j.ideal()
+		split.Ideal, split.Critical = j.ideal(details)
 	}
 	return split
+}
+
+// divideAll divides the sites of the whole job. Where the ranks with details
+// made all of a site's calls, the sum of their own divisions is the sharper figure.
+func (j *job) divideAll(details [][]division) []division {
+	var sums map[profile.SiteCall]*division
+	for k, rank := range j.summary.Timing.Details {
+		for i, d := range details[k] {
+			sum := profile.At(&sums, rank.Sites[i].Key)
+			sum.time, sum.waiting, sum.doubt = sum.time+d.time, sum.waiting.plus(d.waiting), sum.doubt+d.doubt
+		}
+	}
+	all := j.divide(j.sites, len(j.summary.Timing.Ranks))
+	for i := range all {
+		if sum := sums[j.sites[i].Key]; sum != nil && sum.time > 0.999*all[i].time {
+			all[i].waiting, all[i].doubt = sum.waiting, sum.doubt
+		}
+	}
+	return all
 }
 
 // obstacle says why the runtime on an ideal network cannot be estimated; "" if it can.
@@ -125,15 +147,15 @@ func Stuck(s *profile.Summary) bool {
 // ideal returns Ti and the waiting behind it. The busiest rank computes for as
 // long on any network. To that comes the waiting that every rank suffers: what
 // some rank is spared is imbalance, or the transfer of others.
-func (j *job) ideal() (profile.Value, map[profile.SiteCall]States) {
+func (j *job) ideal(details [][]division) (profile.Value, map[profile.SiteCall]States) {
 	runtime := j.summary.Wall()
 	work := j.summary.Stat(func(row *profile.Row) float64 { return float64(pop.RankTimes(row, true).Work()) })
 	least, doubt := runtime, profile.Seconds(0)
 	var critical map[profile.SiteCall]States
-	for _, rank := range j.summary.Timing.Details {
+	for k, rank := range j.summary.Timing.Details {
 		wait, unsure := runtime-rank.Wall, profile.Seconds(0)
 		sites := map[profile.SiteCall]States{}
-		for i, d := range j.divide(rank.Sites, 1) {
+		for i, d := range details[k] {
 			wait, unsure = wait+d.waiting.Sum(), unsure+d.doubt
 			sites[rank.Sites[i].Key] = d.waiting
 		}
