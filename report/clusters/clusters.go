@@ -19,9 +19,10 @@ const alike = 0.05
 // Cluster is ranks that behave alike. Its figures are seconds of each rank.
 type Cluster struct {
 	Ranks profile.RankSet
-	// Compute is outside MPI and file calls. Idle is the mean over a rank's threads
-	// of the part of that in which they had no work.
-	Compute, MPI, FileIO, Idle profile.Stat
+	// Compute is outside MPI and file calls.
+	Compute, MPI profile.Stat
+	// These are means over the ranks. Idle is the part of Compute in which the average thread had no work.
+	FileIO, Idle profile.Value
 }
 
 const (
@@ -42,11 +43,11 @@ func Of(s *profile.Summary) []Cluster {
 	if len(s.Rows) == 0 {
 		return nil
 	}
-	mpiOnly := pop.Unseen(s) != ""
+	whole := pop.Compute(s, profile.Value{})
 	members := make([]member, len(s.Rows))
 	for i := range s.Rows {
 		row := &s.Rows[i]
-		t := pop.RankTimes(row, mpiOnly)
+		t := pop.RankTimes(row, whole.MPIOnly)
 		members[i] = member{row.Rank, [features]float64{
 			compute: float64(max(t.Work()-row.FileIO, 0)), mpi: float64(row.MPI), fileIO: float64(row.FileIO),
 			idle: float64(t.Work() - t.Useful()/profile.Seconds(t.Threads)),
@@ -63,7 +64,7 @@ func Of(s *profile.Summary) []Cluster {
 	}
 	clusters := make([]Cluster, len(groups))
 	for i, group := range groups {
-		clusters[i] = describe(group)
+		clusters[i] = describe(group, whole)
 	}
 	slices.SortStableFunc(clusters, func(a, b Cluster) int { return cmp.Compare(b.Compute.Mean(), a.Compute.Mean()) })
 	return clusters
@@ -106,10 +107,19 @@ func halve(group []member, feature int) (low, high []member) {
 	return group[:cut], group[cut:]
 }
 
-func describe(group []member) Cluster {
+func describe(group []member, whole pop.Efficiencies) Cluster {
 	ranks := make([]int, len(group))
 	for i, m := range group {
 		ranks[i] = m.rank
 	}
-	return Cluster{profile.RanksOf(ranks...), stat(group, compute), stat(group, mpi), stat(group, fileIO), stat(group, idle)}
+	mean := func(feature int, ofJob profile.Value) profile.Value {
+		if !ofJob.Known {
+			return ofJob
+		}
+		return profile.Measured(stat(group, feature).Mean())
+	}
+	return Cluster{
+		Ranks: profile.RanksOf(ranks...), Compute: stat(group, compute), MPI: stat(group, mpi),
+		FileIO: mean(fileIO, whole.FileIO), Idle: mean(idle, whole.Additive[pop.Thread]),
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"goipm/report/pop"
 	"goipm/report/profile"
 )
 
@@ -135,4 +136,15 @@ func (r *run) crowding(chosen func(crowd) bool) (ranks profile.RankSet, example 
 		charge[imbalance] = r.left[imbalance]
 	}
 	return ranks, example, charge
+}
+
+// crowded starts a finding about ranks that share CPUs. Its site is where they compute.
+func (r *run) crowded(ranks profile.RankSet, evidence, advice string) Finding {
+	f := Finding{Ranks: ranks, Evidence: evidence, Advice: advice}
+	if regions := pop.ParallelRegions(r.Summary, r.pop); len(regions) > 0 {
+		f.Site = regions[0].Site
+	} else if after := r.afterComputing(); after != nil {
+		f.Site, f.Call = after.Site, after.Call
+	}
+	return f
 }

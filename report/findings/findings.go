@@ -92,11 +92,22 @@ func Find(s *profile.Summary, efficiencies pop.Efficiencies, split waits.Split) 
 	return found
 }
 
+// SiteName names the finding's call site or parallel region; "" if it has none.
+func (f *Finding) SiteName(s *profile.Summary) string {
+	if f.Site == (profile.SiteKey{}) {
+		return ""
+	}
+	if region := s.OpenMP.Regions[f.Site]; region != nil {
+		return s.DescribeParallel(f.Site, region)
+	}
+	return s.Describe(f.Site)
+}
+
 // Where says in words at which call, site and region a finding lies; "" if at none.
 func (f *Finding) Where(s *profile.Summary) string {
 	where := f.Call
-	if f.Site != (profile.SiteKey{}) {
-		where = join(where, " at ", s.Describe(f.Site))
+	if name := f.SiteName(s); name != "" {
+		where = join(where, " at ", name)
 	}
 	if f.Region != "" {
 		where = join(where, " in ", "region "+profile.RegionName(f.Region))

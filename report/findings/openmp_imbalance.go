@@ -2,9 +2,8 @@ package findings
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 
+	"goipm/report/pop"
 	"goipm/report/profile"
 )
 
@@ -18,18 +17,18 @@ func openMPImbalance(r *run) (Finding, losses) {
 		Evidence: fmt.Sprintf("The average thread was without work for %s inside parallel regions.", seconds(r.Stat(idle).Sum/float64(r.pop.Cores))),
 		Advice:   "Give the threads equal work: try schedule(dynamic) or schedule(guided), collapse short loops, and add nowait where no barrier is needed.",
 	}
-	most := r.Stat(func(row *profile.Row) float64 { return float64(r.times(row).Threads) }).Max
-	unused := func(p *profile.ParallelTotal) float64 { return p.Wall.Sum * (most - float64(p.Threads)) }
-	key, region := r.parallelRegion(func(p *profile.ParallelTotal) float64 { return float64(atBarriers(p)+atLocks(p)) + unused(p) })
-	if region == nil {
+	regions := pop.ParallelRegions(r.Summary, r.pop)
+	if len(regions) == 0 {
 		return f, losses{threadWaits: r.left[threadWaits]}
 	}
-	f.Site = key
+	f.Site = regions[0].Site
+	region := regions[0].ParallelTotal
+	most := r.Stat(func(row *profile.Row) float64 { return float64(r.times(row).Threads) }).Max
 	f.Evidence += fmt.Sprintf(" In this region of %s threads, they worked for %s in all, and waited %s at barriers and %s for locks and critical sections.",
 		count(region.Threads), seconds(region.Useful), seconds(atBarriers(region)), seconds(atLocks(region)))
 	const shortRegion = 20e-6
 	switch {
-	case unused(region) > float64(atBarriers(region)+atLocks(region)):
+	case float64(region.Threads) < most && region.Held-region.Useful > 2*(atBarriers(region)+atLocks(region)):
 		f.Advice = fmt.Sprintf("This region runs on %s of %s threads. Look at its num_threads and if clauses.", count(region.Threads), count(most))
 	case atLocks(region) > atBarriers(region):
 		f.Advice = "The threads queue for a lock or critical section. Make it shorter, or replace it with a reduction, an atomic, or a copy of the data for each thread."
@@ -44,14 +43,3 @@ func atBarriers(p *profile.ParallelTotal) profile.Seconds {
 }
 
 func atLocks(p *profile.ParallelTotal) profile.Seconds { return p.Critical + p.Lock }
-
-// parallelRegion returns the parallel region with the most weight; nil if none has any.
-func (r *run) parallelRegion(weight func(*profile.ParallelTotal) float64) (top profile.SiteKey, region *profile.ParallelTotal) {
-	var most float64
-	for _, key := range slices.SortedFunc(maps.Keys(r.OpenMP.Regions), profile.SiteKey.Compare) {
-		if w := weight(r.OpenMP.Regions[key]); w > most {
-			top, region, most = key, r.OpenMP.Regions[key], w
-		}
-	}
-	return top, region
-}

@@ -15,11 +15,10 @@ func oversubscribed(r *run) (Finding, losses) {
 	for _, row := range c.rows {
 		preemptions += row.Preemptions
 	}
-	return Finding{
-		Ranks: ranks,
-		Evidence: fmt.Sprintf("On %s, %s threads of %s took turns on %s, and were taken off them %s times.",
+	return r.crowded(ranks,
+		fmt.Sprintf("On %s, %s threads of %s took turns on %s, and were taken off them %s times.",
 			c.host, count(c.threads), table.Plural(len(c.rows), "rank"), table.Plural(c.cpus, "CPU"), count(preemptions)),
-		Advice: fmt.Sprintf("Keep ranks times OMP_NUM_THREADS at or below the %s of a host, or ask for more hosts.",
+		fmt.Sprintf("Keep ranks times OMP_NUM_THREADS at or below the %s of a host, or ask for more hosts.",
 			table.Plural(max(c.rows[0].HostCPUs, c.cpus), "CPU")),
-	}, charge
+	), charge
 }

@@ -118,6 +118,12 @@ func (r *run) heaviest(weight func(*site) float64) (top *site, sum float64) {
 	return top, sum
 }
 
+// afterComputing returns the site that the most computing leads up to; nil if that is not known.
+func (r *run) afterComputing() *site {
+	top, _ := r.heaviest(func(s *site) float64 { return s.timing.Before.Sum })
+	return top
+}
+
 // at starts a finding that lies at a call site.
 func (r *run) at(key profile.SiteCall) Finding {
 	return Finding{Site: key.Site, Call: key.Call, Region: r.innermost(func(region *profile.RegionTotal) bool {

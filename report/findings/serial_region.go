@@ -3,6 +3,7 @@ package findings
 import (
 	"fmt"
 
+	"goipm/report/pop"
 	"goipm/report/profile"
 )
 
@@ -23,10 +24,21 @@ func serialRegion(r *run) (Finding, losses) {
 	} else {
 		f.Advice += " and more ranks."
 	}
-	// Serial code has no site of its own. The longest parallel region shows where the threads' work is.
-	if key, region := r.parallelRegion(func(p *profile.ParallelTotal) float64 { return p.Wall.Sum }); region != nil {
-		f.Site = key
-		f.Evidence += " The site is that of the longest parallel region."
+	// Serial code has no site of its own, but the region that follows it has.
+	var before profile.Seconds
+	for _, region := range pop.ParallelRegions(r.Summary, r.pop) {
+		if region.Serial > before {
+			f.Site, before = region.Site, region.Serial
+		}
+	}
+	if r.perRank(before) > serial.Mean()/4 {
+		f.Evidence += fmt.Sprintf(" Of that, %s came just before this parallel region.", seconds(r.perRank(before)))
+	} else {
+		f.Site = profile.SiteKey{}
+		if last := r.afterComputing(); last != nil {
+			f.Site, f.Call = last.Site, last.Call
+			f.Evidence += fmt.Sprintf(" Most of the computing came before this %s.", last.Call)
+		}
 	}
 	return f, losses{serialCode: r.left[serialCode]}
 }

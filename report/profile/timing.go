@@ -34,7 +34,7 @@ type SiteTiming struct {
 	Spin   Seconds
 	// Spread is the standard deviation of that computing, and AboveLeast its
 	// excess over the shortest stretch, each summed over the calls. Both leave
-	// out each rank's longest stretch, which is often the program's set-up.
+	// out each rank's two extremes, since the first stretch is seldom like the rest.
 	Spread, AboveLeast Seconds
 	LongestBefore      Seconds
 	Quickest           []RankSeconds // the few ranks that spent the least time here, least first

@@ -7,9 +7,9 @@ import (
 )
 
 const (
-	// spinGap is the longest average pause between two empty polls in which a
-	// program is taken to have done nothing but loop.
-	spinGap Seconds = 1e-6
+	// spinGap is the longest pause between two empty polls in which a program
+	// is taken to have done nothing but loop.
+	spinGap Seconds = 100e-9
 	// fewestForSpread is how many calls an entry needs for a spread of its own.
 	fewestForSpread = 4
 )
@@ -29,9 +29,10 @@ func (s *stretches) merge(other stretches) {
 	s.longest = max(s.longest, other.longest)
 }
 
-func (s stretches) withoutLongest() stretches {
+// trimmed leaves out the longest stretch and the shortest.
+func (s stretches) trimmed() stretches {
 	if s.longest > 0 {
-		s.count, s.sum, s.squares = s.count-1, s.sum-s.longest, s.squares-s.longest*s.longest
+		s.count, s.sum, s.squares = max(s.count-2, 0), max(s.sum-s.longest-s.least, 0), s.squares-s.longest*s.longest-s.least*s.least
 	}
 	return s
 }
@@ -61,14 +62,12 @@ func (d *siteDigest) add(e *Entry) {
 	class.addCalls(&ClassTiming{Count: e.Count, Bytes: float64(size) * float64(e.Count), Time: e.Time, Fastest: e.Min, FastestSize: size})
 	class.Longest.Max = max(class.Longest.Max, float64(e.Max))
 
-	if e.Flow == FindsNothing && e.Before-e.BeforeMax < spinGap*Seconds(e.Count-1) {
-		d.Spin += spinTime(e)
-		d.before += e.Before - spinTime(e)
-		d.LongestBefore = max(d.LongestBefore, e.BeforeMax)
-		return
-	}
-	d.before += e.Before
+	spin := spinTime(e)
+	d.Spin, d.before = d.Spin+spin, d.before+e.Before-spin
 	d.LongestBefore = max(d.LongestBefore, e.BeforeMax)
+	if spin > 0 {
+		return // a few long stretches among many pauses would look like a huge spread
+	}
 	s := stretches{float64(e.Count), float64(e.Before), e.BeforeSquares, float64(e.BeforeMin), float64(e.BeforeMax)}
 	if e.Count < fewestForSpread {
 		d.rare.merge(s)
@@ -83,10 +82,10 @@ func (d *siteDigest) add(e *Entry) {
 // spinTime is the part of the time before a loop's polls that lies between two
 // of them. The rest is real work, before the first poll of each wait.
 func spinTime(e *Entry) Seconds {
-	if e.BeforeMax == 0 {
-		return e.Before
+	if e.Flow != FindsNothing || e.BeforeMin > spinGap || e.Before > 10*spinGap*Seconds(e.Count) {
+		return 0
 	}
-	return min(e.Before-e.BeforeMax, 2*e.BeforeMin*Seconds(e.Count))
+	return max(min(e.Before-e.BeforeMax, spinGap*Seconds(e.Count)), 0)
 }
 
 func (d *siteDigest) finish(rank int) KeyedTiming {
@@ -94,7 +93,7 @@ func (d *siteDigest) finish(rank int) KeyedTiming {
 		d.rare, d.withLongest = d.withLongest, d.rare
 	}
 	d.rare.addTo(&d.SiteTiming)
-	d.withLongest.withoutLongest().addTo(&d.SiteTiming)
+	d.withLongest.trimmed().addTo(&d.SiteTiming)
 	for i := range d.Classes {
 		d.Classes[i].Longest.Add(rank, d.Classes[i].Longest.Max)
 	}

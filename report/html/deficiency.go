@@ -1,0 +1,92 @@
+package html
+
+import (
+	"cmp"
+	"slices"
+
+	"goipm/report/analysis"
+	"goipm/report/html/page"
+	"goipm/report/profile"
+	"goipm/report/table"
+	"goipm/report/waits"
+)
+
+// deficiency sets the time of calls against a model of the network.
+func deficiency(r *analysis.Report) []page.Block {
+	d := &r.Split.Deficiency
+	if len(d.Sizes) == 0 {
+		return nil
+	}
+	models := table.Table{
+		Title: "Fitted models", Columns: []string{"Calls", "Latency s", "Bandwidth 1/r", "Sizes fitted"}, Fixed: true,
+	}
+	for _, m := range d.Models {
+		models.Add(table.Code(m.Name), table.Value(m.Latency, table.Seconds), table.Value(m.Bandwidth(), bytesEachSecond), table.Count(m.Sizes))
+	}
+	sites := table.Table{
+		Title: "Sites that fall furthest short", Caption: "Seconds are sums over ranks.",
+		Columns: []string{"Call", "Site", "Calls", "Achieved", "Modelled", "Short by"},
+	}
+	for _, s := range d.Shortfalls {
+		sites.Add(table.Code(s.Call), table.Code(r.Summary.Describe(s.Site)), table.Count(s.Count), table.Seconds(s.Achieved), table.Seconds(s.Modelled), table.Seconds(s.Lost()))
+	}
+	sizes := table.Table{
+		Title: "Each call and size", Caption: "Times are those of one call, but for the last.",
+		Columns: []string{"Call", "Size up to", "Calls", "Fastest", "Achieved", "Modelled", "Short by, in all"},
+	}
+	for _, s := range d.Sizes {
+		calls := profile.Seconds(s.Count)
+		sizes.Add(table.Code(s.Call), table.Bytes(s.Limit), table.Count(s.Count), table.Seconds(s.Fastest),
+			table.Seconds(s.Achieved/calls), table.Seconds(s.Modelled/calls), table.Seconds(max(s.Lost(), 0)))
+	}
+	sizes.SortFalling(len(sizes.Columns) - 1)
+	return slices.Concat([]page.Block{
+		page.Heading("Achieved against modelled time"),
+		page.Paragraph("The model gives a message of n bytes the time s + r n, fitted to the job's own fastest call of each size. " +
+			"A call that falls short of it waited for another rank, or shared the network or the memory."),
+	}, deficiencyPlot(d.Sizes), []page.Block{
+		page.Table(models), page.Table(sites), page.Details{Summary: "Each call and size", Blocks: []page.Block{page.Table(sizes)}},
+	})
+}
+
+func bytesEachSecond(rate float64) table.Cell {
+	cell := table.Bytes(rate)
+	cell.Text += "/s"
+	return cell
+}
+
+// deficiencyPlot draws the functions that took longest. It needs more than one size.
+func deficiencyPlot(sizes []waits.SizeGap) []page.Block {
+	type curves struct {
+		achieved, modelled page.Curve
+		time               profile.Seconds
+	}
+	var all []*curves
+	for _, s := range sizes {
+		if s.Limit == 0 {
+			continue
+		}
+		if len(all) == 0 || all[len(all)-1].achieved.Name != s.Call {
+			all = append(all, &curves{achieved: page.Curve{Name: s.Call, Style: page.Dots}, modelled: page.Curve{Name: s.Call + ", modelled", Style: page.Dashed}})
+		}
+		c, calls := all[len(all)-1], float64(s.Count)
+		c.time += s.Achieved
+		c.achieved.X, c.achieved.Y = append(c.achieved.X, s.Bytes/calls), append(c.achieved.Y, float64(s.Achieved)/calls)
+		c.modelled.X, c.modelled.Y = c.achieved.X, append(c.modelled.Y, float64(s.Modelled)/calls)
+	}
+	all = slices.DeleteFunc(all, func(c *curves) bool { return len(c.achieved.X) < 2 })
+	if len(all) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(all, func(a, b *curves) int { return cmp.Compare(b.time, a.time) })
+	plot := page.Plot{
+		Title: "Time of one call", Caption: "Dots are the mean achieved, and dashes the model.",
+		X: page.Axis{Name: "message size", Unit: page.Bytes, Log: true}, Y: page.Axis{Unit: page.Seconds, Log: true},
+	}
+	colours := []page.Colour{page.Blue, page.Orange, page.Green, page.Purple}
+	for i, c := range all[:min(len(all), len(colours))] {
+		c.achieved.Colour, c.modelled.Colour = colours[i], colours[i]
+		plot.Curves = append(plot.Curves, c.achieved, c.modelled)
+	}
+	return []page.Block{plot}
+}
