@@ -1,0 +1,203 @@
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#include "account.h"
+
+#include <errno.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cells.h"
+#include "goipm_core.h"
+
+__thread struct goipm_omp_local goipm_omp_local __attribute__((tls_model("initial-exec")));
+
+static uint32_t nested_threads; /* at work now, beside those of the outermost team */
+
+static __attribute__((noinline)) void start_once(void) {
+  static bool tried;
+  if (__atomic_load_n(&tried, __ATOMIC_RELAXED)) return;
+  int error = errno;
+  if (!goipm_setting_is_on("IPM_ONLY_MPI")) goipm_start();
+  __atomic_store_n(&tried, true, __ATOMIC_RELAXED);
+  errno = error;
+}
+
+bool goipm_omp_is_on(void) {
+  if (goipm_unlikely(goipm_local.inside)) return false;
+  if (goipm_unlikely(!goipm_header)) start_once();
+  const struct goipm_header *header = goipm_header;
+  if (!header) return false;
+  if (goipm_likely(header->modules & GOIPM_MODULE_OPENMP)) return true;
+  goipm_omp_note(GOIPM_OMP_OFF);
+  return false;
+}
+
+static __attribute__((noinline)) bool attach(bool worker) {
+  struct goipm_omp_local *self = &goipm_omp_local;
+  if (!goipm_header) return false;
+  int error = errno;
+  if (worker) {
+    self->enlisted = true;
+    goipm_omp_enlist();
+  }
+  struct goipm_thread *thread = goipm_attach();
+  if (thread) {
+    self->book = goipm_omp_book(thread->slot);
+    self->mpi = &thread->mpi;
+  }
+  errno = error;
+  return self->book;
+}
+
+static __attribute__((noinline)) struct goipm_omp_team *new_team(void) {
+  int error = errno;
+  struct goipm_omp_team *team = aligned_alloc(_Alignof(struct goipm_omp_team), sizeof *team);
+  if (team) *team = (struct goipm_omp_team){0};
+  errno = error;
+  return team;
+}
+
+static struct goipm_omp_team *next_team(struct goipm_omp_local *self) {
+  if (goipm_unlikely(!self->book) && !attach(false)) return NULL;
+  struct goipm_omp_team **next = self->team ? &self->team->inner : &self->book->outermost;
+  if (goipm_unlikely(!*next)) *next = new_team();
+  return *next;
+}
+
+static struct goipm_omp_setting setting_inside(const struct goipm_omp_cell *outer, uintptr_t site) {
+  struct goipm_omp_setting setting = {.site = site};
+  if (!outer) {
+    if (goipm_local.thread) setting.region = (uint16_t)goipm_local.thread->region;
+    return setting;
+  }
+  bool outer_is_nested = outer->setting.outer_size != 0;
+  setting.within = outer_is_nested ? outer->setting.within : outer->setting.site;
+  setting.outer_size = outer_is_nested ? outer->setting.outer_size : outer->size;
+  setting.level = (uint16_t)(outer->setting.level + (outer->size > 1));
+  setting.region = outer->setting.region;
+  return setting;
+}
+
+struct goipm_omp_team *goipm_omp_begin(uintptr_t site, uintptr_t caller, enum goipm_omp_fact runtime) {
+  struct goipm_omp_local *self = &goipm_omp_local;
+  bool on = !self->skipped && goipm_omp_is_on();
+  struct goipm_omp_team *team = on ? next_team(self) : NULL;
+  if (!team) {
+    if (on) goipm_omp_note(GOIPM_OMP_NO_ROOM);
+    self->skipped++;
+    return NULL;
+  }
+  goipm_omp_note(runtime);
+  struct goipm_omp_cell *outer = self->cell;
+  struct goipm_omp_setting setting = setting_inside(outer, site);
+  if (memcmp(&team->setting, &setting, sizeof setting) != 0) team->setting = setting;
+  team->caller = caller;
+  team->outer = self->team;
+  team->outer_cell = outer;
+  team->outer_runtime = self->runtime;
+  team->cell = NULL;
+  team->added = 0;
+  team->serial = 0;
+  team->began = goipm_ticks();
+  if (outer) {
+    team->outer_activity = outer->activity;
+    goipm_omp_switch_at(outer, GOIPM_OMP_NESTED, team->began);
+  } else if (self->serial_since) {
+    uint64_t busy_until = self->serial_since + (*self->mpi - self->serial_mpi);
+    if (team->began > busy_until) team->serial = team->began - busy_until;
+  }
+  self->team = team;
+  self->cell = NULL;
+  return team;
+}
+
+static int read_loads(struct dl_phdr_info *object, size_t size, void *loads) {
+  (void)size;
+  *(unsigned long long *)loads = object->dlpi_adds;
+  return 1;
+}
+
+/* A plugin may be unloaded, or the job killed, before the report is made. */
+static __attribute__((noinline)) void note_objects(void) {
+  static unsigned long long noted;
+  unsigned long long loads = 0;
+  dl_iterate_phdr(read_loads, &loads);
+  if (__atomic_exchange_n(&noted, loads, __ATOMIC_RELAXED) == loads) return;
+  goipm_gate((struct goipm_message){.op = GOIPM_OP_MODULE, .thread = goipm_local.thread, .text = "openmp"});
+}
+
+static void lead(struct goipm_omp_team *team, struct goipm_omp_cell *cell, uint64_t now) {
+  if (goipm_likely(!cell->began)) { /* else it is a team of one, entered from within itself */
+    cell->began = team->began;
+    team->cell = cell;
+  }
+  cell->serial += team->serial;
+  if (now > team->began) cell->ticks[GOIPM_OMP_IMPLICIT_BARRIER] += now - team->began;
+  if (cell->setting.outer_size && cell->size > 1) {
+    team->added = cell->size - 1;
+    uint64_t crowd = cell->setting.outer_size + __atomic_add_fetch(&nested_threads, team->added, __ATOMIC_RELAXED);
+    if (crowd > cell->crowd) cell->crowd = crowd;
+  }
+}
+
+void goipm_omp_join(struct goipm_omp_team *team, uint32_t number, uint32_t size) {
+  struct goipm_omp_local *self = &goipm_omp_local;
+  if (self->cell) self->cell->since = 0; /* a worker stays in a region until it joins the next */
+  self->cell = NULL;
+  bool ready = number == 0 || (goipm_likely(self->enlisted) ? self->book != NULL : attach(true));
+  struct goipm_omp_cell *cell = ready ? goipm_omp_cell(self->book, &team->setting, number, size) : NULL;
+  if (goipm_unlikely(!cell)) {
+    goipm_omp_note(GOIPM_OMP_NO_ROOM);
+    return;
+  }
+  if (number == 0 && goipm_unlikely(!cell->entries)) {
+    cell->caller = team->caller;
+    note_objects();
+  }
+  uint64_t now = goipm_ticks();
+  if (number == 0) lead(team, cell, now);
+  cell->entries++;
+  cell->mpi_since = *self->mpi;
+  cell->activity = GOIPM_OMP_USEFUL;
+  cell->since = now;
+  self->cell = cell;
+}
+
+void goipm_omp_end(void) {
+  struct goipm_omp_local *self = &goipm_omp_local;
+  struct goipm_omp_team *team = self->team;
+  if (self->skipped || !team) {
+    self->skipped -= self->skipped > 0;
+    return;
+  }
+  uint64_t now = goipm_ticks();
+  if (self->cell) {
+    goipm_omp_switch_at(self->cell, GOIPM_OMP_NESTED, now);
+    self->cell->since = 0;
+  }
+  if (team->cell) {
+    team->cell->began = 0;
+    if (now > team->began) team->cell->wall += now - team->began;
+  }
+  if (team->added) __atomic_sub_fetch(&nested_threads, team->added, __ATOMIC_RELAXED);
+  self->team = team->outer;
+  self->runtime = team->outer_runtime;
+  self->cell = team->outer_cell;
+  if (self->cell) {
+    if (!self->cell->since) self->cell->since = now; /* it was entered again from within itself */
+    goipm_omp_switch_at(self->cell, team->outer_activity, now);
+  } else {
+    self->serial_since = now;
+    self->serial_mpi = *self->mpi;
+  }
+}
+
+void goipm_openmp_open(void) {
+  goipm_omp_census_open();
+  goipm_omp_local.serial_since = goipm_header->opened;
+  goipm_omp_local.serial_mpi = goipm_local.thread ? goipm_local.thread->mpi : 0;
+}
+
+void goipm_openmp_close(void) { goipm_omp_census_close(); }

@@ -1,0 +1,67 @@
+/* The entry points that we stand in front of, for C and for assembly. */
+#ifndef GOIPM_OPENMP_ENTRIES_H
+#define GOIPM_OPENMP_ENTRIES_H
+
+/* clang-format off */
+
+/* X(name, version in libgomp). These have something to tell OMPT, so they are also taken under LLVM's version. */
+#define GOIPM_OMP_SHARED(X) \
+  X(GOMP_parallel, GOMP_4.0) \
+  X(GOMP_parallel_sections, GOMP_4.0) \
+  X(GOMP_parallel_reductions, GOMP_5.0) \
+  X(GOMP_parallel_loop_static, GOMP_4.0) \
+  X(GOMP_parallel_loop_dynamic, GOMP_4.0) \
+  X(GOMP_parallel_loop_guided, GOMP_4.0) \
+  X(GOMP_parallel_loop_runtime, GOMP_4.0) \
+  X(GOMP_parallel_loop_nonmonotonic_dynamic, GOMP_4.5) \
+  X(GOMP_parallel_loop_nonmonotonic_guided, GOMP_4.5) \
+  X(GOMP_parallel_loop_nonmonotonic_runtime, GOMP_5.0) \
+  X(GOMP_parallel_loop_maybe_nonmonotonic_runtime, GOMP_5.0) \
+  X(GOMP_barrier, GOMP_1.0) \
+  X(GOMP_barrier_cancel, GOMP_4.0)
+
+/* X(name, version). */
+#define GOIPM_OMP_OTHERS(X) \
+  X(GOMP_parallel_start, GOMP_1.0) \
+  X(GOMP_parallel_sections_start, GOMP_1.0) \
+  X(GOMP_parallel_loop_static_start, GOMP_1.0) \
+  X(GOMP_parallel_loop_dynamic_start, GOMP_1.0) \
+  X(GOMP_parallel_loop_guided_start, GOMP_1.0) \
+  X(GOMP_parallel_loop_runtime_start, GOMP_1.0) \
+  X(GOMP_parallel_end, GOMP_1.0) \
+  X(GOMP_task, GOMP_2.0) \
+  X(GOMP_taskloop, GOMP_4.5) \
+  X(GOMP_taskloop_ull, GOMP_4.5)
+
+/* X(name, version, activity). Each takes at most one word and returns at most one. The two that are useful are here
+   to show the runtime, since the call that ends them may be a jump, which has no caller. */
+#define GOIPM_OMP_WAITS(X) \
+  X(GOMP_loop_end, GOMP_1.0, IMPLICIT_BARRIER) \
+  X(GOMP_loop_end_cancel, GOMP_4.0, IMPLICIT_BARRIER) \
+  X(GOMP_sections_start, GOMP_1.0, USEFUL) \
+  X(GOMP_sections_end, GOMP_1.0, IMPLICIT_BARRIER) \
+  X(GOMP_sections_end_cancel, GOMP_4.0, IMPLICIT_BARRIER) \
+  X(GOMP_single_copy_start, GOMP_1.0, IMPLICIT_BARRIER) \
+  X(GOMP_single_copy_end, GOMP_1.0, IMPLICIT_BARRIER) \
+  X(GOMP_workshare_task_reduction_unregister, GOMP_5.0, IMPLICIT_BARRIER) \
+  X(GOMP_critical_start, GOMP_1.0, CRITICAL) \
+  X(GOMP_critical_name_start, GOMP_1.0, CRITICAL) \
+  X(GOMP_atomic_start, GOMP_1.0, CRITICAL) \
+  X(GOMP_ordered_start, GOMP_1.0, CRITICAL) \
+  X(GOMP_taskwait, GOMP_2.0, TASKWAIT) \
+  X(GOMP_taskwait_depend, GOMP_5.0, TASKWAIT) \
+  X(GOMP_taskgroup_start, GOMP_4.0, USEFUL) \
+  X(GOMP_taskgroup_end, GOMP_4.0, TASKWAIT) \
+  X(omp_set_lock, OMP_3.0, LOCK) \
+  X(omp_set_lock_, OMP_3.0, LOCK) \
+  X(omp_set_nest_lock, OMP_3.0, LOCK) \
+  X(omp_set_nest_lock_, OMP_3.0, LOCK)
+
+#define GOIPM_OMP_ENTRIES(X) GOIPM_OMP_SHARED(X) GOIPM_OMP_OTHERS(X) GOIPM_OMP_WAITS(X)
+
+/* clang-format on */
+
+#define GOIPM_OMP_THUNK_BITS 12
+#define GOIPM_OMP_THUNK_SIZE 16
+
+#endif

@@ -1,0 +1,98 @@
+/* Exports the OpenMP entry points, each under a version that is not the default. Only code that was linked with a
+   runtime then reaches them: dlsym, a weak reference and the static linker see nothing, and the older locks of
+   OMP_1.0, which have another layout, go straight to libgomp. */
+#include "entries.h"
+
+#if defined(__x86_64__)
+#define LANDING endbr64
+#define JUMP jmp
+#else
+#define LANDING hint 34
+#define JUMP b
+#endif
+
+	.text
+
+.macro export name, version
+	.globl goipm_omp_export_\name\()_\version
+	.type goipm_omp_export_\name\()_\version, %function
+	.symver goipm_omp_export_\name\()_\version, \name@\version
+	.p2align 4
+goipm_omp_export_\name\()_\version:
+	.cfi_startproc
+	LANDING
+	JUMP goipm_\name
+	.cfi_endproc
+	.size goipm_omp_export_\name\()_\version, . - goipm_omp_export_\name\()_\version
+.endm
+
+#define FOR_GCC(name, version, ...) export name, version;
+#define FOR_LLVM(name, version) export name, VERSION;
+GOIPM_OMP_ENTRIES(FOR_GCC)
+GOIPM_OMP_SHARED(FOR_LLVM)
+export __kmpc_fork_call, VERSION
+
+/* __kmpc_fork_call(place, count, function, ...) is variadic, so C cannot pass it on. Its arguments are all words. */
+	.p2align 4
+goipm___kmpc_fork_call:
+	.cfi_startproc
+#if defined(__x86_64__)
+.irp register, rax, rdi, rsi, rdx, rcx, r8, r9
+	push %\register
+	.cfi_adjust_cfa_offset 8
+.endr
+	mov %rdx, %rdi
+	mov 56(%rsp), %rsi
+	call goipm_omp_before_fork
+	mov %rax, %r11
+.irp register, r9, r8, rcx, rdx, rsi, rdi, rax
+	pop %\register
+	.cfi_adjust_cfa_offset -8
+.endr
+	jmp *%r11
+#else
+	stp x29, x30, [sp, -80]!
+	.cfi_def_cfa_offset 80
+	.cfi_offset x29, -80
+	.cfi_offset x30, -72
+	stp x0, x1, [sp, 16]
+	stp x2, x3, [sp, 32]
+	stp x4, x5, [sp, 48]
+	stp x6, x7, [sp, 64]
+	mov x0, x2
+	mov x1, x30
+	bl goipm_omp_before_fork
+	mov x16, x0
+	ldp x0, x1, [sp, 16]
+	ldp x2, x3, [sp, 32]
+	ldp x4, x5, [sp, 48]
+	ldp x6, x7, [sp, 64]
+	ldp x29, x30, [sp], 80
+	.cfi_def_cfa_offset 0
+	.cfi_restore x29
+	.cfi_restore x30
+	br x16
+#endif
+	.cfi_endproc
+
+/* Thunk i is goipm_omp_run_task(data, i). */
+	.globl goipm_omp_thunks
+	.hidden goipm_omp_thunks
+	.balign GOIPM_OMP_THUNK_SIZE
+goipm_omp_thunks:
+	.cfi_startproc
+	.set .Lthunk, 0
+.rept 1 << GOIPM_OMP_THUNK_BITS
+	LANDING
+#if defined(__x86_64__)
+	mov $.Lthunk, %esi
+#else
+	mov w1, .Lthunk
+#endif
+	JUMP goipm_omp_run_task
+	.balign GOIPM_OMP_THUNK_SIZE
+	.set .Lthunk, .Lthunk + 1
+.endr
+	.cfi_endproc
+
+	.section .note.GNU-stack, "", %progbits
