@@ -24,11 +24,11 @@ enum goipm_omp_activity {
 
 /* What all threads of a team have in common. */
 struct goipm_omp_setting {
-  uint64_t site;       /* the outlined function; 0 once the thread has no room for more */
-  uint64_t within;     /* the site of the outermost region around it */
-  uint32_t outer_size; /* the team of that region; 0 unless this one is nested */
-  uint16_t level;      /* how many teams of several threads are around it */
-  uint16_t region;     /* of the thread that started it */
+  uint64_t site;   /* the outlined function; 0 once the thread has no room for more */
+  uint64_t within; /* the site of the outermost region around it */
+  uint32_t outer;  /* the team of that region; 0 unless this one is nested */
+  uint16_t level;  /* how many teams of several threads are around it */
+  uint16_t region; /* of the thread that started it */
 };
 
 /* One thread's totals for one place in one kind of team. Only that thread writes it. */
@@ -38,8 +38,8 @@ struct goipm_omp_cell {
   uint32_t number;
   uint32_t slot;
   uint32_t activity;
-  uint64_t since;     /* the tick up to which the times below are counted; 0 unless the thread is here */
-  uint64_t mpi_since; /* the thread's MPI ticks when it last became useful */
+  uint64_t since; /* the tick up to which the times below are counted; 0 unless the thread is here */
+  uint64_t mark;  /* the thread's MPI ticks when it last became useful */
   uint64_t entries;
   uint64_t ticks[GOIPM_OMP_ACTIVITIES];
   uint64_t mpi; /* a part of the useful ticks */

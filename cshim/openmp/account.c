@@ -72,9 +72,9 @@ static struct goipm_omp_setting setting_inside(const struct goipm_omp_cell *oute
     if (goipm_local.thread) setting.region = (uint16_t)goipm_local.thread->region;
     return setting;
   }
-  bool outer_is_nested = outer->setting.outer_size != 0;
+  bool outer_is_nested = outer->setting.outer != 0;
   setting.within = outer_is_nested ? outer->setting.within : outer->setting.site;
-  setting.outer_size = outer_is_nested ? outer->setting.outer_size : outer->size;
+  setting.outer = outer_is_nested ? outer->setting.outer : outer->size;
   setting.level = (uint16_t)(outer->setting.level + (outer->size > 1));
   setting.region = outer->setting.region;
   return setting;
@@ -135,9 +135,9 @@ static void lead(struct goipm_omp_team *team, struct goipm_omp_cell *cell, uint6
   }
   cell->serial += team->serial;
   if (now > team->began) cell->ticks[GOIPM_OMP_IMPLICIT_BARRIER] += now - team->began;
-  if (cell->setting.outer_size && cell->size > 1) {
+  if (cell->setting.outer && cell->size > 1) {
     team->added = cell->size - 1;
-    uint64_t crowd = cell->setting.outer_size + __atomic_add_fetch(&nested_threads, team->added, __ATOMIC_RELAXED);
+    uint64_t crowd = cell->setting.outer + __atomic_add_fetch(&nested_threads, team->added, __ATOMIC_RELAXED);
     if (crowd > cell->crowd) cell->crowd = crowd;
   }
 }
@@ -159,7 +159,7 @@ void goipm_omp_join(struct goipm_omp_team *team, uint32_t number, uint32_t size)
   uint64_t now = goipm_ticks();
   if (number == 0) lead(team, cell, now);
   cell->entries++;
-  cell->mpi_since = *self->mpi;
+  cell->mark = *self->mpi;
   cell->activity = GOIPM_OMP_USEFUL;
   cell->since = now;
   self->cell = cell;

@@ -58,8 +58,8 @@ GOIPM_INLINE void goipm_omp_switch_at(struct goipm_omp_cell *cell, enum goipm_om
   uint64_t mpi = *goipm_omp_local.mpi, since = cell->since;
   cell->since = now;
   if (goipm_likely(now > since)) cell->ticks[cell->activity] += now - since;
-  if (cell->activity == GOIPM_OMP_USEFUL && mpi > cell->mpi_since) cell->mpi += mpi - cell->mpi_since;
-  cell->mpi_since = mpi;
+  if (cell->activity == GOIPM_OMP_USEFUL && mpi > cell->mark) cell->mpi += mpi - cell->mark;
+  cell->mark = mpi;
   cell->activity = next;
 }
 

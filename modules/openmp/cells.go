@@ -34,7 +34,7 @@ func settle(cell *ompstate.Cell, now, inMPI uint64) {
 	if cell.Since != 0 && cell.Activity < ompstate.Activities {
 		cell.Ticks[cell.Activity] += less(now, cell.Since)
 		if cell.Activity == ompstate.Useful {
-			cell.Mpi += less(inMPI, cell.Mpi_since)
+			cell.Mpi += less(inMPI, cell.Mark)
 		}
 	}
 	if cell.Began != 0 {

@@ -16,7 +16,7 @@ type kind struct {
 	size uint32
 }
 
-func (k kind) nested() bool { return k.Outer_size != 0 }
+func (k kind) nested() bool { return k.Outer != 0 }
 
 // team is the total of the runs of one kind.
 type team struct {

@@ -6,26 +6,26 @@ type (
 	Setting struct {
 		Site   uint64
 		Within uint64
-		Size   uint32
+		Outer  uint32
 		Level  uint16
 		Region uint16
 	}
 	Cell struct {
-		Setting   Setting
-		Size      uint32
-		Number    uint32
-		Slot      uint32
-		Activity  uint32
-		Since     uint64
-		Mpi_since uint64
-		Entries   uint64
-		Ticks     [7]uint64
-		Mpi       uint64
-		Began     uint64
-		Wall      uint64
-		Serial    uint64
-		Caller    uint64
-		Crowd     uint64
+		Setting  Setting
+		Size     uint32
+		Number   uint32
+		Slot     uint32
+		Activity uint32
+		Since    uint64
+		Mark     uint64
+		Entries  uint64
+		Ticks    [7]uint64
+		Mpi      uint64
+		Began    uint64
+		Wall     uint64
+		Serial   uint64
+		Caller   uint64
+		Crowd    uint64
 	}
 	Census struct {
 		Facts    uint32
