@@ -33,9 +33,6 @@
 
 #define MANAGES(symbol, call, arguments, ...) USES(int, symbol, CALL_##call, MANAGES, stream, 0, arguments, __VA_ARGS__)
 
-#define MOVES_ITEMS(symbol, call, use, arguments, ...) \
-  USES(size_t, symbol, CALL_##call, use, stream, result *size, arguments, __VA_ARGS__, FILE *stream)
-
 #define READS_LINE(symbol, call, arguments, ...) \
   USES(char *, symbol, CALL_##call, READS, stream, result ? strlen(result) : 0, arguments, __VA_ARGS__, FILE *stream)
 
@@ -45,25 +42,36 @@
 #define WRITES_TEXT(symbol, stream, added, arguments, ...) \
   USES(int, symbol, CALL_##symbol, WRITES, stream, result < 0 ? 0 : strlen(text) + (added), arguments, __VA_ARGS__)
 
-GOIPM_INLINE bool is_buffered(const FILE *stream, enum goipm_io_use use) {
-  return use == GOIPM_IO_READS ? stream->_IO_read_ptr < stream->_IO_read_end
-                               : stream->_IO_write_ptr < stream->_IO_write_end;
+enum { FEW = 64 }; /* bytes */
+
+/* A call that only copies a few bytes to or from the stream's buffer takes less time than reading the clock does.
+   It is counted, but not timed. */
+GOIPM_INLINE bool is_instant(const FILE *stream, enum goipm_io_use use, size_t bytes) {
+  ptrdiff_t room = use == GOIPM_IO_READS ? stream->_IO_read_end - stream->_IO_read_ptr
+                                         : stream->_IO_write_end - stream->_IO_write_ptr;
+  return bytes <= FEW && room >= (ptrdiff_t)bytes;
 }
 
-/* A character that only passes the buffer is not timed: reading the clock would take longer than the call. */
-#define MOVES_CHARACTER(symbol, call, use, stream, arguments, ...) \
-  FORWARDER(int, symbol, __VA_ARGS__) {                            \
-    uint32_t file = io_stream_file(stream);                        \
-    if (!file) return REAL(symbol) arguments;                      \
-    if (is_buffered(stream, GOIPM_IO_##use)) {                     \
-      goipm_io_count(file, CALL_##call, GOIPM_IO_##use, 1, 0);     \
-      return REAL(symbol) arguments;                               \
-    }                                                              \
-    struct io_timer timer = io_time(file);                         \
-    int result = REAL(symbol) arguments;                           \
-    io_end(timer, CALL_##call, GOIPM_IO_##use, result != EOF);     \
-    return result;                                                 \
+/* Like USES, for a call that is known to move the bytes that it asks for if the buffer allows. */
+#define MOVES(type, symbol, call, use, stream, asked, bytes, arguments, ...) \
+  FORWARDER(type, symbol, __VA_ARGS__) {                                     \
+    uint32_t file = io_stream_file(stream);                                  \
+    if (!file) return REAL(symbol) arguments;                                \
+    if (is_instant(stream, GOIPM_IO_##use, asked)) {                         \
+      goipm_io_count(file, CALL_##call, GOIPM_IO_##use, asked, 0);           \
+      return REAL(symbol) arguments;                                         \
+    }                                                                        \
+    struct io_timer timer = io_time(file);                                   \
+    type result = REAL(symbol) arguments;                                    \
+    io_end(timer, CALL_##call, GOIPM_IO_##use, bytes);                       \
+    return result;                                                           \
   }
+
+#define MOVES_ITEMS(symbol, call, use, arguments, ...) \
+  MOVES(size_t, symbol, call, use, stream, size *count, size *result, arguments, __VA_ARGS__, FILE *stream)
+
+#define MOVES_CHARACTER(symbol, call, use, stream, arguments, ...) \
+  MOVES(int, symbol, call, use, stream, 1, result != EOF, arguments, __VA_ARGS__)
 
 /* clang-format off */
 OPENS(fopen, fopen, path, (path, mode), const char *path, const char *mode)

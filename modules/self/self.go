@@ -66,7 +66,7 @@ func (m *Module) Collect(c *modules.Collection) {
 	noted, _ := statefile.Latest[note](c.State, noteKind)
 	self := &profile.Self{
 		Setup:    c.Seconds(c.State.Header.Setup),
-		Wrappers: profile.Seconds(2 * noted.ClockSeconds * float64(timedCalls(c.Rank))),
+		Wrappers: wrapperCost(c.Rank, profile.Seconds(noted.ClockSeconds)),
 		Runtime:  noted.RuntimeBytes,
 		Capacity: int64(hashtable.Capacity),
 		Dropped:  max(int64(c.State.Header.Dropped), 0),
@@ -87,16 +87,19 @@ func (m *Module) Collect(c *modules.Collection) {
 	c.Rank.Self = self
 }
 
-func timedCalls(r *profile.Rank) (count int64) {
+// wrapperCost charges each timed call two readings of the clock.
+func wrapperCost(r *profile.Rank, reading profile.Seconds) profile.Seconds {
+	var half profile.Seconds
 	for _, call := range r.Calls() {
-		count += call.Count
+		half += reading * profile.Seconds(call.Count)
 	}
 	if r.IO != nil {
 		for _, call := range r.IO.Calls {
-			count += call.Count
+			// Not all file calls are timed, and the time of one that is holds a reading.
+			half += min(reading*profile.Seconds(call.Count), call.Time)
 		}
 	}
-	return count
+	return 2 * half
 }
 
 func entriesInUse(table statefile.Section) (used int64) {

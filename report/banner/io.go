@@ -43,14 +43,40 @@ func (p *page) ioCounts() {
 	}
 }
 
+// bannerFiles is how many of the busiest files the banner names.
+const bannerFiles = 10
+
 func (p *page) ioSection() {
 	if !p.hasIO() {
 		return
 	}
+	io := &p.s.IO
 	p.heading("%-20s %13s %14s %14s", "File I/O", "[time]", "[count]", "[bytes]")
-	for _, name := range profile.ByTime(p.s.IO.Calls) {
-		if call := p.s.IO.Calls[name]; call.Bytes > 0 {
+	for _, name := range profile.ByTime(io.Calls) {
+		if call := io.Calls[name]; call.Bytes > 0 {
 			p.line("  %-18s %13.2f %14d %14d", name, call.Time.Sum, call.Count, call.Bytes)
 		}
+	}
+	if len(io.ByFile) == 0 {
+		return
+	}
+
+	p.heading("%9s %11s %14s %14s  %s", "[time]", "[count]", "[bytes read]", "[written]", "Busiest files")
+	file := func(name string, use profile.FileUse) {
+		p.line("%9.2f %11d %14d %14d  %s", use.Time(), use.Calls(), use.BytesRead, use.BytesWritten, name)
+	}
+	others := io.Others
+	for i, path := range io.Busiest() {
+		switch total := io.ByFile[path]; {
+		case i >= bannerFiles:
+			others.Add(total.FileUse)
+		case total.Partial:
+			file(path+" (at least)", total.FileUse)
+		default:
+			file(path, total.FileUse)
+		}
+	}
+	if others.Calls() > 0 {
+		file("(other files)", others)
 	}
 }

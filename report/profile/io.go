@@ -69,6 +69,9 @@ func (u *FileUse) Add(other FileUse) {
 	u.OtherTime += other.OtherTime
 }
 
+// Calls counts them all.
+func (u *FileUse) Calls() int64 { return u.Reads + u.Writes + u.OtherCalls }
+
 // Time is that of all the calls.
 func (u *FileUse) Time() Seconds { return u.ReadTime + u.WriteTime + u.OtherTime }
 
