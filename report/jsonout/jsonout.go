@@ -99,7 +99,7 @@ func (d *document) findings() {
 	var list []finding
 	for _, f := range d.r.Findings {
 		list = append(list, finding{
-			f.Kind, f.Title, f.Severity, f.Estimate, ranks(f.Ranks), d.site(f.Site), text(f.Call),
+			f.Kind, f.Title, f.Severity, f.Estimate, ranks(f.Ranks), text(f.SiteName(d.s)), text(f.Call),
 			text(profile.RegionName(f.Region)), f.Evidence, f.Advice,
 		})
 	}
@@ -172,13 +172,13 @@ func (d *document) sites() {
 		return
 	}
 	var list []site
-	for _, key := range d.s.SitesByTime() {
+	for _, key := range d.s.MergedSites() {
 		var source profile.Source
 		if place := d.s.Places[key.Site]; place != nil {
 			source = place.Source
 		}
 		list = append(list, site{
-			d.site(key.Site), text(source.Function), text(source.File), ifKnown(source.Line, source.Line > 0), callOf(key.Call, d.s.Sites[key]),
+			d.site(key.Site), text(source.Function), text(source.File), ifKnown(source.Line, source.Line > 0), callOf(key.Call, &key.CallTotal),
 		})
 	}
 	d.set("sites", list)

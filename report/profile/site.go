@@ -99,3 +99,64 @@ func (s *Summary) SitesByTime() []SiteCall {
 		return cmp.Or(cmp.Compare(s.Sites[b].Time.Sum, s.Sites[a].Time.Sum), a.Compare(b))
 	})
 }
+
+// SameLine returns the function that gives one key to all the sites of one
+// line of source, which a compiler may have copied many times. A Summary keeps
+// them apart, so that no figure depends on whether the binary was at hand.
+func (s *Summary) SameLine() func(SiteKey) SiteKey {
+	first := map[Source]SiteKey{}
+	for key, place := range s.Places {
+		if known, ok := first[place.Source]; place.Source.Line > 0 && (!ok || key.Compare(known) < 0) {
+			first[place.Source] = key
+		}
+	}
+	return func(key SiteKey) SiteKey {
+		if place := s.Places[key]; place != nil && place.Source.Line > 0 {
+			return first[place.Source]
+		}
+		return key
+	}
+}
+
+// SiteTotal is the calls of one function from one line of source.
+type SiteTotal struct {
+	SiteCall
+	// Where sites were merged, Time.Min and Time.Max are those of one rank only
+	// if MinRank and MaxRank are not -1; else they are bounds.
+	CallTotal
+}
+
+// MergedSites returns s.Sites as reports list them: those of one line of
+// source as one, and the one that took longest first.
+func (s *Summary) MergedSites() []SiteTotal {
+	same := s.SameLine()
+	var merged []SiteTotal
+	index := map[SiteCall]int{}
+	for _, key := range s.SitesByTime() {
+		total := s.Sites[key]
+		key.Site = same(key.Site)
+		if i, ok := index[key]; ok {
+			time := merged[i].Time.plus(total.Time, len(s.Rows))
+			merged[i].Merge(total)
+			merged[i].Time = time
+		} else {
+			index[key], merged = len(merged), append(merged, SiteTotal{key, *total})
+		}
+	}
+	slices.SortStableFunc(merged, func(a, b SiteTotal) int { return cmp.Compare(b.Time.Sum, a.Time.Sum) })
+	return merged
+}
+
+// plus describes the sum of two quantities of the same ranks, as far as it can be known.
+func (s Stat) plus(other Stat, ranks int) Stat {
+	sum := Stat{N: max(s.N, other.N), Sum: s.Sum + other.Sum, Min: min(s.Min, other.Min), Max: s.Max + other.Max, MinRank: -1, MaxRank: -1}
+	if s.N == ranks && other.N == ranks {
+		if sum.Min = s.Min + other.Min; s.MinRank == other.MinRank {
+			sum.MinRank = s.MinRank
+		}
+	}
+	if s.MaxRank == other.MaxRank {
+		sum.MaxRank = s.MaxRank
+	}
+	return sum
+}

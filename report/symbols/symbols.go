@@ -1,7 +1,12 @@
-// Package symbols turns addresses into functions, files and lines.
+// Package symbols turns addresses into functions, files and lines. It reads a
+// binary only if it is provably the one that ran, so a site is named rightly
+// or left as an address. It runs inside the job too, and starts no program.
 package symbols
 
 import (
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"goipm/report/profile"
@@ -14,5 +19,101 @@ type Options struct {
 	Only    []profile.SiteKey // nil for every site
 }
 
-// Resolve fills in the Source of s.Places.
-func Resolve(s *profile.Summary, options Options) {}
+// Resolve fills in the Source of s.Places. It takes the sites of Only in their
+// order, or else the MPI calls that took longest first, so that a Budget is
+// spent on those that matter.
+func Resolve(s *profile.Summary, options Options) {
+	keys := options.Only
+	if keys == nil {
+		for _, call := range s.SitesByTime() {
+			keys = append(keys, call.Site)
+		}
+		keys = append(keys, slices.SortedFunc(maps.Keys(s.Places), profile.SiteKey.Compare)...)
+	}
+	resolver := NewResolver(options)
+	for _, key := range keys {
+		place := s.Places[key]
+		if place == nil || place.Source.Line > 0 || place.Object == (profile.Object{}) {
+			continue
+		}
+		if frames := resolver.Frames(place.Object, place.Address); len(frames) > 0 {
+			if source := applicationFrame(frames); source.Line > 0 || place.Source == (profile.Source{}) {
+				place.Source = source
+			}
+		} else if place.Source == (profile.Source{}) && resolver.binary(place.Object).changed {
+			s.Warn(place.Object.Path + " is not the file that ran, so some sites in it are given as addresses; goipm parse --symbols FOLDER finds a copy")
+		}
+	}
+}
+
+// applicationFrame passes over the inline wrappers of libc and of MPI's C++
+// bindings, which would be the site of every call.
+func applicationFrame(frames []profile.Source) profile.Source {
+	for _, frame := range frames[:len(frames)-1] {
+		wrapper := strings.Contains(frame.File, "/include/") && strings.Contains(frame.File, "/bits/") ||
+			strings.HasPrefix(frame.File, "/usr/include/") || strings.Contains(frame.File, "/mpi/cxx/")
+		if !wrapper {
+			return frame
+		}
+	}
+	return frames[len(frames)-1]
+}
+
+// A Resolver reads each binary once. It is for one goroutine, and keeps no file open.
+type Resolver struct {
+	folders  []string
+	budget   budget
+	binaries map[profile.Object]*binary
+	index    map[string][]string // the files under the folders, by build ID; nil until needed
+}
+
+// NewResolver returns a Resolver whose Budget starts now.
+func NewResolver(options Options) *Resolver {
+	r := &Resolver{folders: options.Folders, binaries: map[profile.Object]*binary{}}
+	if options.Budget > 0 {
+		r.budget.end = time.Now().Add(options.Budget)
+	}
+	return r
+}
+
+// Frames returns what lies at a link-time address: the innermost inlined
+// function first, and last the one that holds the code. It is nil if nothing is known.
+func (r *Resolver) Frames(object profile.Object, address uint64) (frames []profile.Source) {
+	b := r.binary(object)
+	if b.debug != nil && !r.budget.spent() {
+		if !survives(func() { frames = b.debug.frames(address, r.budget) }) {
+			b.debug = nil
+		}
+	}
+	name := b.functions.at(address)
+	if len(frames) == 0 && name != "" {
+		return []profile.Source{{Function: Readable(name)}}
+	}
+	// The symbol has the class and namespace, which DWARF leaves out for a local function.
+	if last := len(frames) - 1; last >= 0 && (frames[last].Function == "" || strings.HasPrefix(name, "_Z")) {
+		frames[last].Function = Readable(name)
+	}
+	return frames
+}
+
+// survives guards against debug/elf and debug/dwarf, which may panic on a damaged file.
+func survives(work func()) (ok bool) {
+	defer func() { ok = recover() == nil }()
+	work()
+	return true
+}
+
+// A budget has no end if that is zero.
+type budget struct{ end time.Time }
+
+// The job's budget is also one of memory, since sections are read whole.
+const (
+	bytesPerSecond = 100 << 20
+	mostBytes      = 32 << 20
+)
+
+func (b budget) spent() bool { return !b.end.IsZero() && time.Now().After(b.end) }
+
+func (b budget) allows(bytes uint64) bool {
+	return b.end.IsZero() || bytes <= mostBytes && float64(bytes)/bytesPerSecond < time.Until(b.end).Seconds()
+}

@@ -116,6 +116,9 @@ func (t *ipmTask) interpret(r *profile.Rank) {
 		}
 		rooted := info.Kind == mpicall.OneToAll || info.Kind == mpicall.AllToOne
 		if e.Flow == profile.NoFlow || e.Flow >= profile.Contributes && !rooted {
+			if e.Peer >= r.Job.Size {
+				r.Warn("the log gives peers that are no rank of the job to calls that have none; they were ignored")
+			}
 			e.Peer = profile.NoPeer
 		}
 	}
