@@ -1,5 +1,94 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
 
-func compareCommand() *cobra.Command { return &cobra.Command{Use: "compare"} }
+	"github.com/spf13/cobra"
+
+	"goipm/report/compare"
+	"goipm/report/load"
+)
+
+type compareFlags struct {
+	output    studyOutput
+	failAbove string
+	symbols   []string
+}
+
+func compareCommand() *cobra.Command {
+	var flags compareFlags
+	command := &cobra.Command{
+		Use:   "compare A B | A... -- B...",
+		Short: "Show what changed between runs, and whether it is more than noise",
+		Long: `Compare shows what changed from A to B, by metric, region, MPI function and call
+site. A side is a log or a folder of logs, or else all that stands before or
+after --. With several logs a side it tells a change from noise; with one it cannot.`,
+		Example: `  goipm compare before.ipm.xml after.ipm.xml
+  goipm compare before/ after/ -o change.html
+  goipm compare --fail-above 5% main-*.ipm.xml -- branch-*.ipm.xml`,
+		ValidArgsFunction: completeLogs,
+		RunE:              func(command *cobra.Command, names []string) error { return flags.run(command, names) },
+	}
+	flags.output.addFlags(command, "text")
+	command.Flags().StringVar(&flags.failAbove, "fail-above", "", "exit with status 1 if the runtime grew by more than this `percentage`, unless that is shown to be noise")
+	command.Flags().StringArrayVar(&flags.symbols, "symbols", nil, "a `folder` with the runs' binaries or debug files; may be repeated")
+	_ = command.MarkFlagDirname("symbols")
+	return command
+}
+
+func (f *compareFlags) run(command *cobra.Command, names []string) error {
+	gate, limit := command.Flags().Changed("fail-above"), 0.0
+	if gate {
+		digits, isPercent := strings.CutSuffix(strings.TrimSpace(f.failAbove), "%")
+		percent, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
+		if valid := isPercent && err == nil && percent >= 0; !valid {
+			return fmt.Errorf("--fail-above %s: write a percentage, such as 5%% or 2.5%%", f.failAbove)
+		}
+		limit = percent / 100
+	}
+	if err := f.output.settle(); err != nil {
+		return err
+	}
+	border := command.ArgsLenAtDash()
+	if len(names) == 2 {
+		border = 1
+	}
+	if border <= 0 || border == len(names) {
+		return errors.New("name two logs or two folders, or put -- between the logs of A and those of B")
+	}
+	a, logsA, err := f.readSide(command, names[:border])
+	if err != nil {
+		return err
+	}
+	b, logsB, err := f.readSide(command, names[border:])
+	if err != nil {
+		return err
+	}
+	comparison, err := compare.New(a, b)
+	if err != nil {
+		return err
+	}
+	if err := f.output.write(command, comparison, slices.Concat(logsA, logsB), comparison.Notes); err != nil || !gate {
+		return err
+	}
+	return comparison.Check(limit)
+}
+
+func (f *compareFlags) readSide(command *cobra.Command, names []string) (runs []*compare.Run, logs []string, err error) {
+	if logs, err = expandLogs(names); err != nil {
+		return nil, nil, err
+	}
+	for _, log := range logs {
+		report, err := loadReport(command, []string{log}, load.Options{Symbols: true, SymbolFolders: f.symbols, Replay: true})
+		if err != nil {
+			return nil, nil, err
+		}
+		report.LogPath = log
+		runs = append(runs, compare.FromReport(report))
+	}
+	return runs, logs, nil
+}

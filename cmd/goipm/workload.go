@@ -1,5 +1,109 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
 
-func workloadCommand() *cobra.Command { return &cobra.Command{Use: "workload"} }
+	"github.com/spf13/cobra"
+
+	"goipm/report/safetext"
+	"goipm/report/table"
+	"goipm/report/workload"
+)
+
+type workloadFlags struct {
+	output  studyOutput
+	cache   string
+	noCache bool
+	workers int
+}
+
+func workloadCommand() *cobra.Command {
+	var flags workloadFlags
+	command := &cobra.Command{
+		Use:   "workload DIR...",
+		Short: "Summarise all the logs of a site",
+		Long: `Workload reads every log in and below the folders, goipm's and IPM's, and gives
+core hours and efficiency by application, user, job size and month, the MPI calls
+and sizes in use, and the jobs that waste the most. It skips and lists files that
+are no logs. A cache lets the next run read only what is new.`,
+		Example: `  goipm workload /var/log/ipm                 write workload.ipm.html
+  goipm workload -o 2025.csv /var/log/ipm/2025
+  goipm workload --format text /var/log/ipm`,
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
+		RunE:              func(command *cobra.Command, folders []string) error { return flags.run(command, folders) },
+	}
+	flags.output.addFlags(command, "html")
+	f := command.Flags()
+	f.StringVar(&flags.cache, "cache", "", "the cache's `file` (default: one for each folder, in the user's cache folder)")
+	f.BoolVar(&flags.noCache, "no-cache", false, "read every log, and write no cache")
+	f.IntVarP(&flags.workers, "jobs", "j", 0, "how many files to read at once (default: one for each core)")
+	command.MarkFlagsMutuallyExclusive("cache", "no-cache")
+	return command
+}
+
+func (f *workloadFlags) run(command *cobra.Command, folders []string) error {
+	const mostWorkers = 1024
+	switch {
+	case len(folders) == 0:
+		return errors.New("name a folder of logs; see goipm workload --help")
+	case len(folders) > 1 && f.cache != "":
+		return errors.New("a cache is of one folder; leave out --cache, or name the folder that holds them all")
+	case f.workers < 0 || f.workers > mostWorkers:
+		return fmt.Errorf("--jobs %d: give a number from 1 to %d", f.workers, mostWorkers)
+	}
+	if err := f.output.settle(); err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the command at once
+	var summary workload.Summary
+	for _, folder := range folders {
+		if err := f.scan(ctx, command, &summary, folder); errors.Is(err, context.Canceled) {
+			return errors.New("interrupted; the same command goes on from what is in the cache")
+		} else if err != nil {
+			return err
+		}
+	}
+	stop()
+	printSkipped(command, &summary)
+	if summary.Read+summary.Cached == 0 {
+		return fmt.Errorf("%s: there is no log in or below it", strings.Join(folders, ", "))
+	}
+	command.PrintErrf("goipm: %s read, %s from the cache, %s skipped\n",
+		table.Plural(summary.Read, "log"), table.Count(summary.Cached).Text, table.Count(len(summary.Skipped)).Text)
+	return f.output.write(command, &summary, nil, summary.Notes())
+}
+
+func (f *workloadFlags) scan(ctx context.Context, command *cobra.Command, summary *workload.Summary, folder string) error {
+	bar := newProgress(command.ErrOrStderr(), "reading logs", false)
+	defer bar.finish()
+	options := workload.Options{Cache: f.cache, Workers: f.workers, Progress: bar.update}
+	if f.cache == "" && !f.noCache {
+		if cache, err := workload.DefaultCache(folder); err == nil {
+			options.Cache = cache
+		} else {
+			summary.Warnings = append(summary.Warnings, fmt.Sprintf("there is no cache: %v; name a file with --cache", err))
+		}
+	}
+	return summary.Scan(ctx, folder, options)
+}
+
+func printSkipped(command *cobra.Command, summary *workload.Summary) {
+	const shown = 20
+	for _, warning := range summary.Warnings {
+		command.PrintErrln("goipm: warning:", safetext.Line(warning))
+	}
+	for _, file := range summary.Skipped[:min(len(summary.Skipped), shown)] {
+		command.PrintErrln("goipm: skipped", safetext.Line(file.Path+": "+file.Reason))
+	}
+	if more := len(summary.Skipped) - shown; more > 0 {
+		command.PrintErrf("goipm: skipped %d more; --format csv lists them all\n", more)
+	}
+}

@@ -17,6 +17,9 @@ func balanceSection(r *analysis.Report) []page.Block {
 	if len(s.Rows) < 2 {
 		return nil
 	}
+	if s.MPIOff() {
+		return []page.Block{mpiOff("The balance of the ranks")}
+	}
 	work := s.Stat(workOf)
 	blocks := []page.Block{
 		page.Paragraph(fmt.Sprintf("The busiest rank sets the pace, and the others wait for it in MPI. Outside MPI, rank %d spent the most time (%s) "+

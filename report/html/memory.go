@@ -15,15 +15,15 @@ func memorySection(r *analysis.Report) []page.Block {
 	s := r.Summary
 	measured := &profile.Summary{Rows: slices.DeleteFunc(slices.Clone(s.Rows), func(row profile.Row) bool { return row.PeakMemory <= 0 })}
 	if len(measured.Rows) == 0 {
-		reason := "the log does not hold it"
-		if s.Job.ByIPM() {
-			reason = "IPM's figure is not reliable"
-		}
-		return []page.Block{page.NotMeasured{What: "Peak memory", Reason: reason}}
+		return []page.Block{page.NotMeasured{What: "Peak memory", Reason: "the log does not hold it"}}
 	}
 	peak := measured.Stat(memoryOf)
-	if len(s.Rows) == 1 {
-		return []page.Block{page.Facts{{Label: "Peak resident memory", Value: table.Bytes(peak.Max)}}}
+	var partial page.Block
+	if peak.N < len(s.Rows) {
+		partial = page.NotMeasured{What: "The other ranks' memory", Reason: "the log holds only that of " + measured.Ranks(func(*profile.Row) bool { return true }).Phrase()}
+	}
+	if peak.N == 1 {
+		return []page.Block{page.Facts{{Label: fmt.Sprintf("Peak resident memory (rank %d)", peak.MaxRank), Value: table.Bytes(peak.Max)}}, partial}
 	}
 	hosts := table.Table{
 		Title: "Hosts, the fullest first", Columns: []string{"Host", "Ranks", "Sum of peaks", "Largest peak"},
@@ -42,17 +42,13 @@ func memorySection(r *analysis.Report) []page.Block {
 	if len(bins) < peak.N {
 		chart.Caption = "A bar is the largest of its ranks."
 	}
-	var partial page.Block
-	if peak.N < len(s.Rows) {
-		partial = page.Warning(fmt.Sprintf("Memory was measured on only %d of %d ranks.", peak.N, len(s.Rows)))
-	}
 	return []page.Block{
-		partial,
 		page.Facts{
 			{Label: fmt.Sprintf("Largest peak (rank %d)", peak.MaxRank), Value: table.Bytes(peak.Max)},
 			{Label: "Mean peak", Value: table.Bytes(peak.Mean())},
 			{Label: "Sum of peaks", Value: table.Bytes(peak.Sum)},
 		},
 		page.Columns{chart, page.Table(hosts)},
+		partial,
 	}
 }

@@ -2,6 +2,7 @@ package html
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -59,6 +60,7 @@ func tree(r *analysis.Report) page.Block {
 		Caption: "100% is ideal, and under 80% deserves a look. Additive scheme: the losses of the indented lines add up to their parent's. " +
 			"Multiplicative scheme: their efficiencies multiply to it.",
 	}
+	var reasons []string
 	largest, loss := r.POP.LargestLoss()
 	for _, metric := range pop.Tree() {
 		additive := r.POP.Additive[metric.Key]
@@ -69,10 +71,8 @@ func tree(r *analysis.Report) page.Block {
 		switch {
 		case metric.Key == pop.Parallel && r.POP.MPIOnly && additive.Known:
 			node.Title += " (MPI only)"
-		case !additive.Known && metric.Parent != "" && additive.Reason == r.POP.Additive[metric.Parent].Reason:
-			node.Meaning = "" // its parent has given the reason
-		case !additive.Known && additive.Reason != "":
-			node.Meaning = sentence(additive.Reason)
+		case !additive.Known && additive.Reason != "" && !slices.Contains(reasons, additive.Reason):
+			node.Note, reasons = "Not measured: "+additive.Reason+".", append(reasons, additive.Reason)
 		}
 		if metric.Key == largest.Key && loss >= noticeable {
 			node.Mark = "largest loss: " + table.Percent(loss).Text

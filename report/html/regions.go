@@ -27,12 +27,15 @@ func regionsSection(r *analysis.Report) []page.Block {
 	for _, path := range paths {
 		region := s.Regions[path]
 		row := []table.Cell{regionName(path), table.Count(region.Count.N), table.Count(region.Exits)}
+		scheme := pop.OfRegion(region)
 		if region.Wall.N == 0 {
 			row = append(row, slices.Repeat([]table.Cell{table.NotMeasured("the log has no usable times for this region")}, 3)...)
 		} else {
 			row = append(row, table.Seconds(region.Wall.Mean()), table.Share(region.Wall.Sum, wall), table.Percent(region.MPI.Sum/region.Wall.Sum))
 		}
-		scheme := pop.OfRegion(region)
+		if s.MPIOff() {
+			row[len(row)-1], scheme = table.Value(r.POP.Additive[pop.Process], table.Percent), r.POP.Multiplicative
+		}
 		t.Add(append(row, table.Efficiency(scheme[pop.Parallel]), table.Efficiency(scheme[pop.LoadBalance]), table.Efficiency(scheme[pop.Communication]))...)
 	}
 	blocks := []page.Block{page.Table(t)}

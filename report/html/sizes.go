@@ -14,7 +14,7 @@ import (
 func sizesSection(r *analysis.Report) []page.Block {
 	s := r.Summary
 	switch {
-	case s.Job.NoMPI:
+	case s.Job.NoMPI || s.MPIOff():
 		return nil
 	case !hasEntries(s):
 		return []page.Block{page.NotMeasured{What: "Message sizes", Reason: noEntries}}

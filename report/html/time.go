@@ -4,6 +4,7 @@ import (
 	"goipm/record/mpicall"
 	"goipm/report/analysis"
 	"goipm/report/html/page"
+	"goipm/report/pop"
 	"goipm/report/profile"
 	"goipm/report/table"
 )
@@ -24,6 +25,8 @@ func timeSection(r *analysis.Report) []page.Block {
 		window = "IPM wrote this log, so the runtime includes start-up."
 	case s.Job.NoMPI:
 		window = "The runtime runs from the start of the program to its exit."
+	case s.MPIOff():
+		return []page.Block{page.Facts{{Label: "Runtime", Value: table.Seconds(r.POP.Runtime)}, {Label: "Start-up", Value: startupCell}}, mpiOff("The time in MPI")}
 	}
 	return []page.Block{
 		page.Facts{
@@ -32,11 +35,15 @@ func timeSection(r *analysis.Report) []page.Block {
 			{Label: "Computation", Value: table.Percent(s.Stat(computeOf).Sum / wall)},
 			{Label: "MPI", Value: table.Percent(s.Stat(mpiOf).Sum / wall)},
 			{Label: "File I/O", Value: table.Value(r.POP.FileIO, table.Percent)},
-			{Label: "Core hours", Value: table.Number(float64(r.POP.Runtime) * float64(r.POP.Cores) / 3600)},
+			{Label: "Core hours", Value: table.Number(pop.CoreHours(r.POP.Runtime, r.POP.CoresOfJob(s)))},
 		},
 		page.Paragraph(window + " The efficiencies count file I/O as useful work."),
 		page.Columns{averageRank(s), timeByKind(s)},
 	}
+}
+
+func mpiOff(what string) page.Block {
+	return page.NotMeasured{What: what, Reason: "IPM_MODULES switched the mpi module off"}
 }
 
 func averageRank(s *profile.Summary) page.Block {

@@ -15,7 +15,7 @@ import (
 func trafficSection(r *analysis.Report) []page.Block {
 	s, links := r.Summary, r.Traffic.Links()
 	switch {
-	case s.Job.NoMPI || s.Size() < 2 && len(links) == 0:
+	case s.Job.NoMPI || s.MPIOff() || s.Size() < 2 && len(links) == 0:
 		return nil
 	case !hasEntries(s):
 		return []page.Block{page.NotMeasured{What: "The communication matrix", Reason: noEntries}}

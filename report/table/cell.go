@@ -15,10 +15,10 @@ type Cell struct {
 	Text    string
 	Number  float64 // what a numeric cell sorts by, and what CSV holds
 	Numeric bool
-	Absent  bool    // not measured; Hint has the reason
-	Code    bool    // a name from the program, set in a fixed-width font
-	Hint    string  // shown on hover
-	Bar     float64 // the filled part of a bar behind the text, from 0 to 1
+	Absent  bool   // not measured; Hint has the reason
+	Code    bool   // a name from the program, set in a fixed-width font
+	Hint    string // shown on hover
+	HasBar  bool   // Number is a fraction, and a page draws it as a bar too
 	Tone    Tone
 	Indent  int
 }
@@ -68,6 +68,9 @@ func Count[T ~int | ~int64](n T) Cell {
 	return numeric(float64(n), grouped(strconv.FormatInt(int64(n), 10)))
 }
 
+// Whole returns x rounded to a whole number, as Count would write it.
+func Whole(x float64) Cell { return numeric(x, grouped(strconv.FormatFloat(x, 'f', 0, 64))) }
+
 // ID returns a number that names something, such as a rank.
 func ID(n int) Cell { return numeric(float64(n), strconv.Itoa(n)) }
 
@@ -116,7 +119,7 @@ func Percent(fraction float64) Cell {
 // Share returns part as a percentage of whole, with a bar. It is empty if whole is 0.
 func Share[T ~int | ~int64 | ~float64](part, whole T) Cell {
 	cell := Percent(float64(part) / float64(whole))
-	cell.Bar = min(max(cell.Number, 0), 1)
+	cell.HasBar = cell.Numeric
 	return cell
 }
 

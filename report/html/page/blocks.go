@@ -69,6 +69,7 @@ type Node struct {
 	Depth          int
 	Title, Meaning string
 	Values         [2]table.Cell
+	Note           string // follows the meaning, such as why there is no value
 	Mark           string // a badge, such as "largest loss"
 }
 

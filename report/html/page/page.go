@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"goipm/internal/version"
+	"goipm/report/table"
 )
 
 //go:embed assets echarts/echarts.min.js
@@ -99,12 +100,4 @@ func concatenate(names ...string) ([]byte, error) {
 	return all, nil
 }
 
-// short bounds a name from a log: a C++ template's can run to many kilobytes.
-func short(text string) string {
-	const head, tail = 200, 80
-	if len(text) <= head+tail {
-		return text
-	}
-	// The end is kept because a call site ends in its file and line.
-	return strings.ToValidUTF8(text[:head], "") + "…" + strings.ToValidUTF8(text[len(text)-tail:], "")
-}
+func short(text string) string { return table.Shorten(text, 280) }

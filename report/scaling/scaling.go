@@ -1,0 +1,228 @@
+// Package scaling sets runs of different sizes side by side: POP's table across
+// runs, and their speed-up. Runs come from logs or from a table of times. The
+// formulas are in package pop.
+package scaling
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"goipm/report/analysis"
+	"goipm/report/pop"
+	"goipm/report/profile"
+	"goipm/report/table"
+)
+
+// Run is what a study needs of one run.
+type Run struct {
+	Name        string // a label from a table of times; may be ""
+	Source      string // the file
+	Application string // "" if not known
+	Ranks       int
+	Totals      pop.Totals
+	POP         pop.Efficiencies
+	ByIPM       bool
+	Incomplete  bool
+}
+
+// FromReport takes a run from its log.
+func FromReport(r *analysis.Report) Run {
+	s := r.Summary
+	run := Run{
+		Source: r.LogPath, Application: s.Job.Application(), Ranks: s.Size(), POP: r.POP, ByIPM: s.Job.ByIPM(), Incomplete: !s.Complete(),
+		Totals: pop.Totals{
+			Cores: r.POP.CoresOfJob(s), Runtime: profile.Measured(float64(r.POP.Runtime)),
+			Parallel: r.POP.Multiplicative[pop.Parallel], Useful: profile.Measured(float64(r.POP.Useful)),
+		},
+	}
+	run.Totals.Instructions, run.Totals.Cycles = s.Counters.Useful()
+	if s.MPIOff() {
+		run.Totals.Useful = r.POP.Additive[pop.Process] // it says why
+	}
+	if run.Incomplete {
+		// Sums over a part of the ranks, or of the run, would pass for a gain.
+		partial := profile.NotMeasured("the log is incomplete")
+		run.Totals.Useful, run.Totals.Instructions, run.Totals.Cycles = partial, partial, partial
+		if slices.ContainsFunc(s.Rows, func(row profile.Row) bool { return row.Unfinished }) {
+			run.Totals.Runtime = profile.NotMeasured("the job did not run to its end")
+		}
+	}
+	return run
+}
+
+// Options say what kind of study it is.
+type Options struct {
+	Weak     bool // the problem grows with the cores
+	Additive bool // the scheme of parallel efficiency's children
+}
+
+// Point is a run, against the reference.
+type Point struct {
+	Run
+	pop.Scaling     // its Metrics are all of pop.ScalingTree
+	Repeats     int // runs of this size, of which Run has the median runtime
+}
+
+// Study is the runs by rising size. The first is the reference.
+type Study struct {
+	Options
+	Points []Point
+	Notes  []string
+}
+
+// New compares the runs with the smallest of them.
+func New(runs []Run, options Options) (*Study, error) {
+	if len(runs) == 0 {
+		return nil, errors.New("there are no runs")
+	}
+	study := &Study{Options: options, Points: medians(runs)}
+	for i := range study.Points {
+		p := &study.Points[i]
+		p.Scaling = pop.Scale(study.Points[0].Totals, p.Totals, options.Weak)
+		if options.Additive {
+			maps.Copy(p.Metrics, p.POP.Additive)
+		} else {
+			maps.Copy(p.Metrics, p.POP.Multiplicative)
+		}
+	}
+	study.Notes = slices.Concat(study.cautions(runs), study.absences())
+	return study, nil
+}
+
+// medians keeps one run of each size. It is a real run and not an average, so that POP's identities hold.
+func medians(runs []Run) []Point {
+	kind := func(a, b Run) int {
+		return cmp.Or(cmp.Compare(a.Totals.Cores, b.Totals.Cores), cmp.Compare(b.Ranks, a.Ranks), cmp.Compare(a.Application, b.Application))
+	}
+	runs = slices.SortedStableFunc(slices.Values(runs), func(a, b Run) int {
+		return cmp.Or(kind(a, b), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Totals.Runtime.Number, b.Totals.Runtime.Number))
+	})
+	var points []Point
+	for len(runs) > 0 {
+		n := 1
+		for n < len(runs) && kind(runs[0], runs[n]) == 0 && runs[0].Name == runs[n].Name {
+			n++
+		}
+		same := slices.DeleteFunc(slices.Clone(runs[:n]), func(run Run) bool { return run.Incomplete })
+		if len(same) == 0 {
+			same = runs[:n]
+		}
+		points, runs = append(points, Point{Run: same[(len(same)-1)/2], Repeats: len(same)}), runs[n:]
+	}
+	return points
+}
+
+func (s *Study) cautions(runs []Run) []string {
+	var notes []string
+	applications := map[string]bool{}
+	byIPM := 0
+	for _, run := range runs {
+		if run.Incomplete {
+			notes = append(notes, run.Source+" is incomplete; it is used only if no complete run has its size.")
+		}
+		if run.Application != "" {
+			applications[run.Application] = true
+		}
+		if run.ByIPM {
+			byIPM++
+		}
+	}
+	if len(applications) > 1 {
+		notes = append(notes, "The runs are of different programs: "+strings.Join(slices.Sorted(maps.Keys(applications)), ", ")+".")
+	}
+	if byIPM > 0 && byIPM < len(runs) {
+		notes = append(notes, "Only some of the logs are IPM's, whose runtime includes start-up.")
+	}
+	if s.any(func(p *Point) bool { return p.POP.MPIOnly }) {
+		notes = append(notes, "Where threads were not measured, each rank counts as one core, and parallel efficiency is of MPI only.")
+	}
+	if s.any(func(p *Point) bool { return p.Repeats > 1 }) {
+		notes = append(notes, "Of several runs of one size, the one with the median runtime is shown.")
+	}
+	// If the runtime stays nearer to constant than to what the cores should give, the flag may be wrong.
+	first, last := s.Points[0], s.Points[len(s.Points)-1]
+	other := pop.Scale(first.Totals, last.Totals, !s.Weak).Metrics[pop.Computation]
+	if last.Ideal.Number >= 2 && other.Known && other.Number > 0.8 && other.Number < 1.25 {
+		if s.Weak {
+			notes = append(notes, "The total work hardly grows with the cores. If the problem was the same in every run, leave out --weak.")
+		} else {
+			notes = append(notes, "The total work grows in step with the cores. If the problem did too, use --weak.")
+		}
+	}
+	return notes
+}
+
+func (s *Study) any(test func(*Point) bool) bool {
+	return slices.ContainsFunc(s.Points, func(p Point) bool { return test(&p) })
+}
+
+// absences gives each reason why something was not measured, once.
+func (s *Study) absences() []string {
+	var reasons []string
+	titles := map[string][]string{}
+	for _, metric := range pop.ScalingTree() {
+		for _, p := range s.Points {
+			v := p.Metrics[metric.Key]
+			if v.Known || v.Reason == "" || slices.Contains(titles[v.Reason], metric.Title) {
+				continue
+			}
+			if titles[v.Reason] == nil {
+				reasons = append(reasons, v.Reason)
+			}
+			titles[v.Reason] = append(titles[v.Reason], metric.Title)
+		}
+	}
+	for i, reason := range reasons {
+		reasons[i] = fmt.Sprintf("%s: not measured, as %s.", strings.Join(titles[reason], ", "), reason)
+	}
+	return reasons
+}
+
+// Verdict says in a sentence how far the code scales, and what limits it.
+func (s *Study) Verdict() string {
+	first, last := &s.Points[0], &s.Points[len(s.Points)-1]
+	kind := "Strong scaling"
+	if s.Weak {
+		kind = "Weak scaling"
+	}
+	switch {
+	case first.Totals.Cores == last.Totals.Cores:
+		return fmt.Sprintf("Every run has %s; add runs of other sizes to see how the code scales.", table.Plural(first.Totals.Cores, "core"))
+	case !last.Speedup.Known:
+		return fmt.Sprintf("%s: the speed-up is not measured, as %s.", kind, last.Speedup.Reason)
+	}
+	verdict := fmt.Sprintf("%s from %s to %s: a speed-up of %s where %s is ideal (%s)", kind, table.Count(first.Totals.Cores).Text,
+		table.Plural(last.Totals.Cores, "core"), table.Number(last.Speedup.Number).Text, table.Number(last.Ideal.Number).Text, table.Percent(last.Efficiency.Number).Text)
+	if metric, ok := steepestFall(first, last); ok {
+		verdict += fmt.Sprintf("; %s falls the most, from %s to %s", lowerFirstWord(metric.Title),
+			table.Efficiency(first.Metrics[metric.Key]).Text, table.Efficiency(last.Metrics[metric.Key]).Text)
+	}
+	return verdict + "."
+}
+
+// steepestFall finds the metric that fell the most, as deep in the tree as both runs were measured.
+func steepestFall(first, last *Point) (steepest pop.Metric, ok bool) {
+	known := func(key pop.Key) bool { return first.Metrics[key].Known && last.Metrics[key].Known }
+	explained := map[pop.Key]bool{}
+	for _, metric := range pop.ScalingTree() {
+		explained[metric.Parent] = explained[metric.Parent] || known(metric.Key)
+	}
+	fall := 0.02 // less is within the noise of most machines
+	for _, metric := range pop.ScalingTree() {
+		if by := first.Metrics[metric.Key].Number - last.Metrics[metric.Key].Number; known(metric.Key) && !explained[metric.Key] && by > fall {
+			steepest, fall, ok = metric, by, true
+		}
+	}
+	return steepest, ok
+}
+
+func lowerFirstWord(title string) string {
+	if strings.HasPrefix(title, "IPC") || strings.HasPrefix(title, "OpenMP") {
+		return title
+	}
+	return strings.ToLower(title)
+}

@@ -1,0 +1,83 @@
+// Package workload summarises a site's logs: core hours and efficiency by
+// application, user, job size and month, the MPI calls in use, and the jobs that
+// waste the most. Jobs stream through it, so its memory does not grow with their detail.
+package workload
+
+import (
+	"fmt"
+
+	"github.com/cespare/xxhash/v2"
+
+	"goipm/report/load"
+	"goipm/report/pop"
+	"goipm/report/profile"
+)
+
+// Job is what is kept of one log. The cache holds it, so a change to it or to
+// how it is computed needs a new cacheFormat.
+type Job struct {
+	Application, User, ID string
+	Start                 int64 // Unix seconds; 0 if not known
+	Ranks, Cores          int   // of the whole job
+	Runtime               profile.Seconds
+	CoreHours             float64
+	// The efficiencies are multiplicative.
+	Parallel, LoadBalance, Communication profile.Value
+	Cause                                string // of the largest loss; may be ""
+	Complete, MPIOnly                    bool
+	// Part marks a file with some later ranks of a job, whose first ranks are in another.
+	Part  bool
+	Print uint64 // equal for copies of one log
+	Calls []Use
+	Sizes []Use
+}
+
+// Use is the calls of one function, or those of them in one class of size.
+type Use struct {
+	Call         string
+	Limit        int64 // as in profile.SizeClass
+	Count, Bytes int64
+	Seconds      float64
+}
+
+func readJob(path string) (*Job, error) {
+	r, err := load.Report([]string{path}, load.Options{})
+	if err != nil {
+		return nil, err
+	}
+	s, scheme := r.Summary, r.POP.Multiplicative
+	job := &Job{
+		Application: s.Job.Application(), User: s.Job.User, ID: s.Job.ID, Ranks: s.Size(), Cores: r.POP.CoresOfJob(s), Runtime: r.POP.Runtime,
+		Parallel: scheme[pop.Parallel], Complete: s.Complete(), MPIOnly: r.POP.MPIOnly, Part: !s.Truncated && s.Rows[0].Rank > 0,
+		Print: xxhash.Sum64(fmt.Append(nil, s.Job.Cookie, s.Job.Start.UnixNano(), s.Rows[0].Rank, s.Rows[0].Host, s.Rows[0].Wall, s.Rows[0].MPI)),
+	}
+	if !s.Job.Start.IsZero() {
+		job.Start = s.Job.Start.Unix()
+	}
+	// Ranks that are missing from a whole file may be in files of their own; those of a cut one are nowhere else.
+	job.CoreHours = pop.CoreHours(r.POP.Runtime, r.POP.Cores)
+	if s.Truncated {
+		job.CoreHours = pop.CoreHours(r.POP.Runtime, job.Cores)
+	}
+	if len(s.Rows) == s.Size() {
+		job.LoadBalance, job.Communication = scheme[pop.LoadBalance], scheme[pop.Communication]
+	}
+	if len(r.Findings) > 0 {
+		job.Cause = r.Findings[0].Title
+	}
+	for name, total := range s.Calls {
+		job.Calls = append(job.Calls, Use{Call: name, Count: total.Count, Bytes: total.Bytes, Seconds: total.Time.Sum})
+	}
+	for class, total := range s.Sizes {
+		job.Sizes = append(job.Sizes, Use{Call: class.Call, Limit: class.Limit, Count: total.Count, Bytes: total.Bytes, Seconds: total.Time.Sum})
+	}
+	return job, nil
+}
+
+// Lost is the core hours that did no useful work; 0 if efficiency was not measured.
+func (j *Job) Lost() float64 {
+	if !j.Parallel.Known {
+		return 0
+	}
+	return j.CoreHours * (1 - j.Parallel.Number)
+}

@@ -1,0 +1,147 @@
+package workload
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"goipm/report/profile"
+	"goipm/report/table"
+)
+
+// MaxWasteful is how many of the jobs that waste the most are kept.
+const MaxWasteful = 100
+
+// Summary is the jobs of a site. The zero value is empty and ready for Scan.
+type Summary struct {
+	Folders      []string
+	Read, Cached int // files read now, and taken from the cache
+	Skipped      []Skipped
+	Warnings     []string // about the scan, not about the jobs
+
+	Total                       Group
+	Applications, Users, Months map[string]*Group
+	JobSizes                    map[int64]*Group // by the power of two that the job's cores do not exceed
+	Calls                       map[string]*CallUse
+	Sizes                       map[profile.SizeClass]*profile.CallTotal
+	Wasteful                    []Entry // by falling loss
+
+	incomplete, mpiOnly, unmeasured, copies int
+	firstCopy                               string
+	prints                                  map[uint64]struct{}
+}
+
+// Skipped is a file that is not in the summary.
+type Skipped struct{ Path, Reason string }
+
+// Entry is a job and its log.
+type Entry struct {
+	Path string
+	*Job
+}
+
+// Group is the jobs that have something in common.
+type Group struct {
+	Jobs                                 int
+	CoreHours, Lost                      float64
+	Parallel, LoadBalance, Communication Mean
+}
+
+// Mean is an efficiency, weighted by the core hours of the jobs in which it was measured.
+type Mean struct{ sum, weight float64 }
+
+// CallUse is one function over all jobs. Counts are floats because years of polling overflow an integer.
+type CallUse struct {
+	Jobs                  int
+	Count, Bytes, Seconds float64
+}
+
+func (m *Mean) add(v profile.Value, weight float64) {
+	if v.Known {
+		m.sum, m.weight = m.sum+v.Number*weight, m.weight+weight
+	}
+}
+
+// Value returns the mean.
+func (m Mean) Value() profile.Value {
+	if m.weight <= 0 {
+		return profile.NotMeasured("it was measured in none of these jobs")
+	}
+	return profile.Measured(m.sum / m.weight)
+}
+
+func (g *Group) add(job *Job) {
+	if !job.Part {
+		g.Jobs++
+	}
+	g.CoreHours, g.Lost = g.CoreHours+job.CoreHours, g.Lost+job.Lost()
+	g.Parallel.add(job.Parallel, job.CoreHours)
+	g.LoadBalance.add(job.LoadBalance, job.CoreHours)
+	g.Communication.add(job.Communication, job.CoreHours)
+}
+
+const unknown = "unknown"
+
+// date writes when the job started. UTC gives the same report wherever it is made.
+func (j *Job) date(layout string) string {
+	if j.Start == 0 {
+		return unknown
+	}
+	return time.Unix(j.Start, 0).UTC().Format(layout)
+}
+
+func (s *Summary) add(path string, job *Job, cached bool) {
+	for _, group := range []*Group{
+		&s.Total, profile.At(&s.Applications, job.Application), profile.At(&s.Users, cmp.Or(job.User, unknown)),
+		profile.At(&s.Months, job.date("2006-01")), profile.At(&s.JobSizes, profile.SizeLimit(int64(job.Cores))),
+	} {
+		group.add(job)
+	}
+	for _, use := range job.Calls {
+		call := profile.At(&s.Calls, use.Call)
+		call.Count, call.Bytes, call.Seconds = call.Count+float64(use.Count), call.Bytes+float64(max(use.Bytes, 0)), call.Seconds+use.Seconds
+		call.Jobs += count(!job.Part)
+	}
+	for _, use := range job.Sizes {
+		profile.At(&s.Sizes, profile.SizeClass{Call: use.Call, Limit: use.Limit}).Add(0, profile.Call{Count: use.Count, Bytes: use.Bytes, Time: profile.Seconds(use.Seconds)})
+	}
+	i, _ := slices.BinarySearchFunc(s.Wasteful, job.Lost(), func(kept Entry, lost float64) int { return cmp.Or(cmp.Compare(lost, kept.Lost()), -1) })
+	if i < MaxWasteful && job.Lost() > 0 {
+		s.Wasteful = slices.Insert(s.Wasteful[:min(len(s.Wasteful), MaxWasteful-1)], i, Entry{path, job})
+	}
+
+	s.Cached, s.Read = s.Cached+count(cached), s.Read+count(!cached)
+	s.incomplete += count(!job.Complete)
+	s.mpiOnly += count(job.MPIOnly && job.Parallel.Known)
+	s.unmeasured += count(!job.Parallel.Known)
+	if s.prints == nil {
+		s.prints = map[uint64]struct{}{}
+	}
+	if _, seen := s.prints[job.Print]; seen {
+		s.copies, s.firstCopy = s.copies+1, cmp.Or(s.firstCopy, path)
+	}
+	s.prints[job.Print] = struct{}{}
+}
+
+func count(yes bool) int {
+	if yes {
+		return 1
+	}
+	return 0
+}
+
+// Notes returns what a reader must know before trusting the figures.
+func (s *Summary) Notes() []string {
+	var notes []string
+	note := func(what string, logs int, consequence string) {
+		if logs > 0 {
+			notes = append(notes, fmt.Sprintf("%s: %s. %s", what, table.Plural(logs, "log"), consequence))
+		}
+	}
+	note("Copies of another log", s.copies, "Each is counted; the first is "+s.firstCopy+".")
+	note("Incomplete", s.incomplete, "Core hours are those up to where a job stopped; ranks that were cut off a log are taken to be like the rest.")
+	note("Threads not measured", s.mpiOnly, "There each rank counts as one core, and efficiency is of MPI only.")
+	note("Efficiency not measured", s.unmeasured, "These count in core hours, but not in efficiencies or losses.")
+	return notes
+}
