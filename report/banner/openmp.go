@@ -1,11 +1,9 @@
 package banner
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 
+	"goipm/report/pop"
 	"goipm/report/profile"
 )
 
@@ -39,23 +37,52 @@ func (p *page) openMPShares() {
 	}
 }
 
-// regionOpenMPTimes and regionOpenMPShares write a region's rows.
-func (p *page) regionOpenMPTimes(string) {}
+// namedOpenMP returns a region's OpenMP times over all ranks. It is false where the run has none for any region.
+func (p *page) namedOpenMP(path string) (profile.NamedTotal, bool) {
+	var total profile.NamedTotal
+	if known := p.s.OpenMP.Named[path]; known != nil {
+		total = *known
+	}
+	ranks := len(p.s.Rows)
+	return profile.NamedTotal{Wall: total.Wall.Over(ranks), Idle: total.Idle.Over(ranks), Share: total.Share.Over(ranks)},
+		len(p.s.OpenMP.Named) > 0
+}
 
-func (p *page) regionOpenMPShares(string) {}
+func (p *page) regionOpenMPTimes(path string) {
+	if total, ok := p.namedOpenMP(path); ok {
+		p.row("OMP", total.Wall)
+		p.row("OMP idle", total.Idle)
+	}
+}
+
+func (p *page) regionOpenMPShares(path string) {
+	if total, ok := p.namedOpenMP(path); ok {
+		p.shareRow("  OMP", total.Share)
+	}
+}
 
 func (p *page) openMPSection() {
-	regions := p.s.OpenMP.Regions
+	p.parallelRegions("OpenMP regions (useful and idle are summed over the threads)", pop.ParallelRegions(p.s, p.r.POP))
+	p.parallelRegions("OpenMP regions before MPI_Init returned, which are in no figure above", pop.EarlyRegions(p.s))
+}
+
+func (p *page) parallelRegions(title string, regions []pop.ParallelRegion) {
 	if len(regions) == 0 {
 		return
 	}
-	keys := slices.SortedFunc(maps.Keys(regions), func(a, b profile.SiteKey) int {
-		return cmp.Or(cmp.Compare(regions[b].Wall.Sum, regions[a].Wall.Sum), a.Compare(b))
-	})
-	p.heading("OpenMP regions")
-	p.line("%10s %10s %10s %9s", "[time]", "[useful]", "[count]", "[threads]")
-	for _, key := range keys[:min(len(keys), fullSites)] {
-		region := regions[key]
-		p.line("%10.2f %10.2f %10d %9d  %s", region.Wall.Sum, region.Useful, region.Entries, region.Threads, p.s.Describe(key))
+	p.heading("%s", title)
+	p.line("%8s %9s %8s %9s %9s %10s", "[time]", "[useful]", "[idle]", "[count]", "[threads]", "<%loss>")
+	for _, region := range regions[:min(len(regions), fullSites)] {
+		sum, share, name := profile.SumThreads(region.ByThread), unmeasured, region.Name
+		if region.Share.Known {
+			share = fmt.Sprintf("%.2f", 100*region.Share.Number)
+		}
+		if region.Nested {
+			name += " (nested)"
+		}
+		p.line("%8.2f %9.2f %8.2f %9d %9d %10s  %s", region.Wall.Sum, sum.Useful, sum.Idle(), region.Entries, region.Threads, share, name)
+	}
+	if more := len(regions) - fullSites; more > 0 {
+		p.line("  and %d more, which goipm parse lists", more)
 	}
 }

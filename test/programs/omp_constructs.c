@@ -1,0 +1,227 @@
+/* One parallel region for each construct, with times known by construction. Work is sleep, so they hold on a small
+   or busy machine. Usage: omp_constructs [CASE]; without a case, all run. A test finds a region by its comment. */
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define CASE static __attribute__((noinline)) void
+
+static void work(double units) { usleep(units * 50000); }
+static int me(void) { return omp_get_thread_num(); }
+
+static void expect(int got, int want) {
+  if (got == want) return;
+  fprintf(stderr, "got %d, want %d\n", got, want);
+  exit(1);
+}
+
+CASE barriers(void) {
+#pragma omp parallel num_threads(2) /* barriers */
+  {
+    work(me() ? 1 : 3);
+#pragma omp barrier
+    work(me() ? 2 : 1);
+  }
+}
+
+CASE critical(void) {
+#pragma omp parallel num_threads(2) /* critical */
+  {
+    work(me());
+#pragma omp critical(named)
+    work(me() ? 1 : 3);
+#pragma omp critical
+    work(0);
+  }
+}
+
+CASE locks(void) {
+  omp_lock_t lock;
+  omp_nest_lock_t nest;
+  omp_init_lock(&lock);
+  omp_init_nest_lock(&nest);
+#pragma omp parallel num_threads(2) /* locks */
+  {
+    if (me() == 0) {
+      omp_set_lock(&lock);
+      omp_set_nest_lock(&nest);
+      omp_set_nest_lock(&nest);
+    }
+#pragma omp barrier
+    if (me() == 0) {
+      work(2);
+      omp_unset_lock(&lock);
+      omp_unset_nest_lock(&nest);
+      work(1);
+      omp_unset_nest_lock(&nest);
+    } else {
+      expect(omp_test_lock(&lock), 0);
+      work(1);
+      omp_set_lock(&lock);
+      omp_set_nest_lock(&nest);
+      omp_unset_nest_lock(&nest);
+      omp_unset_lock(&lock);
+    }
+  }
+}
+
+CASE ordered(void) {
+#pragma omp parallel for ordered schedule(static, 1) num_threads(2) /* ordered */
+  for (int i = 0; i < 2; i++) {
+#pragma omp ordered
+    work(2 - i);
+  }
+}
+
+CASE loops(void) {
+#pragma omp parallel for schedule(dynamic) num_threads(2) /* dynamic */
+  for (int i = 0; i < 3; i++) work(1);
+#pragma omp parallel for schedule(monotonic : guided) num_threads(2) /* guided */
+  for (int i = 0; i < 2; i++) work(1 + i);
+  omp_set_schedule(omp_sched_static, 1);
+#pragma omp parallel for schedule(runtime) num_threads(2) /* runtime */
+  for (int i = 0; i < 3; i++) work(1);
+#pragma omp parallel num_threads(2) /* inner loop */
+  {
+#pragma omp for schedule(dynamic)
+    for (int i = 0; i < 1; i++) work(2);
+    work(1);
+  }
+}
+
+CASE sections(void) {
+#pragma omp parallel sections num_threads(2) /* sections */
+  {
+#pragma omp section
+    work(1);
+#pragma omp section
+    work(3);
+  }
+}
+
+CASE reductions(void) {
+  int sum = 0, most = 0;
+#pragma omp parallel for reduction(+ : sum) reduction(max : most) num_threads(2) /* reductions */
+  for (int i = 1; i <= 2; i++) {
+    work(i);
+    sum += i;
+    most = i;
+  }
+  expect(10 * sum + most, 32);
+}
+
+CASE copyprivate(void) {
+#pragma omp parallel num_threads(2) /* copyprivate */
+  {
+    int value = 0;
+#pragma omp single copyprivate(value)
+    {
+      work(2);
+      value = 7;
+    }
+    expect(value, 7);
+  }
+}
+
+CASE tasks(void) {
+  int sum = 0;
+#pragma omp parallel num_threads(2) reduction(task, + : sum) /* tasks in the last barrier */
+#pragma omp master
+  for (int i = 1; i <= 3; i++) {
+#pragma omp task in_reduction(+ : sum)
+    {
+      work(2);
+      sum += i;
+    }
+  }
+  expect(sum, 6);
+}
+
+/* The main thread works until the other has taken the task in a barrier, and then waits for it. */
+CASE task_waits(void) {
+  int x = 0;
+#pragma omp parallel num_threads(2) /* task waits */
+  {
+    if (me() == 0) {
+#pragma omp task
+      work(2);
+      work(1);
+#pragma omp taskwait
+#pragma omp taskgroup
+      {
+#pragma omp task
+        work(2);
+        work(1);
+      }
+#pragma omp task depend(out : x) shared(x)
+      {
+        work(2);
+        x = 1;
+      }
+      work(1);
+#pragma omp task depend(in : x) if (0) shared(x)
+      expect(x, 1);
+    }
+#pragma omp barrier
+  }
+}
+
+CASE taskloop(void) {
+  int sum = 0;
+#pragma omp parallel num_threads(2) /* taskloop */
+#pragma omp master
+#pragma omp taskloop num_tasks(4) reduction(+ : sum)
+  for (int i = 1; i <= 4; i++) {
+    work(1);
+    sum += i;
+  }
+  expect(sum, 10);
+}
+
+CASE sizes(void) {
+#pragma GCC unroll 3
+  for (int size = 1; size <= 3; size++) {
+#pragma omp parallel num_threads(size) /* sizes */
+    work(me() ? 1 : 2);
+  }
+}
+
+CASE nested(void) {
+  omp_set_max_active_levels(2);
+#pragma omp parallel num_threads(2) /* outer */
+  {
+    work(1);
+#pragma omp parallel num_threads(2) /* inner */
+    work(me() ? 1 : 3);
+  }
+  omp_set_max_active_levels(1);
+}
+
+static void descend(int depth) {
+  if (depth == 0) return work(1);
+#pragma omp parallel num_threads(2) /* recursive */
+  descend(depth - 1);
+}
+
+CASE recursion(void) { descend(40); }
+
+int main(int argc, char **argv) {
+#define RUN(name) \
+  if (argc < 2 || strcmp(argv[1], #name) == 0) name()
+  RUN(barriers);
+  RUN(critical);
+  RUN(locks);
+  RUN(ordered);
+  RUN(loops);
+  RUN(sections);
+  RUN(reductions);
+  RUN(copyprivate);
+  RUN(tasks);
+  RUN(task_waits);
+  RUN(taskloop);
+  RUN(sizes);
+  RUN(nested);
+  RUN(recursion);
+}
