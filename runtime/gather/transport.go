@@ -3,7 +3,8 @@ package gather
 
 // Transport carries messages between the ranks that take part, which are
 // numbered from 0 in the order of their world ranks. Messages between two
-// ranks arrive in order, and Send may wait for the matching Receive.
+// ranks arrive in order and are never empty. Send may wait for the matching
+// Receive, and must not keep data once it has returned.
 type Transport interface {
 	Rank() int
 	Size() int

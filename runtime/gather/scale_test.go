@@ -1,0 +1,129 @@
+package gather_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"goipm/report/profile"
+	"goipm/report/profile/profiletest"
+	"goipm/runtime/config"
+	"goipm/runtime/gather"
+)
+
+const (
+	hugeJob      = 65536
+	tapeVariable = "GOIPM_TEST_TAPE"
+)
+
+// tape keeps what one rank receives, so that a process of its own can play that rank alone.
+type tape struct {
+	gather.Transport // nil while it plays
+	folder           string
+	rank, size, next int
+}
+
+func (t *tape) Rank() int { return t.rank }
+func (t *tape) Size() int { return t.size }
+
+func (t *tape) Send(to int, data []byte) error {
+	if t.Transport == nil {
+		return nil
+	}
+	return t.Transport.Send(to, data)
+}
+
+func (t *tape) Receive(from int) ([]byte, error) {
+	t.next++
+	path := filepath.Join(t.folder, fmt.Sprint(t.next))
+	if t.Transport == nil {
+		return os.ReadFile(path)
+	}
+	data, _ := t.Transport.Receive(from)
+	return data, os.WriteFile(path, data, 0o600)
+}
+
+func (t *tape) WriteAt(path string, offset int64, data []byte) error {
+	if t.Transport == nil {
+		return nil
+	}
+	return t.Transport.WriteAt(path, offset, data)
+}
+
+// busyRank is a rank of the stencil with as many entries, sites and regions as a real application has.
+func busyRank(rank, size int) *profile.Rank {
+	r := profiletest.Stencil(rank, size)
+	var entries []profile.Entry
+	for i := range 24 {
+		entries = append(entries, profile.Entry{
+			Call: "MPI_Send", Site: profiletest.Site(r, "step", 100+i), Peer: (rank + 1 + i) % size,
+			Size: 64 << (i % 8), Flow: profile.Sends, Count: 100, Time: 0.001,
+		})
+	}
+	profiletest.Record(r, entries...)
+	return r
+}
+
+func TestMain(m *testing.M) {
+	if recipe := os.Getenv(tapeVariable); recipe != "" {
+		play(recipe)
+		return
+	}
+	m.Run()
+}
+
+// play acts one rank, and prints its peak memory in kB.
+func play(recipe string) {
+	var t tape
+	var writer string
+	_, _ = fmt.Sscanf(recipe, "%d %d %s %q", &t.rank, &t.size, &writer, &t.folder)
+	result := gather.Run(&t, busyRank(t.rank, t.size), gather.Options{Config: config.Config{LogDir: t.folder, LogWriter: writer}})
+	status, _ := os.ReadFile("/proc/self/status")
+	if _, peak, _ := strings.Cut(string(status), "VmHWM:"); result.Saved && len(result.Messages) == 0 {
+		fmt.Println(strings.Fields(peak)[0])
+	}
+}
+
+// peakMemory simulates a job, and returns the most megabytes that the root or its largest child needs.
+func peakMemory(b *testing.B, size int, writer string) float64 {
+	b.Helper()
+	tapes := map[int]string{0: b.TempDir(), size / 2: b.TempDir()}
+	settings := config.Config{LogDir: b.TempDir(), LogWriter: writer}
+	root := simulate(size, func(t gather.Transport) gather.Result {
+		if folder, ok := tapes[t.Rank()]; ok {
+			t = &tape{Transport: t, folder: folder, rank: t.Rank(), size: size}
+		}
+		return gather.Run(t, busyRank(t.Rank(), size), gather.Options{Config: settings})
+	})[0]
+	if !root.Saved || !root.Summary.Complete() || root.Summary.Job.LogWriter != writer {
+		b.Fatalf("the job was not logged whole: %q", root.Messages)
+	}
+	b.ReportMetric(float64(must(os.Stat(root.LogPath))(b).Size())/1e6, "log-MB")
+	var most float64
+	for rank, folder := range tapes {
+		player := exec.Command(os.Args[0])
+		player.Env = append(os.Environ(), fmt.Sprintf("%s=%d %d %s %q", tapeVariable, rank, size, writer, folder))
+		var kB float64
+		if _, err := fmt.Sscan(string(must(player.Output())(b)), &kB); err != nil {
+			b.Fatalf("rank %d did not play its part: %v", rank, err)
+		}
+		most = max(most, kB*1024/1e6)
+	}
+	return most
+}
+
+// BenchmarkHugeJob reports how much more memory a rank needs among 65,536 simulated ranks than among 2.
+// Its time is that of all ranks on this machine's cores, and says nothing of a real job's.
+func BenchmarkHugeJob(b *testing.B) {
+	for _, writer := range writers {
+		b.Run(writer, func(b *testing.B) {
+			for b.Loop() {
+				small := peakMemory(b, 2, writer)
+				b.ReportMetric(peakMemory(b, hugeJob, writer)-small, "extra-MB/rank")
+			}
+		})
+	}
+}
