@@ -53,7 +53,7 @@ func balanceChart(s *profile.Summary, title, category string, all groups) page.B
 		chart.Series = append(chart.Series, bins.series(part.name, part.colour, part.of, profile.Stat.Mean))
 	}
 	if len(bins) < len(s.Rows) {
-		chart.Caption = "A bar is the average of its ranks. The lines show their extremes, so that no single rank is hidden."
+		chart.Caption = "A bar is the average of its ranks. The marks show their extremes, so that no single rank is hidden."
 		chart.Lines = []page.Series{
 			bins.series("Most time outside MPI", page.Black, workOf, largest),
 			bins.series("Least time outside MPI", page.Sky, workOf, smallest),

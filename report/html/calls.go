@@ -17,6 +17,9 @@ func callsSection(r *analysis.Report) []page.Block {
 	t := callTable(s.Calls, len(s.Rows), wall, "Of the run")
 	t.Title = "MPI functions"
 	t.Caption = "Sums are over ranks and threads. Where the rank with the least time in a call has far less than the rank with the most, the difference is often waiting."
+	if s.Job.ByIPM() {
+		t.Caption += " IPM rounds sizes down, so data is a lower bound."
+	}
 	blocks := []page.Block{page.Table(t)}
 	switch {
 	case s.Job.ByIPM():

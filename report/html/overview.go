@@ -17,8 +17,14 @@ import (
 // overview is the first screen: how well the job ran, what cost the most, and what to try.
 func overview(r *analysis.Report) []page.Block {
 	blocks := []page.Block{page.Verdict{Text: r.Verdict(), Tone: table.Rate(r.POP.Additive[pop.Parallel]), Tags: tags(r)}}
-	if notes := r.Summary.Notes(); !r.Summary.Complete() && len(notes) > 0 {
-		blocks = append(blocks, page.Warning(sentence(notes[0])))
+	if s := r.Summary; !s.Complete() {
+		// Without the warnings, the notes are those that say what is missing.
+		missing := profile.Summary{Job: s.Job, Rows: s.Rows, Truncated: s.Truncated}
+		var sentences []string
+		for _, note := range missing.Notes() {
+			sentences = append(sentences, sentence(note))
+		}
+		blocks = append(blocks, page.Warning(strings.Join(sentences, " ")))
 	}
 	return append(blocks, page.Columns{tree(r), nextSteps(r)})
 }

@@ -23,7 +23,7 @@ func sizesSection(r *analysis.Report) []page.Block {
 	if charts == nil {
 		return nil
 	}
-	t := table.Table{Columns: []string{"Function", "Size, up to", "Messages", "Data", "Time", "Time per message"}}
+	t := table.Table{Columns: []string{"Function", "Size, up to", "Calls", "Data", "Time", "Time per call"}}
 	for class, total := range s.Sizes {
 		if isMessage(class) {
 			t.Add(table.Code(class.Call), table.Bytes(class.Limit), table.Count(total.Count), table.Bytes(total.Bytes),
@@ -32,7 +32,7 @@ func sizesSection(r *analysis.Report) []page.Block {
 	}
 	t.SortFalling(4)
 	about := "Small messages cost latency, and large ones bandwidth. A collective's size is one rank's part. " +
-		"A nonblocking message counts at the call that posted it, without the time of the wait that follows."
+		"A message counts at its send and at its receive; a nonblocking one at the call that posted it, without the time of the wait that follows."
 	if s.Job.ByIPM() {
 		about += " IPM rounds sizes down, so these are lower bounds."
 	}
@@ -56,7 +56,7 @@ func SizeCharts(sizes map[profile.SizeClass]*profile.CallTotal) page.Block {
 	if len(calls) == 0 {
 		return nil
 	}
-	counts := page.Bars{Title: "Messages by size", Category: "Size, up to", Value: page.Axis{Name: "Messages", Unit: page.Whole}, Stacked: true}
+	counts := page.Bars{Title: "Calls by size", Category: "Size, up to", Value: page.Axis{Name: "Calls", Unit: page.Whole}, Stacked: true}
 	for i := first; i <= last; i++ {
 		counts.Categories = append(counts.Categories, table.Bytes(int64(uint64(1)<<i>>1)).Text)
 	}

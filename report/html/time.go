@@ -28,6 +28,7 @@ func timeSection(r *analysis.Report) []page.Block {
 	case s.MPIOff():
 		return []page.Block{page.Facts{{Label: "Runtime", Value: table.Seconds(r.POP.Runtime)}, {Label: "Start-up", Value: startupCell}}, mpiOff("The time in MPI")}
 	}
+	hours := profile.Value{Number: pop.CoreHours(r.POP.Runtime, r.POP.CoresOfJob(s)), Known: true, Estimate: len(s.Rows) < s.Size()}
 	return []page.Block{
 		page.Facts{
 			{Label: "Runtime", Value: table.Seconds(r.POP.Runtime)},
@@ -35,7 +36,7 @@ func timeSection(r *analysis.Report) []page.Block {
 			{Label: "Computation", Value: table.Percent(s.Stat(computeOf).Sum / wall)},
 			{Label: "MPI", Value: table.Percent(s.Stat(mpiOf).Sum / wall)},
 			{Label: "File I/O", Value: table.Value(r.POP.FileIO, table.Percent)},
-			{Label: "Core hours", Value: table.Number(pop.CoreHours(r.POP.Runtime, r.POP.CoresOfJob(s)))},
+			{Label: "Core hours", Value: table.Value(hours, table.Number)},
 		},
 		page.Paragraph(window + " The efficiencies count file I/O as useful work."),
 		page.Columns{averageRank(s), timeByKind(s)},

@@ -29,6 +29,9 @@ func trafficSection(r *analysis.Report) []page.Block {
 	if len(links) == 0 {
 		return append(blocks, page.Paragraph("No point-to-point or one-sided messages between ranks were recorded. Collectives are not shown here."))
 	}
+	if s.Job.ByIPM() {
+		blocks = append(blocks, page.Paragraph("IPM rounds message sizes down, so the amounts of data are lower bounds."))
+	}
 	return append(blocks, trafficFacts(s, links), page.Columns{matrix(s.Size(), links), busiestPairs(links)})
 }
 

@@ -94,6 +94,12 @@ func TestInBrowser(t *testing.T) {
 		t.Error("printing did not draw the chart in closed details, or left them open")
 	}
 
+	crowded := page.HeatMap{Rows: []string{"0"}, Columns: []string{"0"}, Measures: []page.Axis{{}}, Cells: slices.Repeat([]page.Numbers{{0, 0, 1}}, 3000)}
+	b.Open(written(t, "crowded", crowded))
+	equal("a crowded chart on the screen and in print", pagetest.Eval[[]string](b, `{
+		const drawn = () => document.querySelector(".canvas :is(svg, canvas)").localName;
+		[drawn(), (dispatchEvent(new Event("beforeprint")), drawn())] }`), "canvas", "svg")
+
 	b.Open(written(t, "sorting", times(20)))
 	names := func() []string { return b.Texts("tbody td:first-child") }
 	click := func(selector string) { pagetest.Run(b, chromedp.Click(chromedp.CSS(selector))) }

@@ -111,6 +111,11 @@ const charts = (() => {
     const value = valueAxis(data.Value, [...stacks, ...all.flatMap((s) => s.Values)]);
     const category = categoryAxis(data.Category, categories, { inverse: data.Horizontal });
     const common = (s) => ({ name: s.Name, color: s.Colour || undefined, data: s.Values.map((x) => drawable(data.Value, x)) });
+    // Over bars that stand apart, a line would join what has nothing in common.
+    const thin = categories.length > 64;
+    const mark = thin
+      ? { type: "line", step: "middle", symbol: "none", lineStyle: { width: 1.25 } }
+      : { type: "scatter", symbol: "rect", symbolSize: [Math.min(40, (0.6 * width) / categories.length), 3], itemStyle: { opacity: 1 }, z: 3 };
     const describe = (points) =>
       tip(
         `${data.Category} ${points[0].name}`,
@@ -127,10 +132,10 @@ const charts = (() => {
           stack: data.Stacked ? "all" : undefined,
           barMaxWidth: 72,
           // Thin bars overlap a little, or the seams between them would show as stripes.
-          barCategoryGap: categories.length > 64 ? "-20%" : "25%",
+          barCategoryGap: thin ? "-20%" : "25%",
           emphasis: { disabled: true },
         })),
-        ...lines.map((s) => ({ ...common(s), type: "line", step: "middle", symbol: "none", lineStyle: { width: 1.25 } })),
+        ...lines.map((s) => ({ ...common(s), ...mark })),
       ],
     });
   }
@@ -197,7 +202,7 @@ const charts = (() => {
       series: [{
         type: "heatmap",
         progressive: 0,
-        itemStyle: data.Rows.length <= 64 ? { borderColor: "#fff", borderWidth: 1 } : {},
+        itemStyle: data.Rows.length <= 40 ? { borderColor: "#fff", borderWidth: 1 } : {},
         data: cells.map((cell, i) => [cell[0], cell[1], shades[i]]),
       }],
     });
@@ -281,26 +286,22 @@ const charts = (() => {
 
   const kinds = { bars, plot, heatmap, timeline, flame };
 
-  // draw fills a figure, and returns the function that fits it to a new width.
-  function draw(figure) {
+  // draw fills a figure at its present width, and returns the chart.
+  function draw(figure, printing) {
     const kind = figure.dataset.kind;
     const data = JSON.parse(figure.querySelector("script").textContent);
     const canvas = figure.querySelector(".canvas");
-    // SVG prints sharply, but is slow with many thousands of shapes.
-    const renderer = kind === "heatmap" || kind === "timeline" ? "canvas" : "svg";
-    const chart = echarts.init(canvas, null, { renderer, devicePixelRatio: Math.max(2, devicePixelRatio) });
+    // SVG is slow with many thousands of shapes, but Chromium prints only a part of a canvas.
+    const crowded = (data.Cells || data.Spans || []).length > 2000;
+    const chart = echarts.init(canvas, null, { renderer: crowded && !printing ? "canvas" : "svg" });
+    chart.setOption(kinds[kind](data, canvas.clientWidth, canvas.clientHeight));
     if (kind === "flame") {
       chart.on("click", ({ dataIndex }) => {
         const { Start, Value } = data.Boxes[dataIndex];
         chart.setOption({ xAxis: { min: Start, max: Start + Value } });
       });
     }
-    const fit = () => {
-      chart.resize();
-      chart.setOption(kinds[kind](data, canvas.clientWidth, canvas.clientHeight));
-    };
-    fit();
-    return fit;
+    return chart;
   }
 
   return { draw };

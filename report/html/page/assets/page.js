@@ -66,10 +66,11 @@
   const drawn = new Map();
   function refresh(figure) {
     const width = figure.clientWidth;
-    const chart = drawn.get(figure);
-    if (!width || chart?.width === width) return;
-    chart?.fit();
-    drawn.set(figure, { width, fit: chart?.fit ?? charts.draw(figure) });
+    const printing = document.body.classList.contains("printing");
+    const before = drawn.get(figure);
+    if (!width || (before?.width === width && before.printing === printing)) return;
+    before?.chart.dispose();
+    drawn.set(figure, { width, printing, chart: charts.draw(figure, printing) });
   }
   const figures = document.querySelectorAll("figure.chart");
   const observer = new ResizeObserver((changes) => changes.forEach((change) => refresh(change.target)));

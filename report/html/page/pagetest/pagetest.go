@@ -129,3 +129,6 @@ func Run[T any](b *Browser, action chromedp.Action[T]) T {
 	}
 	return result
 }
+
+// For returns the same tab, for a subtest to use.
+func (b *Browser) For(t testing.TB) *Browser { return &Browser{t, b.ctx} }
