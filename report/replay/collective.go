@@ -1,0 +1,107 @@
+package replay
+
+import (
+	"math/bits"
+
+	"goipm/record/event"
+	"goipm/record/mpicall"
+	"goipm/report/replay/trace"
+)
+
+// communicator matches collectives by their order, which is the same on all members.
+type communicator struct {
+	trace.Comm
+	entered map[int]int64 // by rank
+	full    int64         // rounds that all members have entered
+	rounds  []*round      // the later ones
+}
+
+// round is one collective.
+type round struct {
+	members, entered int
+	latest, root     moment
+	sim              float64 // the latest start on the simulated machine
+	largest, sum     uint64  // of the members' bytes
+	blocked          []*lane
+}
+
+// share is one rank's part in a round.
+type share struct {
+	round  *round
+	kind   mpicall.Kind
+	isRoot bool
+	summed bool // the bytes of all members pass through one of them
+	whole  bool // its bytes are all that the rank sends, as in MPI_Alltoall
+}
+
+func (e *engine) join(l *lane, ev *event.Event, kind mpicall.Kind, treat *treatment) share {
+	c := e.comms[ev.Comm]
+	if c == nil {
+		c = &communicator{Comm: e.trace.Comms[ev.Comm], entered: map[int]int64{}}
+		e.comms[ev.Comm] = c
+	}
+	if c.Entries--; c.Entries <= 0 {
+		delete(e.comms, ev.Comm)
+	}
+	place := int(max(c.entered[l.Rank]-c.full, 0))
+	c.entered[l.Rank]++
+	if place == len(c.rounds) {
+		c.rounds = append(c.rounds, &round{members: c.Members})
+	}
+	r := c.rounds[place]
+	s := share{round: r, kind: kind, isRoot: int(ev.Peer) == l.Rank, summed: treat.summed, whole: treat.whole}
+	r.entered++
+	r.sim, r.largest, r.sum = max(r.sim, l.now.sim), max(r.largest, ev.Bytes), r.sum+ev.Bytes
+	if !r.latest.came() || l.now.real > r.latest.real {
+		r.latest = l.now
+	}
+	if s.isRoot {
+		r.root = l.now
+	}
+	if r.entered >= r.members {
+		c.rounds[0] = nil
+		c.rounds, c.full = c.rounds[1:], c.full+1
+		e.ledger.collective()
+	}
+	if s.isRoot || r.entered >= r.members {
+		for _, blocked := range r.blocked {
+			e.wake(blocked)
+		}
+		r.blocked = nil
+	}
+	return s
+}
+
+// needsAll reports whether the rank's result depends on every member.
+func (s *share) needsAll() bool {
+	switch s.kind {
+	case mpicall.OneToAll:
+		return false
+	case mpicall.AllToOne:
+		return s.isRoot
+	}
+	return true
+}
+
+func (s *share) needsRoot() bool { return s.kind == mpicall.OneToAll && !s.isRoot }
+
+func (s *share) lacksMembers() bool {
+	r := s.round
+	partial := s.kind == mpicall.Prefix || s.kind == mpicall.Neighbour
+	return s.needsAll() && !partial && r.entered < r.members || s.needsRoot() && !r.root.came()
+}
+
+// volume returns the messages that follow one another in the collective, as in a binary tree, and their bytes.
+func (s *share) volume() (steps, bytes float64) {
+	r := s.round
+	steps = float64(bits.Len(uint(r.members - 1)))
+	switch {
+	case s.kind == mpicall.Neighbour:
+		return 1, float64(r.largest)
+	case s.summed:
+		return steps, float64(r.sum) / float64(r.entered) * float64(r.members-1)
+	case s.whole:
+		return steps, float64(r.largest)
+	}
+	return steps, steps * float64(r.largest)
+}

@@ -1,0 +1,304 @@
+package replay
+
+import (
+	"container/heap"
+	"errors"
+
+	"goipm/record/mpicall"
+	"goipm/report/replay/trace"
+)
+
+// spinGap is the longest pause between two empty polls that is the loop itself, and no work.
+const spinGap = 1e-6
+
+// moment is the start of a call, which other calls may depend on. The zero value has not come yet.
+type moment struct {
+	lane      *lane
+	real, sim float64
+	path      *step // the critical path up to it
+}
+
+func (m *moment) came() bool { return m.lane != nil }
+
+// lane is one thread in the sweep.
+type lane struct {
+	Thread
+	rank *trace.Rank
+	main *lane
+	feed feed
+
+	requests map[uint32]request // shared by the lanes of a rank
+
+	now    moment
+	call   *trace.Call
+	inside bool    // of call
+	gap    float64 // the computing before call
+	spin   spin
+
+	awaits []await // what call completes
+	reason string  // why call is not modelled, or ""
+	rough  string  // why it is modelled only roughly, or ""
+
+	due   float64 // when the sweep comes to it
+	place int     // in the heap
+}
+
+// spin is the empty polls since the last other call. If they end in one that
+// finds something, they were one wait, whose length depends on the partner.
+type spin struct {
+	length float64 // the polls and the short gaps between them
+	sites  []polled
+}
+
+type polled struct {
+	site int
+	time float64
+}
+
+func (s *spin) add(site int, time float64) {
+	s.length += time
+	for i := range s.sites {
+		if s.sites[i].site == site {
+			s.sites[i].time += time
+			return
+		}
+	}
+	s.sites = append(s.sites, polled{site, time})
+}
+
+// lanes is a heap. At one instant, calls start before any ends.
+type lanes []*lane
+
+func (h lanes) Len() int { return len(h) }
+
+func (h lanes) Less(i, j int) bool {
+	if h[i].due != h[j].due {
+		return h[i].due < h[j].due
+	}
+	return !h[i].inside && h[j].inside
+}
+
+func (h lanes) Swap(i, j int) {
+	h[i], h[j] = h[j], h[i]
+	h[i].place, h[j].place = i, j
+}
+
+func (h *lanes) Push(x any) {
+	l := x.(*lane)
+	l.place, *h = len(*h), append(*h, l)
+}
+
+func (h *lanes) Pop() any {
+	l := (*h)[len(*h)-1]
+	l.place, *h = -1, (*h)[:len(*h)-1]
+	return l
+}
+
+// engine is one sweep.
+type engine struct {
+	trace   *trace.Trace
+	machine machine
+	ledger  *ledger // nil if only the simulated runtime is wanted
+	treats  []treatment
+
+	all      []*lane
+	ahead    lanes
+	channels map[channel]*queue
+	blocked  map[channel]*lane
+	comms    map[uint32]*communicator
+}
+
+func newEngine(t *trace.Trace, m machine) *engine {
+	return &engine{
+		trace: t, machine: m, treats: treatments(),
+		channels: map[channel]*queue{}, blocked: map[channel]*lane{}, comms: map[uint32]*communicator{},
+	}
+}
+
+func (e *engine) run() error {
+	for _, r := range e.trace.Present() {
+		requests, main := map[uint32]request{}, len(e.all)
+		for index, slot := range r.Threads {
+			l := &lane{Thread: Thread{r.Rank, index}, rank: r, feed: feed{stream: e.trace.Stream(r, slot)}, requests: requests}
+			e.all = append(e.all, l)
+			l.main, l.now = e.all[main], moment{lane: l, real: r.Start, sim: r.Start}
+			l.fetch()
+			heap.Push(&e.ahead, l)
+		}
+	}
+	for len(e.ahead) > 0 {
+		l := e.ahead[0]
+		switch {
+		case l.call == nil || l.call.End > e.trace.End && l.inside || l.call.Start > e.trace.End:
+			heap.Pop(&e.ahead)
+			e.finish(l)
+			continue
+		case !l.inside:
+			e.enter(l)
+		case !e.postpone(l):
+			e.leave(l)
+			l.fetch()
+		}
+		heap.Fix(&e.ahead, l.place)
+	}
+	var failures []error
+	for _, l := range e.all {
+		failures = append(failures, l.feed.stream.Err())
+	}
+	return errors.Join(failures...)
+}
+
+func (l *lane) fetch() {
+	l.inside, l.due = false, l.rank.End
+	if l.call = l.feed.next(); l.call != nil {
+		l.due = l.call.Start
+	}
+}
+
+// finish takes a main thread to the end of its window.
+func (e *engine) finish(l *lane) {
+	e.endSpin(l)
+	if l.Index == 0 && !l.inside {
+		finalize, _ := mpicall.Find("MPI_Finalize")
+		e.compute(l, min(l.rank.End, e.trace.End), e.trace.Site(l.rank, 0, finalize))
+	}
+}
+
+// compute takes the lane through the application's own work.
+func (e *engine) compute(l *lane, until float64, site int) {
+	// What a thread waits for in its rank is not recorded. Take it to keep pace with the main thread.
+	from := l.now
+	if l.main.now.real > l.now.real && l.main.now.real <= until {
+		from = l.main.now
+	}
+	l.gap = max(until-from.real, 0)
+	l.now.sim = max(l.now.sim, from.sim+e.machine.compute(l.Rank, l.gap))
+	l.now.real, l.now.path = from.real+l.gap, from.path
+	e.extend(l, step{site: int32(site), length: l.gap, computes: true})
+}
+
+// extend adds a step that ends now to the lane's critical path.
+func (e *engine) extend(l *lane, s step) {
+	if e.ledger != nil && s.length > 0 {
+		s.rank, s.end = int32(l.Rank), l.now.real
+		l.now.path = l.now.path.then(s, e.ledger.overview.slice)
+	}
+}
+
+func (e *engine) enter(l *lane) {
+	c := l.call
+	polls := c.Info().Mode == mpicall.Polling
+	if !polls {
+		e.endSpin(l)
+	}
+	if gap := c.Start - l.now.real; len(l.spin.sites) > 0 && gap <= spinGap {
+		l.spin.length += gap
+		l.now.real, l.gap = c.Start, 0
+	} else {
+		e.compute(l, c.Start, c.Site)
+	}
+	l.inside, l.due, l.awaits = true, c.End, l.awaits[:0]
+	l.reason, l.rough = "", ""
+	if !c.FoundNothing() {
+		e.post(l)
+	}
+}
+
+// endSpin treats the lane's empty polls as calls that waited for nothing.
+func (e *engine) endSpin(l *lane) {
+	if len(l.spin.sites) == 0 {
+		return
+	}
+	l.now.sim += e.machine.local(l.spin.length)
+	e.extend(l, step{site: int32(l.spin.sites[0].site), length: l.spin.length})
+	e.ledger.polls(l, l.now.real, nil)
+	l.spin = spin{sites: l.spin.sites[:0]}
+}
+
+// postpone lets a call wait for a partner that the clocks' error has put after its end.
+func (e *engine) postpone(l *lane) bool {
+	// A receive has a sender for certain, so it can be patient. Some collectives do end before all have entered.
+	const patience = 0.05
+	deadline := l.call.End
+	for i := range l.awaits {
+		switch a := &l.awaits[i]; {
+		case a.lacksPartner(e):
+			deadline = l.call.End + e.trace.Skew + patience
+			e.blocked[a.channel] = l
+		case a.role == joins && a.lacksMembers():
+			deadline = max(deadline, l.call.End+e.trace.Skew)
+			a.round.blocked = append(a.round.blocked, l)
+		}
+	}
+	if l.due >= deadline {
+		return false
+	}
+	l.due = deadline
+	return true
+}
+
+// wake makes the sweep look at a postponed call again.
+func (e *engine) wake(l *lane) {
+	if l.place >= 0 && l.inside && l.due > l.call.End {
+		l.due = l.call.End
+		heap.Fix(&e.ahead, l.place)
+	}
+}
+
+func (e *engine) leave(l *lane) {
+	c := l.call
+	if c.FoundNothing() {
+		l.spin.add(c.Site, c.End-c.Start)
+		l.now.real = c.End
+		e.ledger.count(l, nil)
+		return
+	}
+	h := e.holdOf(l)
+	if !h.moves || l.reason != "" {
+		e.endSpin(l)
+	}
+	length := c.End - c.Start
+	onPath := step{site: int32(c.Site), length: length + l.spin.length}
+	switch {
+	case l.reason != "":
+		l.now.sim = max(l.now.sim+length, h.ready)
+	case c.Info().Kind == mpicall.File:
+		l.now.sim += e.machine.compute(l.Rank, length)
+	case !h.moves:
+		l.now.sim += e.machine.local(length)
+	default:
+		l.now.sim = e.machine.transfer(l.now.sim, &h)
+		if last := h.last(); last != nil {
+			l.now.path, onPath.length = last.path, max(c.End-last.real, 0)
+		}
+		if !h.overlapped() {
+			onPath.exposed = h.sample()
+		}
+	}
+	l.now.real = c.End
+	e.extend(l, onPath)
+	e.ledger.call(l, &h)
+	l.spin = spin{sites: l.spin.sites[:0]}
+	clear(l.awaits)
+}
+
+// latest returns the moment at which the last main thread ended.
+func (e *engine) latest() *moment {
+	last := &e.all[0].now
+	for _, l := range e.all {
+		if l.Index == 0 && l.now.real > last.real {
+			last = &l.now
+		}
+	}
+	return last
+}
+
+// runtime is the longest simulated window, as the job's runtime is the longest real one.
+func (e *engine) runtime() (longest float64) {
+	for _, l := range e.all {
+		if l.Index == 0 {
+			longest = max(longest, l.now.sim-l.rank.Start)
+		}
+	}
+	return longest
+}

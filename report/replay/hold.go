@@ -1,0 +1,145 @@
+package replay
+
+// eagerLimit is the size above which a send is taken to need its receiver, as in
+// Dimemas. A smaller one needs it only if the trace shows that it was held up.
+const eagerLimit = 32 << 10
+
+// hold is what kept a call from ending. Times are real unless they say otherwise.
+type hold struct {
+	from, end float64 // the call, with the polls that led up to it
+	moves     bool    // it completed a transfer that depends on another call
+	large     bool
+
+	by    [causes]*moment // the last partner of each kind to come
+	ready float64         // when all have come on the simulated machine
+	// stall is when a partner that had posted its side came back into MPI, if the transfer plainly waited for that.
+	stall *moment
+
+	begin, simBegin float64 // the earliest that the last transfer could start
+	steps           float64
+	in, out         float64 // bytes
+}
+
+func (e *engine) holdOf(l *lane) hold {
+	h := hold{from: l.call.Start - l.spin.length, end: l.call.End}
+	for i := range l.awaits {
+		a := &l.awaits[i]
+		if a.lacksPartner(e) {
+			delete(e.blocked, a.channel)
+			if a.role != sends {
+				l.reason = unmatched
+			}
+			continue
+		}
+		switch a.role {
+		case probes:
+			h.need(LateSender, &e.probed(a.channel).send.posted, 1)
+		case sends, receives:
+			h.message(a)
+		case joins:
+			h.collective(&a.share)
+		}
+	}
+	return h
+}
+
+func (h *hold) need(cause Cause, m *moment, steps float64) {
+	h.moves, h.steps, h.ready = true, max(h.steps, steps), max(h.ready, m.sim)
+	if h.by[cause] == nil || m.real > h.by[cause].real {
+		h.by[cause] = m
+	}
+	h.notBefore(m)
+}
+
+func (h *hold) notBefore(m *moment) {
+	h.begin, h.simBegin = max(h.begin, min(m.real, h.end)), max(h.simBegin, m.sim)
+}
+
+// heldUntil reports whether the call spent most of its time since an instant before m, and ended after m.
+func (h *hold) heldUntil(m *moment, since float64) bool {
+	return m.came() && m.real <= h.end && m.real-max(since, h.from) > 2*(h.end-m.real)
+}
+
+func (h *hold) message(a *await) {
+	m := a.message
+	own, partner := a.sides()
+	large := m.bytes > eagerLimit
+	if a.role == receives {
+		h.need(LateSender, &partner.posted, 1)
+		h.in += float64(m.bytes)
+	} else {
+		posted := partner.posted.came() && partner.posted.real <= h.end
+		held := h.heldUntil(&partner.posted, h.from) || h.heldUntil(&partner.awaited, h.from)
+		if !m.synchronous && (!posted || !large && !held) {
+			return
+		}
+		h.need(LateReceiver, &partner.posted, 1)
+		h.out += float64(m.bytes)
+	}
+	if large || a.role == sends {
+		h.notBefore(&own.posted)
+	}
+	h.large = h.large || large
+	since := max(h.from, partner.posted.real)
+	if back := &partner.awaited; h.heldUntil(back, since) && 2*partner.away > back.real-since {
+		if h.notBefore(back); h.stall == nil || back.real > h.stall.real {
+			h.stall = back
+		}
+	}
+}
+
+func (h *hold) collective(s *share) {
+	r := s.round
+	if r.members < 2 {
+		return
+	}
+	steps, bytes := s.volume()
+	large, since := r.largest > eagerLimit, h.from
+	root := s.needsRoot() && r.root.came()
+	if root {
+		h.need(AtCollective, &r.root, steps)
+		since = r.root.real
+	}
+	if s.needsAll() || large || h.heldUntil(&r.latest, since) {
+		h.need(AtCollective, &r.latest, steps)
+		h.ready, h.simBegin = max(h.ready, r.sim), max(h.simBegin, r.sim)
+	} else if !root {
+		return
+	}
+	h.in, h.large = h.in+bytes, h.large || large
+}
+
+// waits divides the start of the call by cause.
+func (h *hold) waits(into []Wait) []Wait {
+	at := h.from
+	for cause, m := range h.by {
+		if m != nil && min(m.real, h.end) > at {
+			at = min(m.real, h.end)
+			into = append(into, Wait{Cause(cause), m.lane.Rank, at})
+		}
+	}
+	return into
+}
+
+// last returns the moment on another thread that let the call go on, or nil if it waited for none.
+func (h *hold) last() *moment {
+	last := h.stall
+	for _, m := range h.by {
+		if m != nil && m.real > h.from && (last == nil || m.real > last.real) {
+			last = m
+		}
+	}
+	return last
+}
+
+// exposed is the time that the call spent on a transfer that was free to go.
+func (h *hold) exposed() float64 { return h.end - max(h.from, h.begin) }
+
+// hidden is how long the transfer had been free to go when the call started.
+func (h *hold) hidden() float64 { return max(h.from-h.begin, 0) }
+
+// overlapped reports whether so much may have happened before the call that it does not show what the transfer cost.
+func (h *hold) overlapped() bool { return h.hidden() > h.exposed() }
+
+// sample takes the network to carry both directions at once.
+func (h *hold) sample() sample { return sample{h.steps, max(h.in, h.out), h.exposed()} }

@@ -1,0 +1,155 @@
+package replay
+
+import (
+	"cmp"
+	"slices"
+
+	"goipm/record/mpicall"
+	"goipm/report/profile"
+	"goipm/report/replay/trace"
+)
+
+// ledger accounts for the real time of the calls. A nil ledger does nothing.
+type ledger struct {
+	trace    *trace.Trace
+	observer Observer
+	overview *overview
+	samples  samples
+
+	sites                        []profile.WaitStates // as trace.Sites
+	unmodelled                   map[[2]string]*profile.Unmodelled
+	calls, messages, collectives int64
+	waits                        []Wait
+}
+
+func newLedger(t *trace.Trace, observer Observer) *ledger {
+	return &ledger{trace: t, observer: observer, overview: newOverview(t), unmodelled: map[[2]string]*profile.Unmodelled{}}
+}
+
+func (g *ledger) site(number int) *profile.WaitStates {
+	for len(g.sites) <= number {
+		g.sites = append(g.sites, profile.WaitStates{})
+	}
+	return &g.sites[number]
+}
+
+func (g *ledger) collective() {
+	if g != nil {
+		g.collectives++
+	}
+}
+
+// count notes a call, apart from its time.
+func (g *ledger) count(l *lane, waits []Wait) {
+	if g == nil {
+		return
+	}
+	g.calls++
+	if l.call.Info().Kind != mpicall.File {
+		g.site(l.call.Site).Calls++
+	}
+	if g.observer != nil {
+		g.observer.Call(l.Thread, l.call, waits)
+	}
+}
+
+// polls accounts for the lane's empty polls, as though they had all come just before end.
+func (g *ledger) polls(l *lane, end float64, waits []Wait) {
+	if g == nil || l.spin.length <= 0 {
+		return
+	}
+	for _, p := range l.spin.sites {
+		g.divide(l, p.site, end-l.spin.length, end, p.time/l.spin.length, waits)
+	}
+}
+
+// divide charges a share of the time from start to end to a site, and returns when its waiting ended.
+func (g *ledger) divide(l *lane, site int, start, end, share float64, waits []Wait) float64 {
+	states := g.site(site)
+	byCause := [causes]*profile.Seconds{&states.LateSender, &states.AtCollective, &states.LateReceiver}
+	at := start
+	for _, wait := range waits {
+		if until := min(wait.Until, end); until > at {
+			if states.Cause == nil {
+				states.Cause = map[int]profile.Seconds{}
+			}
+			time := profile.Seconds(share * (until - at))
+			*byCause[wait.Cause] += time
+			states.Cause[wait.Rank] += time
+			at = until
+		}
+	}
+	states.Transfer += profile.Seconds(share * (end - at))
+	g.overview.add(l, profile.Waiting, site, start, at, share)
+	g.overview.add(l, profile.Communicating, site, at, end, share)
+	return at
+}
+
+func (g *ledger) call(l *lane, h *hold) {
+	if g == nil {
+		return
+	}
+	c := l.call
+	g.waits = g.waits[:0]
+	switch {
+	case c.Info().Kind == mpicall.File:
+		g.overview.add(l, profile.InFileCall, c.Site, c.Start, c.End, 1)
+	case l.reason != "":
+		g.site(c.Site).Unmodelled += profile.Seconds(c.End - c.Start)
+		g.overview.add(l, profile.Communicating, c.Site, c.Start, c.End, 1)
+	default:
+		g.waits = h.waits(g.waits)
+		g.polls(l, c.Start, g.waits)
+		waited := g.divide(l, c.Site, c.Start, c.End, 1, g.waits)
+		if h.stall != nil {
+			g.site(c.Site).Stalled += profile.Seconds(max(h.stall.real-waited, 0))
+		}
+		if h.moves {
+			g.samples.add(h)
+		}
+	}
+	if reason := cmp.Or(l.reason, l.rough); reason != "" {
+		u := profile.At(&g.unmodelled, [2]string{c.Info().Name, reason})
+		u.Count++
+		u.Time += profile.Seconds(c.End - c.Start)
+	}
+	g.count(l, g.waits)
+	for i := range l.awaits {
+		g.received(l, &l.awaits[i])
+	}
+}
+
+func (g *ledger) received(l *lane, a *await) {
+	if a.role != receives || !a.message.send.posted.came() || a.message.counted {
+		return
+	}
+	a.message.counted = true
+	g.messages++
+	if sent := &a.message.send.posted; g.observer != nil {
+		g.observer.Message(Message{sent.lane.Thread, l.Thread, sent.real, l.call.End, a.message.bytes})
+	}
+}
+
+func (g *ledger) fill(r *profile.Replay) {
+	r.Calls, r.Messages, r.Collectives = g.calls, g.messages, g.collectives
+	r.Sites = map[profile.SiteCall]profile.WaitStates{}
+	for number, states := range g.sites {
+		if states.Calls == 0 {
+			continue
+		}
+		if all := states.Cause; len(all) > mostRanks {
+			states.Cause = map[int]profile.Seconds{}
+			for _, rank := range worst(all) {
+				states.Cause[rank] = all[rank]
+			}
+		}
+		r.Sites[g.trace.Sites[number]] = states
+	}
+	for key, u := range g.unmodelled {
+		u.Call, u.Reason = key[0], key[1]
+		r.Unmodelled = append(r.Unmodelled, *u)
+	}
+	slices.SortFunc(r.Unmodelled, func(a, b profile.Unmodelled) int {
+		return cmp.Or(cmp.Compare(b.Time, a.Time), cmp.Compare(a.Call, b.Call), cmp.Compare(a.Reason, b.Reason))
+	})
+}

@@ -1,0 +1,123 @@
+package replay
+
+import (
+	"errors"
+	"math"
+
+	"goipm/report/pop"
+	"goipm/report/profile"
+	"goipm/report/replay/trace"
+)
+
+// machine gives the simulated length of each kind of time.
+type machine interface {
+	compute(rank int, length float64) float64
+	// local is for an MPI call that depends on no other.
+	local(length float64) float64
+	// transfer returns the end of a call that starts at start.
+	transfer(start float64, h *hold) float64
+}
+
+// ideal is POP's: the same processors, and an MPI that takes no time.
+type ideal struct{}
+
+func (ideal) compute(_ int, length float64) float64 { return length }
+
+func (ideal) local(float64) float64 { return 0 }
+
+func (ideal) transfer(start float64, h *hold) float64 { return max(start, h.ready) }
+
+// model is a machine with another network, or other processors.
+type model struct {
+	measured, network network
+	speed             float64
+	fileShare         []float64 // of each rank's time outside MPI, which faster processors do not shorten
+}
+
+func (m *model) compute(rank int, length float64) float64 {
+	return length * (m.fileShare[rank] + (1-m.fileShare[rank])/m.speed)
+}
+
+func (m *model) local(length float64) float64 { return length / m.speed }
+
+func (m *model) transfer(start float64, h *hold) float64 {
+	s := h.sample()
+	cost := m.network.cost(s)
+	if !h.overlapped() {
+		return max(start, h.simBegin) + cost
+	}
+	// The transfer goes on beside the computing. It is known to have been over when the call ended.
+	inCall := m.local(s.time)
+	if measured := m.measured.cost(s); measured > 0 {
+		if h.large {
+			inCall = s.time * cost / measured
+		}
+		cost *= min((h.hidden()+s.time)/measured, 1)
+	}
+	return max(start+inCall, h.simBegin+cost)
+}
+
+// Machine is one to predict the runtime on. A network figure that is not known is the one that was measured.
+type Machine struct {
+	Latency   profile.Value // seconds
+	Bandwidth profile.Value // bytes per second; may be infinite
+	Speed     float64       // of its processors, as a multiple of the run's
+}
+
+// Prediction is the runtime on another machine, with what is needed to judge it.
+type Prediction struct {
+	Replay *profile.Replay
+	// Measured is the real runtime. Modelled is the replay's on the network that was measured.
+	Measured, Modelled, Predicted profile.Seconds
+}
+
+// Error is how far the model is from the real run, as a fraction of that.
+func (p *Prediction) Error() float64 {
+	return float64(p.Modelled-p.Measured) / max(float64(p.Measured), math.SmallestNonzeroFloat64)
+}
+
+// Predict replays the journals in folder on another machine. It needs a trace of the whole run.
+func Predict(folder string, s *profile.Summary, target Machine) (*Prediction, error) {
+	t, err := trace.Open(folder, s)
+	if err != nil {
+		return nil, err
+	}
+	defer t.Close()
+	if t.Flaw != "" {
+		return nil, errors.New("a prediction needs a trace of the whole run, and " + t.Flaw)
+	}
+	p := &Prediction{Measured: s.Wall()}
+	if p.Replay, err = Observe(t, nil); err != nil {
+		return nil, err
+	}
+	measured := network{p.Replay.Network.Latency.Number, p.Replay.Network.PerByte.Number}
+	m := model{measured: measured, network: measured, speed: 1, fileShare: fileShares(s)}
+	if p.Modelled, err = simulate(t, &m); err != nil {
+		return nil, err
+	}
+	if m.speed = target.Speed; target.Latency.Known {
+		m.network.latency = target.Latency.Number
+	}
+	if target.Bandwidth.Known {
+		m.network.perByte = 1 / target.Bandwidth.Number
+	}
+	p.Predicted, err = simulate(t, &m)
+	return p, err
+}
+
+func simulate(t *trace.Trace, m machine) (profile.Seconds, error) {
+	e := newEngine(t, m)
+	err := e.run()
+	return profile.Seconds(e.runtime()), err
+}
+
+func fileShares(s *profile.Summary) []float64 {
+	shares := make([]float64, s.Size())
+	for i := range s.Rows {
+		row := &s.Rows[i]
+		if work := pop.RankTimes(row, true).Work(); work > 0 && row.Rank >= 0 && row.Rank < len(shares) {
+			shares[row.Rank] = min(float64(row.FileIO/work), 1)
+		}
+	}
+	return shares
+}

@@ -1,0 +1,144 @@
+package replay
+
+import (
+	"goipm/record/event"
+	"goipm/record/mpicall"
+	"goipm/report/replay/trace"
+)
+
+// role is a call's part in what it awaits.
+type role uint8
+
+const (
+	none role = iota
+	sends
+	receives
+	probes
+	joins
+)
+
+// await is something that a call completes.
+type await struct {
+	role    role
+	channel channel
+	message *message
+	share   // of a collective
+}
+
+// request is what a nonblocking call has begun.
+type request struct {
+	call     *trace.Call // with posted, tells the second part of one call from a number that is used again
+	posted   moment
+	parts    [2]await // MPI_Isendrecv has two
+	wildcard bool     // a receive that is matched when it completes
+	reason   string
+}
+
+// post begins the messages and collectives of the lane's call, and lists those that it completes.
+func (e *engine) post(l *lane) {
+	c := l.call
+	info, treat := c.Info(), &e.treats[min(int(c.Events[0].Call), len(e.treats)-1)]
+	l.reason, l.rough = treat.reason, treat.rough
+	if l.Index != 0 {
+		l.rough = otherThread
+	}
+	switch {
+	case info.Mode == mpicall.Persistent:
+		return
+	case treat.frees:
+		delete(l.requests, c.Events[0].Request)
+		return
+	case treat.peeks:
+		if r, known := l.requests[c.Events[0].Request]; known {
+			l.await(&r)
+		}
+		return
+	}
+	for i := range c.Events {
+		if ev := &c.Events[i]; ev.Role > event.Part {
+			e.complete(l, ev)
+		} else {
+			e.begin(l, ev, info.Kind, treat)
+		}
+	}
+	for i := range l.awaits {
+		if a := &l.awaits[i]; a.message != nil {
+			own, _ := a.sides()
+			own.awaited, own.away = l.now, l.gap
+		}
+	}
+}
+
+func (e *engine) begin(l *lane, ev *event.Event, kind mpicall.Kind, treat *treatment) {
+	var a await
+	var reason string
+	pointToPoint := kind >= mpicall.Send && kind <= mpicall.Start
+	switch {
+	case trace.IsCollective(ev):
+		a, l.reason = await{role: joins, share: e.join(l, ev, kind, treat)}, ""
+	case kind == mpicall.Complete:
+		return
+	case !pointToPoint || kind == mpicall.Start && ev.Flow == event.Contributes:
+		reason = foreignRequest
+		if ev.Request == 0 {
+			return
+		}
+	case ev.Peer == event.NoPeer || isWildcard(ev):
+	case !e.hasJournal(ev.Peer):
+		reason = foreignPeer
+	case ev.Flow == event.Sends:
+		a = e.send(l, ev, treat.synchronous)
+	case kind == mpicall.Probe:
+		a = await{role: probes, channel: incoming(l, ev)}
+	case ev.Flow == event.Receives || ev.Flow == event.Posts:
+		a = e.receive(incoming(l, ev), l.now)
+	}
+	if ev.Request == 0 {
+		l.await(&request{parts: [2]await{a}, reason: reason})
+		return
+	}
+	r := l.requests[ev.Request]
+	if r.call != l.call || r.posted.real != l.now.real || r.parts[1].role != none {
+		r = request{call: l.call, posted: l.now}
+	}
+	r.parts = [2]await{a, r.parts[0]}
+	r.wildcard = r.wildcard || pointToPoint && isWildcard(ev)
+	if reason != "" {
+		r.reason = reason
+	}
+	l.requests[ev.Request] = r
+}
+
+func (e *engine) hasJournal(peer int32) bool {
+	return peer >= 0 && int(peer) < len(e.trace.Ranks) && e.trace.Ranks[peer] != nil
+}
+
+func (e *engine) complete(l *lane, ev *event.Event) {
+	r, known := l.requests[ev.Request]
+	delete(l.requests, ev.Request)
+	switch {
+	case ev.Role == event.Cancels:
+		for i := range r.parts {
+			e.cancel(&r.parts[i])
+		}
+		return
+	case !known:
+		r.reason = foreignRequest
+	case r.wildcard && e.hasJournal(ev.Peer):
+		r.parts[0] = e.receive(incoming(l, ev), r.posted)
+	case r.wildcard:
+		r.reason = foreignPeer
+	}
+	l.await(&r)
+}
+
+func (l *lane) await(r *request) {
+	for i := range r.parts {
+		if r.parts[i].role != none {
+			l.awaits = append(l.awaits, r.parts[i])
+		}
+	}
+	if r.reason != "" {
+		l.reason = r.reason
+	}
+}
