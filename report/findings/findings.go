@@ -115,6 +115,11 @@ func (f *Finding) Where(s *profile.Summary) string {
 	return where
 }
 
+// Place says in the same words where a call lies.
+func Place(s *profile.Summary, key profile.SiteCall) string {
+	return (&Finding{Site: key.Site, Call: key.Call}).Where(s)
+}
+
 func join(a, between, b string) string {
 	if a == "" {
 		return b

@@ -13,7 +13,7 @@ import (
 
 // deficiency sets the time of calls against a model of the network.
 func deficiency(r *analysis.Report) []page.Block {
-	d := &r.Split.Deficiency
+	d := r.Split.ByLine(r.Summary).Deficiency
 	if len(d.Sizes) == 0 {
 		return nil
 	}
@@ -21,7 +21,7 @@ func deficiency(r *analysis.Report) []page.Block {
 		Title: "Fitted models", Columns: []string{"Calls", "Latency s", "Bandwidth 1/r", "Sizes fitted"}, Fixed: true,
 	}
 	for _, m := range d.Models {
-		models.Add(table.Code(m.Name), table.Value(m.Latency, table.Seconds), table.Value(m.Bandwidth(), bytesEachSecond), table.Count(m.Sizes))
+		models.Add(table.Code(m.Name), table.Value(m.Latency, table.Seconds), table.Value(m.Bandwidth(), table.Bandwidth), table.Count(m.Sizes))
 	}
 	sites := table.Table{
 		Title: "Sites that fall furthest short", Caption: "Seconds are sums over ranks.",
@@ -47,12 +47,6 @@ func deficiency(r *analysis.Report) []page.Block {
 	}, deficiencyPlot(d.Sizes), []page.Block{
 		page.Table(models), page.Table(sites), page.Details{Summary: "Each call and size", Blocks: []page.Block{page.Table(sizes)}},
 	})
-}
-
-func bytesEachSecond(rate float64) table.Cell {
-	cell := table.Bytes(rate)
-	cell.Text += "/s"
-	return cell
 }
 
 // deficiencyPlot draws the functions that took longest. It needs more than one size.

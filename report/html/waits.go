@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"goipm/report/analysis"
+	"goipm/report/findings"
 	"goipm/report/html/page"
 	"goipm/report/pop"
 	"goipm/report/profile"
@@ -21,7 +22,7 @@ func waitsSection(r *analysis.Report) []page.Block {
 }
 
 func waitStates(r *analysis.Report) []page.Block {
-	split := &r.Waits
+	split := r.Waits.ByLine(r.Summary)
 	if len(split.Sites) == 0 {
 		return []page.Block{page.NotMeasured{What: "Waiting and transfer", Reason: cmp.Or(split.Ideal.Reason, "no call communicated")}}
 	}
@@ -40,13 +41,6 @@ func waitStates(r *analysis.Report) []page.Block {
 	return append(blocks, waitBars(r.Summary, split), waitTable(r.Summary, split))
 }
 
-func siteLabel(s *profile.Summary, key profile.SiteCall) string {
-	if key.Site == (profile.SiteKey{}) {
-		return key.Call
-	}
-	return key.Call + " at " + s.Describe(key.Site)
-}
-
 func waitBars(s *profile.Summary, split *waits.Split) page.Bars {
 	const shown = 8
 	bars := page.Bars{
@@ -60,7 +54,7 @@ func waitBars(s *profile.Summary, split *waits.Split) page.Bars {
 	keys := split.ByTime()
 	for _, key := range keys[:min(len(keys), shown)] {
 		site := split.Sites[key]
-		bars.Categories = append(bars.Categories, siteLabel(s, key))
+		bars.Categories = append(bars.Categories, findings.Place(s, key))
 		for i, time := range []profile.Seconds{site.LateSender, site.LateReceiver, site.AtCollective, site.Transfer} {
 			bars.Series[i].Values = append(bars.Series[i].Values, float64(time)/float64(len(s.Rows)))
 		}

@@ -43,11 +43,8 @@ type Gap struct {
 // Lost is the time by which the calls fall short.
 func (g Gap) Lost() profile.Seconds { return g.Achieved - g.Modelled }
 
-func (g *Gap) add(c *profile.ClassTiming, model line) {
-	g.Count += c.Count
-	g.Bytes += c.Bytes
-	g.Achieved += c.Time
-	g.Modelled += model.at(meanSize(c)) * profile.Seconds(c.Count)
+func (g *Gap) merge(other Gap) {
+	*g = Gap{g.Count + other.Count, g.Bytes + other.Bytes, g.Achieved + other.Achieved, g.Modelled + other.Modelled}
 }
 
 // SizeGap is the Gap of one function and size class.
@@ -78,11 +75,12 @@ func (j *job) deficiency() Deficiency {
 		if size.Count == 0 || c.Fastest < size.Fastest {
 			size.SizeClass, size.Model, size.Fastest = class, name, c.Fastest
 		}
-		size.add(c, model)
-		profile.At(&sites, site.Key).add(c, model)
+		gap := Gap{c.Count, c.Bytes, c.Time, model.at(meanSize(c)) * profile.Seconds(c.Count)}
+		size.merge(gap)
+		profile.At(&sites, site.Key).merge(gap)
 	})
 
-	var d Deficiency
+	d := Deficiency{Shortfalls: shortfalls(sites)}
 	for _, name := range slices.Sorted(maps.Keys(j.models)) {
 		if model := j.describe(name); name == PointToPoint {
 			d.Models = slices.Insert(d.Models, 0, model)
@@ -94,13 +92,18 @@ func (j *job) deficiency() Deficiency {
 		d.Sizes = append(d.Sizes, *size)
 	}
 	slices.SortFunc(d.Sizes, func(a, b SizeGap) int { return cmp.Or(cmp.Compare(a.Call, b.Call), cmp.Compare(a.Limit, b.Limit)) })
+	return d
+}
+
+func shortfalls(sites map[profile.SiteCall]*Gap) []Shortfall {
+	var list []Shortfall
 	for key, gap := range sites {
 		if gap.Lost() > 0 {
-			d.Shortfalls = append(d.Shortfalls, Shortfall{key, *gap})
+			list = append(list, Shortfall{key, *gap})
 		}
 	}
-	slices.SortFunc(d.Shortfalls, func(a, b Shortfall) int { return cmp.Or(cmp.Compare(b.Lost(), a.Lost()), a.Compare(b.SiteCall)) })
-	return d
+	slices.SortFunc(list, func(a, b Shortfall) int { return cmp.Or(cmp.Compare(b.Lost(), a.Lost()), a.Compare(b.SiteCall)) })
+	return list
 }
 
 func (j *job) describe(name string) Model {

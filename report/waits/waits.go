@@ -50,6 +50,10 @@ type SiteSplit struct {
 	Cause          profile.RankSet // the ranks that were waited for; empty where little was
 }
 
+func (s SiteSplit) plus(other SiteSplit) SiteSplit {
+	return SiteSplit{Wait: s.Wait + other.Wait, Transfer: s.Transfer + other.Transfer, States: s.States.plus(other.States)}
+}
+
 // ByTime returns the sites, the one that took longest first.
 func (s *Split) ByTime() []profile.SiteCall {
 	return slices.SortedFunc(maps.Keys(s.Sites), func(a, b profile.SiteCall) int {
@@ -58,12 +62,31 @@ func (s *Split) ByTime() []profile.SiteCall {
 	})
 }
 
+// ByLine returns the split as reports list it, with the sites of one line of source as one.
+func (s *Split) ByLine(summary *profile.Summary) *Split {
+	same := summary.SameLine()
+	merged := *s
+	merged.Sites = map[profile.SiteCall]SiteSplit{}
+	for _, key := range s.ByTime() {
+		site := s.Sites[key]
+		key.Site = same(key.Site)
+		sum := merged.Sites[key].plus(site)
+		sum.Cause = merged.Sites[key].Cause.Union(site.Cause)
+		merged.Sites[key] = sum
+	}
+	var gaps map[profile.SiteCall]*Gap
+	for _, short := range s.Shortfalls {
+		profile.At(&gaps, profile.SiteCall{Site: same(short.Site), Call: short.Call}).merge(short.Gap)
+	}
+	merged.Shortfalls = shortfalls(gaps)
+	return &merged
+}
+
 // Total is the sum of the sites.
 func (s *Split) Total() SiteSplit {
 	var total SiteSplit
 	for _, key := range s.ByTime() {
-		site := s.Sites[key]
-		total.Wait, total.Transfer, total.States = total.Wait+site.Wait, total.Transfer+site.Transfer, total.plus(site.States)
+		total = total.plus(s.Sites[key])
 	}
 	return total
 }
@@ -126,6 +149,8 @@ func obstacle(s *profile.Summary) string {
 	switch {
 	case s.Job.NoMPI:
 		return "the program does not use MPI"
+	case s.MPIOff():
+		return "the mpi module was off"
 	case len(s.Rows) == 0 || len(s.Rows) < s.Job.Size:
 		return "the profiles of some ranks are missing"
 	case bare > 0 && len(s.Timing.Ranks) == 0:
