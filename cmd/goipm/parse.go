@@ -103,7 +103,9 @@ func (f *parseFlags) run(command *cobra.Command, logs []string) error {
 	if format.Binary && output == "-" && isTerminal(stdout) {
 		return fmt.Errorf("%s is not text; name a file with -o", format.Name)
 	}
-	report, err := loadReport(command, logs, load.Options{Traffic: format.Traffic, Symbols: true, SymbolFolders: f.symbols, Replay: true})
+	report, err := loadReport(command, logs, load.Options{
+		Traffic: format.Traffic, Visit: format.Visit, Symbols: true, SymbolFolders: f.symbols, Replay: true,
+	})
 	if err != nil {
 		return err
 	}

@@ -9,11 +9,14 @@ import (
 
 	"goipm/report/analysis"
 	"goipm/report/banner"
+	"goipm/report/csvout"
+	"goipm/report/cube"
 	"goipm/report/flowgraph"
 	"goipm/report/html"
 	"goipm/report/jsonout"
 	"goipm/report/perfetto"
 	"goipm/report/pprof"
+	"goipm/report/profile"
 )
 
 // Format is one way to write a report.
@@ -27,19 +30,24 @@ type Format struct {
 	Binary    bool // it must not reach a terminal
 	Warns     bool // it holds the warnings, so they need not be printed beside it
 	Traffic   bool // it shows who sent to whom, which takes memory to gather
-	Write     func(io.Writer, *analysis.Report) error
+	// Visit must see each rank as it is read, if it is not nil.
+	Visit func(*profile.Rank)
+	Write func(io.Writer, *analysis.Report) error
 }
 
-// All returns the formats, the default first. With full, text is the full banner.
+// All returns the formats, the default first, ready for one run. With full, text is the full banner.
 func All(full bool) []Format {
 	text := func(w io.Writer, r *analysis.Report) error {
 		_, err := io.WriteString(w, banner.Text(r, full))
 		return err
 	}
+	ranks := &cube.Builder{}
 	return []Format{
 		{Name: "html", About: "one page that needs no network", Suffix: ".ipm.html", Warns: true, Traffic: true, Write: html.Write},
 		{Name: "text", About: "the banner; with --full, the full one", Extension: ".txt", Warns: true, Write: text},
 		{Name: "json", About: "every figure, for scripts", Extension: ".json", Warns: true, Traffic: true, Write: jsonout.Write},
+		{Name: "csv", About: "one figure a row, for spreadsheets", Extension: ".csv", Warns: true, Traffic: true, Write: csvout.Write},
+		{Name: "cube", About: "a CUBE 3 file, for Scalasca's Cube", Suffix: ".cube", Visit: ranks.Add, Write: ranks.Write},
 		{Name: "pprof", About: "the samples of IPM_SAMPLE, for go tool pprof", Suffix: ".pb.gz", Binary: true, Write: pprof.Write},
 		{Name: "perfetto", About: "the timeline of IPM_TRACE, for Perfetto", Suffix: ".perfetto.json", Write: perfetto.Write},
 		{Name: "dot", About: "the flow between MPI calls in IPM_TRACE, for Graphviz", Extension: ".dot", Write: flowgraph.Write},

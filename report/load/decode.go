@@ -49,6 +49,9 @@ type inflater struct {
 
 func (z *inflater) Read(p []byte) (int, error) {
 	n, err := z.Reader.Read(p)
+	if errors.Is(err, gzip.ErrHeader) {
+		return n, io.EOF // padding after the last member; if a member is lost, the log's end is missing too
+	}
 	var failed *readError
 	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) && !errors.As(err, &failed) {
 		z.damaged, err = true, io.ErrUnexpectedEOF

@@ -111,7 +111,7 @@ func read(paths []string, options Options) (*run, error) {
 		}
 		named := errors.New(safetext.Line(path + ": " + err.Error()))
 		// A rank that was killed while it wrote its own file costs only that rank.
-		if !errors.Is(err, errNoRank) {
+		if !errors.Is(err, errNoRank) && !errors.Is(err, xmllog.ErrEmpty) {
 			return nil, named
 		}
 		r.notes.Warn(named.Error())

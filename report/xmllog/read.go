@@ -25,6 +25,9 @@ const (
 	maxWarnings = profile.MaxWarnings
 )
 
+// ErrEmpty is the error for a log that has nothing in it.
+var ErrEmpty = errors.New("the file is empty; the job may have ended before it wrote its log")
+
 const noCookie = "nocookie"
 
 // A Reader reads the ranks of one log, ours or IPM's, one at a time.
@@ -114,7 +117,7 @@ func (d *Reader) findRoot() error {
 			d.at = len(d.buffer) - len(head) + root
 		}
 	case len(head) == 0 && errors.Is(d.ended, io.EOF):
-		return errors.New("the file is empty; the job may have ended before it wrote its log")
+		return ErrEmpty
 	case banner >= 0 && head[0] != '<':
 		return errors.New("this is IPM's banner, not its log; the log is the file that ends in .ipm.xml")
 	case len(head) > 0 && head[0] != '<':
