@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"syscall"
 	"testing"
 	"time"
 
@@ -55,8 +56,17 @@ func simulatedLog(b *testing.B, size int) (path string, bytes int64) {
 	return path, info.Size()
 }
 
+func cpuTime(b *testing.B) time.Duration {
+	b.Helper()
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
 // BenchmarkParse runs the whole of goipm parse on simulated logs. x-smallest is
-// the time for a byte over that of the smallest log, so 1 is linear; memory-MB
+// the CPU time for a byte over that of the smallest log, so 1 is linear; memory-MB
 // is all that the process has taken from the system so far.
 func BenchmarkParse(b *testing.B) {
 	var smallest float64
@@ -65,12 +75,13 @@ func BenchmarkParse(b *testing.B) {
 			log, bytes := simulatedLog(b, size)
 			page := log + ".html"
 			b.SetBytes(bytes)
+			before := cpuTime(b)
 			for b.Loop() {
 				if status := execute([]string{"parse", log, "-o", page}, nil, io.Discard, os.Stderr); status != 0 {
 					b.Fatal("goipm parse failed")
 				}
 			}
-			perByte := float64(b.Elapsed()/time.Duration(b.N)) / float64(bytes)
+			perByte := (cpuTime(b) - before).Seconds() / float64(b.N) / float64(bytes)
 			if smallest == 0 {
 				smallest = perByte
 			}
@@ -80,6 +91,7 @@ func BenchmarkParse(b *testing.B) {
 			if err != nil {
 				b.Fatal(err)
 			}
+			b.ReportMetric(1e-6/perByte, "MB/cpu-s")
 			b.ReportMetric(perByte/smallest, "x-smallest")
 			b.ReportMetric(float64(bytes)/1e6, "log-MB")
 			b.ReportMetric(float64(memory.Sys)/1e6, "memory-MB")

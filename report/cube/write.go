@@ -18,8 +18,7 @@ import (
 // file leaves errors to Flush, which reports the first.
 type file struct{ *bufio.Writer }
 
-// line escapes the arguments that are text. Cube's parser knows no character
-// references, so encoding/xml's escaping will not do.
+// line escapes the arguments that are text.
 func (f file) line(format string, arguments ...any) {
 	for i, argument := range arguments {
 		if text, ok := argument.(string); ok {

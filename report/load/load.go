@@ -40,7 +40,7 @@ func Report(paths []string, options Options) (*analysis.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := run.summary()
+	s := run.summary
 	var replayed *profile.Replay
 	journal := ""
 	if options.Replay {
@@ -50,7 +50,7 @@ func Report(paths []string, options Options) (*analysis.Report, error) {
 		symbols.Resolve(s, symbols.Options{Folders: options.SymbolFolders})
 	}
 	report := analysis.Analyse(s, replayed)
-	report.Traffic, report.Journal = run.traffic, journal
+	report.Traffic, report.Journal = run.summer.traffic, journal
 	if paths[0] != Stdin {
 		report.LogPath = paths[0]
 	}
@@ -63,17 +63,16 @@ func Summary(paths []string, options Options) (*profile.Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	return run.summary(), nil
+	return run.summary, nil
 }
 
 // A run gathers the ranks of one job.
 type run struct {
-	options Options
-	meter   meter
-	// parts each hold ranks that came in rising order; the last is being added to.
-	parts     []*profile.Summary
+	options   Options
+	meter     meter
+	summer    summer
+	summary   *profile.Summary
 	notes     profile.Summary // holds only what is about no present rank
-	traffic   *profile.Traffic
 	places    map[profile.SiteKey]profile.Source
 	files     map[int]int // which file each rank came from
 	first     profile.Job
@@ -87,7 +86,7 @@ func read(paths []string, options Options) (*run, error) {
 	}
 	r := &run{options: options, files: map[int]int{}, places: map[profile.SiteKey]profile.Source{}}
 	if options.Traffic {
-		r.traffic = &profile.Traffic{}
+		r.summer.traffic = &profile.Traffic{}
 	}
 	if r.meter.progress = options.Progress; options.Progress != nil && !slices.Contains(paths, Stdin) {
 		for _, path := range paths {
@@ -96,6 +95,15 @@ func read(paths []string, options Options) (*run, error) {
 			}
 		}
 	}
+	err := r.readFiles(paths)
+	if r.summary = r.summer.finish(); err != nil {
+		return nil, err
+	}
+	r.annotate(r.summary)
+	return r, nil
+}
+
+func (r *run) readFiles(paths []string) error {
 	var unusable error
 	for i, path := range paths {
 		err := r.file(i, path)
@@ -112,17 +120,17 @@ func read(paths []string, options Options) (*run, error) {
 		named := errors.New(safetext.Line(path + ": " + err.Error()))
 		// A rank that was killed while it wrote its own file costs only that rank.
 		if !errors.Is(err, errNoRank) && !errors.Is(err, xmllog.ErrEmpty) {
-			return nil, named
+			return named
 		}
 		r.notes.Warn(named.Error())
 		if unusable == nil {
 			unusable = named
 		}
 	}
-	if len(r.parts) == 0 {
-		return nil, unusable
+	if len(r.files) == 0 {
+		return unusable
 	}
-	return r, nil
+	return nil
 }
 
 var errNoRank = errors.New("the log has no rank that can be used")
@@ -195,7 +203,7 @@ func whyNoRank(reader *xmllog.Reader) error {
 }
 
 func (r *run) add(rank *profile.Rank, file int, path string) error {
-	if len(r.parts) == 0 {
+	if len(r.files) == 0 {
 		r.first, r.firstPath = rank.Job, path
 	}
 	earlier, repeated := r.files[rank.Rank]
@@ -219,40 +227,12 @@ func (r *run) add(rank *profile.Rank, file int, path string) error {
 	if r.options.Visit != nil {
 		r.options.Visit(rank)
 	}
-	if r.traffic != nil {
-		r.traffic.Add(rank)
-	}
-	r.partFor(rank.Rank).Add(rank)
+	r.summer.add(rank)
 	return nil
 }
 
-// partFor returns a summary that rank can be appended to. Inserting into one
-// summary would be quadratic for files in the order of a shell's glob; merging
-// parts of like size is not.
-func (r *run) partFor(rank int) *profile.Summary {
-	if n := len(r.parts); n > 0 {
-		if rows := r.parts[n-1].Rows; rows[len(rows)-1].Rank < rank {
-			return r.parts[n-1]
-		}
-	}
-	for n := len(r.parts); n > 1 && 2*len(r.parts[n-1].Rows) >= len(r.parts[n-2].Rows); n-- {
-		r.mergeLast()
-	}
-	r.parts = append(r.parts, &profile.Summary{})
-	return r.parts[len(r.parts)-1]
-}
-
-func (r *run) mergeLast() {
-	n := len(r.parts)
-	r.parts[n-2].Merge(r.parts[n-1])
-	r.parts = slices.Delete(r.parts, n-1, n)
-}
-
-func (r *run) summary() *profile.Summary {
-	for len(r.parts) > 1 {
-		r.mergeLast()
-	}
-	s := r.parts[0]
+// annotate adds to the sum of the ranks what is known only once all are read.
+func (r *run) annotate(s *profile.Summary) {
 	s.Merge(&r.notes)
 	for key, source := range r.places {
 		if place := s.Places[key]; place != nil {
@@ -265,7 +245,6 @@ func (r *run) summary() *profile.Summary {
 			s.Rows[i].PeakMemory = 0
 		}
 	}
-	return s
 }
 
 // replay returns the folder of the trace, if it is there, and what it shows.

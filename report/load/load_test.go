@@ -134,7 +134,7 @@ func TestBrokenGzipGivesTheRanksBeforeTheBreak(t *testing.T) {
 }
 
 func TestRanksOwnFilesMergeInAnyOrder(t *testing.T) {
-	const size = 40
+	const size = 400 // more than one batch
 	var logs []string
 	for _, rank := range rand.New(rand.NewPCG(1, 1)).Perm(size) {
 		logs = append(logs, logOf(profiletest.Stencil(rank, size)))

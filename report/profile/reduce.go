@@ -4,8 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-
-	"goipm/record/mpicall"
+	"sync"
 )
 
 // The bounds of a Summary. What passes one is folded, with a warning: counts
@@ -28,8 +27,6 @@ const (
 	foldedWarnings = "there are more warnings than can be shown"
 )
 
-func exchanges(call string) bool { return mpicall.Lookup(call).Kind == mpicall.Exchange }
-
 // Add takes one rank into the summary. It keeps no reference to r.
 func (s *Summary) Add(r *Rank) {
 	calls := r.Calls()
@@ -40,7 +37,12 @@ func (s *Summary) Add(r *Rank) {
 		s.call(&s.Calls, call.Name).Add(r.Rank, call)
 	}
 	s.addRegions(r)
-	s.addEntries(r)
+	// Every site is registered, so that a module needs only Rank.Key.
+	sites := make([]SiteKey, max(len(r.Sites), 1))
+	for site := range r.Sites {
+		sites[site] = s.Register(r, site)
+	}
+	s.addEntries(r, sites)
 	for _, text := range r.Warnings {
 		s.Warn(text, r.Rank)
 	}
@@ -55,10 +57,6 @@ func (s *Summary) Add(r *Rank) {
 	s.Counters.add(r)
 	s.Samples.add(r)
 	s.Self.add(r)
-	// Every site is registered, so that a module needs only Rank.Key.
-	for site := range r.Sites {
-		s.Register(r, site)
-	}
 }
 
 // Merge takes other's ranks into the summary. other must not be used afterwards.
@@ -140,51 +138,75 @@ func (p *share) addTo(total *CallTotal, rank int) {
 
 // shares sums a rank's entries by key, and keeps the keys in order of first
 // mention so that the same ones are folded each time.
-type shares[K comparable] struct {
-	index map[K]int
-	keys  []K
+type shares struct {
+	index map[shareKey]int
+	keys  []shareKey
 	sums  []share
 }
 
-func (p *shares[K]) at(key K) *share {
+// A shareKey is a function, by its place in the rank's list, with a site or a size limit.
+type shareKey struct{ call, detail int64 }
+
+func (p *shares) at(key shareKey) *share {
 	i, ok := p.index[key]
 	if !ok {
-		if p.index == nil {
-			p.index = map[K]int{}
-		}
 		i = len(p.keys)
 		p.index[key], p.keys, p.sums = i, append(p.keys, key), append(p.sums, share{})
 	}
 	return &p.sums[i]
 }
 
-func (s *Summary) addEntries(r *Rank) {
-	type localSite struct {
-		site int
-		call string
+// scratch is what addEntries needs for each rank. Reusing it spares a large job most of its garbage.
+type scratch struct {
+	names        []string
+	numbers      map[string]int64
+	sites, sizes shares
+}
+
+var scratches = sync.Pool{New: func() any {
+	return &scratch{numbers: map[string]int64{}, sites: shares{index: map[shareKey]int{}}, sizes: shares{index: map[shareKey]int{}}}
+}}
+
+func (c *scratch) release() {
+	c.names = c.names[:0]
+	clear(c.numbers)
+	for _, p := range []*shares{&c.sites, &c.sizes} {
+		clear(p.index)
+		p.keys, p.sums = p.keys[:0], p.sums[:0]
 	}
-	var sites shares[localSite]
-	var sizes shares[SizeClass]
+	scratches.Put(c)
+}
+
+func (s *Summary) addEntries(r *Rank, sites []SiteKey) {
+	c, _ := scratches.Get().(*scratch)
+	defer c.release()
 	for i := range r.Entries {
 		e := &r.Entries[i]
+		number, ok := c.numbers[e.Call]
+		if !ok {
+			number = int64(len(c.names))
+			c.numbers[e.Call], c.names = number, append(c.names, s.callName(e.Call))
+		}
+		site := e.Site
+		if site < 0 || site >= len(sites) || sites[site] == (SiteKey{}) {
+			site = 0
+		}
 		call := e.Total()
-		sites.at(localSite{e.Site, e.Call}).add(e, call)
-		// The receive of MPI_Sendrecv is no call of its own, and its bytes are not the call's.
-		if e.Flow.Moves() && e.Bytes >= 0 && (!e.Part || e.Flow != Receives || !exchanges(e.Call)) {
+		c.sites.at(shareKey{number, int64(site)}).add(e, call)
+		if e.movesOwnBytes() && e.Bytes >= 0 {
 			call.Count = e.Count
-			sizes.at(SizeClass{e.Call, SizeLimit(e.Size)}).add(e, call)
+			c.sizes.at(shareKey{number, SizeLimit(e.Size)}).add(e, call)
 		}
 	}
-	for i, key := range sites.keys {
-		name := s.callName(key.call)
-		part := &sites.sums[i]
-		part.addTo(s.site(SiteCall{s.Register(r, key.site), name}), r.Rank)
+	for i, key := range c.sites.keys {
+		name, part := c.names[key.call], &c.sites.sums[i]
+		part.addTo(s.site(SiteCall{sites[key.detail], name}), r.Rank)
 		if total := s.Calls[name]; total != nil {
 			total.Span(part.span.Min, part.span.Max)
 		}
 	}
-	for i, key := range sizes.keys {
-		sizes.sums[i].addTo(At(&s.Sizes, SizeClass{s.callName(key.Call), key.Limit}), r.Rank)
+	for i, key := range c.sizes.keys {
+		c.sizes.sums[i].addTo(At(&s.Sizes, SizeClass{c.names[key.call], key.detail}), r.Rank)
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"math/bits"
 	"slices"
+
+	"goipm/record/mpicall"
 )
 
 // Add takes in one rank's value.
@@ -70,14 +72,18 @@ func (c *Call) Add(other Call) {
 	c.Received = AddBytes(c.Received, other.Received)
 }
 
+// movesOwnBytes is false for the receive of MPI_Sendrecv, whose bytes are those sent.
+func (e *Entry) movesOwnBytes() bool {
+	return e.Flow.Moves() && (!e.Part || e.Flow != Receives || mpicall.Lookup(e.Call).Kind != mpicall.Exchange)
+}
+
 // Total returns what the entry adds to the total of its function.
 func (e *Entry) Total() Call {
 	call := Call{Name: e.Call}
 	if !e.Part {
 		call.Count, call.Time = e.Count, e.Time
 	}
-	// The bytes of MPI_Sendrecv are those sent.
-	if e.Flow.Moves() && (!e.Part || e.Flow != Receives || !exchanges(e.Call)) {
+	if e.movesOwnBytes() {
 		call.Bytes = e.Bytes
 	}
 	switch e.Flow {

@@ -137,6 +137,9 @@ func (s *Summary) Size() int { return max(s.Job.Size, len(s.Rows)) }
 
 // Row returns the row of a rank, or nil.
 func (s *Summary) Row(rank int) *Row {
+	if rank >= 0 && rank < len(s.Rows) && s.Rows[rank].Rank == rank {
+		return &s.Rows[rank]
+	}
 	if i, ok := slices.BinarySearchFunc(s.Rows, rank, func(row Row, rank int) int { return cmp.Compare(row.Rank, rank) }); ok {
 		return &s.Rows[i]
 	}

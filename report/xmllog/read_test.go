@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -201,4 +202,17 @@ func TestEntitiesAreNeverExpanded(t *testing.T) {
 	if got := summarise(t, log).Job.Command; got != "&a;" {
 		t.Errorf("the command is %q", got)
 	}
+}
+
+func FuzzNumbersReadAsStrconvReadsThem(f *testing.F) {
+	for _, seed := range strings.Fields("0 1. .5 0.000625 1.234567891e-06 9.5367e-07 3.1e+01 1e+22 1e-23 1e-100 1e5 1e-0x 0.1234567890123456789 -1 nan 1e") {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if got, end := plainFloat([]byte(text)); end > 0 {
+			if want, err := strconv.ParseFloat(text[:end], 64); err != nil || got != want {
+				t.Errorf("%q is %v, want %v, %v", text[:end], got, want, err)
+			}
+		}
+	})
 }

@@ -87,12 +87,51 @@ func parseFloat(text []byte) float64 {
 
 // word returns the first of the numbers in text, and the rest.
 func word(text []byte) (number float64, rest []byte) {
-	start := skipSpace(text, 0)
-	end := start
+	text = text[skipSpace(text, 0):]
+	number, end := plainFloat(text)
+	if end > 0 && (end == len(text) || text[end] <= ' ') {
+		return number, text[end:]
+	}
 	for end < len(text) && text[end] > ' ' {
 		end++
 	}
-	return parseFloat(text[start:end]), text[end:]
+	return parseFloat(text[:end]), text[end:]
+}
+
+var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22}
+
+// plainFloat reads a number such as 1.25e-06 from the start of text, in
+// one pass. end is 0 for any other form. The result is
+// strconv's, since both operands of the one division are exact.
+func plainFloat(text []byte) (number float64, end int) {
+	const mostDigits = 15
+	var digits int64
+	i, scale := 0, 0
+	for ; i < len(text) && text[i]-'0' <= 9; i++ {
+		digits = digits*10 + int64(text[i]-'0')
+	}
+	whole := i
+	if i < len(text) && text[i] == '.' {
+		for i++; i < len(text) && text[i]-'0' <= 9; i++ {
+			digits = digits*10 + int64(text[i]-'0')
+		}
+		scale = i - whole - 1
+	}
+	if whole == 0 || whole+scale > mostDigits {
+		return 0, 0
+	}
+	if i+3 < len(text) && text[i] == 'e' && text[i+2]-'0' <= 9 && text[i+3]-'0' <= 9 {
+		switch exponent := int(text[i+2]-'0')*10 + int(text[i+3]-'0'); text[i+1] {
+		case '-':
+			i, scale = i+4, scale+exponent
+		case '+':
+			i, scale = i+4, scale-exponent
+		}
+	}
+	if scale < 0 || scale >= len(powersOfTen) {
+		return 0, 0
+	}
+	return float64(digits) / powersOfTen[scale], i
 }
 
 func (d *Reader) intOf(name string) int     { return int(d.int(d.get(name))) }
