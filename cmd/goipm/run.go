@@ -53,7 +53,9 @@ func runProfiled(command *cobra.Command, words []string) error {
 	if err != nil {
 		return err
 	}
-	say := func(format string, args ...any) { command.PrintErrln("goipm:", safetext.Line(fmt.Sprintf(format, args...))) }
+	say := func(format string, args ...any) {
+		command.PrintErrln("goipm:", safetext.Line(fmt.Sprintf(format, args...)))
+	}
 	ending, err := run.Wait()
 	if err != nil {
 		cause, status := whyNotStarted(err)

@@ -36,8 +36,8 @@ the times of runs that another tool measured:
   16,100,92,95
   32,55,47,50
 
-Only ranks (or cores) and runtime are needed. Other columns are threads,
-mpi_mean, mpi_min, ideal_runtime, instructions, cycles and name.`,
+Only ranks (or cores, or nodes) and runtime are needed. Other columns are
+threads, mpi_mean, mpi_min, ideal_runtime, instructions, cycles and name.`,
 		Example: `  goipm scaling runs/*.ipm.xml
   goipm scaling --weak -o scaling.html runs/
   goipm scaling times.csv`,

@@ -234,6 +234,9 @@ func (c *Comparison) cautions() []string {
 	if !c.hasSites() {
 		notes = append(notes, "Call sites: not measured. They need goipm's own logs, written with IPM_LOG=full.")
 	}
+	if unnamedAcrossBuilds(runs) {
+		notes = append(notes, "Sites without a function's name cannot be paired between builds. Keep each binary, and name its folder with --symbols.")
+	}
 	return notes
 }
 

@@ -47,3 +47,22 @@ func byFunction(runs []*Run) map[function][]key {
 	}
 	return functions
 }
+
+// unnamedAcrossBuilds reports whether a binary was rebuilt, and has places that are known only by their address.
+func unnamedAcrossBuilds(runs []*Run) bool {
+	builds, unnamed := map[string]map[profile.Object]bool{}, map[string]bool{}
+	for _, run := range runs {
+		for _, place := range run.places {
+			name := path.Base(place.Object.Path)
+			if builds[name] == nil {
+				builds[name] = map[profile.Object]bool{}
+			}
+			place.Object.Path = ""
+			builds[name][place.Object], unnamed[name] = true, unnamed[name] || place.Source.Function == ""
+			if unnamed[name] && len(builds[name]) > 1 {
+				return true
+			}
+		}
+	}
+	return false
+}

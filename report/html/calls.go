@@ -1,6 +1,8 @@
 package html
 
 import (
+	"cmp"
+
 	"goipm/report/analysis"
 	"goipm/report/html/page"
 	"goipm/report/profile"
@@ -69,33 +71,20 @@ func data(total *profile.CallTotal) table.Cell {
 }
 
 func siteTable(s *profile.Summary, wall float64) page.Block {
-	// Inlining and unrolling give one line of source several addresses.
-	type line struct {
-		place, file, call string
-	}
-	lines := map[line]*profile.CallTotal{}
-	unresolved := false
-	for key, total := range s.Sites {
-		if !inWindow(key.Call) {
+	t := table.Table{Title: "Call sites", Columns: []string{"Call site", "Function", "Time", "Of the run", "Calls", "Time per call", "Longest call", "Data"}}
+	for _, total := range s.MergedSites() {
+		if !inWindow(total.Call) {
 			continue
 		}
-		l := line{place: s.Describe(key.Site), call: key.Call}
-		if place := s.Places[key.Site]; place != nil {
-			l.file = place.Source.File
-			unresolved = unresolved || place.Source.Line == 0
+		site := table.Code(s.Describe(total.Site))
+		if place := s.Places[total.Site]; place != nil {
+			site.Hint = cmp.Or(place.Source.File, place.Object.Path)
+			if place.Source.Line == 0 {
+				t.Caption = "An address stands where the binary has no line numbers (compile with -g), or was not found unchanged (see goipm parse --symbols)."
+			}
 		}
-		profile.At(&lines, l).Merge(total)
+		t.Add(site, table.Code(total.Call), table.Seconds(total.Time.Sum), table.Share(total.Time.Sum, wall), table.Count(total.Count),
+			table.Seconds(total.Time.Sum/float64(total.Count)), table.Seconds(total.Max), data(&total.CallTotal))
 	}
-	t := table.Table{Title: "Call sites", Columns: []string{"Call site", "Function", "Time", "Of the run", "Calls", "Time per call", "Longest call", "Data"}}
-	if unresolved {
-		t.Caption = "An address stands where the binary has no line numbers (compile with -g), or was not found unchanged."
-	}
-	for l, total := range lines {
-		site := table.Code(l.place)
-		site.Hint = l.file
-		t.Add(site, table.Code(l.call), table.Seconds(total.Time.Sum), table.Share(total.Time.Sum, wall), table.Count(total.Count),
-			table.Seconds(total.Time.Sum/float64(total.Count)), table.Seconds(total.Max), data(total))
-	}
-	t.SortFalling(2)
 	return page.Table(t)
 }

@@ -25,6 +25,7 @@ type Run struct {
 	Ranks       int
 	Totals      pop.Totals
 	POP         pop.Efficiencies
+	InNodes     bool // Ranks and Totals.Cores count nodes
 	ByIPM       bool
 	Incomplete  bool
 }
@@ -78,6 +79,9 @@ type Study struct {
 func New(runs []Run, options Options) (*Study, error) {
 	if len(runs) == 0 {
 		return nil, errors.New("there are no runs")
+	}
+	if i := slices.IndexFunc(runs, func(run Run) bool { return run.InNodes != runs[0].InNodes }); i >= 0 {
+		return nil, fmt.Errorf("%s: the sizes of some runs are in nodes and of others in cores; give every run its ranks or cores", runs[i].Source)
 	}
 	study := &Study{Options: options, Points: medians(runs)}
 	for i := range study.Points {
@@ -156,15 +160,30 @@ func (s *Study) cautions(runs []Run) []string {
 	return notes
 }
 
+// unit is what a run's size counts.
+func (s *Study) unit() string {
+	if s.Points[0].InNodes {
+		return "node"
+	}
+	return "core"
+}
+
 func (s *Study) any(test func(*Point) bool) bool {
 	return slices.ContainsFunc(s.Points, func(p Point) bool { return test(&p) })
+}
+
+// metrics leaves out the parts of thread efficiency where no run has measured threads.
+func (s *Study) metrics() []pop.Metric {
+	return slices.DeleteFunc(pop.ScalingTree(), func(m pop.Metric) bool {
+		return m.Parent == pop.Thread && !s.any(func(p *Point) bool { return p.Metrics[m.Key].Known && p.Totals.Cores > p.Ranks })
+	})
 }
 
 // absences gives each reason why something was not measured, once.
 func (s *Study) absences() []string {
 	var reasons []string
 	titles := map[string][]string{}
-	for _, metric := range pop.ScalingTree() {
+	for _, metric := range s.metrics() {
 		for _, p := range s.Points {
 			v := p.Metrics[metric.Key]
 			if v.Known || v.Reason == "" || slices.Contains(titles[v.Reason], metric.Title) {
@@ -191,12 +210,12 @@ func (s *Study) Verdict() string {
 	}
 	switch {
 	case first.Totals.Cores == last.Totals.Cores:
-		return fmt.Sprintf("Every run has %s; add runs of other sizes to see how the code scales.", table.Plural(first.Totals.Cores, "core"))
+		return fmt.Sprintf("Every run has %s; add runs of other sizes to see how the code scales.", table.Plural(first.Totals.Cores, s.unit()))
 	case !last.Speedup.Known:
 		return fmt.Sprintf("%s: the speed-up is not measured, as %s.", kind, last.Speedup.Reason)
 	}
 	verdict := fmt.Sprintf("%s from %s to %s: a speed-up of %s where %s is ideal (%s)", kind, table.Count(first.Totals.Cores).Text,
-		table.Plural(last.Totals.Cores, "core"), table.Number(last.Speedup.Number).Text, table.Number(last.Ideal.Number).Text, table.Percent(last.Efficiency.Number).Text)
+		table.Plural(last.Totals.Cores, s.unit()), table.Number(last.Speedup.Number).Text, table.Number(last.Ideal.Number).Text, table.Percent(last.Efficiency.Number).Text)
 	if metric, ok := steepestFall(first, last); ok {
 		verdict += fmt.Sprintf("; %s falls the most, from %s to %s", lowerFirstWord(metric.Title),
 			table.Efficiency(first.Metrics[metric.Key]).Text, table.Efficiency(last.Metrics[metric.Key]).Text)
@@ -208,8 +227,8 @@ func (s *Study) Verdict() string {
 func steepestFall(first, last *Point) (steepest pop.Metric, ok bool) {
 	known := func(key pop.Key) bool { return first.Metrics[key].Known && last.Metrics[key].Known }
 	explained := map[pop.Key]bool{}
-	for _, metric := range pop.ScalingTree() {
-		explained[metric.Parent] = explained[metric.Parent] || known(metric.Key)
+	for _, metric := range slices.Backward(pop.ScalingTree()) {
+		explained[metric.Parent] = explained[metric.Parent] || explained[metric.Key] || known(metric.Key)
 	}
 	fall := 0.02 // less is within the noise of most machines
 	for _, metric := range pop.ScalingTree() {

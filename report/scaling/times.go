@@ -22,6 +22,7 @@ const (
 	ranksColumn   column = "ranks"
 	threadsColumn column = "threads"
 	coresColumn   column = "cores"
+	nodesColumn   column = "nodes"
 	runtimeColumn column = "runtime"
 	usefulMean    column = "useful_mean"
 	usefulMax     column = "useful_max"
@@ -32,7 +33,10 @@ const (
 	cycles        column = "cycles"
 )
 
-func (c column) isCount() bool { return c == ranksColumn || c == threadsColumn || c == coresColumn }
+func countColumns() []column { return []column{ranksColumn, threadsColumn, coresColumn, nodesColumn} }
+
+func (c column) isCount() bool { return slices.Contains(countColumns(), c) }
+
 func (c column) isTime() bool {
 	return !c.isCount() && c != nameColumn && c != instructions && c != cycles
 }
@@ -77,6 +81,8 @@ func heading(text string) (column, float64) {
 		return threadsColumn, unit
 	case "cores", "ncores", "cpus", "ncpus", "processors":
 		return coresColumn, unit
+	case "nodes", "nnodes", "hosts":
+		return nodesColumn, unit
 	case "runtime", "run", "wall", "walltime", "wallclock", "clock wall", "elapsed", "total", "execution", "t", "runtime total", "real":
 		return runtimeColumn, unit
 	case "useful", "mean useful":
@@ -100,7 +106,7 @@ func heading(text string) (column, float64) {
 func isHeader(row []sheet.Cell) bool {
 	size, time := false, false
 	for _, cell := range row {
-		c, _ := heading(cell.Text)
+		c, _ := heading(cell.Plain().Text)
 		size, time = size || c.isCount(), time || c == runtimeColumn
 	}
 	return size && time
@@ -137,6 +143,8 @@ func ReadTimes(r io.Reader, mark sheet.Mark) (runs []Run, notes []string, err er
 		case strings.HasPrefix(row[0].Text, "#") && l.index[nameColumn] != 1, isHeader(row):
 		case !l.hasSize(row):
 			notes = append(notes, fmt.Sprintf("line %d was left out, as it has no number of ranks or cores", row[len(row)-1].Line))
+		case l.cell(row, runtimeColumn).Text == "":
+			notes = append(notes, fmt.Sprintf("line %d was left out, as it has no runtime", row[len(row)-1].Line))
 		default:
 			rows = append(rows, row)
 			for c := range l.index {
@@ -163,7 +171,7 @@ func ReadTimes(r io.Reader, mark sheet.Mark) (runs []Run, notes []string, err er
 func newLayout(header []sheet.Cell) (l layout, unused []string, err error) {
 	l = layout{index: map[column]int{}, unit: map[column]float64{}, width: len(header)}
 	for i, cell := range header {
-		switch c, unit := heading(cell.Text); {
+		switch c, unit := heading(cell.Plain().Text); {
 		case strings.EqualFold(cell.Text, "rank"):
 			return l, nil, fmt.Errorf("line %d: the table has a row for each rank; give a row for each run, with useful_mean and useful_max over its ranks", cell.Line)
 		case c == "" && cell.Text != "":
@@ -182,7 +190,10 @@ func newLayout(header []sheet.Cell) (l layout, unused []string, err error) {
 func (l *layout) cell(row []sheet.Cell, c column) sheet.Cell {
 	blanks := []string{"-", "--", "–", "—", "?", "na", "n/a", "#n/a", "nan", "null", "none", "not measured"}
 	if i := l.index[c] - 1; i >= 0 && i < len(row) && !slices.Contains(blanks, strings.ToLower(row[i].Text)) {
-		return row[i]
+		if c == nameColumn {
+			return row[i]
+		}
+		return row[i].Plain()
 	}
 	return sheet.Cell{Line: row[len(row)-1].Line}
 }
@@ -193,9 +204,10 @@ func (l *layout) hasSize(row []sheet.Cell) bool {
 	if slices.Contains([]string{"total", "totals", "sum", "mean", "average"}, first) {
 		return false
 	}
-	return slices.ContainsFunc([]column{ranksColumn, threadsColumn, coresColumn}, func(c column) bool {
+	return slices.ContainsFunc(countColumns(), func(c column) bool {
+		// A remark may have digits, but is one cell; a run with a slip in its size must not pass for one.
 		text := l.cell(row, c).Text
-		return text != "" && !unicode.IsLetter([]rune(text)[0])
+		return strings.ContainsFunc(text, unicode.IsDigit) && (len(row) > 1 || !strings.ContainsFunc(text, unicode.IsLetter))
 	})
 }
 
@@ -204,7 +216,7 @@ const maxCores = 1 << 30
 
 func (l *layout) values(row []sheet.Cell) (map[column]profile.Value, error) {
 	values := map[column]profile.Value{}
-	for _, c := range []column{ranksColumn, threadsColumn, coresColumn, runtimeColumn, usefulMean, usefulMax, mpiMean, mpiMin, idealRuntime, instructions, cycles} {
+	for _, c := range append(countColumns(), runtimeColumn, usefulMean, usefulMax, mpiMean, mpiMin, idealRuntime, instructions, cycles) {
 		cell := l.cell(row, c)
 		var number float64
 		var err error
@@ -247,12 +259,20 @@ func (l *layout) run(row []sheet.Cell) (Run, error) {
 	if err := plausible(v); err != nil {
 		return Run{}, fmt.Errorf("line %d: %w", line, err)
 	}
+	// Where a table counts only nodes they stand for cores, as every formula takes only ratios of them.
+	inNodes := v[nodesColumn].Known && !v[ranksColumn].Known && !v[coresColumn].Known
+	if inNodes {
+		v[ranksColumn], v[threadsColumn] = v[nodesColumn], profile.Value{}
+	}
 	threads := max(int(v[threadsColumn].Number), 1)
 	ranks := cmp.Or(int(v[ranksColumn].Number), max(int(v[coresColumn].Number)/threads, 1))
-	run := Run{Name: l.cell(row, nameColumn).Text, Ranks: ranks, POP: pop.OfTimes(runtime, v[usefulMean], v[usefulMax], v[idealRuntime])}
+	run := Run{Name: l.cell(row, nameColumn).Text, Ranks: ranks, InNodes: inNodes, POP: pop.OfTimes(runtime, v[usefulMean], v[usefulMax], v[idealRuntime])}
 	run.Totals = pop.Totals{
 		Cores: cmp.Or(int(v[coresColumn].Number), ranks*threads), Runtime: v[runtimeColumn], Parallel: run.POP.Multiplicative[pop.Parallel],
 		Useful: v[usefulMean], Instructions: v[instructions], Cycles: v[cycles],
+	}
+	if run.Totals.Cores == ranks && !inNodes {
+		run.POP.Additive[pop.Process], run.POP.Multiplicative[pop.Process] = run.Totals.Parallel, run.Totals.Parallel
 	}
 	run.Totals.Useful.Number *= float64(run.Totals.Cores)
 	return run, nil

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
 
 	"goipm/report/html/page"
 	"goipm/report/pop"
@@ -23,7 +24,7 @@ func (p *Point) label() string {
 
 // table is POP's table: a column for each run.
 func (s *Study) table() table.Table {
-	t := table.Table{Title: "POP efficiencies, multiplicative scheme", Columns: []string{"Cores"}, Fixed: true}
+	t := table.Table{Title: "POP efficiencies, multiplicative scheme", Columns: []string{s.unitTitle()}, Fixed: true}
 	if s.Additive {
 		t.Title = "POP efficiencies, additive scheme under parallel efficiency"
 	}
@@ -46,11 +47,13 @@ func (s *Study) table() table.Table {
 	row(table.Text("Runtime"), func(p *Point) table.Cell { return table.Value(p.Totals.Runtime, table.Seconds) })
 	row(table.Text(s.speedupName()), func(p *Point) table.Cell { return table.Value(p.Speedup, table.Number) })
 	row(table.Text("Share of the ideal speed-up"), func(p *Point) table.Cell { return table.Efficiency(p.Efficiency) })
-	for _, metric := range pop.ScalingTree() {
+	for _, metric := range s.metrics() {
 		row(table.Cell{Text: metric.Title, Hint: metric.Meaning, Indent: metric.Depth}, func(p *Point) table.Cell { return table.Efficiency(p.Metrics[metric.Key]) })
 	}
 	return t
 }
+
+func (s *Study) unitTitle() string { return strings.ToUpper(s.unit()[:1]) + s.unit()[1:] + "s" }
 
 func (s *Study) speedupName() string {
 	if s.Weak {
@@ -68,7 +71,7 @@ func (s *Study) WriteText(w io.Writer) error {
 // textPlot draws the speed-up as bars, each dotted on to the ideal.
 func (s *Study) textPlot() table.Table {
 	const width = 50
-	t := table.Table{Columns: []string{"Cores", s.speedupName(), "# reached, . ideal"}}
+	t := table.Table{Columns: []string{s.unitTitle(), s.speedupName(), "# reached, . ideal"}}
 	largest := 0.0
 	for _, p := range s.Points {
 		largest = max(largest, p.Speedup.Number, p.Ideal.Number)
@@ -86,13 +89,17 @@ func (s *Study) textPlot() table.Table {
 
 // WriteCSV writes a row for each run.
 func (s *Study) WriteCSV(w io.Writer) error {
-	t := table.Table{Columns: []string{"name", "source", "ranks", "cores", "repeats", "runtime", "speedup", "ideal_speedup", "speedup_share"}}
+	t := table.Table{Columns: []string{"name", "source", "ranks", "cores", "nodes", "repeats", "runtime", "speedup", "ideal_speedup", "speedup_share"}}
 	for _, metric := range pop.ScalingTree() {
 		t.Columns = append(t.Columns, string(metric.Key))
 	}
 	t.Columns = append(t.Columns, "split_method")
 	for _, p := range s.Points {
-		row := []table.Cell{table.Text(cmp.Or(p.Name, p.Application)), table.Text(p.Source), table.Count(p.Ranks), table.Count(p.Totals.Cores), table.Count(p.Repeats)}
+		size := []table.Cell{table.Count(p.Ranks), table.Count(p.Totals.Cores), {}}
+		if p.InNodes {
+			size = []table.Cell{{}, {}, table.Count(p.Ranks)}
+		}
+		row := append(append([]table.Cell{table.Text(cmp.Or(p.Name, p.Application)), table.Text(p.Source)}, size...), table.Count(p.Repeats))
 		values := []profile.Value{p.Totals.Runtime, p.Speedup, p.Ideal, p.Efficiency}
 		for _, metric := range pop.ScalingTree() {
 			values = append(values, p.Metrics[metric.Key])
@@ -111,12 +118,12 @@ func (s *Study) WriteHTML(w io.Writer) error {
 	efficiencies := s.table()
 	efficiencies.Caption = "Each run against the first. 100% is ideal, and under 80% deserves a look."
 	var meanings page.Properties
-	for _, metric := range pop.ScalingTree() {
+	for _, metric := range s.metrics() {
 		meanings = append(meanings, page.Fact{Label: metric.Title, Value: table.Text(metric.Meaning)})
 	}
-	sources := table.Table{Columns: []string{"File", "Ranks", "Cores", "Runtime"}}
+	sources := table.Table{Columns: []string{"File", s.unitTitle(), "Runtime"}}
 	for _, p := range s.Points {
-		sources.Add(table.Code(p.Source), table.Count(p.Ranks), table.Count(p.Totals.Cores), table.Value(p.Totals.Runtime, table.Seconds))
+		sources.Add(table.Code(p.Source), table.Count(p.Totals.Cores), table.Value(p.Totals.Runtime, table.Seconds))
 	}
 	p := page.Page{
 		Title: "Scaling", Subtitle: first.Application,
@@ -148,10 +155,12 @@ func (s *Study) curve(name string, value func(*Point) profile.Value) page.Curve 
 func (s *Study) againstIdeal(y page.Axis, measured, ideal func(*Point) profile.Value) page.Block {
 	line := s.curve("Ideal", ideal)
 	line.Style, line.Colour = page.Dashed, page.Grey
-	return page.Plot{Title: y.Name, X: coresAxis(), Y: y, Curves: []page.Curve{s.curve("Measured", measured), line}}
+	return page.Plot{Title: y.Name, X: s.sizeAxis(), Y: y, Curves: []page.Curve{s.curve("Measured", measured), line}}
 }
 
-func coresAxis() page.Axis { return page.Axis{Name: "Cores", Unit: page.Whole, Log: true} }
+func (s *Study) sizeAxis() page.Axis {
+	return page.Axis{Name: s.unitTitle(), Unit: page.Whole, Log: true}
+}
 
 func (s *Study) speedupPlot() page.Block {
 	return s.againstIdeal(page.Axis{Name: s.speedupName(), Log: true},
@@ -164,7 +173,7 @@ func (s *Study) runtimePlot() page.Block {
 }
 
 func (s *Study) efficiencyPlot() page.Block {
-	plot := page.Plot{Title: "Efficiencies by size", X: coresAxis(), Y: page.Axis{Name: "Efficiency", Unit: page.Fraction}}
+	plot := page.Plot{Title: "Efficiencies by size", X: s.sizeAxis(), Y: page.Axis{Name: "Efficiency", Unit: page.Fraction}}
 	threaded := s.any(func(p *Point) bool { return p.Totals.Cores > p.Ranks })
 	for _, metric := range pop.ScalingTree() {
 		curve := s.curve(metric.Title, func(p *Point) profile.Value { return p.Metrics[metric.Key] })

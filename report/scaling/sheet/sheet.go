@@ -28,6 +28,9 @@ type Cell struct {
 	Line int
 }
 
+// Plain returns the cell with ordinary spaces and digits in place of no-break and full-width ones.
+func (c Cell) Plain() Cell { return Cell{norm.NFKC.String(c.Text), c.Line} }
+
 // Sheet is the rows from the header on. Blank rows are left out.
 type Sheet struct {
 	Header    []Cell
@@ -86,8 +89,7 @@ func decode(raw []byte) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// NFKC makes plain the no-break spaces that group digits, and full-width digits.
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x1a", "", "\u200b", "", "\ufeff", "").Replace(norm.NFKC.String(string(decoded)))
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x1a", "", "\u200b", "", "\ufeff", "").Replace(string(decoded))
 	if strings.TrimSpace(text) == "" {
 		return "", errors.New("it is empty")
 	}
