@@ -1,5 +1,82 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
 
-func whatifCommand() *cobra.Command { return &cobra.Command{Use: "whatif"} }
+	"github.com/spf13/cobra"
+
+	"goipm/internal/quantity"
+	"goipm/report/load"
+	"goipm/report/profile"
+	"goipm/report/safetext"
+	"goipm/report/whatif"
+)
+
+type whatifFlags struct{ latency, bandwidth, cpu, format string }
+
+func whatifCommand() *cobra.Command {
+	var flags whatifFlags
+	command := &cobra.Command{
+		Use:   "whatif [--latency TIME] [--bandwidth RATE] [--cpu FACTOR] LOG...",
+		Short: "Predict a traced run's time on another network or processor",
+		Long: `Whatif replays the trace of a run made with IPM_TRACE=1 on another machine, and
+prints the runtime. What you do not set stays as it was measured. It also replays
+the run on the measured network, which shows how far to trust the prediction.`,
+		Example: `  goipm whatif --latency 1us --bandwidth 25GB/s --cpu 2x app.ipm.xml
+  goipm whatif --bandwidth 100Gb/s --format json app.ipm.xml`,
+		Args:              needLog,
+		ValidArgsFunction: completeLogs,
+		RunE:              func(command *cobra.Command, logs []string) error { return flags.run(command, logs) },
+	}
+	f := command.Flags()
+	f.StringVar(&flags.latency, "latency", "", "the `time` of an empty message, such as 1us")
+	f.StringVar(&flags.bandwidth, "bandwidth", "", "the `rate` of a large message, such as 25GB/s, 200Gb/s or inf")
+	f.StringVar(&flags.cpu, "cpu", "", "the speed of computing as a `factor` of the run's, such as 2x")
+	f.StringVarP(&flags.format, "format", "f", "text", "text or json")
+	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions([]cobra.Completion{"text", "json"}, cobra.ShellCompDirectiveNoFileComp))
+	return command
+}
+
+func (f *whatifFlags) machine() (machine whatif.Machine, err error) {
+	read := func(flag, text, examples string, parse func(string) (float64, bool)) profile.Value {
+		if text == "" {
+			return profile.Value{}
+		}
+		// Beyond these bounds a prediction overflows.
+		const least, most = 1e-9, 1e9
+		number, ok := parse(text)
+		if tooSlow := flag == "latency" && number > most || flag != "latency" && number < least; !ok || tooSlow {
+			err = cmp.Or(err, fmt.Errorf("--%s %s: write a value such as %s", flag, safetext.Line(text), examples))
+		}
+		return profile.Measured(number)
+	}
+	machine.Latency = read("latency", f.latency, "1us, 0.5ms or 0", quantity.Seconds)
+	machine.Bandwidth = read("bandwidth", f.bandwidth, "25GB/s, 200Gb/s or inf", quantity.BytesPerSecond)
+	machine.Speed = read("cpu", cmp.Or(f.cpu, "1"), "2x or 0.5x", quantity.Factor).Number
+	return machine, err
+}
+
+func (f *whatifFlags) run(command *cobra.Command, logs []string) error {
+	machine, err := f.machine()
+	if err != nil {
+		return err
+	}
+	write := map[string]func(*whatif.Answer, io.Writer) error{
+		"text": (*whatif.Answer).WriteText, "json": (*whatif.Answer).WriteJSON,
+	}[strings.ToLower(f.format)]
+	if write == nil {
+		return fmt.Errorf("--format %s: the formats are text and json", f.format)
+	}
+	report, err := loadReport(command, logs, load.Options{Replay: true})
+	if err != nil {
+		return err
+	}
+	answer, err := whatif.Ask(report, machine)
+	if err != nil {
+		return fmt.Errorf("%s: %w", logs[0], err)
+	}
+	return write(answer, command.OutOrStdout())
+}

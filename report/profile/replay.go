@@ -41,20 +41,53 @@ type WaitStates struct {
 // Wait is the time spent waiting for other ranks.
 func (w WaitStates) Wait() Seconds { return w.LateSender + w.LateReceiver + w.AtCollective }
 
-// Total returns the sum of all sites, without causes.
+func (w *WaitStates) add(other WaitStates) {
+	w.LateSender += other.LateSender
+	w.LateReceiver += other.LateReceiver
+	w.AtCollective += other.AtCollective
+	w.Transfer += other.Transfer
+	w.Stalled += other.Stalled
+	w.Unmodelled += other.Unmodelled
+	w.Calls += other.Calls
+	if w.Cause == nil {
+		w.Cause = map[int]Seconds{}
+	}
+	for rank, time := range other.Cause {
+		w.Cause[rank] += time
+	}
+}
+
+// Total returns the sum of all sites.
 func (r *Replay) Total() WaitStates {
 	var total WaitStates
 	for _, site := range r.SitesByWait() {
-		w := r.Sites[site]
-		total.LateSender += w.LateSender
-		total.LateReceiver += w.LateReceiver
-		total.AtCollective += w.AtCollective
-		total.Transfer += w.Transfer
-		total.Stalled += w.Stalled
-		total.Unmodelled += w.Unmodelled
-		total.Calls += w.Calls
+		total.add(r.Sites[site])
 	}
 	return total
+}
+
+// ByLine returns the replay as reports list it, with the sites of one line of source as one.
+func (r *Replay) ByLine(s *Summary) *Replay {
+	same, merged := s.SameLine(), *r
+	merged.Sites, merged.Path.Sites = map[SiteCall]WaitStates{}, nil
+	for _, site := range r.SitesByWait() {
+		key := SiteCall{same(site.Site), site.Call}
+		states := merged.Sites[key]
+		states.add(r.Sites[site])
+		merged.Sites[key] = states
+	}
+	places := map[SiteCall]int{}
+	for _, site := range r.Path.Sites {
+		site.Site = same(site.Site)
+		if i, known := places[site.SiteCall]; known {
+			merged.Path.Sites[i].Compute += site.Compute
+			merged.Path.Sites[i].MPI += site.MPI
+		} else {
+			places[site.SiteCall], merged.Path.Sites = len(merged.Path.Sites), append(merged.Path.Sites, site)
+		}
+	}
+	slices.SortFunc(merged.Path.Sites, PathSite.Order)
+	return &merged
 }
 
 // SitesByWait returns the keys of Sites by falling waiting time.
@@ -104,6 +137,11 @@ type PathSite struct {
 	MPI     Seconds
 }
 
+// Order puts the site with more time first.
+func (p PathSite) Order(other PathSite) int {
+	return cmp.Or(cmp.Compare(other.Compute+other.MPI, p.Compute+p.MPI), p.Compare(other.SiteCall))
+}
+
 // Network is the model in which a message of n bytes takes Latency + n PerByte seconds.
 // A part that the run's messages do not reveal is not measured.
 type Network struct {
@@ -140,8 +178,9 @@ type Overview struct {
 
 // Band is some neighbouring ranks.
 type Band struct {
-	Ranks  RankRange
-	Slices [][Activities]float64 // the share of the band's time in each slice
+	Ranks      RankRange
+	Start, End Seconds               // the window of its first rank, as far as it was replayed
+	Slices     [][Activities]float64 // the share of the band's time in each slice
 }
 
 // Stretch is a call, or the part of one that waited.

@@ -1,8 +1,8 @@
 package replay
 
 import (
+	"cmp"
 	"errors"
-	"math"
 
 	"goipm/report/pop"
 	"goipm/report/profile"
@@ -64,36 +64,23 @@ type Machine struct {
 	Speed     float64       // of its processors, as a multiple of the run's
 }
 
-// Prediction is the runtime on another machine, with what is needed to judge it.
-type Prediction struct {
-	Replay *profile.Replay
-	// Measured is the real runtime. Modelled is the replay's on the network that was measured.
-	Measured, Modelled, Predicted profile.Seconds
-}
+// Prediction is the runtime on another machine, and that on the measured one, by which to judge it.
+type Prediction struct{ Predicted, Modelled profile.Seconds }
 
-// Error is how far the model is from the real run, as a fraction of that.
-func (p *Prediction) Error() float64 {
-	return float64(p.Modelled-p.Measured) / max(float64(p.Measured), math.SmallestNonzeroFloat64)
-}
-
-// Predict replays the journals in folder on another machine. It needs a trace of the whole run.
-func Predict(folder string, s *profile.Summary, target Machine) (*Prediction, error) {
+// Predict replays the journals in folder on another machine. r is what Run made of them; they must hold the whole run.
+func Predict(folder string, s *profile.Summary, r *profile.Replay, target Machine) (p Prediction, err error) {
 	t, err := trace.Open(folder, s)
 	if err != nil {
-		return nil, err
+		return p, err
 	}
 	defer t.Close()
-	if t.Flaw != "" {
-		return nil, errors.New("a prediction needs a trace of the whole run, and " + t.Flaw)
+	if t.Flaw != "" || r == nil {
+		return p, errors.New("a prediction needs a trace of the whole run, and " + cmp.Or(t.Flaw, "this one cannot be replayed"))
 	}
-	p := &Prediction{Measured: s.Wall()}
-	if p.Replay, err = Observe(t, nil); err != nil {
-		return nil, err
-	}
-	measured := network{p.Replay.Network.Latency.Number, p.Replay.Network.PerByte.Number}
+	measured := network{r.Network.Latency.Number, r.Network.PerByte.Number}
 	m := model{measured: measured, network: measured, speed: 1, fileShare: fileShares(s)}
 	if p.Modelled, err = simulate(t, &m); err != nil {
-		return nil, err
+		return p, err
 	}
 	if m.speed = target.Speed; target.Latency.Known {
 		m.network.latency = target.Latency.Number

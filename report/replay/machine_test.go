@@ -39,20 +39,30 @@ func ring(ranks, steps int, latency, bandwidth, speed float64) (job tt.Job, wall
 	return job, wall
 }
 
+func predicted(t *testing.T, folder string, s *profile.Summary, m Machine) (Prediction, *profile.Replay) {
+	t.Helper()
+	r, err := Run(folder, s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	p, err := Predict(folder, s, r, m)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p, r
+}
+
 func TestAPredictionIsTheRuntimeOnThatMachine(t *testing.T) {
 	const ranks, steps, latency, bandwidth = 6, 200, 20e-6, 1e9
 	job, wall := ring(ranks, steps, latency, bandwidth, 1)
 	folder, summary := job.Write(t)
 	for _, target := range [][3]float64{{1e-6, 25e9, 2}, {1e-3, 1e8, 0.5}, {0, math.Inf(1), 1}} {
-		p, err := Predict(folder, summary, Machine{profile.Measured(target[0]), profile.Measured(target[1]), target[2]})
-		if err != nil {
-			t.Fatal(err)
-		}
+		p, r := predicted(t, folder, summary, Machine{profile.Measured(target[0]), profile.Measured(target[1]), target[2]})
 		_, want := ring(ranks, steps, target[0], target[1], target[2])
 		near(t, "predicted", p.Predicted, want, want/1000)
 		near(t, "on the measured network", p.Modelled, wall, wall/1000)
-		near(t, "latency", p.Replay.Network.Latency.Number, latency, latency/100)
-		near(t, "bandwidth", p.Replay.Network.Bandwidth().Number, bandwidth, bandwidth/100)
+		near(t, "latency", r.Network.Latency.Number, latency, latency/100)
+		near(t, "bandwidth", r.Network.Bandwidth().Number, bandwidth, bandwidth/100)
 	}
 }
 
@@ -67,12 +77,9 @@ func TestAHiddenTransferShowsOnASlowerNetwork(t *testing.T) {
 	job[1].Call("MPI_Wait", 4, 4, tt.Settles(0, 0, large, 1))
 	folder, summary := job.Write(t)
 	for perMessage, want := range map[float64]float64{2: 5, 10: 20} {
-		p, err := Predict(folder, summary, Machine{Bandwidth: profile.Measured(large / perMessage), Speed: 1})
-		if err != nil {
-			t.Fatal(err)
-		}
+		p, r := predicted(t, folder, summary, Machine{Bandwidth: profile.Measured(large / perMessage), Speed: 1})
 		near(t, "predicted", p.Predicted, want, 1e-6)
-		if latency := p.Replay.Network.Latency; latency.Known {
+		if latency := r.Network.Latency; latency.Known {
 			t.Errorf("one large size gave a latency: %+v", latency)
 		}
 	}
@@ -81,10 +88,7 @@ func TestAHiddenTransferShowsOnASlowerNetwork(t *testing.T) {
 func TestFasterProcessorsDoNotShortenFileCalls(t *testing.T) {
 	folder, summary := tt.New(2, 10).Write(t)
 	summary.Rows[1].FileIO = 4
-	p, err := Predict(folder, summary, Machine{Speed: 2})
-	if err != nil {
-		t.Fatal(err)
-	}
+	p, _ := predicted(t, folder, summary, Machine{Speed: 2})
 	near(t, "predicted", p.Predicted, 7, 1e-6)
 }
 

@@ -8,7 +8,7 @@ import (
 const (
 	overviewSlices = 200
 	mostBands      = 32
-	mostStretches  = 10_000
+	mostStretches  = 4000
 )
 
 // overview gathers a profile.Overview.
@@ -25,10 +25,14 @@ func newOverview(t *trace.Trace) *overview {
 	o := &overview{trace: t, slice: max(t.End, 1e-9) / overviewSlices, perBand: (ranks + mostBands - 1) / mostBands}
 	o.Slice, o.exact = profile.Seconds(o.slice), o.perBand == 1
 	for first := 0; first < ranks; first += o.perBand {
-		o.Bands = append(o.Bands, profile.Band{
+		band := profile.Band{
 			Ranks:  profile.RankRange{First: first, Last: min(first+o.perBand, ranks) - 1},
 			Slices: make([][profile.Activities]float64, overviewSlices),
-		})
+		}
+		if r := t.Ranks[first]; r != nil {
+			band.Start, band.End = profile.Seconds(r.Start), profile.Seconds(min(r.End, t.End))
+		}
+		o.Bands = append(o.Bands, band)
 	}
 	return o
 }

@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -90,9 +89,7 @@ func (p *pathSum) result(t *trace.Trace) profile.CriticalPath {
 		path.Sites = append(path.Sites,
 			profile.PathSite{SiteCall: t.Sites[site], Compute: profile.Seconds(time.compute), MPI: profile.Seconds(time.mpi)})
 	}
-	slices.SortFunc(path.Sites, func(a, b profile.PathSite) int {
-		return cmp.Or(cmp.Compare(b.Compute+b.MPI, a.Compute+a.MPI), a.Compare(b.SiteCall))
-	})
+	slices.SortFunc(path.Sites, profile.PathSite.Order)
 	for _, site := range path.Sites {
 		path.Compute += site.Compute
 		path.MPI += site.MPI

@@ -108,6 +108,18 @@ func unmodelledWarning(r *profile.Replay) string {
 		table.Plural(count, "call"), table.Seconds(time).Text, r.Unmodelled[0].Call, r.Unmodelled[0].Reason)
 }
 
+// UnmodelledTable lists the calls that a replay could not fully model.
+func UnmodelledTable(r *profile.Replay) table.Table {
+	t := table.Table{
+		Title: "Calls that the replay could not fully model", Caption: "Seconds are sums over ranks.",
+		Columns: []string{"Call", "Count", "Time", "Why"},
+	}
+	for _, u := range r.Unmodelled {
+		t.Add(table.Code(u.Call), table.Count(u.Count), table.Seconds(u.Time), table.Text(u.Reason))
+	}
+	return t
+}
+
 // worst returns the ranks with the most time, in falling order.
 func worst[T ~float64](times map[int]T) []int {
 	ranks := slices.SortedFunc(maps.Keys(times), func(a, b int) int {

@@ -321,7 +321,7 @@ func TestAFlawedTraceGivesNoIdealRuntime(t *testing.T) {
 			if r.Ideal.Known || !strings.Contains(r.Ideal.Reason, test.want) || r.Calls == 0 {
 				t.Errorf("got %+v after %d calls, want a reason with %q", r.Ideal, r.Calls, test.want)
 			}
-			if _, err := Predict(folder, summary, Machine{Speed: 1}); err == nil || !strings.Contains(err.Error(), test.want) {
+			if _, err := Predict(folder, summary, r, Machine{Speed: 1}); err == nil || !strings.Contains(err.Error(), test.want) {
 				t.Errorf("a prediction gave %v", err)
 			}
 		})

@@ -49,7 +49,6 @@ type Rank struct {
 	Host       string
 	Threads    []int // their slots; the main thread is first
 	Start, End float64
-	Regions    []journal.Region
 
 	path  string
 	index *journal.Index
@@ -168,7 +167,7 @@ func (t *Trace) add(r *Rank, entries map[uint32]int64) {
 		t.Comms[number] = Comm{comm.Members + 1, comm.Entries + count}
 	}
 	x := r.index
-	r.Host, r.Regions = x.Host, x.Regions
+	r.Host = x.Host
 	r.Threads = append([]int{x.Main}, slices.DeleteFunc(x.Threads, func(slot int) bool { return slot == x.Main })...)
 	r.keys = make(map[uint64]uint32, len(x.Sites))
 	for _, site := range x.Sites {

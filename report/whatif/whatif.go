@@ -1,0 +1,111 @@
+// Package whatif reports the runtime that package replay predicts on another
+// machine, with what a reader needs to judge it.
+package whatif
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+
+	"goipm/report/analysis"
+	"goipm/report/profile"
+	"goipm/report/replay"
+	"goipm/report/table"
+)
+
+// trusted is how far the model may be from the real run without a warning.
+const trusted = 0.05
+
+// Machine is the one that is asked about.
+type Machine = replay.Machine
+
+// Answer is a prediction.
+type Answer struct {
+	replay.Prediction
+	machine  Machine
+	replay   *profile.Replay
+	measured profile.Seconds
+	notes    []string
+}
+
+// Ask predicts the runtime of a report's run, whose trace must be whole.
+func Ask(r *analysis.Report, machine Machine) (*Answer, error) {
+	prediction, err := replay.Predict(r.Journal, r.Summary, r.Replay, machine)
+	if err != nil {
+		return nil, err
+	}
+	a := &Answer{Prediction: prediction, machine: machine, replay: r.Replay, measured: r.Summary.Wall(), notes: append([]string{}, r.Summary.Notes()...)}
+	if math.Abs(a.modelError()) > trusted {
+		a.notes = append(a.notes, fmt.Sprintf("one latency and one bandwidth describe this run poorly: with the measured network the replay is %.0f%% off, "+
+			"and the prediction may be off by as much", 100*math.Abs(a.modelError())))
+	}
+	if machine.Bandwidth.Known && !a.replay.Network.PerByte.Known && !machine.Latency.Known ||
+		machine.Latency.Known && !a.replay.Network.Latency.Known && !machine.Bandwidth.Known {
+		a.notes = append(a.notes, "the run's messages do not tell latency from bandwidth, so the figure that you gave adds to their whole measured time; give both")
+	}
+	return a, nil
+}
+
+func (a *Answer) modelError() float64 { return profile.Share(a.Modelled-a.measured, a.measured) }
+
+func rate(bytesPerSecond float64) table.Cell {
+	if math.IsInf(bytesPerSecond, 1) {
+		return table.Cell{Text: "unlimited", Numeric: true}
+	}
+	unit := 0
+	units := []string{"B/s", "kB/s", "MB/s", "GB/s", "TB/s"}
+	for ; bytesPerSecond >= 999.5 && unit < len(units)-1; unit++ {
+		bytesPerSecond /= 1000
+	}
+	cell := table.Number(bytesPerSecond)
+	cell.Text += " " + units[unit]
+	return cell
+}
+
+// target returns the network that the prediction is for.
+func (a *Answer) target() (latency, bandwidth profile.Value) {
+	if latency = a.machine.Latency; !latency.Known {
+		latency = a.replay.Network.Latency
+	}
+	if bandwidth = a.machine.Bandwidth; !bandwidth.Known {
+		bandwidth = a.replay.Network.Bandwidth()
+	}
+	return latency, bandwidth
+}
+
+// WriteText writes the answer for a terminal.
+func (a *Answer) WriteText(w io.Writer) error {
+	t := table.Table{Columns: []string{"", "Latency", "Bandwidth", "CPU", "Runtime", "Against the run"}}
+	row := func(name string, latency, bandwidth profile.Value, speed float64, runtime profile.Seconds) {
+		t.Add(table.Text(name), table.Value(latency, table.Seconds), table.Value(bandwidth, rate), table.Cell{Text: fmt.Sprintf("%gx", speed), Numeric: true},
+			table.Seconds(runtime), table.Cell{Text: fmt.Sprintf("%+.1f%%", 100*profile.Share(runtime-a.measured, a.measured)), Numeric: true})
+	}
+	t.Add(table.Text("The run"), table.Cell{}, table.Cell{}, table.Cell{}, table.Seconds(a.measured), table.Cell{})
+	row("Replayed as measured", a.replay.Network.Latency, a.replay.Network.Bandwidth(), 1, a.Modelled)
+	latency, bandwidth := a.target()
+	row("Predicted", latency, bandwidth, a.machine.Speed, a.Predicted)
+	verdict := fmt.Sprintf("Predicted runtime: %s; the run took %s.", table.Seconds(a.Predicted).Text, table.Seconds(a.measured).Text)
+	_, err := io.WriteString(w, table.Document(verdict, []table.Table{t, replay.UnmodelledTable(a.replay)}, a.notes))
+	return err
+}
+
+// WriteJSON writes the answer for scripts, in seconds and bytes per second. A network figure that costs nothing is null.
+func (a *Answer) WriteJSON(w io.Writer) error {
+	network := func(latency, bandwidth profile.Value) map[string]any {
+		figures := map[string]any{}
+		for key, value := range map[string]profile.Value{"latency": latency, "bandwidth": bandwidth} {
+			if figures[key] = nil; value.Known && !math.IsInf(value.Number, 0) {
+				figures[key] = value.Number
+			}
+		}
+		return figures
+	}
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(map[string]any{
+		"json_version": 1, "wallclock": a.measured, "modelled_seconds": a.Modelled, "model_error": a.modelError(),
+		"predicted_seconds": a.Predicted, "cpu": a.machine.Speed, "network": network(a.target()),
+		"measured_network": network(a.replay.Network.Latency, a.replay.Network.Bandwidth()), "warnings": a.notes,
+	})
+}
