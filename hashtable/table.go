@@ -9,7 +9,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 )
 
-// Entry is the total of one signature, in one cache line. Times are in ticks.
+// Entry is the total of one signature. Times are in ticks.
 type Entry struct {
 	Key           Key
 	Count         uint64 // 0 in an entry that is not in use
@@ -18,6 +18,8 @@ type Entry struct {
 	Before        uint64 // from the end of the thread's previous call
 	BeforeSquares float64
 	Min, Max      float32
+	// BeforeMin and BeforeMax are those of a single call.
+	BeforeMin, BeforeMax float32
 }
 
 // Merge adds other's calls to e.
@@ -27,6 +29,12 @@ func (e *Entry) Merge(other *Entry) {
 	}
 	if other.Max > e.Max {
 		e.Max = other.Max
+	}
+	if e.Count == 0 || other.BeforeMin < e.BeforeMin {
+		e.BeforeMin = other.BeforeMin
+	}
+	if other.BeforeMax > e.BeforeMax {
+		e.BeforeMax = other.BeforeMax
 	}
 	e.Total += other.Total
 	e.Bytes += other.Bytes

@@ -71,6 +71,15 @@ type Process struct {
 	NoteObjects func()
 	// LogFolder is the absolute path of the folder that this rank would write a log to.
 	LogFolder string
+	Start
+}
+
+// Start is what only the process's C side knows or can do.
+type Start struct {
+	// MPIFollows says that the profiler is being started by MPI_Init.
+	MPIFollows bool
+	// EncodeEvent fills in a perf_event_attr for one of libpfm4's names. It may be nil.
+	EncodeEvent func(name string, attr []byte) error
 }
 
 // Collection is the making of one profile.Rank. The runtime has filled in the

@@ -34,6 +34,8 @@ func cType(name string, large bool) string {
 		return "MPI_" + strings.ToUpper(name[:1]) + name[1:]
 	case "newcomm":
 		return "MPI_Comm *"
+	case "newwin", "freed":
+		return "MPI_Win *"
 	case "held":
 		return "MPI_Request"
 	case "request", "requests":

@@ -51,7 +51,7 @@ func wrapper(f function) string {
 	if f.has("statuses") {
 		lines = append(lines, "statuses = with_statuses(&call, statuses);")
 	}
-	lines = append(lines, "call_start(&call);", "int result = "+real+";", "call_stop(&call);")
+	lines = append(lines, "int result = "+real+";", "call_stop(&call);")
 	lines = append(lines, outcome(f)...)
 	lines = append(lines, "call_end(&call);", "return result;")
 	return fmt.Sprintf("\nstatic int wrap_%s(%s) {\n  %s\n}\n", f.name, strings.Join(declarations, ", "), strings.Join(lines, "\n  "))

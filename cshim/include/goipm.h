@@ -2,6 +2,7 @@
 #ifndef GOIPM_H
 #define GOIPM_H
 
+#include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -46,6 +47,10 @@ GOIPM_INLINE uint64_t goipm_ticks(void) {
 
 void goipm_choose_clock(void);
 
+/* Now, and the library's load, on both clocks. */
+struct goipm_instant goipm_now(void);
+struct goipm_instant goipm_loaded(void);
+
 /* ---- Life cycle (life.c) ---- */
 
 /* The state file's header while the profiler runs; NULL before, after, and in a forked child. */
@@ -56,6 +61,7 @@ GOIPM_API bool goipm_setting_is_on(const char *name);
 
 /* Starts the core and opens the window, once, and says whether the profiler runs. Not for signal handlers. */
 GOIPM_API bool goipm_start(void);
+bool goipm_start_before_mpi(void);
 
 /* Opens the window anew at the end of MPI_Init. root says whether this rank speaks for the job. */
 GOIPM_API void goipm_open_mpi(int rank, int size, uint64_t cookie, bool root, const char *library);
@@ -66,9 +72,10 @@ struct goipm_transport {
   int (*send)(int to, const void *data, size_t size);
   int (*probe)(int from, size_t *size);
   int (*receive)(int from, void *data, size_t size);
-  /* Collective: each rank writes its part of a file that exists. */
-  int (*write_at)(const char *path, uint64_t offset, const void *data, size_t size);
 };
+
+/* Closes the window, once. */
+GOIPM_API void goipm_close(void);
 
 /* Closes the window and writes the banner and the log, once. Without a transport this process reports by itself. */
 GOIPM_API void goipm_finish(const struct goipm_transport *transport);
@@ -96,6 +103,9 @@ GOIPM_API void goipm_say(const char *format, ...) __attribute__((format(printf, 
 GOIPM_API void goipm_debug(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Writes to stdout (1) or stderr (2), after what the application has buffered there. */
 GOIPM_API void goipm_print(int fd, const char *text, size_t size);
+
+/* Takes back a blocked SIGPIPE or SIGXFSZ that a write of ours has raised. before: what sigpending gave then. */
+void goipm_retract_signals(const sigset_t *before);
 
 /* ---- Threads (thread.c) ---- */
 

@@ -5,7 +5,7 @@
 #include "goipm.h"
 
 enum goipm_op {
-  GOIPM_OP_START,     /* data: environ */
+  GOIPM_OP_START,     /* data: environ; value: whether MPI_Init follows */
   GOIPM_OP_ATTACH,    /* a new thread has taken the slot */
   GOIPM_OP_DRAIN,     /* the thread's buffer */
   GOIPM_OP_OPEN,      /* value: whether this rank is the root; text: the MPI library's version */
@@ -13,6 +13,7 @@ enum goipm_op {
   GOIPM_OP_WARN,      /* text */
   GOIPM_OP_NAME_SITE, /* text: the function; data: the file; value: the line. Returns the site. */
   GOIPM_OP_MODULE,    /* text: a module's name; value: passed to its Signal method, whose result is returned */
+  GOIPM_OP_CLOSE,     /* the window */
   GOIPM_OP_FINISH,    /* data: a goipm_transport, or NULL. Returns 1 if the state file is no longer needed. */
 };
 
@@ -29,7 +30,7 @@ struct goipm_message {
 GOIPM_API int64_t goipm_gate(struct goipm_message message);
 
 /* Loads the core. Says why and returns false if it cannot. */
-bool goipm_gate_open(void);
+bool goipm_gate_open(bool before_mpi);
 
 /* For good, in a forked child. */
 void goipm_gate_close(void);

@@ -140,7 +140,7 @@ struct goipm_thread {
   uint64_t drains;   /* odd during a drain */
   uint64_t progress; /* events applied << 32 | the entry being changed + 1 */
   uint64_t previous; /* the end of the last call that was drained */
-  uint64_t undo[8];  /* that entry as it was */
+  uint64_t undo[10]; /* that entry as it was */
 
   uint64_t scratch[256]; /* the MPI shim's caches */
   struct goipm_event events[GOIPM_BATCH];

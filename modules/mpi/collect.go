@@ -73,22 +73,18 @@ func entryOf(c *modules.Collection, r *row) profile.Entry {
 		Count: int64(r.Count), Bytes: int64(r.Bytes),
 		Time: c.Seconds(r.Total), Min: c.Seconds(uint64(r.Min)), Max: c.Seconds(uint64(r.Max)),
 		Before: c.Seconds(r.Before), BeforeSquares: r.BeforeSquares * tick * tick,
+		BeforeMin: c.Seconds(uint64(r.BeforeMin)), BeforeMax: c.Seconds(uint64(r.BeforeMax)),
 	}
 }
 
-// addTotals derives the rank's and its regions' totals from its entries, which are sorted by region and call.
+// addTotals derives the rank's and its regions' totals from its entries.
 func addTotals(rank *profile.Rank) {
+	rank.SumEntries()
 	type regionThread struct{ region, thread int }
 	inMPI := map[regionThread]profile.Seconds{}
 	for i := range rank.Entries {
 		e := &rank.Entries[i]
-		calls := &rank.Regions[e.Region].Calls
-		if len(*calls) == 0 || (*calls)[len(*calls)-1].Name != e.Call {
-			*calls = append(*calls, profile.Call{Name: e.Call})
-		}
 		kind := mpicall.Lookup(e.Call).Kind
-		addEntry(&(*calls)[len(*calls)-1], e, kind)
-
 		if e.Thread == 0 {
 			addMainTime(rank, kind, e.Time)
 		}
@@ -115,22 +111,5 @@ func addMainTime(rank *profile.Rank, kind mpicall.Kind, time profile.Seconds) {
 		rank.FileIO += time
 	} else {
 		rank.MPI = min(rank.MPI+time, rank.Wall)
-	}
-}
-
-func addEntry(total *profile.Call, e *profile.Entry, kind mpicall.Kind) {
-	if !e.Part {
-		total.Count += e.Count
-		total.Time += e.Time
-	}
-	// MPI_Sendrecv's bytes are those sent.
-	if e.Flow.Moves() && (kind != mpicall.Exchange || e.Flow != profile.Receives) {
-		total.Bytes += e.Bytes
-	}
-	switch e.Flow {
-	case profile.Sends:
-		total.Sent += e.Bytes
-	case profile.Receives:
-		total.Received += e.Bytes
 	}
 }

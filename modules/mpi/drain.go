@@ -91,6 +91,7 @@ func apply(table *hashtable.Table, t *event.Thread, events []event.Event, from i
 			var total, before uint64
 			var squares float64
 			shortest, longest := uint64(math.MaxInt64), uint64(0)
+			nearest, furthest := shortest, longest
 			for e := first; ; {
 				took, gap := elapsed(e.Start, e.End), elapsed(previous, e.Start)
 				previous = e.End
@@ -98,6 +99,7 @@ func apply(table *hashtable.Table, t *event.Thread, events []event.Event, from i
 				before += gap
 				squares += float64(int64(gap)) * float64(int64(gap))
 				shortest, longest = min(shortest, took), max(longest, took)
+				nearest, furthest = min(nearest, gap), max(furthest, gap)
 				if i++; i == len(events) {
 					break
 				}
@@ -109,6 +111,7 @@ func apply(table *hashtable.Table, t *event.Thread, events []event.Event, from i
 			entry.Merge(&hashtable.Entry{
 				Count: count, Total: total, Bytes: count * first.Bytes, Before: before, BeforeSquares: squares,
 				Min: float32(int64(shortest)), Max: float32(int64(longest)),
+				BeforeMin: float32(int64(nearest)), BeforeMax: float32(int64(furthest)),
 			})
 			t.Previous = previous
 		}

@@ -62,7 +62,7 @@ type (
 		Drains   uint64
 		Progress uint64
 		Previous uint64
-		Undo     [8]uint64
+		Undo     [10]uint64
 		Scratch  [256]uint64
 		Events   [1024]Event
 	}

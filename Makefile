@@ -1,0 +1,105 @@
+# make              the library, a shim for each MPI that is found, and the goipm command
+# make demo         profile an example and write its report
+# make test         all tests;  make lint: the linters;  make bench: the benchmarks
+# make deps         what all of those need
+# make install      PREFIX=DIR, DESTDIR=DIR;  make dist: a tarball
+# MPICC="A B" names MPI compilers that are not on PATH.
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SUFFIXES:
+
+BUILD ?= build
+GO ?= go
+OBJCOPY ?= objcopy
+CFLAGS ?= -O2 -g
+
+# The shim reads handles and statuses through pointers of several types.
+ALL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -fPIC -fvisibility=hidden -fno-strict-aliasing -fno-plt -Wall -Wextra \
+	-Icshim/include -MMD -MP $(CPPFLAGS) $(CFLAGS)
+# nodelete: threads and exit handlers point into these libraries.
+ALL_LDFLAGS = -shared -pthread -Wl,-z,nodelete -Wl,-z,noexecstack -Wl,--build-id $(CFLAGS) $(LDFLAGS)
+
+LIBRARY := $(BUILD)/lib/libgoipm.so
+PARTS := $(BUILD)/lib/goipm
+COMMAND := $(BUILD)/bin/goipm
+OBJECTS := $(BUILD)/objects
+
+.PHONY: all clean FORCE
+FORCE:
+
+clean:
+	rm -rf $(BUILD)/bin $(BUILD)/lib $(BUILD)/objects $(BUILD)/test
+
+# ---- The loader ----
+
+LOADER_SOURCES := $(wildcard $(foreach folder,loader gate openmp io counters,cshim/$(folder)/*.c cshim/$(folder)/*.S))
+LOADER_OBJECTS := $(LOADER_SOURCES:cshim/%=$(OBJECTS)/%.o)
+VERSION_SCRIPTS := $(wildcard cshim/*/*.map)
+
+$(OBJECTS)/%.o: cshim/%
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) -c $< -o $@
+
+$(LIBRARY): $(LOADER_OBJECTS) $(VERSION_SCRIPTS)
+	@mkdir -p $(@D)
+	$(CC) $(ALL_LDFLAGS) -Wl,-soname,libgoipm.so $(VERSION_SCRIPTS:%=-Wl,--version-script=%) $(LOADER_OBJECTS) -ldl -o $@
+
+# ---- A shim for each ABI ----
+
+FOUND_MPIS := $(shell sh mk/find-mpi.sh $(MPICC))
+field = $(word $1,$(subst =, ,$2))
+SHIM_SOURCES := $(wildcard cshim/mpi/*.c)
+
+# shim,ABI,FLAGS
+define shim
+SHIMS += $(PARTS)/mpi-$1.so
+SHIM_OBJECTS_$1 := $(SHIM_SOURCES:cshim/mpi/%=$(OBJECTS)/mpi-$1/%.o)
+$(OBJECTS)/mpi-$1/%.o: cshim/mpi/%
+	@mkdir -p $$(@D)
+	$$(CC) $$(ALL_CFLAGS) $2 -c $$< -o $$@
+$(PARTS)/mpi-$1.so: $$(SHIM_OBJECTS_$1)
+	@mkdir -p $$(@D)
+	$$(CC) $$(ALL_LDFLAGS) $$^ -ldl -o $$@
+endef
+$(foreach mpi,$(FOUND_MPIS),$(eval $(call shim,$(call field,1,$(mpi)),-isystem $(call field,3,$(mpi)))))
+$(eval $(call shim,abi,-DGOIPM_STANDARD_ABI))
+
+# ---- Go ----
+
+# Go knows best what has changed, so it always runs; the file is replaced only if it differs.
+replace = if cmp -s $1.new $1; then :; else cp $1.new $1.tmp && mv $1.tmp $1; fi
+
+$(OBJECTS)/overlay.json: mk/overlay.sh $(shell $(GO) env GOROOT 2>/dev/null)/VERSION
+	@mkdir -p $(@D)
+	GO=$(GO) sh mk/overlay.sh $(@D)
+
+# Go's cache does not see the headers that cgo includes from other folders.
+HEADER_SUM = $(firstword $(shell cat cshim/include/goipm.h cshim/include/goipm_core.h cshim/include/goipm_state.h | cksum))
+
+$(OBJECTS)/core-go.a: $(OBJECTS)/overlay.json FORCE
+	@CGO_ENABLED=1 CC="$(CC)" $(GO) build -trimpath -buildmode=c-archive -overlay $< -gcflags=goipm/cmd/core=-D=/$(HEADER_SUM) -o $@.new ./cmd/core
+	@$(call replace,$@)
+
+$(OBJECTS)/core.a: $(OBJECTS)/core-go.a
+	$(OBJCOPY) --rename-section .init_array=goipm_go_init $< $@
+
+CORE_WRAPS := -Wl,--wrap=sigaction -Wl,--wrap=pthread_attr_init
+
+$(PARTS)/core.so: $(OBJECTS)/gate/core/boot.c.o $(OBJECTS)/core.a
+	@mkdir -p $(@D)
+	$(CC) $(ALL_LDFLAGS) $(CORE_WRAPS) -Wl,--exclude-libs,ALL -Wl,-Bsymbolic $^ -ldl -o $@
+
+$(COMMAND): FORCE
+	@CGO_ENABLED=0 $(GO) build -trimpath -o $@ ./cmd/goipm
+
+all: $(LIBRARY) $(SHIMS) $(PARTS)/core.so $(COMMAND)
+	@$(foreach mpi,$(FOUND_MPIS),echo "built the shim for the $(call field,1,$(mpi)) ABI, found through $(call field,2,$(mpi))";)
+	@echo "built the shim for the MPI 5 standard ABI"
+ifeq ($(FOUND_MPIS),)
+	@echo "no MPI was found, so neither Open MPI nor MPICH can be profiled: run make deps, or load your MPI's module," \
+		"or name its compiler with make MPICC=/path/to/mpicc" >&2
+endif
+
+include $(wildcard mk/*.mk)
+-include $(wildcard $(OBJECTS)/*/*.d $(OBJECTS)/*/*/*.d)

@@ -1,0 +1,97 @@
+//go:build linux && cgo
+
+package main
+
+/*
+#include "goipm.h"
+*/
+import "C"
+
+import (
+	"encoding/hex"
+	"os"
+	"strings"
+	"unsafe"
+
+	"goipm/record/statefile"
+	"goipm/runtime"
+)
+
+// host is the runtime.Host of a real process.
+type host struct {
+	environment map[string]string
+	objects     []C.struct_goipm_object
+	fingerprint uintptr
+}
+
+// newHost copies the application's environment; Go itself was started with a private one.
+func newHost(environ unsafe.Pointer) *host {
+	h := &host{environment: map[string]string{}, objects: make([]C.struct_goipm_object, 128)}
+	for next := (**C.char)(environ); next != nil && *next != nil; next = (**C.char)(unsafe.Add(unsafe.Pointer(next), unsafe.Sizeof(next))) {
+		name, value, _ := strings.Cut(C.GoString(*next), "=")
+		if _, earlier := h.environment[name]; !earlier {
+			h.environment[name] = value
+		}
+	}
+	return h
+}
+
+func (h *host) Getenv(name string) string { return h.environment[name] }
+
+func (*host) Hostname() string {
+	name, _ := os.Hostname()
+	return name
+}
+
+func (*host) Ticks() uint64 { return uint64(C.goipm_ticks()) }
+
+func (*host) Print(fd int, text string) { write(fd, text) }
+
+func write(fd int, text string) {
+	C.goipm_print(C.int(fd), (*C.char)(unsafe.Pointer(unsafe.StringData(text))), C.size_t(len(text)))
+}
+
+func (*host) Add(kind uint32, index, size int) []byte {
+	data := C.goipm_state_add(C.uint32_t(kind), C.uint32_t(index), C.size_t(size))
+	if data == nil {
+		return nil
+	}
+	return unsafe.Slice((*byte)(data), size)
+}
+
+func (*host) Sections() []statefile.Section {
+	var sections []statefile.Section
+	for {
+		head := C.goipm_state_section(C.size_t(len(sections)))
+		if head == nil {
+			return sections
+		}
+		data := unsafe.Slice((*byte)(unsafe.Add(unsafe.Pointer(head), unsafe.Sizeof(*head))), head.size)
+		sections = append(sections, statefile.Section{Kind: uint32(head.kind), Index: int(head.index), Data: data})
+	}
+}
+
+func (h *host) Objects() []runtime.Object {
+	count := int(C.goipm_objects(&h.objects[0], C.size_t(len(h.objects))))
+	if count > len(h.objects) {
+		h.objects = make([]C.struct_goipm_object, 2*count)
+		return h.Objects()
+	}
+	var fingerprint uintptr
+	for _, o := range h.objects[:count] {
+		fingerprint = 31*(31*fingerprint+uintptr(o.start)) + uintptr(o.end) + uintptr(o.build_id[0])
+	}
+	if fingerprint == h.fingerprint {
+		return nil
+	}
+	h.fingerprint = fingerprint
+	objects := make([]runtime.Object, count)
+	for i := range objects {
+		o := &h.objects[i]
+		objects[i] = runtime.Object{
+			Path: C.GoString(o.path), BuildID: hex.EncodeToString(unsafe.Slice((*byte)(&o.build_id[0]), o.build_id_size)),
+			Bias: uint64(o.bias), Start: uint64(o.start), End: uint64(o.end),
+		}
+	}
+	return objects
+}

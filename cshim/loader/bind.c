@@ -1,0 +1,146 @@
+/* Finds out which MPI is loaded, and connects the entry points to its shim, or else straight to it. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "goipm_mpi.h"
+
+/* entry.S reads these two. */
+void *goipm_mpi_wrapped[GOIPM_CALLS][2];
+void *goipm_mpi_next[GOIPM_CALLS * GOIPM_FORMS];
+
+enum { LONGEST_NAME = 80, LONGEST_VERSION = 8192 };
+
+static const char names[] = GOIPM_CALL_NAMES;
+static void *handle;
+static struct goipm_mpi_library library;
+
+static const char *name_of(unsigned call) {
+  const char *name = names;
+  while (call--) name += strlen(name) + 1;
+  return name;
+}
+
+static void spell(char *symbol, const char *name, unsigned form) {
+  static const char *const endings[GOIPM_FORMS] = {"", "", "_", "", "__", "", "_f08_", "_f08ts_"};
+  enum { UPPER_CASE = 5 };
+  int length = strlen(name);
+  bool fortran = form >= GOIPM_FORM_FORTRAN, large = fortran && strcmp(name + length - 2, "_c") == 0;
+  snprintf(symbol, LONGEST_NAME, "%sMPI_%.*s%s%s", form == GOIPM_FORM_PMPI ? "P" : "", length - 2 * large, name,
+           endings[form], large ? "large_" : "");
+  for (char *c = symbol; fortran && *c; c++) /* not tolower, which follows the locale */
+    if ((*c | 32) >= 'a' && (*c | 32) <= 'z') *c = form == UPPER_CASE ? *c & ~32 : *c | 32;
+}
+
+static void *function(const char *name) { return dlsym(handle, name); }
+
+static void *variable(const char *name) {
+  void *global = dlsym(RTLD_DEFAULT, name);
+  return global ? global : dlsym(handle, name);
+}
+
+/* Goes by what the library defines, and not by its version string, which a translating layer passes on. */
+static const char *shim_name(void) {
+  int (*abi_version)(int *, int *) = (int (*)(int *, int *))function("PMPI_Abi_get_version");
+  int major = -1, minor = -1;
+  if (abi_version && abi_version(&major, &minor) == 0 && major == 1) return "mpi-abi.so";
+  if (function("ompi_mpi_comm_world")) return "mpi-openmpi.so";
+  if (function("MPIR_Dup_fn")) return "mpi-mpich.so";
+  return NULL;
+}
+
+static const char *read_version(void) {
+  static char version[LONGEST_VERSION];
+  int (*get)(char *, int *) = (int (*)(char *, int *))function("PMPI_Get_library_version"), length;
+  return get && get(version, &length) == 0 && *version ? version : "MPI";
+}
+
+static void find_functions(void) {
+  char symbol[LONGEST_NAME];
+  const char *name = names;
+  for (unsigned call = 0; call < GOIPM_CALLS; call++, name += strlen(name) + 1) {
+    spell(symbol, name, GOIPM_FORM_PMPI);
+    library.real[call] = function(symbol);
+    void *next = library.real[call] ? dlsym(RTLD_NEXT, symbol + 1) : NULL;
+    if (next && next != library.real[call] && next != function(symbol + 1)) library.tool[call] = next;
+  }
+}
+
+static void connect(void *const *wrappers) {
+  bool calls = goipm_header->modules & GOIPM_MODULE_MPI;
+  for (unsigned call = 0; call < GOIPM_CALLS; call++) {
+    if (!library.real[call] || (!calls && call > GOIPM_MPI_Pcontrol)) continue; /* the life cycle comes first */
+    goipm_mpi_wrapped[call][GOIPM_FORM_PMPI] = wrappers[call];
+    /* By way of `forward`, the wrapper learns that the call is one for the other tool. */
+    goipm_mpi_next[call * GOIPM_FORMS + GOIPM_FORM_MPI] = wrappers[call];
+    goipm_mpi_next[call * GOIPM_FORMS + GOIPM_FORM_PMPI] = wrappers[call];
+    if (!library.tool[call]) goipm_mpi_wrapped[call][GOIPM_FORM_MPI] = wrappers[call];
+  }
+}
+
+static void bind(const void *caller) {
+  if (goipm_setting_is_on("IPM_OFF")) {
+    goipm_debug("not profiling: IPM_OFF is set");
+    return;
+  }
+  /* A function that no tool wraps, so that it leads to the library itself. */
+  Dl_info home;
+  void *anchor = goipm_next_symbol("PMPI_Get_version", caller);
+  if (!anchor || !dladdr(anchor, &home) || !(handle = dlopen(home.dli_fname, RTLD_LAZY | RTLD_NOLOAD))) {
+    goipm_debug("not profiling: this MPI has no profiling interface, as a serial stub has none");
+    return;
+  }
+  const char *name = shim_name();
+  if (!name) {
+    goipm_say("not profiling: %s has the ABI of neither Open MPI, MPICH nor the MPI 5 standard", home.dli_fname);
+    return;
+  }
+  goipm_debug("%s needs %s", home.dli_fname, name);
+  void *part = goipm_open_part(name);
+  goipm_mpi_shim_function *shim = part ? (goipm_mpi_shim_function *)dlsym(part, "goipm_mpi_shim") : NULL;
+  if (!shim) return;
+  library.function = function;
+  library.variable = variable;
+  library.version = read_version();
+  find_functions();
+  void *const *wrappers = shim(&library);
+  if (wrappers && goipm_start_before_mpi()) connect(wrappers);
+}
+
+static void bind_once(const void *caller) {
+  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+  static bool tried;
+  uintptr_t inside = goipm_local.inside;
+  goipm_local.inside = UINTPTR_MAX;
+  pthread_mutex_lock(&lock);
+  if (!tried) bind(caller);
+  tried = true;
+  pthread_mutex_unlock(&lock);
+  goipm_local.inside = inside;
+  dlerror();
+}
+
+/* Called by entry.S on the first use of an entry point; returns where it leads. */
+void *goipm_mpi_resolve(unsigned entry, const void *caller) {
+  int saved = errno;
+  unsigned call = entry / GOIPM_FORMS, form = entry % GOIPM_FORMS;
+  if (form < GOIPM_FORM_FORTRAN &&
+      (call == GOIPM_MPI_Init || call == GOIPM_MPI_Init_thread || call == GOIPM_MPI_Session_init))
+    bind_once(caller);
+  void *target = goipm_mpi_next[entry];
+  if (!target) {
+    char symbol[LONGEST_NAME];
+    spell(symbol, name_of(call), form);
+    target = goipm_next_symbol(symbol, caller);
+    if (!target) { /* as the dynamic linker would have ended the process */
+      dprintf(STDERR_FILENO, "symbol lookup error: undefined symbol: %s\n", symbol);
+      _exit(127);
+    }
+    goipm_mpi_next[entry] = target;
+  }
+  errno = saved;
+  return target;
+}

@@ -1,0 +1,166 @@
+/* The profiler's start and end in a process. */
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <sys/random.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "goipm_core.h"
+#include "state.h"
+
+struct goipm_header *goipm_header;
+__thread struct goipm_local goipm_local;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static enum { UNTRIED, RUNNING, CLOSED, OVER } phase;
+static struct goipm_header *header; /* unlike goipm_header, also while CLOSED */
+
+struct turn {
+  uintptr_t inside;
+  int error;
+};
+
+static struct turn take_turn(void) {
+  struct turn turn = {goipm_local.inside, errno};
+  goipm_local.inside = UINTPTR_MAX;
+  pthread_mutex_lock(&lock);
+  return turn;
+}
+
+static void end_turn(struct turn turn) {
+  pthread_mutex_unlock(&lock);
+  goipm_local.inside = turn.inside;
+  errno = turn.error;
+}
+
+bool goipm_setting_is_on(const char *name) {
+  const char *value = getenv(name);
+  return value &&
+         !(strcasecmp(value, "1") && strcasecmp(value, "on") && strcasecmp(value, "yes") && strcasecmp(value, "true"));
+}
+
+/* Go's threads are gone, and the state is the parent's. */
+static void in_child(void) {
+  lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+  phase = OVER;
+  goipm_header = NULL;
+  goipm_local.thread = NULL;
+  goipm_gate_close();
+  goipm_state_forget();
+}
+
+static void open_window(bool root, const char *library) {
+  goipm_gate((struct goipm_message){.op = GOIPM_OP_OPEN, .thread = goipm_local.thread, .value = root, .text = library});
+  if (goipm_openmp_open) goipm_openmp_open();
+  if (goipm_io_open) goipm_io_open();
+}
+
+static bool make_header(void) {
+  header = goipm_state_add(GOIPM_SECTION_HEADER, 0, sizeof *header);
+  if (!header) return false;
+  struct timespec day;
+  clock_gettime(CLOCK_REALTIME, &day);
+  header->loaded = goipm_loaded();
+  header->latest = goipm_now();
+  header->epoch = day.tv_sec * INT64_C(1000000000) + day.tv_nsec - header->latest.nanos;
+  header->pid = getpid();
+  header->size = 1;
+  if (getrandom(&header->cookie, sizeof header->cookie, GRND_NONBLOCK) < 0) header->cookie = header->latest.ticks;
+  return true;
+}
+
+static bool start(bool before_mpi) {
+  if (goipm_setting_is_on("IPM_OFF")) {
+    goipm_debug("not profiling: IPM_OFF is set");
+    return false;
+  }
+  goipm_choose_clock();
+  uint64_t begun = goipm_ticks();
+  pthread_atfork(NULL, NULL, in_child);
+  if (!make_header() || !goipm_gate_open(before_mpi)) {
+    goipm_state_remove();
+    return false;
+  }
+  __atomic_store_n(&goipm_header, header, __ATOMIC_RELEASE);
+  struct goipm_thread *thread = goipm_attach();
+  if (!thread) {
+    goipm_header = NULL;
+    goipm_state_remove();
+    return false;
+  }
+  header->main = thread->slot;
+  header->latest = goipm_now();
+  header->setup = header->latest.ticks - begun;
+  header->opened = header->loaded.ticks + header->setup;
+  open_window(true, "");
+  goipm_debug("the core has started; time comes from %s, and the state is in %s",
+              goipm_counter_is_steady ? "the tick counter" : "CLOCK_MONOTONIC",
+              *goipm_state_path() ? goipm_state_path() : "memory");
+  return true;
+}
+
+static bool start_once(bool before_mpi) {
+  if (__atomic_load_n(&phase, __ATOMIC_ACQUIRE) == UNTRIED) {
+    struct turn turn = take_turn();
+    if (phase == UNTRIED) __atomic_store_n(&phase, start(before_mpi) ? RUNNING : OVER, __ATOMIC_RELEASE);
+    end_turn(turn);
+  }
+  return goipm_header != NULL;
+}
+
+bool goipm_start(void) { return start_once(false); }
+
+bool goipm_start_before_mpi(void) { return start_once(true); }
+
+void goipm_open_mpi(int rank, int size, uint64_t cookie, bool root, const char *library) {
+  struct turn turn = take_turn();
+  if (phase == RUNNING && goipm_attach()) {
+    header->rank = rank;
+    header->size = size;
+    header->cookie = cookie;
+    header->main = goipm_local.thread->slot;
+    header->flags |= GOIPM_FLAG_MPI;
+    header->latest = goipm_now();
+    header->opened = header->latest.ticks;
+    open_window(root, library);
+  }
+  end_turn(turn);
+}
+
+static void close_window(void) {
+  if (phase != RUNNING) return;
+  struct goipm_thread *thread = goipm_attach();
+  if (goipm_openmp_close) goipm_openmp_close();
+  if (goipm_io_close) goipm_io_close();
+  header->latest = goipm_now();
+  header->closed = header->latest.ticks;
+  goipm_gate((struct goipm_message){.op = GOIPM_OP_CLOSE, .thread = thread});
+  goipm_header = NULL;
+  phase = CLOSED;
+}
+
+void goipm_close(void) {
+  struct turn turn = take_turn();
+  close_window();
+  end_turn(turn);
+}
+
+void goipm_finish(const struct goipm_transport *transport) {
+  struct turn turn = take_turn();
+  close_window();
+  if (phase == CLOSED) {
+    phase = OVER;
+    if (goipm_gate((struct goipm_message){.op = GOIPM_OP_FINISH, .data = transport}) == 1) goipm_state_remove();
+  }
+  end_turn(turn);
+}
+
+void goipm_warn(const char *text) { goipm_gate((struct goipm_message){.op = GOIPM_OP_WARN, .text = text}); }
+
+uint64_t goipm_name_site(const char *function, const char *file, int line) {
+  int64_t site =
+      goipm_gate((struct goipm_message){.op = GOIPM_OP_NAME_SITE, .text = function, .data = file, .value = line});
+  return site > 0 ? site : 0;
+}

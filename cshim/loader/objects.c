@@ -1,0 +1,116 @@
+/* What the dynamic linker has loaded, and what it can find. */
+#include <dlfcn.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "goipm.h"
+
+struct listing {
+  struct goipm_object *objects;
+  size_t capacity, count;
+};
+
+static void read_build_id(struct goipm_object *object, const ElfW(Phdr) * segment) {
+  const char *next = (const char *)(object->bias + segment->p_vaddr), *end = next + segment->p_memsz;
+  size_t round = segment->p_align == 8 ? 7 : 3;
+  while (next + sizeof(ElfW(Nhdr)) <= end) {
+    const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)next;
+    const char *value = next + ((sizeof *note + note->n_namesz + round) & ~round);
+    next = value + ((note->n_descsz + round) & ~round);
+    if (next <= end && note->n_type == NT_GNU_BUILD_ID && note->n_namesz == 4 && memcmp(note + 1, "GNU", 4) == 0 &&
+        note->n_descsz <= sizeof object->build_id) {
+      memcpy(object->build_id, value, note->n_descsz);
+      object->build_id_size = note->n_descsz;
+    }
+  }
+}
+
+static int list_object(struct dl_phdr_info *info, size_t size, void *argument) {
+  (void)size;
+  struct listing *listing = argument;
+  if (listing->count++ >= listing->capacity) return 0;
+  struct goipm_object *object = &listing->objects[listing->count - 1];
+  *object = (struct goipm_object){.path = info->dlpi_name, .bias = info->dlpi_addr, .start = UINTPTR_MAX};
+  for (int i = 0; i < info->dlpi_phnum; i++) {
+    const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+    uintptr_t start = object->bias + segment->p_vaddr, end = start + segment->p_memsz;
+    if (segment->p_type == PT_NOTE) read_build_id(object, segment);
+    if (segment->p_type != PT_LOAD) continue;
+    if (start < object->start) object->start = start;
+    if (end > object->end) object->end = end;
+  }
+  return 0;
+}
+
+size_t goipm_objects(struct goipm_object *objects, size_t capacity) {
+  struct listing listing = {objects, capacity, 0};
+  dl_iterate_phdr(list_object, &listing);
+  return listing.count;
+}
+
+static bool is_ours(const void *address) {
+  extern const char __ehdr_start[] __attribute__((visibility("hidden"))),
+      _etext[] __attribute__((visibility("hidden")));
+  return (const char *)address >= __ehdr_start && (const char *)address < _etext;
+}
+
+/* Looks in a loaded object and in what it depends on. A hit keeps the object loaded, since its address is cached. */
+static void *find_from(const char *path, const char *name) {
+  void *handle = path && *path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+  if (!handle) return NULL;
+  void *symbol = dlsym(handle, name);
+  if (symbol && !is_ours(symbol)) return symbol;
+  dlclose(handle);
+  return NULL;
+}
+
+static void *find_anywhere(const char *name) {
+  size_t capacity = goipm_objects(NULL, 0);
+  struct goipm_object *objects = calloc(capacity, sizeof *objects);
+  void *symbol = NULL;
+  if (objects) goipm_objects(objects, capacity);
+  for (size_t i = 0; objects && i < capacity && !symbol; i++) symbol = find_from(objects[i].path, name);
+  free(objects);
+  return symbol;
+}
+
+void *goipm_next_symbol(const char *name, const void *caller) {
+  Dl_info home;
+  void *symbol = dlsym(RTLD_NEXT, name);
+  if (!symbol && caller && dladdr(caller, &home)) symbol = find_from(home.dli_fname, name);
+  if (!symbol) symbol = find_anywhere(name); /* a tail call, or a call through a pointer, hides the caller */
+  dlerror();
+  return symbol;
+}
+
+static char own_folder[PATH_MAX];
+
+/* A relative LD_PRELOAD must be resolved before the application changes its folder; an absolute one can wait. */
+static void find_own_folder(bool now) {
+  Dl_info self;
+  if (*own_folder || !dladdr(own_folder, &self) || (!now && self.dli_fname[0] == '/')) return;
+  if (!realpath(self.dli_fname, own_folder)) snprintf(own_folder, sizeof own_folder, "%s", self.dli_fname);
+  char *slash = strrchr(own_folder, '/');
+  if (slash) *slash = 0;
+}
+
+__attribute__((constructor)) static void note_own_folder(void) {
+  const char *preload = getenv("LD_PRELOAD");
+  if (!preload || preload[0] != '/' || strpbrk(preload, " :")) find_own_folder(false);
+}
+
+void *goipm_open_part(const char *name) {
+  char path[PATH_MAX + 64];
+  find_own_folder(true);
+  snprintf(path, sizeof path, "%s/goipm/%s", own_folder, name);
+  void *part = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  if (part) {
+    goipm_debug("loaded %s", path);
+  } else {
+    goipm_say("not profiling: %s; build and install goipm again, with this MPI's compiler on PATH", dlerror());
+  }
+  return part;
+}

@@ -1,0 +1,137 @@
+/* One call of the application, from the wrapper's first line to its last. The event is written in place, at the end
+   of the thread's buffer, where goipm top finds it while the call lasts. */
+#ifndef GOIPM_CALL_H
+#define GOIPM_CALL_H
+
+#include "library.h"
+
+#pragma GCC visibility push(hidden)
+
+struct call {
+  void *real; /* the function to call */
+  struct goipm_thread *thread;
+  struct goipm_event *event;
+  uint32_t events;     /* of this call so far */
+  struct peers *peers; /* of its communicator or window; NULL if unknown */
+};
+
+/* Where a call comes from and where it goes on to. */
+struct origin {
+  uintptr_t site;
+  void *real;
+};
+
+/* Takes up what entry.S has left for this call, if anything. */
+struct origin origin_of(unsigned id, bool large, uintptr_t site);
+
+/* The thread that records a call; NULL if it is MPI's own call, or if nothing is being recorded. */
+struct goipm_thread *recording_thread(uintptr_t frame);
+
+/* Returns false if the call is only to be passed on. */
+GOIPM_INLINE bool call_begin(struct call *call, unsigned id, bool large) {
+  uintptr_t site = (uintptr_t)__builtin_return_address(0), frame = (uintptr_t)__builtin_dwarf_cfa();
+  struct goipm_thread *thread = goipm_local.thread;
+  call->real = library->real[id];
+  if (goipm_unlikely(!thread || (goipm_local.inside | goipm_local.binding_site))) {
+    struct origin origin = origin_of(id, large, site);
+    site = origin.site;
+    call->real = origin.real;
+    if (!(thread = recording_thread(frame))) return false;
+  }
+  goipm_local.inside = frame;
+  uint64_t now = goipm_ticks();
+  if (goipm_unlikely(now >= thread->due)) {
+    goipm_probe(thread, false);
+    now = goipm_ticks();
+  }
+  struct goipm_event *event = &thread->events[thread->used];
+  event->start = now;
+  event->end = 0;
+  event->site = site;
+  event->bytes = 0;
+  event->call = id;
+  event->region = thread->region;
+  event->role = GOIPM_CALL;
+  event->flow = GOIPM_NO_FLOW;
+  event->op = event->datatype = 0;
+  event->peer = GOIPM_NO_PEER;
+  event->tag = 0;
+  event->comm = event->request = 0;
+  call->thread = thread;
+  call->event = event;
+  call->events = 1;
+  call->peers = NULL;
+  return true;
+}
+
+GOIPM_INLINE void call_stop(struct call *call) { call->event->end = goipm_ticks(); }
+
+void after_call(struct goipm_thread *thread, uint64_t end);
+
+GOIPM_INLINE void call_end(struct call *call) {
+  struct goipm_thread *thread = call->thread;
+  uint64_t end = call->event->end;
+  uint32_t used = thread->used + call->events;
+  thread->mpi += end - call->event->start;
+  __atomic_store_n(&thread->used, used, __ATOMIC_RELEASE);
+  if (goipm_unlikely(used >= GOIPM_BATCH || end >= thread->due)) after_call(thread, end);
+  goipm_local.inside = 0;
+}
+
+/* Empties the buffer of all before the call's events, or of those too if they fill it. */
+struct call make_room(struct call call);
+
+/* Adds an event to a call that has stopped, as a copy of model. It may move call->event. */
+GOIPM_INLINE struct goipm_event *call_add(struct call *call, struct goipm_event model, enum goipm_role role) {
+  if (goipm_unlikely(call->thread->used + call->events >= GOIPM_BATCH)) *call = make_room(*call);
+  struct goipm_event *event = &call->thread->events[call->thread->used + call->events++];
+  *event = model;
+  event->start = call->event->start;
+  event->end = call->event->end;
+  event->role = role;
+  return event;
+}
+
+/* Counts a call of the life cycle, whose time is no part of the window. */
+void record_instant(unsigned id, uintptr_t site);
+
+/* What a thread has looked up lately. It lies in the thread's slot, and starts as zeros. */
+struct caches {
+  struct cached_type {
+    MPI_Datatype handle;
+    uint32_t generation;
+    uint8_t class;
+    uint64_t size;
+  } types[32];
+  struct cached_comm {
+    MPI_Comm handle;
+    uint32_t generation;
+    struct peers *peers;
+  } comms[16];
+  struct {
+    MPI_Win handle;
+    uint32_t generation;
+    struct peers *peers;
+  } window;
+  MPI_Op op;
+  uint8_t op_class;
+  /* For completions: room for so many handles and statuses, and where this call's handles are. */
+  size_t room;
+  MPI_Request *many, *handles;
+  MPI_Status *statuses;
+  struct goipm_event spilled; /* the call's own event, once it has been drained ahead of its last parts */
+};
+_Static_assert(sizeof(struct caches) <= sizeof((struct goipm_thread *)0)->scratch, "the caches must fit");
+
+GOIPM_INLINE struct caches *caches_of(struct goipm_thread *thread) { return (struct caches *)thread->scratch; }
+
+/* The top bits are the best. Handles are addresses, or small numbers under a tag. */
+GOIPM_INLINE uint64_t scatter(uintptr_t handle) { return handle * UINT64_C(0x9e3779b97f4a7c15); }
+
+/* Returns the line of Python that a call from mpi4py stands for, or else site (python.c). */
+uintptr_t python_site(uintptr_t site);
+bool python_is_running(void);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,3 @@
+#include "job.h"
+
+void align_clocks(MPI_Comm ours) { (void)ours; }

@@ -1,0 +1,176 @@
+#include "completions.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "transfers.h"
+
+bool make_room_for(struct caches *caches, size_t requests) {
+  int saved = errno;
+  size_t room = 2 * requests + GOIPM_AWAITED;
+  free(caches->statuses);
+  caches->statuses = calloc(room, sizeof(MPI_Status) + sizeof(MPI_Request));
+  caches->many = caches->statuses ? (MPI_Request *)(caches->statuses + room) : NULL;
+  caches->room = caches->statuses ? room : 0;
+  errno = saved;
+  return caches->room != 0;
+}
+
+/* Adds a completed request to what the call waited for. Receives say the most, and hide the rest. */
+GOIPM_INLINE void awaited(struct goipm_event *call, enum goipm_flow flow, const struct goipm_event *request) {
+  if (call->flow == flow) {
+    call->bytes += request->bytes;
+    if (call->peer != request->peer) call->peer = GOIPM_MANY_PEERS;
+  } else if (call->flow != GOIPM_AWAITS_RECEIVE && (flow != GOIPM_AWAITS_SEND || call->flow == GOIPM_NO_FLOW)) {
+    call->flow = flow;
+    call->bytes = request->bytes;
+    call->peer = request->peer;
+  }
+}
+
+static bool was_cancelled(const MPI_Status *status) {
+  int cancelled = 0;
+  return mpi.Test_cancelled(status, &cancelled) == MPI_SUCCESS && cancelled;
+}
+
+/* MPICH leaves the status of MPI_Isendrecv empty, or as it was. */
+static void exchange_arrived(struct goipm_event *event, struct peers *peers, const MPI_Status *status) {
+#ifdef OPEN_MPI
+  bool trusted = status->MPI_SOURCE >= 0;
+#else
+  bool trusted = status->MPI_SOURCE >= 0 && bytes_in(status) != 0 && bytes_in(status) <= event->bytes &&
+                 (event->peer == GOIPM_ANY_PEER || event->peer == world_rank(peers, status->MPI_SOURCE)) &&
+                 (event->tag < 0 || event->tag == status->MPI_TAG);
+#endif
+  static bool warned;
+  if (trusted) {
+    arrived(event, GOIPM_RECEIVES, peers, status);
+  } else if (event->bytes && !__atomic_exchange_n(&warned, true, __ATOMIC_RELAXED)) {
+    goipm_warn("this MPI does not tell what MPI_Isendrecv received, so its bytes received are an upper bound");
+  }
+}
+
+/* status is NULL if the request has failed. */
+GOIPM_INLINE void settle(struct call *call, const struct goipm_request *request, const MPI_Status *status) {
+  const struct goipm_event *posted = &request->posted;
+  if (goipm_unlikely(!status)) return;
+  if (goipm_unlikely(request->active & CANCEL_ASKED) && was_cancelled(status)) {
+    call_add(call, *posted, GOIPM_CANCELS);
+  } else if (posted->flow != GOIPM_POSTS) {
+    if (posted->flow == GOIPM_SENDS) awaited(call->event, GOIPM_AWAITS_SEND, posted);
+    if (posted->flow == GOIPM_CONTRIBUTES) awaited(call->event, GOIPM_AWAITS_COLLECTIVE, posted);
+    if (tracing) call_add(call, *posted, GOIPM_COMPLETES);
+  } else if (goipm_unlikely(posted->peer == GOIPM_NO_PEER)) {
+    struct goipm_event *read = call_add(call, *posted, GOIPM_SETTLES);
+    read->flow = GOIPM_READS_FILE;
+    read->bytes = bytes_in(status);
+  } else {
+    struct goipm_event *receive = call_add(call, *posted, GOIPM_SETTLES);
+    struct peers *peers = (struct peers *)(uintptr_t)request->group;
+    receive->flow = GOIPM_RECEIVES;
+    if (goipm_unlikely(request->receives)) {
+      exchange_arrived(receive, peers, status);
+    } else if (goipm_likely(!posted->bytes)) {
+      arrived(receive, GOIPM_RECEIVES, peers, status);
+    }
+    awaited(call->event, GOIPM_AWAITS_RECEIVE, receive);
+  }
+}
+
+GOIPM_INLINE void complete_one(struct call *call, MPI_Request handle, const MPI_Status *status) {
+  if (handle == MPI_REQUEST_NULL) return;
+  struct shard *shard = lock_shard(KEY(handle));
+  uint64_t *link = find_link(shard, KEY(handle), call->event->start);
+  if (goipm_unlikely(!link)) {
+    unlock_shard(shard);
+    return;
+  }
+  /* A copy, since settling may drain or call MPI, which must not happen under the lock. */
+  struct goipm_request request = *linked(link);
+  if (request.persistent) {
+    linked(link)->active = 0;
+  } else {
+    unlink_request(shard, link);
+  }
+  unlock_shard(shard);
+  if (request.active) settle(call, &request, status);
+  if (goipm_unlikely(request.group) && !request.persistent) peers_release((struct peers *)(uintptr_t)request.group);
+}
+
+void complete(struct call *call, uint32_t count, const int *places, const MPI_Status *statuses) {
+  const MPI_Request *handles = caches_of(call->thread)->handles;
+  for (uint32_t i = 0; i < count; i++) {
+    uint32_t place = places ? (uint32_t)places[i] : i;
+    if (place < call->thread->waits) complete_one(call, handles[place], &statuses[i]);
+  }
+}
+
+struct call settle_after_error(struct call call, int error, const MPI_Request *requests, const int *count,
+                               const int *places, const MPI_Status *statuses) {
+  MPI_Request *handles = caches_of(call.thread)->handles;
+  uint32_t waits = call.thread->waits;
+  int class = MPI_ERR_OTHER;
+  if (statuses && waits && mpi.Error_class(error, &class) == MPI_SUCCESS && class == MPI_ERR_IN_STATUS) {
+    for (uint32_t i = 0; i < (count ? (uint32_t)*count : waits) && i < waits; i++) {
+      uint32_t place = places ? (uint32_t)places[i] : i;
+      if (place >= waits || statuses[i].MPI_ERROR != MPI_SUCCESS) continue;
+      complete_one(&call, handles[place], &statuses[i]);
+      handles[place] = MPI_REQUEST_NULL;
+    }
+  }
+  for (uint32_t i = 0; i < waits; i++)
+    if (requests[i] == MPI_REQUEST_NULL) complete_one(&call, handles[i], NULL);
+  return call;
+}
+
+void looked_at(struct call *call, MPI_Request handle, int done, const MPI_Status *status) {
+  struct goipm_request *request = done ? recall(KEY(handle)) : NULL;
+  if (!done) call->event->flow = GOIPM_FINDS_NOTHING;
+  if (!request || !request->active || request->posted.flow != GOIPM_POSTS) return;
+  settle(call, request, status);
+  request->active = 0;
+}
+
+/* From now on the request counts as posted by this call. Returns NULL if it moves nothing. */
+static const struct goipm_event *activate(const struct goipm_event *start, MPI_Request handle) {
+  struct goipm_request *request = recall(KEY(handle));
+  if (!request || !request->persistent) return NULL;
+  request->active = ACTIVE;
+  request->posted.start = start->start;
+  request->posted.end = start->end;
+  request->posted.site = start->site;
+  request->posted.call = start->call;
+  request->posted.region = start->region;
+  return &request->posted;
+}
+
+void started(struct call *call, const MPI_Request *request) {
+  const struct goipm_event *posted = activate(call->event, *request);
+  if (posted) *call->event = *posted;
+}
+
+void started_all(struct call *call, int count, const MPI_Request *requests) {
+  for (int i = 0; i < count; i++) {
+    const struct goipm_event *posted = activate(call->event, requests[i]);
+    if (posted) call_add(call, *posted, GOIPM_PART);
+  }
+}
+
+void cancels(struct call *call, const MPI_Request *handle) {
+  if (!handle) return;
+  /* Under the lock, since another thread may be waiting for this very request. */
+  struct shard *shard = lock_shard(KEY(*handle));
+  uint64_t *link = find_link(shard, KEY(*handle), UINT64_MAX);
+  if (link && linked(link)->active) {
+    linked(link)->active |= CANCEL_ASKED;
+    call->event->request = linked(link)->posted.request;
+  }
+  unlock_shard(shard);
+}
+
+void frees_request(struct call *call, const MPI_Request *handle) {
+  struct goipm_request request;
+  if (!handle || !withdraw(KEY(*handle), &request)) return;
+  call->event->request = request.posted.request;
+  if (request.group) peers_release((struct peers *)(uintptr_t)request.group);
+}

@@ -1,0 +1,44 @@
+#include "library.h"
+
+const struct goipm_mpi_library *library;
+struct functions mpi;
+bool concurrent, tracing;
+#ifdef OPEN_MPI
+struct predefined predefined;
+#endif
+
+static void *need(void *(*find)(const char *), const char *name, const char **missing) {
+  void *found = find(name);
+  if (!found) *missing = name;
+  return found;
+}
+
+void *const *goipm_mpi_shim(const struct goipm_mpi_library *loaded) {
+  const char *missing = NULL;
+  library = loaded;
+#define FIND_FUNCTION(name, ...) mpi.name = (int (*)(__VA_ARGS__))need(library->function, "PMPI_" #name, &missing);
+  FUNCTIONS(FIND_FUNCTION)
+#ifdef OPEN_MPI
+#define FIND_VARIABLE(name) predefined.name = need(library->variable, #name, &missing);
+  PREDEFINED(FIND_VARIABLE)
+#endif
+  if (missing) goipm_say("not profiling: this MPI lacks %s; MPI 3.0 or later is needed", missing);
+  return missing ? NULL : wrappers;
+}
+
+uint8_t classify_op(MPI_Op op) {
+  const MPI_Op known[] = {MPI_SUM, MPI_MAX,  MPI_MIN,  MPI_PROD,   MPI_LAND,   MPI_BAND,    MPI_LOR,
+                          MPI_BOR, MPI_LXOR, MPI_BXOR, MPI_MINLOC, MPI_MAXLOC, MPI_REPLACE, MPI_NO_OP};
+  uint8_t place = 0;
+  while (place < sizeof known / sizeof *known && known[place] != op) place++;
+  return place + 1;
+}
+
+uint8_t classify_datatype(MPI_Datatype type) {
+  const MPI_Datatype known[] = {
+      MPI_BYTE,  MPI_CHAR,   MPI_INT,     MPI_LONG, MPI_LONG_LONG,        MPI_UNSIGNED, MPI_UNSIGNED_LONG,
+      MPI_FLOAT, MPI_DOUBLE, MPI_INTEGER, MPI_REAL, MPI_DOUBLE_PRECISION, MPI_COMPLEX,  MPI_DOUBLE_COMPLEX};
+  uint8_t place = 0;
+  while (place < sizeof known / sizeof *known && known[place] != type) place++;
+  return place + 1;
+}

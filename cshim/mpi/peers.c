@@ -1,0 +1,214 @@
+#include "peers.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+uint32_t peers_generation = 1;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static bool started;
+static MPI_Group world_group;
+static int comm_key, window_key;
+/* These two have no attribute: MPI_Finalize deletes MPI_COMM_SELF's while the application may still call. */
+static struct peers *world, *self;
+
+void peers_hold(struct peers *peers) { __atomic_fetch_add(&peers->holders, 1, __ATOMIC_RELAXED); }
+
+void peers_release(struct peers *peers) {
+  if (__atomic_sub_fetch(&peers->holders, 1, __ATOMIC_ACQ_REL) != 0) return;
+  int saved = errno;
+  uintptr_t inside = goipm_local.inside;
+  goipm_local.inside = UINTPTR_MAX;
+  if (started) mpi.Group_free(&peers->group); /* later, MPI may have shut down its groups */
+  goipm_local.inside = inside;
+  free(peers->world);
+  free(peers);
+  errno = saved;
+}
+
+static int forget(void *peers) {
+  __atomic_fetch_add(&peers_generation, 1, __ATOMIC_RELAXED);
+  peers_release(peers);
+  return MPI_SUCCESS;
+}
+
+static int forget_comm(MPI_Comm comm, int key, void *peers, void *state) {
+  (void)comm, (void)key, (void)state;
+  return forget(peers);
+}
+
+static int forget_window(MPI_Win win, int key, void *peers, void *state) {
+  (void)win, (void)key, (void)state;
+  return forget(peers);
+}
+
+/* One rank at a time: Open MPI takes a time that grows with the world's size for each. */
+static int32_t in_world(MPI_Group group, int rank) {
+  int found = MPI_UNDEFINED;
+  mpi.Group_translate_ranks(group, 1, &rank, world_group, &found);
+  return found < 0 ? GOIPM_OUTSIDE_PEER : found;
+}
+
+int32_t translate(struct peers *peers, int rank) {
+  if (!started) return GOIPM_ANY_PEER;
+  int32_t found = in_world(peers->group, rank);
+  peers->world[rank] = found - UNTRANSLATED;
+  return found;
+}
+
+static uint64_t hash_members(MPI_Group group) {
+  int size = 0;
+  uint64_t hash = 0;
+  mpi.Group_size(group, &size);
+  for (int rank = 0; rank < size; rank++)
+    hash = scatter(hash ^ hash >> 32) + scatter(in_world(group, rank) - UNTRANSLATED);
+  return hash;
+}
+
+/* Those who share a group make its communicators in the same order, so no message is needed to agree. */
+static uint32_t next_number(uint64_t members) {
+  static struct seen {
+    struct seen *next;
+    uint64_t members, times;
+  } * seen[256];
+  struct seen **place = &seen[scatter(members) >> 56];
+  while (*place && (*place)->members != members) place = &(*place)->next;
+  if (!*place && !(*place = calloc(1, sizeof **place))) return 0;
+  (*place)->members = members;
+  uint64_t hash = scatter(members ^ members >> 32) + scatter(++(*place)->times);
+  return (uint32_t)(scatter(hash ^ hash >> 32) >> 32) | 1;
+}
+
+/* Takes over both groups. remote is MPI_GROUP_NULL but for an intercommunicator. */
+static struct peers *describe(MPI_Group local, MPI_Group remote) {
+  struct peers known = {.inter = remote != MPI_GROUP_NULL, .holders = 1};
+  known.group = known.inter ? remote : local;
+  mpi.Group_size(known.group, &known.size);
+  mpi.Group_size(local, &known.local_size);
+  mpi.Group_rank(local, &known.rank);
+  if (tracing) known.number = next_number(hash_members(local) + (known.inter ? hash_members(remote) : 0));
+  if (known.inter) mpi.Group_free(&local);
+
+  known.world = calloc(known.size, sizeof *known.world);
+  struct peers *peers = known.world ? malloc(sizeof *peers) : NULL;
+  if (peers) return *peers = known, peers;
+  free(known.world);
+  mpi.Group_free(&known.group);
+  return NULL;
+}
+
+static struct peers *describe_comm(MPI_Comm comm) {
+  MPI_Group local, remote = MPI_GROUP_NULL;
+  int inter = 0;
+  if (mpi.Comm_group(comm, &local) != MPI_SUCCESS) return NULL;
+  if (mpi.Comm_test_inter(comm, &inter) == MPI_SUCCESS && inter) mpi.Comm_remote_group(comm, &remote);
+  return describe(local, remote);
+}
+
+void peers_start(MPI_Group group, bool with_world) {
+  pthread_mutex_lock(&lock);
+  if (started) {
+    mpi.Group_free(&world_group);
+  } else {
+    started = mpi.Comm_create_keyval(NULL, forget_comm, &comm_key, NULL) == MPI_SUCCESS &&
+              mpi.Win_create_keyval(NULL, forget_window, &window_key, NULL) == MPI_SUCCESS;
+  }
+  world_group = group;
+  if (with_world) {
+    world = describe_comm(MPI_COMM_WORLD);
+    self = describe_comm(MPI_COMM_SELF);
+    if (world) world->is_world = true;
+  }
+  __atomic_fetch_add(&peers_generation, 1, __ATOMIC_RELAXED);
+  pthread_mutex_unlock(&lock);
+}
+
+void peers_stop(void) {
+  if (!started) return;
+  if (world) peers_release(world);
+  if (self) peers_release(self);
+  world = self = NULL;
+  mpi.Group_free(&world_group);
+  started = false;
+  __atomic_fetch_add(&peers_generation, 1, __ATOMIC_RELAXED);
+}
+
+bool spans_world(MPI_Comm comm) {
+  MPI_Group group;
+  int likeness = MPI_UNDEFINED;
+  if (!started || comm == MPI_COMM_NULL || mpi.Comm_group(comm, &group) != MPI_SUCCESS) return false;
+  mpi.Group_compare(group, world_group, &likeness);
+  mpi.Group_free(&group);
+  return likeness == MPI_IDENT;
+}
+
+static struct peers *attached_to_comm(MPI_Comm comm) {
+  struct peers *peers = NULL;
+  int found = 0;
+  if (mpi.Comm_get_attr(comm, comm_key, &peers, &found) != MPI_SUCCESS) return NULL;
+  if (!found && (peers = describe_comm(comm)) && mpi.Comm_set_attr(comm, comm_key, peers) != MPI_SUCCESS) {
+    peers_release(peers);
+    return NULL;
+  }
+  return peers;
+}
+
+struct peers *look_up_comm(struct cached_comm *cached, MPI_Comm comm) {
+  int saved = errno;
+  *cached = (struct cached_comm){comm, __atomic_load_n(&peers_generation, __ATOMIC_RELAXED), NULL};
+  if (comm == MPI_COMM_WORLD) return cached->peers = world;
+  if (comm == MPI_COMM_SELF) return cached->peers = self;
+  if (!started || !comm || comm == MPI_COMM_NULL) return NULL;
+  pthread_mutex_lock(&lock);
+  cached->peers = attached_to_comm(comm);
+  pthread_mutex_unlock(&lock);
+  errno = saved;
+  return cached->peers;
+}
+
+static struct peers *attached_to_window(MPI_Win win) {
+  struct peers *peers = NULL;
+  MPI_Group group;
+  int found = 0;
+  if (mpi.Win_get_attr(win, window_key, &peers, &found) != MPI_SUCCESS) return NULL;
+  if (found) return peers;
+  peers = mpi.Win_get_group(win, &group) == MPI_SUCCESS ? describe(group, MPI_GROUP_NULL) : NULL;
+  if (peers && mpi.Win_set_attr(win, window_key, peers) != MPI_SUCCESS) {
+    peers_release(peers);
+    return NULL;
+  }
+  return peers;
+}
+
+struct peers *peers_of_window(struct goipm_thread *thread, MPI_Win win) {
+  struct caches *caches = caches_of(thread);
+  uint32_t generation = __atomic_load_n(&peers_generation, __ATOMIC_RELAXED);
+  if (caches->window.handle == win && caches->window.generation == generation) return caches->window.peers;
+  if (!started || !win || win == MPI_WIN_NULL) return NULL;
+  int saved = errno;
+  pthread_mutex_lock(&lock);
+  caches->window.peers = attached_to_window(win);
+  pthread_mutex_unlock(&lock);
+  caches->window.handle = win;
+  caches->window.generation = generation;
+  errno = saved;
+  return caches->window.peers;
+}
+
+void count_neighbours(struct peers *peers, MPI_Comm comm) {
+  int topology = MPI_UNDEFINED, count = 0, unused[2];
+  uint64_t absent = 0;
+  mpi.Topo_test(comm, &topology);
+  if (topology == MPI_GRAPH) mpi.Graph_neighbors_count(comm, peers->rank, &count);
+  if (topology == MPI_DIST_GRAPH) mpi.Dist_graph_neighbors_count(comm, &unused[0], &count, &unused[1]);
+  if (topology == MPI_CART) {
+    mpi.Cartdim_get(comm, &count);
+    for (int axis = 0, below, above; axis < count && axis < 32; axis++)
+      if (mpi.Cart_shift(comm, axis, 1, &below, &above) == MPI_SUCCESS)
+        absent |= (uint64_t)((below == MPI_PROC_NULL) | (above == MPI_PROC_NULL) << 1) << 2 * axis;
+    count *= 2;
+  }
+  peers->absent = absent;
+  __atomic_store_n(&peers->neighbours, count + 1, __ATOMIC_RELEASE);
+}

@@ -1,0 +1,82 @@
+package runtime
+
+import (
+	"fmt"
+	"time"
+
+	"goipm/modules"
+	"goipm/record/event"
+	"goipm/record/statefile"
+	"goipm/report/profile"
+)
+
+// Collect makes a rank's profile from its state alone, which may be that of a
+// running or killed process. The window of such a one ends at its last sign of
+// life: the later of Header.Latest and the newest event.
+func Collect(state *statefile.State) *profile.Rank {
+	return collect(state, startModules(state.Header.Modules))
+}
+
+func collect(state *statefile.State, running []running) *profile.Rank {
+	rank := &profile.Rank{}
+	sites := newSiteIndex(state, rank)
+	c := &modules.Collection{State: state, Rank: rank, End: windowEnd(state), Site: sites.site}
+	describe(c)
+	rank.GPU = sites.gpuRuntime()
+	collectRegions(c)
+	for _, m := range running {
+		if m.failed.Load() {
+			c.Warn("the " + m.name + " module failed, and its figures are missing")
+		} else if failure := attempt(func() { m.Collect(c) }); failure != nil {
+			c.Warn(fmt.Sprintf("the %s module failed, and its figures may be missing: %v", m.name, failure))
+		}
+	}
+	rank.Unseen = unseen(c)
+	return rank
+}
+
+func windowEnd(state *statefile.State) uint64 {
+	header := state.Header
+	if header.Closed != 0 {
+		return header.Closed
+	}
+	end := max(header.Opened, header.Latest.Ticks)
+	for _, t := range state.Threads() {
+		if events := t.Buffered(); len(events) > 0 {
+			end = max(end, events[len(events)-1].End)
+		}
+		if call := t.InProgress(); call != nil {
+			end = max(end, call.Start)
+		}
+	}
+	return end
+}
+
+// describe fills in what is not any module's.
+func describe(c *modules.Collection) {
+	state, header := c.State, c.State.Header
+	facts, _ := statefile.Latest[facts](state, factsNote)
+	library, _ := statefile.Latest[string](state, libraryNote)
+	used, _ := statefile.Latest[usage](state, usageNote)
+	start, end := time.Unix(0, state.UnixNanos(header.Opened)), time.Unix(0, state.UnixNanos(c.End))
+	withMPI := header.Flags&event.FlagMPI != 0
+
+	rank := c.Rank
+	rank.Job = profile.Job{
+		Format: profile.Format, Version: facts.Version, Cookie: fmt.Sprintf("%016x", header.Cookie),
+		ID: facts.JobID, Account: facts.Account, User: facts.User, Machine: facts.Machine, System: facts.System,
+		Command: string(facts.Command), Executable: string(facts.Executable), MPILibrary: library, NoMPI: !withMPI,
+		Size: max(int(header.Size), 1), Hosts: 1, Start: start, End: end, Nested: facts.Nested,
+	}
+	rank.Rank, rank.Host, rank.PID, rank.Start, rank.End = int(header.Rank), facts.Host, int(header.Pid), start, end
+	rank.Wall = c.Seconds(c.End - min(header.Opened, c.End))
+	if withMPI && header.Opened > header.Loaded.Ticks {
+		rank.Startup = c.Seconds(header.Opened - header.Loaded.Ticks)
+	}
+	rank.User, rank.System = profile.Seconds(used.User.Seconds()), profile.Seconds(used.System.Seconds())
+	rank.PeakMemory, rank.Preemptions = used.PeakMemory, used.Preemptions
+	rank.CPUs, rank.HostCPUs = facts.CPUs, facts.HostCPUs
+	rank.MPIOff = withMPI && header.Modules&event.ModuleMPI == 0
+	rank.Unfinished = header.Closed == 0
+	rank.Warnings = statefile.Notes[string](state, warningNote)
+}

@@ -1,0 +1,98 @@
+package runtime
+
+import (
+	"bytes"
+	"cmp"
+	"os"
+	"strconv"
+	"strings"
+
+	"goipm/internal/version"
+	"goipm/runtime/config"
+)
+
+// The kinds of the runtime's notes in the state file.
+const (
+	factsNote   = "facts"
+	libraryNote = "library"
+	warningNote = "warning"
+	usageNote   = "usage"
+	objectNote  = "object"
+	siteNote    = "site"
+	regionNote  = "region"
+)
+
+// facts is what is known of a process from its start.
+type facts struct {
+	Version, Host, User string
+	JobID, Account      string
+	Machine, System     string
+	Command, Executable []byte // not always UTF-8
+	Nested              bool
+	CPUs                string
+	HostCPUs            int
+}
+
+func readFacts(host Host, settings config.Config) facts {
+	first := func(names ...string) string {
+		for _, name := range names {
+			if value := host.Getenv(name); value != "" {
+				return value
+			}
+		}
+		return ""
+	}
+	architecture, system := platform()
+	command, _ := os.ReadFile("/proc/self/cmdline")
+	executable, _ := os.Readlink("/proc/self/exe")
+	const longestCommand = 4096
+	command = bytes.TrimRight(command[:min(len(command), longestCommand)], "\x00")
+	return facts{
+		Version: version.Number, Host: host.Hostname(), User: userName(first("USER", "LOGNAME")),
+		JobID:   first("SLURM_JOB_ID", "SLURM_JOBID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID", "COBALT_JOBID", "OAR_JOB_ID", "LOADL_STEP_ID", "JOB_ID"),
+		Account: first("SLURM_JOB_ACCOUNT", "PBS_ACCOUNT", "LSB_PROJECT_NAME", "SGE_ACCOUNT"),
+		Machine: cmp.Or(settings.Machine, architecture), System: architecture + "_" + system,
+		Command: bytes.ReplaceAll(command, []byte{0}, []byte{' '}), Executable: []byte(executable),
+		Nested: settings.Nested, CPUs: procStatus("Cpus_allowed_list"), HostCPUs: onlineCPUs(),
+	}
+}
+
+// userName never asks the name service: thousands of ranks would ask at once.
+func userName(fromEnvironment string) string {
+	if fromEnvironment != "" {
+		return fromEnvironment
+	}
+	uid := strconv.Itoa(os.Getuid())
+	users, _ := os.ReadFile("/etc/passwd")
+	for line := range strings.Lines(string(users)) {
+		if fields := strings.Split(line, ":"); len(fields) > 2 && fields[2] == uid {
+			return fields[0]
+		}
+	}
+	return uid
+}
+
+// procStatus returns a field of /proc/self/status, or "".
+func procStatus(field string) string {
+	status, _ := os.ReadFile("/proc/self/status")
+	_, rest, _ := strings.Cut(string(status), "\n"+field+":")
+	return firstLine(rest)
+}
+
+func onlineCPUs() (count int) {
+	list, _ := os.ReadFile("/sys/devices/system/cpu/online")
+	for span := range strings.SplitSeq(firstLine(string(list)), ",") {
+		from, to, _ := strings.Cut(span, "-")
+		first, err1 := strconv.Atoi(from)
+		last, err2 := strconv.Atoi(cmp.Or(to, from))
+		if err1 == nil && err2 == nil {
+			count += last - first + 1
+		}
+	}
+	return count
+}
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return strings.Join(strings.Fields(line), " ")
+}

@@ -1,0 +1,275 @@
+package runtime
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"goipm/hashtable"
+	"goipm/modules"
+	"goipm/record/event"
+	"goipm/record/statefile"
+	"goipm/report/profile"
+)
+
+const (
+	deepestShown = 32   // regions nested deeper count as the one around them
+	deepestKept  = 4096 // deeper than this, only the depth is kept
+	overflowName = "(further regions)"
+)
+
+// regionTimes lies in the state file. A region's clock runs while any thread is in it.
+type regionTimes struct {
+	Exits, Wall            uint64
+	User, System           time.Duration
+	Inside, Since          uint64 // threads in it, and the tick at which the first came
+	SinceUser, SinceSystem time.Duration
+	ByMain                 uint64 // 1 if the main thread has entered it
+}
+
+type regionChunk [224]regionTimes
+
+type notedRegion struct {
+	ID, Parent int
+	Name       []byte
+}
+
+type regionKey struct {
+	parent int
+	name   string
+}
+
+// frame is one entry into a region that has not been left.
+type frame struct {
+	name   uint64 // hashed, so that names that are not shown take no memory
+	region int
+	shown  bool // otherwise region is that of the frame below
+}
+
+type stack struct {
+	thread   *event.Thread
+	frames   []frame
+	overflow int
+}
+
+// regions keeps a stack for each thread. A thread whose stack is empty follows the main thread.
+type regions struct {
+	state  *statefile.State
+	nested bool
+	warn   func(string)
+
+	mu     sync.Mutex
+	ids    map[regionKey]int
+	times  []*regionTimes // by ID
+	spare  []regionTimes
+	stacks map[uint32]*stack
+}
+
+func newRegions(state *statefile.State, nested bool, warn func(string)) *regions {
+	return &regions{state: state, nested: nested, warn: warn, ids: map[regionKey]int{}, times: []*regionTimes{{}}, stacks: map[uint32]*stack{}}
+}
+
+func (r *regions) attach(t *event.Thread, now uint64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if left := r.stacks[t.Slot]; left != nil && len(left.frames) > 0 {
+		r.warn("a thread ended inside a region, whose time is therefore too long")
+		r.unwind(left, 0, now)
+	}
+	if r.stacks[t.Slot] == nil {
+		r.stacks[t.Slot] = &stack{thread: t}
+	}
+	r.publish(r.stacks[t.Slot])
+}
+
+// restart forgets the time before the window.
+func (r *regions) restart(now uint64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	used := readUsage()
+	for _, times := range r.times {
+		*times = regionTimes{Inside: times.Inside, ByMain: times.ByMain, Since: now, SinceUser: used.User, SinceSystem: used.System}
+	}
+}
+
+// move enters or leaves a region, and reports whether the thread's region has changed.
+func (r *regions) move(t *event.Thread, enter bool, name string, now func() uint64) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	s := r.stacks[t.Slot]
+	if s == nil {
+		return false
+	}
+	before := t.Region
+	if enter {
+		r.enter(s, name, now)
+	} else {
+		r.leave(s, name, now)
+	}
+	r.publish(s)
+	return t.Region != before
+}
+
+func (r *regions) enter(s *stack, name string, now func() uint64) {
+	depth := len(s.frames)
+	if depth == deepestKept {
+		s.overflow++
+		return
+	}
+	f := frame{name: xxhash.Sum64String(name), region: s.top()}
+	if depth == 0 || r.nested && depth < deepestShown {
+		if id := r.id(f.region, name); id != 0 && id != f.region {
+			f.region, f.shown = id, true
+			times := r.times[id]
+			if times.Inside == 0 {
+				used := readUsage()
+				times.Since, times.SinceUser, times.SinceSystem = now(), used.User, used.System
+			}
+			times.Inside++
+			if s.thread.Slot == r.state.Header.Main {
+				times.ByMain = 1
+			}
+		}
+	}
+	s.frames = append(s.frames, f)
+}
+
+func (r *regions) leave(s *stack, name string, now func() uint64) {
+	if s.overflow > 0 {
+		s.overflow--
+		return
+	}
+	hash := xxhash.Sum64String(name)
+	for depth, f := range slices.Backward(s.frames) {
+		if f.name == hash {
+			if depth != len(s.frames)-1 {
+				r.warn(fmt.Sprintf("region %q was left while regions inside it were open; they were left with it", name))
+			}
+			r.unwind(s, depth, now())
+			return
+		}
+	}
+	r.warn(fmt.Sprintf("region %q was left without having been entered", name))
+}
+
+// unwind leaves all but the first depth frames.
+func (r *regions) unwind(s *stack, depth int, now uint64) {
+	for _, f := range s.frames[depth:] {
+		if !f.shown {
+			continue
+		}
+		times := r.times[f.region]
+		times.Exits++
+		if times.Inside--; times.Inside == 0 {
+			used := readUsage()
+			times.Wall += uint64(max(int64(now-times.Since), 0))
+			times.User += used.User - times.SinceUser
+			times.System += used.System - times.SinceSystem
+		}
+	}
+	s.frames, s.overflow = s.frames[:depth], 0
+}
+
+func (s *stack) top() int {
+	if len(s.frames) == 0 {
+		return 0
+	}
+	return s.frames[len(s.frames)-1].region
+}
+
+// publish tells the shim the region of s's thread, and of those that follow it.
+func (r *regions) publish(s *stack) {
+	main := r.stacks[r.state.Header.Main]
+	set := func(s *stack) {
+		region := s.top()
+		if len(s.frames) == 0 && main != nil {
+			region = main.top()
+		}
+		atomic.StoreUint32(&s.thread.Region, uint32(region))
+	}
+	if s != main || len(r.stacks) == 1 {
+		set(s)
+		return
+	}
+	for _, other := range r.stacks {
+		set(other)
+	}
+}
+
+// id returns the ID of a region, which it makes if need be; 0 without memory.
+func (r *regions) id(parent int, name string) int {
+	if name == profile.NoRegion {
+		name += "_"
+	}
+	if id, ok := r.ids[regionKey{parent, name}]; ok {
+		return id
+	}
+	if len(r.times) >= hashtable.Regions-1 && (name != overflowName || parent != 0) {
+		r.warn("there were too many regions; the later ones are counted together")
+		if parent != 0 {
+			return parent
+		}
+		return r.id(0, overflowName)
+	}
+	if len(r.spare) == 0 {
+		r.spare = statefile.Slice[regionTimes](r.state.Add(event.SectionRegions, 0, statefile.SizeOf[regionChunk]()))
+	}
+	id := len(r.times)
+	if len(r.spare) == 0 || !r.state.Note(regionNote, notedRegion{id, parent, []byte(name)}) {
+		return 0
+	}
+	r.times, r.spare = append(r.times, &r.spare[0]), r.spare[1:]
+	r.ids[regionKey{parent, strings.Clone(name)}] = id
+	return id
+}
+
+// close leaves the regions that are still open at the end of the window.
+func (r *regions) close(now uint64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for key, id := range r.ids {
+		if r.times[id].Inside != 0 {
+			r.warn(fmt.Sprintf("region %q was never left; it counts up to the end of the run", key.name))
+		}
+	}
+	for _, s := range r.stacks {
+		if len(s.frames) > 1 && !r.nested {
+			r.warn("regions were entered more often than they were left")
+		}
+		r.unwind(s, 0, now)
+	}
+}
+
+// collectRegions fills in the rank's regions, all but their calls.
+func collectRegions(c *modules.Collection) {
+	var all []regionTimes
+	for _, section := range c.State.Find(event.SectionRegions) {
+		all = append(all, statefile.Slice[regionTimes](section.Data)...)
+	}
+	rank := c.Rank
+	rank.Regions = []profile.Region{{Name: profile.NoRegion, Exits: 1, Wall: rank.Wall, User: rank.User, System: rank.System}}
+	for _, noted := range statefile.Notes[notedRegion](c.State, regionNote) {
+		if noted.ID != len(rank.Regions) || noted.ID > len(all) || noted.Parent < 0 || noted.Parent >= noted.ID {
+			break
+		}
+		times := all[noted.ID-1]
+		if times.Inside != 0 && c.End > times.Since {
+			times.Wall += c.End - times.Since
+		}
+		region := profile.Region{
+			ID: noted.ID, Parent: noted.Parent, Name: string(noted.Name), Exits: int64(times.Exits), Wall: c.Seconds(times.Wall),
+			User: profile.Seconds(times.User.Seconds()), System: profile.Seconds(times.System.Seconds()),
+		}
+		if outside := &rank.Regions[0]; region.Parent == 0 && times.ByMain != 0 {
+			outside.Wall = max(outside.Wall-region.Wall, 0)
+			outside.User = max(outside.User-region.User, 0)
+			outside.System = max(outside.System-region.System, 0)
+		}
+		rank.Regions = append(rank.Regions, region)
+	}
+}
