@@ -65,6 +65,8 @@ endef
 $(foreach mpi,$(FOUND_MPIS),$(eval $(call shim,$(call field,1,$(mpi)),-isystem $(call field,3,$(mpi)))))
 $(eval $(call shim,abi,-DGOIPM_STANDARD_ABI))
 
+$(OBJECTS)/%/other_wrappers_gen.c.o: ALL_CFLAGS += -O1 -fno-var-tracking
+
 # ---- Go ----
 
 # Go knows best what has changed, so it always runs; the file is replaced only if it differs.

@@ -16,7 +16,8 @@ func outputs(functions []function) map[string]string {
 		"record/mpicall/functions_gen.go": goTable(functions),
 		"cshim/include/goipm_calls_gen.h": callNumbers(functions),
 		"cshim/loader/entries_gen.inc":    entryPoints(functions),
-		"cshim/mpi/wrappers_gen.c":        wrappers(functions),
+		"cshim/mpi/busy_wrappers_gen.c":   wrappers(functions, true),
+		"cshim/mpi/other_wrappers_gen.c":  wrappers(functions, false),
 	}
 }
 

@@ -3,21 +3,37 @@ package main
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
 var countArrays = regexp.MustCompile(`\br?counts\b`)
 
-// wrappers returns cshim/mpi/wrappers_gen.c.
-func wrappers(functions []function) string {
+// busy reports whether programs call f often enough for a few nanoseconds to
+// count. Inlining every wrapper would triple the time of a build.
+func (f function) busy() bool {
+	return !f.large && slices.Contains(strings.Fields(`Send Isend Ssend Issend Recv Irecv Sendrecv Probe Iprobe Improbe
+		Wait Waitall Waitany Waitsome Test Testall Testany Testsome Start Startall
+		Barrier Bcast Reduce Allreduce Iallreduce Allgather Put Get Accumulate Win_flush`), f.name)
+}
+
+// wrappers returns the C file of the busy wrappers, or that of all others. Its table has only those.
+func wrappers(functions []function, busy bool) string {
 	var b strings.Builder
-	b.WriteString(cNotice + "#include \"wrappers.h\"\n")
+	b.WriteString(cNotice)
+	table := "busy_wrappers"
+	if !busy {
+		table = "other_wrappers"
+		b.WriteString("#define GOIPM_RARELY_CALLED\n")
+	}
+	b.WriteString("#include \"wrappers.h\"\n")
+	functions = slices.DeleteFunc(slices.Clone(functions), func(f function) bool { return f.busy() != busy })
 	for _, f := range functions {
 		if !f.byHand {
 			b.WriteString(wrapper(f))
 		}
 	}
-	b.WriteString("\nvoid *const wrappers[GOIPM_CALLS] = {\n")
+	fmt.Fprintf(&b, "\nvoid *const %s[GOIPM_CALLS] = {\n", table)
 	for _, f := range functions {
 		fmt.Fprintf(&b, "    [GOIPM_MPI_%s] = (void *)wrap_%[1]s,\n", f.name)
 	}

@@ -10,7 +10,12 @@
 #include "goipm_state.h"
 
 #define GOIPM_API __attribute__((visibility("default")))
-#define GOIPM_INLINE static inline __attribute__((always_inline, unused))
+#define GOIPM_ALWAYS_INLINE static inline __attribute__((always_inline, unused))
+#ifdef GOIPM_RARELY_CALLED /* for a file of code that should rather be small, and quick to compile */
+#define GOIPM_INLINE static __attribute__((noinline, unused))
+#else
+#define GOIPM_INLINE GOIPM_ALWAYS_INLINE
+#endif
 #define goipm_likely(x) __builtin_expect(!!(x), 1)
 #define goipm_unlikely(x) __builtin_expect(!!(x), 0)
 

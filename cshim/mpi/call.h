@@ -28,8 +28,7 @@ struct origin origin_of(unsigned id, bool large, uintptr_t site);
 struct goipm_thread *recording_thread(uintptr_t frame);
 
 /* Returns false if the call is only to be passed on. */
-GOIPM_INLINE bool call_begin(struct call *call, unsigned id, bool large) {
-  uintptr_t site = (uintptr_t)__builtin_return_address(0), frame = (uintptr_t)__builtin_dwarf_cfa();
+GOIPM_INLINE bool call_begin_from(struct call *call, unsigned id, bool large, uintptr_t site, uintptr_t frame) {
   struct goipm_thread *thread = goipm_local.thread;
   call->real = library->real[id];
   if (goipm_unlikely(!thread || (goipm_local.inside | goipm_local.binding_site))) {
@@ -62,6 +61,10 @@ GOIPM_INLINE bool call_begin(struct call *call, unsigned id, bool large) {
   call->events = 1;
   call->peers = NULL;
   return true;
+}
+
+GOIPM_ALWAYS_INLINE bool call_begin(struct call *call, unsigned id, bool large) {
+  return call_begin_from(call, id, large, (uintptr_t)__builtin_return_address(0), (uintptr_t)__builtin_dwarf_cfa());
 }
 
 GOIPM_INLINE void call_stop(struct call *call) { call->event->end = goipm_ticks(); }

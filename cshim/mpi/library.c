@@ -14,6 +14,8 @@ static void *need(void *(*find)(const char *), const char *name, const char **mi
 }
 
 void *const *goipm_mpi_shim(const struct goipm_mpi_library *loaded) {
+  static void *wrappers[GOIPM_CALLS];
+  for (int call = 0; call < GOIPM_CALLS; call++) wrappers[call] = busy_wrappers[call] ?: other_wrappers[call];
   const char *missing = NULL;
   library = loaded;
 #define FIND_FUNCTION(name, ...) mpi.name = (int (*)(__VA_ARGS__))need(library->function, "PMPI_" #name, &missing);
@@ -24,6 +26,17 @@ void *const *goipm_mpi_shim(const struct goipm_mpi_library *loaded) {
 #endif
   if (missing) goipm_say("not profiling: this MPI lacks %s; MPI 3.0 or later is needed", missing);
   return missing ? NULL : wrappers;
+}
+
+int copy_nothing(MPI_Comm comm, int key, void *state, void *value, void *copy, int *copied) {
+  (void)comm, (void)key, (void)state, (void)value, (void)copy;
+  *copied = 0;
+  return MPI_SUCCESS;
+}
+
+int copy_nothing_of_window(MPI_Win win, int key, void *state, void *value, void *copy, int *copied) {
+  (void)win;
+  return copy_nothing(MPI_COMM_NULL, key, state, value, copy, copied);
 }
 
 uint8_t classify_op(MPI_Op op) {

@@ -36,6 +36,8 @@ extern struct predefined { PREDEFINED(ADDRESS) } predefined;
 /* An argument that is only passed on; see cmd/genwrap/parameters.go. */
 typedef uintptr_t word;
 
+typedef int comm_copier(MPI_Comm, int, void *, void *, void *, int *);
+typedef int win_copier(MPI_Win, int, void *, void *, void *, int *);
 typedef int comm_deleter(MPI_Comm, int, void *, void *);
 typedef int win_deleter(MPI_Win, int, void *, void *);
 
@@ -53,11 +55,11 @@ typedef int win_deleter(MPI_Win, int, void *, void *);
   X(Comm_free, MPI_Comm *) \
   X(Comm_get_parent, MPI_Comm *) \
   X(Comm_set_errhandler, MPI_Comm, MPI_Errhandler) \
-  X(Comm_create_keyval, void *, comm_deleter *, int *, void *) \
+  X(Comm_create_keyval, comm_copier *, comm_deleter *, int *, void *) \
   X(Comm_get_attr, MPI_Comm, int, void *, int *) \
   X(Comm_set_attr, MPI_Comm, int, void *) \
   X(Win_get_group, MPI_Win, MPI_Group *) \
-  X(Win_create_keyval, void *, win_deleter *, int *, void *) \
+  X(Win_create_keyval, win_copier *, win_deleter *, int *, void *) \
   X(Win_get_attr, MPI_Win, int, void *, int *) \
   X(Win_set_attr, MPI_Win, int, void *) \
   X(Group_rank, MPI_Group, int *) \
@@ -90,7 +92,12 @@ extern const struct goipm_mpi_library *library;
 /* Whether several threads may be in MPI at once, and whether IPM_TRACE is on. Set when MPI starts. */
 extern bool concurrent, tracing;
 
-extern void *const wrappers[GOIPM_CALLS];
+/* Each function is in one of these. */
+extern void *const busy_wrappers[GOIPM_CALLS], *const other_wrappers[GOIPM_CALLS];
+
+/* A duplicate gets none of our attributes. Open MPI takes no null pointer for that. */
+comm_copier copy_nothing;
+win_copier copy_nothing_of_window;
 
 /* Places in record/mpicall's lists. */
 uint8_t classify_op(MPI_Op op);

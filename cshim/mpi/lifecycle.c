@@ -117,7 +117,7 @@ static int initialised(struct step *step, unsigned id, int result) {
   job.with_world = true;
   /* MPI_Finalize deletes MPI_COMM_SELF's attributes, the oldest last. The application's own callbacks may send what
      another rank is waiting for, so a gather before them could hang. */
-  job.hooked = mpi.Comm_create_keyval(NULL, at_finalize, &key, NULL) == MPI_SUCCESS &&
+  job.hooked = mpi.Comm_create_keyval(copy_nothing, at_finalize, &key, NULL) == MPI_SUCCESS &&
                mpi.Comm_set_attr(MPI_COMM_SELF, key, NULL) == MPI_SUCCESS;
   open_job(world, true);
   pthread_mutex_unlock(&lock);

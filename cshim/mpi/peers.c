@@ -111,8 +111,8 @@ void peers_start(MPI_Group group, bool with_world) {
   if (started) {
     mpi.Group_free(&world_group);
   } else {
-    started = mpi.Comm_create_keyval(NULL, forget_comm, &comm_key, NULL) == MPI_SUCCESS &&
-              mpi.Win_create_keyval(NULL, forget_window, &window_key, NULL) == MPI_SUCCESS;
+    started = mpi.Comm_create_keyval(copy_nothing, forget_comm, &comm_key, NULL) == MPI_SUCCESS &&
+              mpi.Win_create_keyval(copy_nothing_of_window, forget_window, &window_key, NULL) == MPI_SUCCESS;
   }
   world_group = group;
   if (with_world) {
