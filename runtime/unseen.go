@@ -2,16 +2,11 @@ package runtime
 
 import (
 	"goipm/modules"
+	"goipm/modules/openmp"
 )
 
-// noteUnseen runs in the job, on the closing thread, when the window has closed.
+// noteUnseen has nothing to add to the census that cshim/openmp takes when the window closes.
 func (r *Runtime) noteUnseen(usage) {}
 
 // unseen returns why threads may have computed unseen, or "". The modules have collected.
-func unseen(c *modules.Collection) string {
-	rank := c.Rank
-	if rank.OpenMP == nil && rank.User+rank.System > 1.1*rank.Wall+0.05 {
-		return "the process used more than one core, in threads that are not OpenMP's"
-	}
-	return ""
-}
+func unseen(c *modules.Collection) string { return openmp.Unseen(c) }

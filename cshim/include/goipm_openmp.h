@@ -46,6 +46,7 @@ struct goipm_omp_cell {
 
   /* Only for number 0. */
   uint64_t began; /* 0 unless the region is running */
+  uint64_t ended; /* when it last did */
   uint64_t wall;
   uint64_t serial; /* ticks outside MPI since the previous region */
   uint64_t caller;

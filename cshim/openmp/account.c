@@ -1,6 +1,3 @@
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE
-#endif
 #include "account.h"
 
 #include <errno.h>
@@ -179,6 +176,7 @@ void goipm_omp_end(void) {
   }
   if (team->cell) {
     team->cell->began = 0;
+    team->cell->ended = now;
     if (now > team->began) team->cell->wall += now - team->began;
   }
   if (team->added) __atomic_sub_fetch(&nested_threads, team->added, __ATOMIC_RELAXED);

@@ -1,8 +1,5 @@
 /* Workers must get by without dlopen and dlsym here: a library's constructor may run a region, and it holds the
    dynamic linker's lock meanwhile. dl_iterate_phdr does not take that lock. */
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE
-#endif
 #include "binding.h"
 
 #include <dlfcn.h>

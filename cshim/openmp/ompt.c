@@ -1,7 +1,4 @@
 /* LLVM's and Intel's runtimes, through OMPT. */
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE
-#endif
 #include "ompt.h"
 
 #include <dlfcn.h>

@@ -42,6 +42,17 @@ func settle(cell *ompstate.Cell, now, inMPI uint64) {
 	}
 }
 
+// LastTick returns the newest sign of life in the parallel regions, or 0.
+func LastTick(state *statefile.State) uint64 {
+	var last uint64
+	for _, cells := range settled(state, 0) {
+		for i := range cells {
+			last = max(last, cells[i].Since, cells[i].Ended)
+		}
+	}
+	return last
+}
+
 // split returns the cells' totals before the window and within it.
 func split(state *statefile.State, end uint64) (early, window []ompstate.Cell) {
 	before := map[int][]ompstate.Cell{}

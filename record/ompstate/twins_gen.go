@@ -22,6 +22,7 @@ type (
 		Ticks    [7]uint64
 		Mpi      uint64
 		Began    uint64
+		Ended    uint64
 		Wall     uint64
 		Serial   uint64
 		Caller   uint64
