@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -214,8 +216,55 @@ func TestNamesOfFiles(t *testing.T) {
 	}
 }
 
-// FuzzAnyLogGivesAReportOrOneLine goes all the way, since a value that the
-// reader lets through does its harm in a report.
+// expectReportOrOneLine goes all the way, since a value that the reader lets through does its harm in a report.
+func expectReportOrOneLine(t *testing.T, log []byte) {
+	formats := All(true)
+	report, err := load.Report([]string{load.Stdin}, load.Options{Stdin: bytes.NewReader(log), Traffic: true, Visit: func(r *profile.Rank) {
+		for _, format := range formats {
+			if format.Visit != nil {
+				format.Visit(r)
+			}
+		}
+	}})
+	if err != nil {
+		if !strings.HasPrefix(err.Error(), "stdin: ") || strings.ContainsAny(err.Error(), "\n\r\x1b") {
+			t.Fatalf("the error is %q", err)
+		}
+		return
+	}
+	for key, value := range report.POP.Multiplicative {
+		if inRange := value.Number >= 0 && value.Number <= 1; !inRange {
+			t.Errorf("%s is %v", key, value)
+		}
+	}
+	for _, format := range formats {
+		// The others need samples or a trace, and may say that there are none.
+		if err := format.Write(io.Discard, report); err != nil && (format.Warns || format.Visit != nil) {
+			t.Errorf("%s: %v", format.Name, err)
+		}
+	}
+}
+
+func TestAnyNumbersInALogGiveAReportOrOneLine(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	numbers := regexp.MustCompile(`[" >][0-9][0-9.e-]*`)
+	odd := strings.Fields("0 1 2 -1 -7 255 65536 4000000 9223372036854775807 -9223372036854775808 1e30 -1e30 1e300 1e-320 nan inf")
+	for range 60 {
+		log := []byte("<ipm_job_profile>")
+		for _, r := range pair() {
+			profiletest.FillRecords(r, func() int { return random.IntN(4) })
+			log = xmllog.AppendRank(log, r, false)
+		}
+		rarity := 2 << random.IntN(6)
+		expectReportOrOneLine(t, numbers.ReplaceAllFunc(log, func(match []byte) []byte {
+			if random.IntN(rarity) > 0 {
+				return match
+			}
+			return append([]byte{match[0]}, odd[random.IntN(len(odd))]...)
+		}))
+	}
+}
+
 func FuzzAnyLogGivesAReportOrOneLine(f *testing.F) {
 	samples, _ := filepath.Glob("../xmllog/testdata/*.xml")
 	for _, path := range samples {
@@ -225,36 +274,5 @@ func FuzzAnyLogGivesAReportOrOneLine(f *testing.F) {
 		}
 		f.Add(sample)
 	}
-	log := []byte("<ipm_job_profile>")
-	for _, r := range pair() {
-		log = xmllog.AppendRank(log, r, false)
-	}
-	f.Add(log)
-	f.Fuzz(func(t *testing.T, log []byte) {
-		formats := All(true)
-		report, err := load.Report([]string{load.Stdin}, load.Options{Stdin: bytes.NewReader(log), Traffic: true, Visit: func(r *profile.Rank) {
-			for _, format := range formats {
-				if format.Visit != nil {
-					format.Visit(r)
-				}
-			}
-		}})
-		if err != nil {
-			if !strings.HasPrefix(err.Error(), "stdin: ") || strings.ContainsAny(err.Error(), "\n\r\x1b") {
-				t.Fatalf("the error is %q", err)
-			}
-			return
-		}
-		for key, value := range report.POP.Multiplicative {
-			if inRange := value.Number >= 0 && value.Number <= 1; !inRange {
-				t.Errorf("%s is %v", key, value)
-			}
-		}
-		for _, format := range formats {
-			// The others need samples or a trace, and may say that there are none.
-			if err := format.Write(io.Discard, report); err != nil && (format.Warns || format.Visit != nil) {
-				t.Errorf("%s: %v", format.Name, err)
-			}
-		}
-	})
+	f.Fuzz(expectReportOrOneLine)
 }

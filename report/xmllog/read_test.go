@@ -216,3 +216,26 @@ func FuzzNumbersReadAsStrconvReadsThem(f *testing.F) {
 		}
 	})
 }
+
+func FuzzEveryRankThatIsReadIsValid(f *testing.F) {
+	for _, name := range []string{"format-1.xml", "ipm-0.98.xml", "ipm-2.0.6.xml"} {
+		f.Add(file(f, name))
+	}
+	f.Fuzz(func(t *testing.T, log string) {
+		ranks, _, _ := readAll(log)
+		for _, r := range ranks {
+			warnings := len(r.Warnings)
+			if err := r.Repair(); err != nil {
+				t.Errorf("%v, after warnings %q", err, r.Warnings[:warnings])
+			}
+			for _, e := range r.Entries {
+				if e.Region >= len(r.Regions) || e.Site >= len(r.Sites) || e.Peer >= r.Job.Size || min(e.Region, e.Site, e.Thread) < 0 {
+					t.Errorf("an entry is %+v", e)
+				}
+			}
+			if again, _, err := readAll(logOf(r)); err != nil || len(again) != 1 {
+				t.Errorf("written again, the rank reads as %d ranks, %v", len(again), err)
+			}
+		}
+	})
+}

@@ -3,7 +3,6 @@ package xmllog
 import (
 	"encoding/xml"
 	"os"
-	"reflect"
 	"regexp"
 	"strconv"
 	"strings"
@@ -72,40 +71,12 @@ func TestFormat1IsStillRead(t *testing.T) {
 	expectRank(t, file(t, "format-1.xml"), sample())
 }
 
-// fill gives every tagged field a value of its own.
-func fill(v reflect.Value, next *int) {
-	*next = *next%100 + 1
-	switch {
-	case v.Kind() == reflect.Pointer:
-		v.Set(reflect.New(v.Type().Elem()))
-		fill(v.Elem(), next)
-	case v.Kind() == reflect.Struct:
-		for _, f := range reflect.VisibleFields(v.Type()) {
-			if tag := f.Tag.Get("log"); tag != "" && tag != "-" {
-				fill(v.FieldByIndex(f.Index), next)
-			}
-		}
-	case v.Kind() == reflect.Slice:
-		v.Set(reflect.MakeSlice(v.Type(), 2, 2))
-		fallthrough
-	case v.Kind() == reflect.Array:
-		for i := range v.Len() {
-			fill(v.Index(i), next)
-		}
-	case v.Kind() == reflect.String:
-		v.SetString(`<"&> ` + strconv.Itoa(*next))
-	case v.Kind() == reflect.Bool:
-		v.SetBool(true)
-	case v.CanFloat():
-		v.SetFloat(float64(*next) / 3)
-	default:
-		v.Set(reflect.ValueOf(*next).Convert(v.Type()))
-	}
-}
-
 func TestEveryTaggedFieldOfEveryModuleReadsBack(t *testing.T) {
-	r, next := profiletest.Stencil(0, 1), 0
-	fill(reflect.ValueOf(r).Elem(), &next)
+	r, n := profiletest.Stencil(0, 1), 0
+	profiletest.FillRecords(r, func() int {
+		n = n%100 + 1
+		return n
+	})
 	if r.OpenMP == nil || r.IO == nil || r.Counters == nil || r.Samples == nil || r.Self == nil {
 		t.Fatalf("a record has no tag: %+v", r)
 	}
