@@ -24,6 +24,7 @@ func Write(w io.Writer, r *analysis.Report) error {
 	t.findings()
 	t.calls("", t.s.Calls, t.s.IO.Calls)
 	t.regions()
+	t.openMP()
 	for _, site := range t.s.MergedSites() {
 		if site.Site != (profile.SiteKey{}) {
 			t.item("sites", "", site.Call+" at "+t.s.Describe(site.Site)).call(&site.CallTotal)

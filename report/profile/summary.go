@@ -21,6 +21,9 @@ type Summary struct {
 	Sites   map[SiteCall]*CallTotal  // from table entries
 	Sizes   map[SizeClass]*CallTotal // from the table entries that move data; Count counts messages
 	Places  map[SiteKey]*Place       // every site that any part of the summary names
+	// Inlined has the frames of the sites that lie in inlined code, innermost
+	// first. Package symbols fills it in for a run with samples, outside the job.
+	Inlined map[SiteKey][]Source
 	Timing  Timing
 
 	OpenMP   OpenMPSummary

@@ -30,13 +30,20 @@ func Resolve(s *profile.Summary, options Options) {
 		}
 		keys = append(keys, slices.SortedFunc(maps.Keys(s.Places), profile.SiteKey.Compare)...)
 	}
+	stacks := options.Budget == 0 && s.Samples.Ranks > 0
+	if stacks && s.Inlined == nil {
+		s.Inlined = map[profile.SiteKey][]profile.Source{}
+	}
 	resolver := NewResolver(options)
 	for _, key := range keys {
 		place := s.Places[key]
-		if place == nil || place.Source.Line > 0 || place.Object == (profile.Object{}) {
+		if place == nil || place.Source.Line > 0 && !stacks || place.Object == (profile.Object{}) {
 			continue
 		}
 		if frames := resolver.Frames(place.Object, place.Address); len(frames) > 0 {
+			if stacks && len(frames) > 1 {
+				s.Inlined[key] = frames
+			}
 			if source := applicationFrame(frames); source.Line > 0 || place.Source == (profile.Source{}) {
 				place.Source = source
 			}
