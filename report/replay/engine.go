@@ -159,9 +159,20 @@ func (l *lane) fetch() {
 func (e *engine) finish(l *lane) {
 	e.endSpin(l)
 	if l.Index == 0 && !l.inside {
-		finalize, _ := mpicall.Find("MPI_Finalize")
-		e.compute(l, min(l.rank.End, e.trace.End), e.trace.Site(l.rank, 0, finalize))
+		e.compute(l, min(l.rank.End, e.trace.End), e.lastSite(l))
 	}
+}
+
+// lastSite returns the site that the computing at the end of a trace leads to.
+func (e *engine) lastSite(l *lane) int {
+	switch {
+	case l.call != nil:
+		return l.call.Site
+	case l.now.path != nil && mpicall.Lookup(e.trace.Sites[l.now.path.site].Call).Kind == mpicall.Lifecycle:
+		return int(l.now.path.site)
+	}
+	finalize, _ := mpicall.Find("MPI_Finalize")
+	return e.trace.Site(l.rank, 0, finalize)
 }
 
 // compute takes the lane through the application's own work.

@@ -45,7 +45,7 @@ func (g *ledger) count(l *lane, waits []Wait) {
 		return
 	}
 	g.calls++
-	if l.call.Info().Kind != mpicall.File {
+	if kind := l.call.Info().Kind; kind != mpicall.File && kind != mpicall.Lifecycle {
 		g.site(l.call.Site).Calls++
 	}
 	if g.observer != nil {
@@ -120,10 +120,9 @@ func (g *ledger) call(l *lane, h *hold) {
 }
 
 func (g *ledger) received(l *lane, a *await) {
-	if a.role != receives || !a.message.send.posted.came() || a.message.counted {
+	if a.role != receives || !a.message.send.posted.came() {
 		return
 	}
-	a.message.counted = true
 	g.messages++
 	if sent := &a.message.send.posted; g.observer != nil {
 		g.observer.Message(Message{sent.lane.Thread, l.Thread, sent.real, l.call.End, a.message.bytes})

@@ -15,7 +15,6 @@ type message struct {
 	send, receive side
 	bytes         uint64
 	synchronous   bool
-	counted       bool // a request may be looked at before it is completed
 	next          *message
 }
 

@@ -6,6 +6,10 @@ import (
 	"goipm/report/replay/trace"
 )
 
+// emptyWait is more than a wait for null requests takes. A longer one with no
+// completion was for a request that the shim does not follow, such as MPI_Comm_idup's.
+const emptyWait = 100e-6
+
 // role is a call's part in what it awaits.
 type role uint8
 
@@ -49,10 +53,9 @@ func (e *engine) post(l *lane) {
 		delete(l.requests, c.Events[0].Request)
 		return
 	case treat.peeks:
-		if r, known := l.requests[c.Events[0].Request]; known {
-			l.await(&r)
-		}
-		return
+		info.Kind = mpicall.Complete
+	case info.Kind == mpicall.Complete && info.Mode == mpicall.Blocking && len(c.Events) == 1 && c.End-c.Start > emptyWait:
+		l.reason = foreignRequest
 	}
 	for i := range c.Events {
 		if ev := &c.Events[i]; ev.Role > event.Part {
@@ -60,6 +63,9 @@ func (e *engine) post(l *lane) {
 		} else {
 			e.begin(l, ev, info.Kind, treat)
 		}
+	}
+	if info.Kind == mpicall.File {
+		l.reason = ""
 	}
 	for i := range l.awaits {
 		if a := &l.awaits[i]; a.message != nil {
@@ -76,11 +82,14 @@ func (e *engine) begin(l *lane, ev *event.Event, kind mpicall.Kind, treat *treat
 	switch {
 	case trace.IsCollective(ev):
 		a, l.reason = await{role: joins, share: e.join(l, ev, kind, treat)}, ""
+		if kind == mpicall.Start && ev.Peer >= 0 { // a persistent broadcast and reduction look alike
+			l.rough = unknownPartners
+		}
 	case kind == mpicall.Complete:
 		return
 	case !pointToPoint || kind == mpicall.Start && ev.Flow == event.Contributes:
 		reason = foreignRequest
-		if ev.Request == 0 {
+		if ev.Request == 0 || ev.Flow == event.NoFlow { // MPI_Cancel names a request that is not its own
 			return
 		}
 	case ev.Peer == event.NoPeer || isWildcard(ev):

@@ -106,6 +106,7 @@ func TestACallsTimeIsDividedByCause(t *testing.T) {
 		}, profile.WaitStates{LateSender: 3, Transfer: 1, Cause: causedBy{1: 3}}, 10},
 		{"a cancelled receive takes no message", "MPI_Recv", func(a, b, _ *tt.Thread) {
 			a.Call("MPI_Irecv", 1, 1, tt.Posts(1, 7, 1))
+			a.Call("MPI_Cancel", 2, 2, event.Event{Peer: event.NoPeer, Request: 1})
 			a.Call("MPI_Wait", 2, 2, tt.Cancels(1))
 			a.At(1).Call("MPI_Recv", 3, 6, tt.Receives(1, 7, 8))
 			b.Call("MPI_Send", 5, 5, tt.Sends(0, 7, 8, 0))

@@ -31,7 +31,7 @@ type treatment struct {
 	synchronous   bool // a send that always waits for its receiver
 	summed, whole bool // see share
 	frees         bool
-	peeks         bool // it looks at a request, and leaves it open
+	peeks         bool // it completes a request, though its kind is that of a probe
 }
 
 // treatments returns one for each mpicall.ID, and a last one for those of a later release.
