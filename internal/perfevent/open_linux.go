@@ -53,7 +53,7 @@ func Permitted(c Code, open func(Code) error) (Code, error) {
 		}
 	}
 	if err != nil {
-		return c, explain(c, err, paranoia(), hasPMU(open))
+		return c, explain(err, paranoia(), c.IsSoftware() || hasPMU(open))
 	}
 	if c.UserOnly && c.happensInKernel() {
 		return c, errors.New("it happens in the kernel, which :u leaves out")
@@ -62,6 +62,9 @@ func Permitted(c Code, open func(Code) error) (Code, error) {
 }
 
 var errKernelOnly = errors.New("it happens in the kernel, which this user may not count; perf_event_paranoid of 1 or lower is needed")
+
+// Explain words the failure to open an event that another thread could open.
+func Explain(err error) error { return explain(err, paranoia(), true) }
 
 func isForbidden(err error) bool { return errors.Is(err, unix.EACCES) || errors.Is(err, unix.EPERM) }
 
@@ -75,8 +78,10 @@ func paranoia() int64 {
 	return level
 }
 
-func explain(c Code, err error, paranoia int64, hasPMU bool) error {
+func explain(err error, paranoia int64, hasPMU bool) error {
 	switch {
+	case errors.Is(err, ErrLockedMemory):
+		return err
 	case isForbidden(err) && paranoia > 2:
 		return fmt.Errorf("perf_event_paranoid is %d, and 2 or lower is needed: sysctl kernel.perf_event_paranoid=2", paranoia)
 	case isForbidden(err):
@@ -85,7 +90,7 @@ func explain(c Code, err error, paranoia int64, hasPMU bool) error {
 		return errors.New("this kernel or sandbox has no perf_event_open")
 	case errors.Is(err, unix.EMFILE):
 		return errors.New("too few file descriptors are free; raise ulimit -n")
-	case !c.IsSoftware() && !hasPMU:
+	case !hasPMU:
 		return ErrNoPMU
 	case errors.Is(err, unix.ENOENT), errors.Is(err, unix.EINVAL), errors.Is(err, unix.EOPNOTSUPP):
 		return errors.New("this processor has no such event")
@@ -131,4 +136,22 @@ func Check() Status {
 		}
 	}
 	return status
+}
+
+// ErrLockedMemory is why Map may fail for an event that can be opened.
+var ErrLockedMemory = errors.New("too little memory may be locked; raise ulimit -l or kernel.perf_event_mlock_kb")
+
+// Map opens an event and maps size bytes of it. The event lives until it is
+// unmapped and has no descriptor, which the application could close or run out of.
+func Map(attr *unix.PerfEventAttr, tid, leader, size int) ([]byte, error) {
+	fd, err := Open(attr, tid, leader)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = unix.Close(fd) }()
+	mapping, err := unix.Mmap(fd, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	if errors.Is(err, unix.EPERM) {
+		return nil, ErrLockedMemory
+	}
+	return mapping, err
 }

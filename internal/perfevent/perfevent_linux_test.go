@@ -151,11 +151,11 @@ func TestAnOrdinaryUserCountsUserModeAndNoMigrations(t *testing.T) {
 
 func TestAFailureNamesItsRemedy(t *testing.T) {
 	for want, got := range map[string]error{
-		"perf_event_paranoid is 3, and 2 or lower": explain(Code{}, unix.EACCES, 3, true),
-		"seccomp":              explain(Code{}, unix.EPERM, 2, true),
-		"no hardware counters": explain(Code{}, unix.ENOENT, 2, false),
-		"no such event":        explain(Code{}, unix.ENOENT, 2, true),
-		"ulimit -n":            explain(Code{}, unix.EMFILE, 2, true),
+		"perf_event_paranoid is 3, and 2 or lower": explain(unix.EACCES, 3, true),
+		"seccomp":              explain(unix.EPERM, 2, true),
+		"no hardware counters": explain(unix.ENOENT, 2, false),
+		"no such event":        explain(unix.ENOENT, 2, true),
+		"ulimit -n":            explain(unix.EMFILE, 2, true),
 	} {
 		if !strings.Contains(got.Error(), want) {
 			t.Errorf("got %q, want %q in it", got, want)

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package counters
+
+type recorder struct{}
