@@ -1,13 +1,63 @@
-// Package sampler is a module.
+// Package sampler samples the call stacks of a process's threads through
+// perf_event_open's ring buffers. It uses no signal and holds no descriptor;
+// one thread of its own empties the rings into a table of bounded size.
 package sampler
 
-import "goipm/modules"
+import (
+	"goipm/modules"
+	"goipm/record/mpicall"
+	"goipm/record/statefile"
+	"goipm/report/profile"
+)
 
 // Module is the sampler module.
-type Module struct{}
+type Module struct {
+	recorder // all that is needed only in a job
+}
 
 // New returns the module.
 func New() modules.Module { return &Module{} }
 
-// Collect adds the module's part to the rank.
-func (m *Module) Collect(*modules.Collection) {}
+const settingsNote = "sampler.settings"
+
+type settings struct {
+	Rate     int
+	Event    string
+	UserOnly bool
+	Absent   string
+}
+
+// Collect adds the samples to the rank.
+func (m *Module) Collect(c *modules.Collection) {
+	s, ok := statefile.Latest[settings](c.State, settingsNote)
+	if !ok {
+		return
+	}
+	samples := &profile.Samples{Rate: s.Rate, Event: s.Event, UserOnly: s.UserOnly, Absent: s.Absent}
+	c.Rank.Samples = samples
+	for _, section := range c.State.Find(totalsSection) {
+		if sums := statefile.As[totals](section.Data); sums != nil {
+			samples.Lost = int64(sums.Lost)
+		}
+	}
+	slots := len(c.State.Threads())
+	for l, record := range records(c.State) {
+		stack := profile.Stack{
+			Cut: l.Flags&isCut != 0, Thread: c.State.ThreadNumber(uint32(l.Thread)),
+			Count: int64(record[countWord]), Time: profile.Seconds(record[nanosWord]) / 1e9,
+		}
+		if l.Flags&isStranger != 0 {
+			stack.Thread = slots + int(l.Thread)
+		}
+		if int(l.Region) < len(c.Rank.Regions) {
+			stack.Region = int(l.Region)
+		}
+		if l.Flags&isInMPI != 0 {
+			stack.Call = mpicall.ID(l.Call).Info().Name
+		}
+		for _, address := range record[recordHead:] {
+			stack.Sites = append(stack.Sites, c.Site(address))
+		}
+		samples.Stacks = append(samples.Stacks, stack)
+	}
+}

@@ -1,0 +1,127 @@
+package sampler
+
+import (
+	"runtime"
+	"slices"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"goipm/internal/procfile"
+)
+
+const (
+	longestNap = 100 * time.Millisecond
+	// A thread that has never called the profiler is sampled once it has used
+	// this much CPU time between two looks. MPI's and Go's helpers seldom do.
+	busy = 5 * time.Millisecond
+)
+
+// watch is the sampler's own thread. A thread fills its ring no faster than
+// the rate, so a timed sleep serves as well as poll, and needs no descriptors.
+func (r *recorder) watch() {
+	defer func() {
+		if failure := recover(); failure != nil {
+			r.process.Warn("an internal error ended the sampling early: %v", failure)
+		}
+	}()
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(time.Millisecond), 0, 0, 0)
+	for unlooked := time.Duration(0); ; {
+		nap := r.round(unlooked >= longestNap)
+		if nap == 0 {
+			return
+		}
+		unlooked = unlooked%longestNap + nap
+		interval := unix.NsecToTimespec(nap.Nanoseconds())
+		_ = unix.Nanosleep(&interval, nil) // time.Sleep would start Go's poller
+	}
+}
+
+// round empties the rings, and returns the time in which the smallest fills by a quarter; 0 after the end.
+func (r *recorder) round(look bool) time.Duration {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.table == nil {
+		return 0
+	}
+	if look {
+		r.look()
+	}
+	nap := longestNap
+	for _, s := range r.streams {
+		r.pull(s)
+		nap = min(nap, time.Duration(len(s.data)/usualSample)*time.Second/time.Duration(4*r.rate))
+	}
+	return max(nap, time.Millisecond)
+}
+
+// look ends the streams of threads that have ended, and starts some for busy strangers.
+func (r *recorder) look() {
+	for i, s := range slices.Backward(r.streams) {
+		if _, alive := cpuTime(s.tid); !alive {
+			r.end(r.streams[i])
+		}
+	}
+	r.strangers.list(false)
+	self := unix.Gettid()
+	for i := range r.strangers.threads {
+		t := &r.strangers.threads[i]
+		now, alive := cpuTime(t.tid)
+		r.strangers.stale = r.strangers.stale || !alive
+		if used := now - t.used; alive && used >= busy && t.tid != self && r.streamOf(t.tid) == nil {
+			if s := r.newStream(t.tid); s != nil {
+				s.label = label{Thread: r.strangers.adopted % 4096, Region: uint16(atomic.LoadUint32(&r.main.Region)), Flags: isStranger}
+				r.strangers.adopted++
+			}
+			r.table.totals.Lost += uint64(used.Seconds() * float64(r.rate))
+		}
+		t.used = now
+	}
+}
+
+// strangers is the threads of the process, among which are those of pools that know nothing of MPI or OpenMP.
+type strangers struct {
+	threads []stranger
+	links   uint64 // of the folder of threads, which has one for each
+	stale   bool
+	adopted uint16
+}
+
+type stranger struct {
+	tid  int
+	used time.Duration
+}
+
+// list brings the threads up to date. With fromNow, the time that they have used so far is forgotten.
+func (s *strangers) list(fromNow bool) {
+	const folder = "/proc/self/task"
+	var status unix.Stat_t
+	if unix.Stat(folder, &status) != nil || uint64(status.Nlink) == s.links && !s.stale && !fromNow { //nolint:unconvert // 32 bits on aarch64
+		return
+	}
+	known := s.threads
+	s.threads, s.links, s.stale = nil, uint64(status.Nlink), false //nolint:unconvert // likewise
+	names, _ := procfile.Names(folder)
+	for _, name := range names {
+		var t stranger
+		t.tid, _ = strconv.Atoi(name)
+		if fromNow {
+			t.used, _ = cpuTime(t.tid)
+		} else if i := slices.IndexFunc(known, func(k stranger) bool { return k.tid == t.tid }); i >= 0 {
+			t = known[i]
+		}
+		s.threads = append(s.threads, t)
+	}
+}
+
+// cpuTime reads the clock that pthread_getcpuclockid would give for a thread.
+func cpuTime(tid int) (used time.Duration, alive bool) {
+	const perThread, scheduled = 4, 2
+	var now unix.Timespec
+	err := unix.ClockGettime(int32(^tid<<3|perThread|scheduled), &now)
+	return time.Duration(now.Nano()), err == nil
+}
