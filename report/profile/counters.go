@@ -44,7 +44,8 @@ type Caveats struct {
 	UserOnly bool `log:"user_only"` // what happened in the kernel is left out
 }
 
-func (c *Caveats) merge(other Caveats) {
+// Merge adds other's caveats.
+func (c *Caveats) Merge(other Caveats) {
 	*c = Caveats{c.Scaled || other.Scaled, c.Spread || other.Spread, c.Mixed || other.Mixed, c.UserOnly || other.UserOnly}
 }
 
@@ -269,7 +270,7 @@ func (s *CountersSummary) addTally(path, event string, other Tally) {
 	tally.Useful += other.Useful
 	tally.Unseen += other.Unseen
 	tally.Ranks += other.Ranks
-	tally.merge(other.Caveats)
+	tally.Merge(other.Caveats)
 	if s.Tallies == nil {
 		s.Tallies = map[string]map[string]*Tally{}
 	}

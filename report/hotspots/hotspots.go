@@ -1,0 +1,212 @@
+// Package hotspots reads a run's samples as functions and call trees, for
+// every format alike. It adds no caller that a sample does not have.
+package hotspots
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+
+	"goipm/report/profile"
+)
+
+// UnknownCallers is shown where a stack was cut.
+const UnknownCallers = "(callers unknown)"
+
+// Stack is some samples with their sites: the instruction, then its callers.
+type Stack struct {
+	profile.StackKey
+	profile.SampleTotal
+	Sites []profile.SiteKey
+}
+
+// Stacks returns a run's stacks in a fixed order. What lies outside main is left out, and is no cut.
+func Stacks(s *profile.Summary) []Stack {
+	keys := slices.SortedFunc(maps.Keys(s.Samples.Stacks), func(a, b profile.StackKey) int {
+		return cmp.Or(cmp.Compare(a.Rank, b.Rank), cmp.Compare(a.Thread, b.Thread), cmp.Compare(a.Region, b.Region),
+			cmp.Compare(a.Call, b.Call), cmp.Compare(a.Frames, b.Frames), cmp.Compare(number(a.Cut), number(b.Cut)))
+	})
+	stacks := make([]Stack, len(keys))
+	for i, key := range keys {
+		stack := Stack{key, *s.Samples.Stacks[key], s.Samples.Sites(key)}
+		for depth, site := range slices.Backward(stack.Sites) {
+			if functionAt(s, site).Name == "main" {
+				stack.Sites, stack.Cut = stack.Sites[:depth+1], false
+				break
+			}
+		}
+		if len(stack.Sites) == 0 {
+			stack.Sites = []profile.SiteKey{{}}
+		}
+		stacks[i] = stack
+	}
+	return stacks
+}
+
+func number(flag bool) int {
+	if flag {
+		return 1
+	}
+	return 0
+}
+
+// Sources returns what lies at a site: the innermost inlined function first,
+// and last the one that holds the code. Code without a symbol is named for its file, as "[libmpi.so.40]".
+func Sources(s *profile.Summary, site profile.SiteKey) []profile.Source {
+	place := s.Places[site]
+	if place == nil {
+		place = &profile.Place{Source: site.Source}
+	}
+	sources := []profile.Source(nil)
+	if len(sources) == 0 {
+		sources = []profile.Source{place.Source}
+	}
+	for i := range sources {
+		sources[i].Function = cmp.Or(sources[i].Function, "["+cmp.Or(objectName(place), "unknown")+"]")
+	}
+	return sources
+}
+
+func objectName(place *profile.Place) string {
+	if place == nil || place.Object.Path == "" {
+		return ""
+	}
+	return path.Base(place.Object.Path)
+}
+
+// Symbol tells a function from all others.
+type Symbol struct{ Name, Object string }
+
+func functionAt(s *profile.Summary, site profile.SiteKey) Symbol {
+	sources := Sources(s, site)
+	return Symbol{sources[len(sources)-1].Function, objectName(s.Places[site])}
+}
+
+// Function is a function with all that was inlined into it.
+type Function struct {
+	Symbol
+	Self  profile.SampleTotal
+	InMPI profile.Seconds // the part of Self.Time
+	// Total includes the functions that it called, as far as their stacks reach it.
+	Total profile.Seconds
+}
+
+// Profile is a run's samples by function.
+type Profile struct {
+	stacks []Stack
+	names  map[profile.SiteKey]Symbol
+}
+
+// New reads the samples of s.
+func New(s *profile.Summary) *Profile {
+	p := &Profile{Stacks(s), map[profile.SiteKey]Symbol{}}
+	for _, stack := range p.stacks {
+		for _, site := range stack.Sites {
+			if _, known := p.names[site]; !known {
+				p.names[site] = functionAt(s, site)
+			}
+		}
+	}
+	return p
+}
+
+// Functions returns the functions of a region or of profile.WholeRun, the one with most time of its own first, and their sum.
+func (p *Profile) Functions(region string) (functions []Function, sum profile.SampleTotal) {
+	totals := map[Symbol]*Function{}
+	seenIn := map[Symbol]int{} // so that recursion counts once
+	for i, stack := range p.stacks {
+		if region != profile.WholeRun && !profile.InRegion(stack.Region, region) {
+			continue
+		}
+		sum.Add(stack.SampleTotal)
+		leaf := profile.At(&totals, p.names[stack.Sites[0]])
+		if leaf.Self.Add(stack.SampleTotal); stack.Call != "" {
+			leaf.InMPI += stack.Time
+		}
+		for _, site := range stack.Sites {
+			if name := p.names[site]; seenIn[name] != i+1 {
+				seenIn[name] = i + 1
+				profile.At(&totals, name).Total += stack.Time
+			}
+		}
+	}
+	for name, function := range totals {
+		function.Symbol = name
+		functions = append(functions, *function)
+	}
+	slices.SortFunc(functions, func(a, b Function) int {
+		return cmp.Or(cmp.Compare(b.Self.Time, a.Self.Time), cmp.Compare(b.Total, a.Total),
+			cmp.Compare(a.Name, b.Name), cmp.Compare(a.Object, b.Object))
+	})
+	return functions, sum
+}
+
+// Node is a function in the call tree. Its time includes its children's.
+type Node struct {
+	Name     string
+	Time     profile.Seconds
+	Children map[string]*Node
+}
+
+// Tree returns the call tree, and the share of the time whose stacks have a caller or need none.
+func (p *Profile) Tree() (root *Node, withCallers float64) {
+	root = &Node{Name: "all"}
+	for _, stack := range p.stacks {
+		node := root
+		descend := func(name string) {
+			node = profile.At(&node.Children, name)
+			node.Name = name
+			node.Time += stack.Time
+		}
+		if root.Time += stack.Time; stack.Cut {
+			descend(UnknownCallers)
+		}
+		for _, site := range slices.Backward(stack.Sites) {
+			descend(p.names[site].Name)
+		}
+		if len(stack.Sites) > 1 || !stack.Cut {
+			withCallers += float64(stack.Time)
+		}
+	}
+	if root.Time > 0 {
+		withCallers /= float64(root.Time)
+	}
+	return root, withCallers
+}
+
+// Absent says why a run has no samples; "" if it has some.
+func Absent(s *profile.Summary) string {
+	switch samples := &s.Samples; {
+	case len(samples.Stacks) > 0:
+		return ""
+	case samples.Ranks == 0:
+		return "the run was not sampled; set IPM_SAMPLE=100"
+	default:
+		return cmp.Or(samples.Absent, "the run was too short for a sample; raise IPM_SAMPLE")
+	}
+}
+
+// Notes returns what a reader must know about the samples, each in lower case and without a full stop.
+func Notes(s *profile.Summary) []string {
+	samples := &s.Samples
+	var notes []string
+	if samples.Ranks < len(s.Rows) {
+		notes = append(notes, fmt.Sprintf("only %d of %d ranks were sampled", samples.Ranks, len(s.Rows)))
+	}
+	if samples.Absent != "" {
+		notes = append(notes, "some ranks could not be sampled: "+samples.Absent)
+	}
+	if samples.Lost > 0 {
+		notes = append(notes, fmt.Sprintf("%d of %d samples were lost", samples.Lost, samples.Lost+samples.Total().Count))
+	}
+	if samples.UserOnly {
+		notes = append(notes, "only user mode was sampled, so time in system calls and page faults is missing")
+	}
+	if samples.Detail > profile.AllDetail {
+		given := []string{"threads", "threads and ranks", "threads, ranks and distant callers", "threads, ranks and callers", "stacks and regions"}
+		notes = append(notes, "there were too many different stacks, so their "+given[min(int(samples.Detail), len(given))-1]+" were not kept")
+	}
+	return notes
+}
