@@ -25,7 +25,7 @@ PARTS := $(BUILD)/lib/goipm
 COMMAND := $(BUILD)/bin/goipm
 OBJECTS := $(BUILD)/objects
 
-.PHONY: all clean FORCE
+.PHONY: all c-parts clean FORCE
 FORCE:
 
 clean:
@@ -95,7 +95,9 @@ $(PARTS)/core.so: $(OBJECTS)/gate/core/boot.c.o $(OBJECTS)/core.a
 $(COMMAND): FORCE
 	@CGO_ENABLED=0 $(GO) build -trimpath -o $@ ./cmd/goipm
 
-all: $(LIBRARY) $(SHIMS) $(PARTS)/core.so $(COMMAND)
+c-parts: $(LIBRARY) $(SHIMS) $(OBJECTS)/gate/core/boot.c.o
+
+all: c-parts $(PARTS)/core.so $(COMMAND)
 	@$(foreach mpi,$(FOUND_MPIS),echo "built the shim for the $(call field,1,$(mpi)) ABI, found through $(call field,2,$(mpi))";)
 	@echo "built the shim for the MPI 5 standard ABI"
 ifeq ($(FOUND_MPIS),)

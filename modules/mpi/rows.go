@@ -26,7 +26,7 @@ func readRows(state *statefile.State) (rows []row, grain hashtable.Grain) {
 		entries := threadEntries(t, chunks[int(t.Slot)])
 		grain = max(grain, hashtable.GrainAt(len(entries)-1))
 		for _, entry := range entries {
-			rows = append(rows, row{entry.Key.Signature(), entry, threadNumber(state, t)})
+			rows = append(rows, row{entry.Key.Signature(), entry, state.ThreadNumber(t.Slot)})
 		}
 	}
 	return rows, grain
@@ -54,17 +54,6 @@ func threadEntries(t *event.Thread, chunks []*hashtable.Chunk) []hashtable.Entry
 		}
 	}
 	return entries
-}
-
-// threadNumber gives the main thread the number 0.
-func threadNumber(state *statefile.State, t *event.Thread) int {
-	switch t.Slot {
-	case state.Header.Main:
-		return 0
-	case 0:
-		return int(state.Header.Main)
-	}
-	return int(t.Slot)
 }
 
 // coarsen merges the rows that are equal at the given grain. From FoldPeers

@@ -69,6 +69,17 @@ func (s *State) Threads() []*event.Thread {
 	return threads
 }
 
+// ThreadNumber returns the number that reports give a slot's threads. The main thread's is 0.
+func (s *State) ThreadNumber(slot uint32) int {
+	switch slot {
+	case s.Header.Main:
+		return 0
+	case 0:
+		return int(s.Header.Main)
+	}
+	return int(slot)
+}
+
 // Seconds converts a number of ticks.
 func (s *State) Seconds(ticks float64) float64 {
 	from, to := s.Header.Loaded, s.Header.Latest

@@ -1,0 +1,60 @@
+# The example, the tests, the linters and the benchmarks. Each installs what it needs, and only then builds,
+# since the build looks for MPIs.
+
+export GOIPM_TOOLS ?= $(abspath $(BUILD))/tools
+export GOIPM_TEST_BUILD := $(abspath $(BUILD))
+JOBS := -j$(shell nproc 2>/dev/null || echo 2)
+AGAIN = $(MAKE) --no-print-directory -s $(JOBS)
+C_FILES = $(filter-out %_gen.c %_gen.h,$(shell git ls-files '*.c' '*.h' '*.cpp'))
+
+.PHONY: deps demo test test-sanitized test-race lint check-generated bench
+
+deps:
+	@sh mk/deps.sh $(GOIPM_TOOLS) demo test lint bench
+
+demo:
+	@sh mk/deps.sh $(GOIPM_TOOLS) demo
+	@$(AGAIN) all
+	@mkdir -p $(BUILD)/demo
+	mpicc -O2 -g examples/heat.c -o $(BUILD)/demo/heat
+	cd $(BUILD)/demo && OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 \
+		../bin/goipm run -- mpirun -n 2 ./heat
+
+# One package at a time: the end-to-end tests measure times.
+test:
+	@sh mk/deps.sh $(GOIPM_TOOLS) demo test
+	@$(AGAIN) all
+	$(GO) test -count=1 -p 1 -timeout 60m ./...
+
+# The C side under AddressSanitizer and UBSan, through the end-to-end tests of package test that exercise it.
+test-sanitized:
+	@sh mk/deps.sh $(GOIPM_TOOLS) demo test
+	@$(AGAIN) all BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
+	GOIPM_TEST_BUILD=$(abspath $(BUILD))/sanitized GOIPM_TEST_PRELOAD=$$($(CC) -print-file-name=libasan.so) \
+		ASAN_OPTIONS=detect_leaks=0 $(GO) test -count=1 -timeout 30m -run "$$(grep -v '^#' test/sanitized.txt | paste -sd'|')" ./test
+
+test-race:
+	$(GO) test -race -short -timeout 30m $$($(GO) list ./... | grep -v '^goipm/test')
+
+lint:
+	@sh mk/deps.sh $(GOIPM_TOOLS) demo test lint
+	$(GO) vet ./...
+	CGO_ENABLED=0 GOOS=darwin $(GO) build -o /dev/null ./cmd/goipm
+	PATH=$(GOIPM_TOOLS)/lint/bin:$$PATH golangci-lint run
+	$(GO) mod tidy -diff
+	clang-format --dry-run -Werror $(C_FILES)
+	@$(AGAIN) c-parts BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror'
+	@$(AGAIN) c-parts BUILD=$(BUILD)/strict-aarch64 CFLAGS='-O1 -Werror' CC=aarch64-linux-gnu-gcc FOUND_MPIS=
+	@$(AGAIN) check-generated
+
+check-generated:
+	@before=$$(git ls-files -z '*_gen.*' | xargs -0 cksum) && $(GO) generate ./... && \
+		[ "$$before" = "$$(git ls-files -z '*_gen.*' | xargs -0 cksum)" ] || \
+		{ echo "generated code was out of date: commit what go generate ./... has changed" >&2; exit 1; }
+
+# PEER_LIB names another profiler, built for Open MPI, to measure beside goipm. BENCH selects benchmarks.
+BENCH ?= .
+bench:
+	@sh mk/deps.sh $(GOIPM_TOOLS) demo test bench
+	@$(AGAIN) all
+	$(GO) test -run '^$$' -bench '$(BENCH)' -p 1 -timeout 120m ./...
