@@ -124,7 +124,7 @@ static bool calls_openmp(const struct object *object, uintptr_t *bound) {
     for (size_t i = 0; relocations && i < dynamic_value(object, tables[t][1]) / sizeof *relocations; i++) {
       const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(relocations[i].r_info)];
       if (symbol == symbols || symbol->st_shndx != SHN_UNDEF || !is_openmp(names + symbol->st_name)) continue;
-      calls = true;
+      calls = calls || ELF64_ST_BIND(symbol->st_info) != STB_WEAK;
       uintptr_t target = *(const uintptr_t *)(object->bias + relocations[i].r_offset);
       if (target && (target < object->start || target >= object->end) && (target < ours.start || target >= ours.end)) {
         *bound = target;

@@ -29,17 +29,20 @@
   X(GOMP_parallel_loop_guided_start, GOMP_1.0) \
   X(GOMP_parallel_loop_runtime_start, GOMP_1.0) \
   X(GOMP_parallel_end, GOMP_1.0) \
+  X(GOMP_sections_start, GOMP_1.0) \
+  X(GOMP_sections2_start, GOMP_5.0) \
+  X(GOMP_sections_next, GOMP_1.0) \
+  X(GOMP_sections_end, GOMP_1.0) \
+  X(GOMP_taskgroup_start, GOMP_4.0) \
+  X(GOMP_taskgroup_end, GOMP_4.0) \
   X(GOMP_task, GOMP_2.0) \
   X(GOMP_taskloop, GOMP_4.5) \
   X(GOMP_taskloop_ull, GOMP_4.5)
 
-/* X(name, version, activity). Each takes at most one word and returns at most one. The two that are useful are here
-   to show the runtime, since the call that ends them may be a jump, which has no caller. */
+/* X(name, version, activity). Each takes at most one word and returns at most one. */
 #define GOIPM_OMP_WAITS(X) \
   X(GOMP_loop_end, GOMP_1.0, IMPLICIT_BARRIER) \
   X(GOMP_loop_end_cancel, GOMP_4.0, IMPLICIT_BARRIER) \
-  X(GOMP_sections_start, GOMP_1.0, USEFUL) \
-  X(GOMP_sections_end, GOMP_1.0, IMPLICIT_BARRIER) \
   X(GOMP_sections_end_cancel, GOMP_4.0, IMPLICIT_BARRIER) \
   X(GOMP_single_copy_start, GOMP_1.0, IMPLICIT_BARRIER) \
   X(GOMP_single_copy_end, GOMP_1.0, IMPLICIT_BARRIER) \
@@ -50,8 +53,6 @@
   X(GOMP_ordered_start, GOMP_1.0, CRITICAL) \
   X(GOMP_taskwait, GOMP_2.0, TASKWAIT) \
   X(GOMP_taskwait_depend, GOMP_5.0, TASKWAIT) \
-  X(GOMP_taskgroup_start, GOMP_4.0, USEFUL) \
-  X(GOMP_taskgroup_end, GOMP_4.0, TASKWAIT) \
   X(omp_set_lock, OMP_3.0, LOCK) \
   X(omp_set_lock_, OMP_3.0, LOCK) \
   X(omp_set_nest_lock, OMP_3.0, LOCK) \

@@ -108,9 +108,8 @@ unsigned goipm_GOMP_parallel_reductions(outlined *function, void *data, unsigned
 
 /* ---- Waits ---- */
 
-GOIPM_INLINE void *wait_in(enum goipm_omp_entry entry, enum goipm_omp_activity activity, void *argument,
-                           const void *caller) {
-  struct goipm_omp_runtime *runtime = goipm_omp_runtime(caller);
+GOIPM_INLINE void *wait_in(struct goipm_omp_runtime *runtime, enum goipm_omp_entry entry,
+                           enum goipm_omp_activity activity, void *argument, const void *caller) {
   void *(*real)(void *) = goipm_omp_entry(runtime, entry, caller);
   if (runtime->is_llvm) {
     goipm_omp_local.next_barrier_is_explicit = activity == GOIPM_OMP_EXPLICIT_BARRIER;
@@ -122,13 +121,50 @@ GOIPM_INLINE void *wait_in(enum goipm_omp_entry entry, enum goipm_omp_activity a
   return result;
 }
 
-#define WAIT(name, version, activity) \
-  void *goipm_##name(void *argument) { return wait_in(GOIPM_OMP_##name, GOIPM_OMP_##activity, argument, CALLER); }
+#define WAIT(name, version, activity)                                                                    \
+  void *goipm_##name(void *argument) {                                                                   \
+    return wait_in(goipm_omp_runtime(CALLER), GOIPM_OMP_##name, GOIPM_OMP_##activity, argument, CALLER); \
+  }
 
 GOIPM_OMP_WAITS(WAIT)
 /* GCC also ends single constructs and static loops with these, and nothing tells the two uses apart. */
 WAIT(GOMP_barrier, , EXPLICIT_BARRIER)
 WAIT(GOMP_barrier_cancel, , EXPLICIT_BARRIER)
+
+/* The call that ends sections or a taskgroup may be a jump, which hides its caller, and the wrong runtime would
+   crash. So it goes where the call before it went. */
+enum { TASKGROUPS = 8 }; /* where more are nested, inner ones overwrite outer ones */
+static __thread struct {
+  struct goipm_omp_runtime *sections, *taskgroups[TASKGROUPS];
+  unsigned depth;
+} started __attribute__((tls_model("initial-exec")));
+
+#define SECTION(name, parameters, arguments)                     \
+  unsigned goipm_##name parameters {                             \
+    started.sections = goipm_omp_runtime(CALLER);                \
+    return REAL(name, started.sections, CALLER)(LIST arguments); \
+  }
+
+SECTION(GOMP_sections_start, (unsigned count), (count))
+SECTION(GOMP_sections2_start, (unsigned count, void *reductions, void *memory), (count, reductions, memory))
+SECTION(GOMP_sections_next, (void), ())
+
+void goipm_GOMP_sections_end(void) {
+  wait_in(started.sections ? started.sections : goipm_omp_runtime(CALLER), GOIPM_OMP_GOMP_sections_end,
+          GOIPM_OMP_IMPLICIT_BARRIER, NULL, CALLER);
+}
+
+void goipm_GOMP_taskgroup_start(void) {
+  struct goipm_omp_runtime *runtime = goipm_omp_runtime(CALLER);
+  started.taskgroups[started.depth++ % TASKGROUPS] = runtime;
+  REAL(GOMP_taskgroup_start, runtime, CALLER)();
+}
+
+void goipm_GOMP_taskgroup_end(void) {
+  struct goipm_omp_runtime *runtime =
+      started.depth ? started.taskgroups[--started.depth % TASKGROUPS] : goipm_omp_runtime(CALLER);
+  wait_in(runtime, GOIPM_OMP_GOMP_taskgroup_end, GOIPM_OMP_TASKWAIT, NULL, CALLER);
+}
 
 /* ---- Tasks ---- */
 

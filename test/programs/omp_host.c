@@ -27,6 +27,7 @@ int main(int argc, char **argv) {
         printf("%d %d\n", ((int (*)(void))dlsym(plugins[p], "compute"))(), *(int *)dlsym(plugins[p], "at_load"));
       }
       for (int p = 0; p < loaded; p++) ((void (*)(void))dlsym(plugins[p], "orphaned"))();
+      for (int p = 0; p < loaded; p++) ((void (*)(void))dlsym(plugins[p], "grouped"))();
     }
   }
 }

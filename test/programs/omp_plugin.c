@@ -16,6 +16,11 @@ __attribute__((noinline)) void orphaned(void) {
   }
 }
 
+void grouped(void) {
+#pragma omp taskgroup
+  orphaned();
+}
+
 /* 1 + 2 + 3 from the threads, 30 from the sections and 300 from the tasks. */
 int compute(void) {
   count = 0;
