@@ -28,6 +28,10 @@ func transferBound(r *run) (Finding, losses) {
 	switch kind := top.info.Kind; {
 	case kind == mpicall.Other || kind == mpicall.Create:
 		f.Advice = fmt.Sprintf("%s moves no data, so this is the library's own work. Call it once outside the loop, and keep its result.", top.Call)
+	case top.Stalled > top.Transfer/2:
+		f.Evidence += fmt.Sprintf(" For %s of that time the partner had posted its side and stayed outside MPI.", percent(float64(top.Stalled/top.Transfer)))
+		f.Advice = "This MPI moves a large message only while both ranks are inside it. Call MPI_Test now and then while computing, " +
+			"or switch on asynchronous progress (MPICH: MPIR_CVAR_ASYNC_PROGRESS=1)."
 	case top.small():
 		f.Advice = "The calls are slow for their size. Check that MPI uses the fast network and that no other process shares the ranks' CPUs."
 	default:

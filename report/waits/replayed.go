@@ -10,8 +10,11 @@ func Replayed(s *profile.Summary, replay *profile.Replay, estimate Split) Split 
 	}
 	split := Split{Ideal: replay.Ideal, Sites: map[profile.SiteCall]SiteSplit{}, Replayed: true, Deficiency: estimate.Deficiency}
 	for key, site := range replay.Sites {
+		if !Communicates(key.Call) {
+			continue
+		}
 		states := States{site.LateSender, site.LateReceiver, site.AtCollective}
-		split.Sites[key] = SiteSplit{Wait: states.Sum(), Transfer: site.Transfer, States: states, Cause: worst(site.Cause)}
+		split.Sites[key] = SiteSplit{Wait: states.Sum(), Transfer: site.Transfer, Stalled: site.Stalled, States: states, Cause: worst(site.Cause)}
 	}
 	if len(s.Timing.Details) == 0 {
 		return split

@@ -46,12 +46,14 @@ func (s States) plus(other States) States {
 // SiteSplit is one call site's time, summed over ranks.
 type SiteSplit struct {
 	Wait, Transfer profile.Seconds
-	States                         // the parts of Wait
-	Cause          profile.RankSet // the ranks that were waited for; empty where little was
+	States         // the parts of Wait
+	// Stalled is the part of Transfer in which the partner was outside MPI. Only a replay knows it.
+	Stalled profile.Seconds
+	Cause   profile.RankSet // the ranks that were waited for; empty where little was
 }
 
 func (s SiteSplit) plus(other SiteSplit) SiteSplit {
-	return SiteSplit{Wait: s.Wait + other.Wait, Transfer: s.Transfer + other.Transfer, States: s.States.plus(other.States)}
+	return SiteSplit{Wait: s.Wait + other.Wait, Transfer: s.Transfer + other.Transfer, Stalled: s.Stalled + other.Stalled, States: s.States.plus(other.States)}
 }
 
 // ByTime returns the sites, the one that took longest first.
@@ -103,10 +105,7 @@ func Estimate(s *profile.Summary) Split {
 	j := newJob(s)
 	split := Split{Sites: map[profile.SiteCall]SiteSplit{}}
 	causes := newCauses(s)
-	details := make([][]division, len(s.Timing.Details))
-	for i, rank := range s.Timing.Details {
-		details[i] = j.divide(rank.Sites, 1)
-	}
+	details := j.divideDetails()
 	for i, d := range j.divideAll(details) {
 		site := &j.sites[i]
 		if !Communicates(site.Key.Call) || d.doubt > doubtOfSite*d.time {
@@ -122,6 +121,29 @@ func Estimate(s *profile.Summary) Split {
 		split.Ideal, split.Critical = j.ideal(details)
 	}
 	return split
+}
+
+// divideDetails divides the sites of each rank that has details. A rank can
+// have waited for no longer than the others were computing or transferring.
+func (j *job) divideDetails() [][]division {
+	ranks := j.summary.Timing.Details
+	details, waited := make([][]division, len(ranks)), make([]profile.Seconds, len(ranks))
+	active := profile.Seconds(j.summary.Stat(func(row *profile.Row) float64 { return float64(row.Wall) }).Sum)
+	for k, rank := range ranks {
+		details[k] = j.divide(rank.Sites, 1)
+		for _, d := range details[k] {
+			waited[k] += d.waiting.Sum()
+		}
+		active -= waited[k]
+	}
+	for k, rank := range ranks {
+		if others := max(active-(rank.Wall-waited[k]), 0); waited[k] > others && len(j.summary.Rows) == j.ranks {
+			for i := range details[k] {
+				details[k][i].waiting = details[k][i].waiting.Times(float64(others / waited[k]))
+			}
+		}
+	}
+	return details
 }
 
 // divideAll divides the sites of the whole job. Where the ranks with details
