@@ -60,7 +60,7 @@ func readDebugInfo(f *elf.File, budget budget) *debugInfo {
 			size += section.Size
 		}
 	}
-	if sections["info"] == nil || sections["line"] == nil || !budget.allows(size) {
+	if sections["info"] == nil || sections["line"] == nil || !budget.allows(size, 1) {
 		return nil
 	}
 	data := map[string][]byte{}

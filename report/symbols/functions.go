@@ -1,6 +1,7 @@
 package symbols
 
 import (
+	"bytes"
 	"cmp"
 	"debug/elf"
 	"slices"
@@ -15,49 +16,83 @@ type span struct{ low, high uint64 }
 
 func (s span) holds(address uint64) bool { return s.low <= address && address < s.high }
 
-// functions are a symbol table's, by address.
-type functions []function
+// functions are a symbol table's. A job has a few milliseconds for a few
+// sites, so unlike File.Symbols this makes no strings, and sorts only when asked often.
+type functions struct {
+	list     []function
+	names    []byte
+	complete bool // from .symtab, and not only the exported ones
+	lookups  int
+}
 
 type function struct {
 	span
-	name string
+	name uint32 // an offset into names
 }
 
-// readFunctions reports whether it found the full table, and not only that of the exported functions.
-func readFunctions(f *elf.File, budget budget) (list functions, complete bool) {
-	var table []elf.Symbol
-	for _, kind := range []struct {
-		section elf.SectionType
-		read    func() ([]elf.Symbol, error)
-	}{{elf.SHT_SYMTAB, f.Symbols}, {elf.SHT_DYNSYM, f.DynamicSymbols}} {
-		// With its name and its Go form, a symbol takes several times its size in the file.
-		if section := f.SectionByType(kind.section); len(table) == 0 && section != nil && budget.allows(8*section.Size) {
-			table, _ = kind.read()
-			complete = kind.section == elf.SHT_SYMTAB
+const (
+	// symbolSpeedup is how much faster symbols are read than DWARF.
+	symbolSpeedup = 8
+	// lookupsUnsorted cost about as much as sorting does.
+	lookupsUnsorted = 100
+)
+
+func readFunctions(f *elf.File, budget budget) *functions {
+	for _, kind := range []elf.SectionType{elf.SHT_SYMTAB, elf.SHT_DYNSYM} {
+		section := f.SectionByType(kind)
+		if section == nil || f.Class != elf.ELFCLASS64 || int(section.Link) >= len(f.Sections) {
+			continue
+		}
+		names := f.Sections[section.Link]
+		if !budget.allows(section.Size+names.Size, symbolSpeedup) {
+			continue
+		}
+		table, _ := section.Data()
+		t := &functions{list: make([]function, 0, len(table)/elf.Sym64Size), complete: kind == elf.SHT_SYMTAB}
+		t.names, _ = names.Data()
+		for order := f.ByteOrder; len(table) >= elf.Sym64Size; table = table[elf.Sym64Size:] {
+			// The layout is elf.Sym64's.
+			name, kind, defined := order.Uint32(table), elf.ST_TYPE(table[4]), order.Uint16(table[6:]) != uint16(elf.SHN_UNDEF)
+			low, size := order.Uint64(table[8:]), order.Uint64(table[16:])
+			// The nearest symbol is no evidence in a stripped file, so one without a size is useless.
+			if (kind == elf.STT_FUNC || kind == elf.STT_GNU_IFUNC) && defined && size > 0 && uint64(name) < uint64(len(t.names)) {
+				t.list = append(t.list, function{span{low, low + size}, name})
+			}
+		}
+		if len(t.list) > 0 {
+			return t
 		}
 	}
-	for i := range table {
-		// The nearest symbol is no evidence in a stripped file, so one without a size is useless.
-		symbol := &table[i]
-		if kind := elf.ST_TYPE(symbol.Info); (kind == elf.STT_FUNC || kind == elf.STT_GNU_IFUNC) && symbol.Size > 0 && symbol.Section != elf.SHN_UNDEF {
-			list = append(list, function{span{symbol.Value, symbol.Value + symbol.Size}, symbol.Name})
-		}
-	}
-	// Of several names for one function, keep the plainest: write, not __libc_write.
-	slices.SortFunc(list, func(a, b function) int {
-		if a.low != b.low {
-			return cmp.Compare(a.low, b.low)
-		}
-		return cmp.Or(cmp.Compare(len(a.name), len(b.name)), cmp.Compare(a.name, b.name))
-	})
-	return slices.CompactFunc(list, func(a, b function) bool { return a.low == b.low }), complete
+	return nil
 }
 
-func (list functions) at(address uint64) string {
-	if i := sort.Search(len(list), func(i int) bool { return list[i].low > address }) - 1; i >= 0 && list[i].holds(address) {
-		return list[i].name
+// at returns, of the names of the function at address, the plainest: write, not __libc_write.
+func (t *functions) at(address uint64) string {
+	if t == nil {
+		return ""
 	}
-	return ""
+	if t.lookups++; t.lookups == lookupsUnsorted {
+		slices.SortFunc(t.list, func(a, b function) int { return cmp.Compare(a.low, b.low) })
+	}
+	candidates := t.list
+	if t.lookups >= lookupsUnsorted {
+		end := sort.Search(len(t.list), func(i int) bool { return t.list[i].low > address })
+		start := end
+		for start > 0 && t.list[start-1].low == t.list[end-1].low {
+			start--
+		}
+		candidates = t.list[start:end]
+	}
+	var best []byte
+	for _, f := range candidates {
+		if f.holds(address) {
+			name, _, _ := bytes.Cut(t.names[f.name:], []byte{0})
+			if best == nil || cmp.Or(cmp.Compare(len(name), len(best)), bytes.Compare(name, best)) < 0 {
+				best = name
+			}
+		}
+	}
+	return string(best)
 }
 
 // longestName is where a name loses its template arguments.

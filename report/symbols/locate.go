@@ -2,6 +2,7 @@ package symbols
 
 import (
 	"bytes"
+	"cmp"
 	"debug/elf"
 	"encoding/hex"
 	"hash/crc32"
@@ -22,8 +23,7 @@ const (
 
 // A binary is what could be learned of one object.
 type binary struct {
-	functions functions
-	complete  bool // functions are from .symtab, and not only the exported ones
+	functions *functions
 	debug     *debugInfo
 	changed   bool // another file has taken its place
 }
@@ -85,10 +85,8 @@ func (r *Resolver) locate(b *binary, object profile.Object) {
 }
 
 func (b *binary) read(f *elf.File, budget budget) {
-	if !b.complete {
-		if functions, complete := readFunctions(f, budget); len(functions) > 0 {
-			b.functions, b.complete = functions, complete
-		}
+	if b.functions == nil || !b.functions.complete {
+		b.functions = cmp.Or(readFunctions(f, budget), b.functions)
 	}
 	b.debug = readDebugInfo(f, budget)
 }

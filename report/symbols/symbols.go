@@ -35,7 +35,12 @@ func Resolve(s *profile.Summary, options Options) {
 		s.Inlined = map[profile.SiteKey][]profile.Source{}
 	}
 	resolver := NewResolver(options)
+	seen := map[profile.SiteKey]bool{}
 	for _, key := range keys {
+		if seen[key] {
+			continue
+		}
+		seen[key] = true
 		place := s.Places[key]
 		if place == nil || place.Source.Line > 0 && !stacks || place.Object == (profile.Object{}) {
 			continue
@@ -87,7 +92,10 @@ func NewResolver(options Options) *Resolver {
 // function first, and last the one that holds the code. It is nil if nothing is known.
 func (r *Resolver) Frames(object profile.Object, address uint64) (frames []profile.Source) {
 	b := r.binary(object)
-	if b.debug != nil && !r.budget.spent() {
+	if r.budget.spent() {
+		return nil
+	}
+	if b.debug != nil {
 		if !survives(func() { frames = b.debug.frames(address, r.budget) }) {
 			b.debug = nil
 		}
@@ -121,6 +129,7 @@ const (
 
 func (b budget) spent() bool { return !b.end.IsZero() && time.Now().After(b.end) }
 
-func (b budget) allows(bytes uint64) bool {
-	return b.end.IsZero() || bytes <= mostBytes && float64(bytes)/bytesPerSecond < time.Until(b.end).Seconds()
+// allows reports whether there is time for bytes that are read speedup times as fast as DWARF.
+func (b budget) allows(bytes uint64, speedup float64) bool {
+	return b.end.IsZero() || bytes <= mostBytes && float64(bytes)/(speedup*bytesPerSecond) < time.Until(b.end).Seconds()
 }

@@ -168,6 +168,14 @@ func TestWithoutDebugInfoSitesHaveTheirFunction(t *testing.T) {
 			t.Errorf("got %v, want only %s", place.Source, want)
 		}
 	}
+	resolver := NewResolver(Options{})
+	for range lookupsUnsorted {
+		for address, want := range p.want {
+			if got := resolver.Frames(p.object, address); want.Function != "inlined" && (len(got) != 1 || got[0].Function != want.Function) {
+				t.Fatalf("got %v, want %s", got, want.Function)
+			}
+		}
+	}
 }
 
 func TestSpentBudgetLeavesAddresses(t *testing.T) {
