@@ -171,7 +171,8 @@ func (c *Comparison) WriteHTML(w io.Writer) error {
 		},
 	}
 	for _, t := range c.partTables(page.MaxRows) {
-		title, _, _ := strings.Cut(t.Title, ",")
+		title, caption, _ := strings.Cut(t.Title, ", ")
+		t.Title, t.Caption = "", "The "+caption+", by falling difference."
 		p.Sections = append(p.Sections, page.Section{Title: title, Blocks: []page.Block{page.Table(t)}})
 	}
 	return p.Write(w)
@@ -179,13 +180,12 @@ func (c *Comparison) WriteHTML(w io.Writer) error {
 
 // runsChart shows the noise itself.
 func (c *Comparison) runsChart() page.Block {
-	plot := page.Plot{Title: "Runtime of each run", X: page.Axis{Name: "Run", Unit: page.Whole}, Y: page.Axis{Name: "Runtime", Unit: page.Seconds}}
-	for i, runs := range [][]*Run{c.A, c.B} {
-		curve := page.Curve{Name: "AB"[i : i+1], Style: page.Dots}
-		for k, run := range runs {
-			curve.X, curve.Y, curve.Labels = append(curve.X, float64(k+1)), append(curve.Y, run.metrics[runtime].Number), append(curve.Labels, run.Source)
-		}
-		plot.Curves = append(plot.Curves, curve)
+	bars := page.Bars{Title: "Runtime of each run", Category: "Run", Value: page.Axis{Name: "Runtime", Unit: page.Seconds}}
+	for k := range max(len(c.A), len(c.B)) {
+		bars.Categories = append(bars.Categories, fmt.Sprint(k+1))
 	}
-	return plot
+	for i, runs := range [][]*Run{c.A, c.B} {
+		bars.Series = append(bars.Series, page.Series{Name: "AB"[i : i+1], Values: each(runs, func(run *Run) float64 { return run.metrics[runtime].Number })})
+	}
+	return bars
 }

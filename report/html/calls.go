@@ -45,10 +45,13 @@ func callTable(calls map[string]*profile.CallTotal, ranks int, wall float64, sha
 			table.Code(name), table.Seconds(time.Sum), shareOfRun(name, time.Sum, wall), table.Count(total.Count),
 			table.Seconds(time.Sum / float64(total.Count)), table.Seconds(time.Min), most, data(total),
 		}
-		if inWindow(name) {
+		switch {
+		case inWindow(name):
 			t.Add(row...)
-		} else {
+		case time.Sum > 0:
 			outside = append(outside, row)
+		default: // counted, but not timed
+			outside = append(outside, []table.Cell{row[0], {}, row[2], row[3], {}, {}, {}, {}})
 		}
 	}
 	t.Rows = append(t.Rows, outside...)

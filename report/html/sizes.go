@@ -1,7 +1,9 @@
 package html
 
 import (
+	"cmp"
 	"math/bits"
+	"slices"
 
 	"goipm/record/mpicall"
 	"goipm/report/analysis"
@@ -65,7 +67,7 @@ func SizeCharts(sizes map[profile.SizeClass]*profile.CallTotal) page.Block {
 
 	const named = 6 // beyond this the colours are hard to tell apart
 	series := map[string]int{}
-	for i, name := range profile.ByTime(calls) {
+	for i, name := range byWeight(calls) {
 		series[name] = min(i, named)
 		var colour page.Colour
 		if i == named && len(calls) > named+1 {
@@ -83,4 +85,18 @@ func SizeCharts(sizes map[profile.SizeClass]*profile.CallTotal) page.Block {
 		}
 	}
 	return page.Columns{counts, times}
+}
+
+// byWeight puts first the functions that fill the most of either chart.
+func byWeight(calls map[string]*profile.CallTotal) []string {
+	var all profile.CallTotal
+	for _, total := range calls {
+		all.Merge(total)
+	}
+	weight := func(name string) float64 {
+		return max(profile.Share(calls[name].Time.Sum, all.Time.Sum), profile.Share(float64(calls[name].Count), float64(all.Count)))
+	}
+	names := profile.ByTime(calls)
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(weight(b), weight(a)) })
+	return names
 }

@@ -34,7 +34,7 @@ func (s *Summary) WriteHTML(w io.Writer) error {
 		skipped.Add(table.Code(file.Path), table.Text(file.Reason))
 	}
 	calls := s.callTable()
-	calls.Caption = "Data, and the sizes below, are from the logs that have table entries."
+	calls.Caption = "Data, and the sizes below, are from the logs that have table entries. IPM's logs round sizes down."
 	var sizes page.Block = page.NotMeasured{What: "Message sizes", Reason: "no log has table entries"}
 	if charts := html.SizeCharts(s.Sizes); charts != nil {
 		sizes = charts

@@ -140,7 +140,7 @@ func (s *Summary) Notes() []string {
 		}
 	}
 	note("Copies of another log", s.copies, "Each is counted; the first is "+s.firstCopy+".")
-	note("Incomplete", s.incomplete, "Core hours are those up to where a job stopped; ranks that were cut off a log are taken to be like the rest.")
+	note("Incomplete", s.incomplete, "Core hours are those up to where a job stopped; ranks that were cut off a log are taken to be like the rest, but their calls are not counted.")
 	note("Threads not measured", s.mpiOnly, "There each rank counts as one core, and efficiency is of MPI only.")
 	note("Efficiency not measured", s.unmeasured, "These count in core hours, but not in efficiencies or losses.")
 	return notes

@@ -91,6 +91,9 @@ func (s *Summary) Verdict() string {
 	verdict := fmt.Sprintf("%s used %s core hours", table.Plural(s.Total.Jobs, "job"), table.Number(s.Total.CoreHours).Text)
 	if parallel := s.Total.Parallel.Value(); parallel.Known {
 		verdict += " at a parallel efficiency of " + table.Percent(parallel.Number).Text
+		if s.mpiOnly == s.Read+s.Cached-s.unmeasured {
+			verdict += " (MPI only)"
+		}
 	}
 	if len(s.Applications) > 1 && s.Total.Lost > 0 {
 		worst := slices.MaxFunc(slices.Sorted(maps.Keys(s.Applications)), func(a, b string) int { return cmp.Compare(s.Applications[a].Lost, s.Applications[b].Lost) })

@@ -94,11 +94,16 @@ func TestInBrowser(t *testing.T) {
 		t.Error("printing did not draw the chart in closed details, or left them open")
 	}
 
-	crowded := page.HeatMap{Rows: []string{"0"}, Columns: []string{"0"}, Measures: []page.Axis{{}}, Cells: slices.Repeat([]page.Numbers{{0, 0, 1}}, 3000)}
+	crowded := page.HeatMap{Rows: []string{"0"}, Columns: []string{"0"}, Measures: []page.Axis{{}}, Cells: slices.Repeat([]page.Numbers{{0, 0, 1}}, 6000)}
 	b.Open(written(t, "crowded", crowded))
-	equal("a crowded chart on the screen and in print", pagetest.Eval[[]string](b, `{
+	// Each change of width disposes of the chart while it is still being painted.
+	equal("a crowded chart on the screen and in print", pagetest.Eval[[]string](b, `(async () => {
+		const frame = () => new Promise(requestAnimationFrame);
+		for (const width of ["900px", "800px", "700px"]) { document.querySelector("main").style.width = width; await frame(); }
 		const drawn = () => document.querySelector(".canvas :is(svg, canvas)").localName;
-		[drawn(), (dispatchEvent(new Event("beforeprint")), drawn())] }`), "canvas", "svg")
+		const both = [drawn(), (dispatchEvent(new Event("beforeprint")), drawn())];
+		await frame();
+		return both })()`), "canvas", "svg")
 
 	b.Open(written(t, "sorting", times(20)))
 	names := func() []string { return b.Texts("tbody td:first-child") }

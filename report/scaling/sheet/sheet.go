@@ -13,7 +13,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/unicode/norm"
@@ -72,7 +71,7 @@ func Read(r io.Reader, isHeader func([]Cell) bool) (*Sheet, error) {
 
 func decode(raw []byte) (string, error) {
 	starts := func(prefix string) bool { return bytes.HasPrefix(raw, []byte(prefix)) }
-	var from encoding.Encoding = unicode.UTF8BOM
+	from := unicode.UTF8BOM
 	switch {
 	case starts("PK\x03\x04") || starts("\xd0\xcf\x11\xe0"):
 		return "", errors.New("it is a spreadsheet's own file; save it as CSV")

@@ -30,7 +30,8 @@ const charts = (() => {
   }
 
   const largestOf = (values) => values.reduce((a, b) => Math.max(a, b), 0);
-  const clip = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
+  // The end is kept too, since it is what tells one call site from the next.
+  const clip = (text, length) => (text.length > length ? `${text.slice(0, length / 3)}…${text.slice((-2 * length) / 3)}` : text);
 
   function namedAxis(name, more) {
     return {
@@ -50,6 +51,11 @@ const charts = (() => {
     if (distinct.length === 0) return [1];
     if (axis.Unit === "whole" && distinct.length > 1 && distinct.length <= 16) return distinct;
     const [least, most] = [distinct[0], distinct.at(-1)];
+    if (axis.Unit === "seconds" && most < 100 * least) {
+      const decade = 10 ** Math.floor(Math.log10(least));
+      const round = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000].map((x) => x * decade);
+      return round.filter((x, i) => !(round[i + 1] <= least) && !(round[i - 1] >= most && round[i - 1] > least));
+    }
     const base = units.isBinary(axis) || most < 100 * least ? 2 : 10;
     const exponent = base === 2 ? Math.log2 : Math.log10;
     const [low, high] = [Math.floor(exponent(least)), Math.ceil(exponent(most))];
@@ -78,9 +84,9 @@ const charts = (() => {
   }
 
   // Of many categories, every 2^nth is labelled, and a range such as 256–511 by its start.
-  function categoryAxis(name, data, more) {
+  function categoryAxis(name, data, more, room = 36) {
     const many = data.length > 40;
-    const formatter = (text) => clip(many ? text.split("–")[0] : text, 36);
+    const formatter = (text) => clip(many ? text.split("–")[0] : text, room);
     const interval = many ? 2 ** Math.ceil(Math.log2(data.length / 16)) - 1 : "auto";
     return namedAxis(name, { type: "category", data, axisLabel: { color: muted, hideOverlap: true, interval, formatter }, ...more });
   }
@@ -109,7 +115,7 @@ const charts = (() => {
     const all = [...series, ...lines];
     const stacks = data.Stacked ? categories.map((_, i) => series.reduce((sum, s) => sum + s.Values[i], 0)) : [];
     const value = valueAxis(data.Value, [...stacks, ...all.flatMap((s) => s.Values)]);
-    const category = categoryAxis(data.Category, categories, { inverse: data.Horizontal });
+    const category = categoryAxis(data.Category, categories, { inverse: data.Horizontal }, data.Horizontal ? Math.max(24, width / 17) : 36);
     const common = (s) => ({ name: s.Name, color: s.Colour || undefined, data: s.Values.map((x) => drawable(data.Value, x)) });
     // Over bars that stand apart, a line would join what has nothing in common.
     const thin = categories.length > 64;
@@ -202,7 +208,7 @@ const charts = (() => {
       series: [{
         type: "heatmap",
         progressive: 0,
-        itemStyle: data.Rows.length <= 40 ? { borderColor: "#fff", borderWidth: 1 } : {},
+        itemStyle: Math.max(data.Rows.length, data.Columns.length) <= 40 ? { borderColor: "#fff", borderWidth: 1 } : {},
         data: cells.map((cell, i) => [cell[0], cell[1], shades[i]]),
       }],
     });
@@ -291,7 +297,7 @@ const charts = (() => {
     const kind = figure.dataset.kind;
     const data = JSON.parse(figure.querySelector("script").textContent);
     const canvas = figure.querySelector(".canvas");
-    // SVG is slow with many thousands of shapes, but Chromium prints only a part of a canvas.
+    // SVG is slow with many thousands of shapes, but a canvas is painted over several frames, too late for a printer.
     const crowded = (data.Cells || data.Spans || []).length > 2000;
     const chart = echarts.init(canvas, null, { renderer: crowded && !printing ? "canvas" : "svg" });
     chart.setOption(kinds[kind](data, canvas.clientWidth, canvas.clientHeight));

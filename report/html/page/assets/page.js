@@ -69,6 +69,7 @@
     const printing = document.body.classList.contains("printing");
     const before = drawn.get(figure);
     if (!width || (before?.width === width && before.printing === printing)) return;
+    before?.chart.clear(); // ends a painting in progress, which would otherwise fail after dispose
     before?.chart.dispose();
     drawn.set(figure, { width, printing, chart: charts.draw(figure, printing) });
   }
