@@ -154,6 +154,12 @@ func TestLostBinaryIsNoted(t *testing.T) {
 	}
 }
 
+func TestRunThatDidFarLessIsNoted(t *testing.T) {
+	if notes := strings.Join(compared(t, lasting(10), side(profiletest.Rank(0, 1, 1))).Notes, "\n"); !strings.Contains(notes, "ended early") {
+		t.Error(notes)
+	}
+}
+
 func TestWhatOneSideDidNotMeasureIsNoChange(t *testing.T) {
 	terse := rank(10)
 	terse.Entries, terse.PeakMemory = nil, 0

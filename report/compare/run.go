@@ -58,7 +58,7 @@ type metric struct {
 	of          func(*analysis.Report) profile.Value
 }
 
-const runtime = "runtime"
+const runtime, mpiCalls = "runtime", "mpi_calls"
 
 func metrics() []metric {
 	mean := func(of func(*profile.Row) profile.Seconds) func(*analysis.Report) profile.Value {
@@ -90,7 +90,7 @@ func metrics() []metric {
 		list = append(list, metric{string(m.Key), m.Title, table.Percent, true, func(r *analysis.Report) profile.Value { return r.POP.Multiplicative[m.Key] }})
 	}
 	return append(list,
-		metric{"mpi_calls", "MPI calls", count, false, func(r *analysis.Report) profile.Value { return profile.Measured(float64(allCalls(r).Count)) }},
+		metric{mpiCalls, "MPI calls", count, false, func(r *analysis.Report) profile.Value { return profile.Measured(float64(allCalls(r).Count)) }},
 		metric{"mpi_bytes", "Data sent point to point", bytes, false, func(r *analysis.Report) profile.Value {
 			sent := allCalls(r).Sent
 			return profile.Value{Number: float64(sent), Known: sent != profile.Unknown, Reason: "the log has no sizes"}

@@ -21,15 +21,16 @@ func findingsSection(r *analysis.Report) []page.Block {
 }
 
 func findingCard(r *analysis.Report, f findings.Finding) page.Card {
-	card := page.Card{Title: f.Title, Badge: table.Percent(f.Severity).Text + " of core time", Evidence: f.Evidence, Advice: f.Advice}
+	severity := table.Value(profile.Value{Number: f.Severity, Known: true, Estimate: f.Estimate}, table.Percent)
+	card := page.Card{Title: f.Title, Badge: severity.Text + " of core time", Evidence: f.Evidence, Advice: f.Advice}
 	if len(f.Ranks) > 0 {
 		card.Where = append(card.Where, page.Fact{Value: table.Text(f.Ranks.Phrase())})
 	}
 	if f.Call != "" {
 		card.Where = append(card.Where, page.Fact{Label: "in", Value: table.Code(f.Call)})
 	}
-	if f.Site != (profile.SiteKey{}) {
-		card.Where = append(card.Where, page.Fact{Label: "at", Value: table.Code(r.Summary.Describe(f.Site))})
+	if site := f.SiteName(r.Summary); site != "" {
+		card.Where = append(card.Where, page.Fact{Label: "at", Value: table.Code(site)})
 	}
 	if f.Region != "" && f.Region != profile.NoRegion {
 		card.Where = append(card.Where, page.Fact{Label: "region", Value: table.Code(profile.RegionName(f.Region))})

@@ -81,7 +81,7 @@ func tree(r *analysis.Report) page.Block {
 			node.Note, reasons = "Not measured: "+additive.Reason+".", append(reasons, additive.Reason)
 		}
 		if metric.Key == largest.Key && loss >= noticeable {
-			node.Mark = "largest loss: " + table.Percent(loss).Text
+			node.Mark = "largest loss: " + table.Value(profile.Value{Number: loss, Known: true, Estimate: additive.Estimate}, table.Percent).Text
 		}
 		t.Nodes = append(t.Nodes, node)
 	}
