@@ -31,6 +31,7 @@ func Write(w io.Writer, r *analysis.Report) error {
 		}
 	}
 	t.counters("", profile.WholeRun)
+	t.computation()
 	t.ranks()
 	for _, link := range r.Traffic.Links() {
 		item := t.item("traffic", "", strconv.Itoa(link.From)+" to "+strconv.Itoa(link.To))

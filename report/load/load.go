@@ -73,7 +73,7 @@ type run struct {
 	summer    summer
 	summary   *profile.Summary
 	notes     profile.Summary // holds only what is about no present rank
-	places    map[profile.SiteKey]profile.Source
+	places    map[profile.SiteKey]xmllog.Place
 	files     map[int]int // which file each rank came from
 	first     profile.Job
 	firstPath string
@@ -84,7 +84,7 @@ func read(paths []string, options Options) (*run, error) {
 	if len(paths) == 0 {
 		return nil, errors.New("no log was named")
 	}
-	r := &run{options: options, files: map[int]int{}, places: map[profile.SiteKey]profile.Source{}}
+	r := &run{options: options, files: map[int]int{}, places: map[profile.SiteKey]xmllog.Place{}}
 	if options.Traffic {
 		r.summer.traffic = &profile.Traffic{}
 	}
@@ -183,9 +183,9 @@ func (r *run) file(index int, path string) error {
 		slices.Sort(warning.Ranks)
 		r.notes.Warn(warning.Text, warning.Ranks...)
 	}
-	for key, source := range reader.Places {
+	for key, place := range reader.Places {
 		if len(r.places) < profile.MaxPlaces {
-			r.places[key] = source
+			r.places[key] = place
 		}
 	}
 	return nil
@@ -234,9 +234,12 @@ func (r *run) add(rank *profile.Rank, file int, path string) error {
 // annotate adds to the sum of the ranks what is known only once all are read.
 func (r *run) annotate(s *profile.Summary) {
 	s.Merge(&r.notes)
-	for key, source := range r.places {
+	s.Inlined = map[profile.SiteKey][]profile.Source{}
+	for key, logged := range r.places {
 		if place := s.Places[key]; place != nil {
-			place.Source = source
+			if place.Source = logged.Source; logged.Inlined != nil {
+				s.Inlined[key] = logged.Inlined
+			}
 		}
 	}
 	// When rank 0 writes the whole log, IPM gives its own memory for every rank.

@@ -67,14 +67,15 @@ type Rank struct {
 	User, System Seconds // CPU time of the process within the window
 	PeakMemory   int64   // resident bytes; 0 if not measured
 
-	CPUs        string // the affinity mask as a list, such as "0-3,8"; "" if not measured
-	HostCPUs    int    // CPUs online on the host; 0 if not measured
-	Preemptions int64  // involuntary context switches within the window
-	Unseen      string // why threads may have computed unseen; "" if none did
-	GPU         string // the GPU runtime that was loaded, or ""
-	Unfinished  bool   // the rank never reached the end of its window
-	MPIOff      bool   // the mpi module was switched off, so MPI is not measured
-	Journal     string // the trace's folder, relative to the log's; "" without a trace
+	CPUs        string  // the affinity mask as a list, such as "0-3,8"; "" if not measured
+	HostCPUs    int     // CPUs online on the host; 0 if not measured
+	Preemptions int64   // involuntary context switches within the window
+	Queued      Seconds // the main thread's time ready to run but without a CPU, within the window; 0 if not measured
+	Unseen      string  // why threads may have computed unseen; "" if none did
+	GPU         string  // the GPU runtime that was loaded, or ""
+	Unfinished  bool    // the rank never reached the end of its window
+	MPIOff      bool    // the mpi module was switched off, so MPI is not measured
+	Journal     string  // the trace's folder, relative to the log's; "" without a trace
 
 	Regions  []Region // Regions[i].ID == i; the first is NoRegion
 	Objects  []Object

@@ -113,7 +113,7 @@ func (s *Summary) addRow(r *Rank, calls []Call) {
 		Rank: r.Rank, Host: r.Host, Wall: r.Wall, Startup: r.Startup, MPI: r.MPI, FileIO: r.FileIO,
 		User: r.User, System: r.System, PeakMemory: r.PeakMemory,
 		Calls: all.Count, Sent: all.Sent, Received: all.Received,
-		CPUs: r.CPUs, HostCPUs: r.HostCPUs, Preemptions: r.Preemptions, Unseen: r.Unseen, GPU: r.GPU,
+		CPUs: r.CPUs, HostCPUs: r.HostCPUs, Preemptions: r.Preemptions, Queued: r.Queued, Unseen: r.Unseen, GPU: r.GPU,
 		Unfinished: r.Unfinished, MPIOff: r.MPIOff, HasEntries: len(r.Entries) > 0, Team: cmp.Or(r.OpenMP.Team(), r.LoggedTeam),
 	}, rowRank)
 }

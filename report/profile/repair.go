@@ -41,7 +41,7 @@ func (r *Rank) Repair() error {
 		return errors.New("its MPI time is missing, negative or longer than its wall time")
 	}
 	r.MPI = min(r.MPI, r.Wall)
-	for _, t := range []*Seconds{&r.Startup, &r.FileIO, &r.User, &r.System} {
+	for _, t := range []*Seconds{&r.Startup, &r.FileIO, &r.User, &r.System, &r.Queued} {
 		if !within(*t, longestRun*mostThreads) {
 			*t = 0
 			r.Warn("the log has impossible CPU, file or start-up times; they were left out")

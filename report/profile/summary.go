@@ -22,7 +22,7 @@ type Summary struct {
 	Sizes   map[SizeClass]*CallTotal // from the table entries that move data; Count counts messages
 	Places  map[SiteKey]*Place       // every site that any part of the summary names
 	// Inlined has the frames of the sites that lie in inlined code, innermost
-	// first. Package symbols fills it in for a run with samples, outside the job.
+	// first. Package symbols fills it in for a run with samples.
 	Inlined map[SiteKey][]Source
 	Timing  Timing
 
@@ -48,6 +48,7 @@ type Row struct {
 	CPUs                       string
 	HostCPUs                   int
 	Preemptions                int64
+	Queued                     Seconds
 	Unseen, GPU                string
 	Unfinished                 bool
 	MPIOff                     bool

@@ -111,7 +111,7 @@ func (d *debugInfo) spans(entry *dwarf.Entry) []span {
 
 // frames is nil where lines disagree, as they do once a linker has folded identical functions into one.
 func (d *debugInfo) frames(address uint64, budget budget) []profile.Source {
-	var at row
+	var at, first row
 	var owner *unit
 	for _, u := range d.units {
 		if !holds(u.spans, address) {
@@ -129,10 +129,17 @@ func (d *debugInfo) frames(address uint64, budget budget) []profile.Source {
 				return nil
 			}
 			at, owner = next, u
+			first = s.rows[sort.Search(len(s.rows), func(i int) bool { return s.rows[i].address >= next.address })]
 		}
 	}
 	if owner == nil {
 		return nil
+	}
+	// A function's entry, which names a parallel region, stands for its opening line and not for its first statement.
+	for _, s := range owner.scopes {
+		if s.outer < 0 && s.spans[0].low == address {
+			return []profile.Source{first.source(d.name(s.offset))}
+		}
 	}
 	innermost := len(owner.scopes) - 1
 	for innermost >= 0 && !holds(owner.scopes[innermost].spans, address) {

@@ -30,7 +30,7 @@ func Resolve(s *profile.Summary, options Options) {
 		}
 		keys = append(keys, slices.SortedFunc(maps.Keys(s.Places), profile.SiteKey.Compare)...)
 	}
-	stacks := options.Budget == 0 && s.Samples.Ranks > 0
+	stacks := s.Samples.Ranks > 0
 	if stacks && s.Inlined == nil {
 		s.Inlined = map[profile.SiteKey][]profile.Source{}
 	}

@@ -106,12 +106,11 @@ func (w *writer) number(value float64) *writer {
 // escaped appends text so that it stays on its line and inside its quotes.
 // What XML cannot hold at all is spelled \xNN.
 func (w *writer) escaped(text string, spaces bool) *writer {
-	for i, size := 0, 0; i < len(text); i += size {
+	for i := 0; i < len(text); {
 		if i >= maxWrittenText {
 			return w.raw("...")
 		}
-		var r rune
-		r, size = utf8.DecodeRuneInString(text[i:])
+		r, size := utf8.DecodeRuneInString(text[i:])
 		switch {
 		case r == '&':
 			w.raw("&amp;")
@@ -130,6 +129,7 @@ func (w *writer) escaped(text string, spaces bool) *writer {
 		default:
 			w.raw(text[i : i+size])
 		}
+		i += size
 	}
 	return w
 }

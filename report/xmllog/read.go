@@ -40,7 +40,7 @@ type Reader struct {
 	// Warnings are about the whole log, or about ranks that were left out.
 	Warnings []Warning
 	// Places are the sites that the job resolved.
-	Places map[profile.SiteKey]profile.Source
+	Places map[profile.SiteKey]Place
 
 	started    bool
 	logWriter  string
@@ -48,6 +48,12 @@ type Reader struct {
 	unreadable int           // values of the current rank
 	previous   *profile.Rank // whose lists are a good guess at the size of the next one's
 	task       task
+}
+
+// Place is a site's source, with its frames if it lies in inlined code of a sampled run.
+type Place struct {
+	profile.Source
+	Inlined []profile.Source
 }
 
 // Warning is a message and the ranks that it holds for, in the order of the log.
@@ -145,18 +151,28 @@ func (d *Reader) rootChild() *profile.Rank {
 	case "calltable":
 		d.skipContent()
 	case "place":
-		if d.Places == nil {
-			d.Places = map[profile.SiteKey]profile.Source{}
-		}
-		if len(d.Places) < profile.MaxPlaces {
-			d.Places[profile.SiteKey{Object: d.textOf("object"), Address: d.uint(d.get("address"))}] = d.source()
-		}
+		d.place()
 	case "warning":
 		d.warn(d.string(d.content()))
 	case "perf":
 		d.warn("a rank's <task> element is malformed; the rank was left out")
 	}
 	return nil
+}
+
+func (d *Reader) place() {
+	key, place := profile.SiteKey{Object: d.textOf("object"), Address: d.uint(d.get("address"))}, Place{Source: d.source()}
+	for d.child(2) {
+		if string(d.name) == "frame" {
+			place.Inlined = append(place.Inlined, d.source())
+		}
+	}
+	if d.Places == nil {
+		d.Places = map[profile.SiteKey]Place{}
+	}
+	if len(d.Places) < profile.MaxPlaces {
+		d.Places[key] = place
+	}
 }
 
 func (d *Reader) format(attribute string) int {

@@ -101,7 +101,7 @@ func (d *Reader) taskChild(r *profile.Rank) {
 		job.Machine, job.System = d.textOf("mach_name"), d.textOf("mach_info")
 		r.Host = d.string(d.content())
 	case "perf":
-		r.Wall, r.MPI = d.requiredSeconds("wtime"), d.requiredSeconds("mtime")
+		r.Wall, r.MPI = d.requiredSeconds("wtime"), d.mpiTime()
 		r.User, r.System = d.secondsOf("utime"), d.secondsOf("stime")
 		if job.ByIPM() {
 			d.ipmPerf(r)
@@ -148,11 +148,18 @@ func (d *Reader) taskChild(r *profile.Rank) {
 	}
 }
 
+func (d *Reader) mpiTime() profile.Seconds {
+	if time := d.requiredSeconds("mtime"); time != noTime {
+		return time
+	}
+	return 0
+}
+
 func (d *Reader) process(r *profile.Rank) {
 	r.Job.MPILibrary, r.Job.NoMPI, r.Job.Nested = d.textOf("mpi_library"), d.flagOf("no_mpi"), d.flagOf("nested_regions")
 	r.Startup, r.FileIO, r.PeakMemory = d.secondsOf("startup"), d.secondsOf("file_io"), d.int64Of("peak_memory")
 	r.CPUs, r.HostCPUs, r.Preemptions = d.textOf("cpus"), d.intOf("host_cpus"), d.int64Of("preemptions")
-	r.MPIOff = d.flagOf("mpi_off")
+	r.MPIOff, r.Queued = d.flagOf("mpi_off"), d.secondsOf("queued")
 	r.Unseen, r.GPU, r.Unfinished, r.Journal = d.textOf("unseen"), d.textOf("gpu"), d.flagOf("unfinished"), d.textOf("journal")
 }
 
@@ -172,7 +179,7 @@ func (d *Reader) region(parent int) {
 	}
 	region := profile.Region{
 		ID: at, Parent: parent, Name: cmp.Or(d.textOf("name"), d.textOf("label")), Exits: d.int64Of("nexits"),
-		Wall: d.requiredSeconds("wtime"), MPI: d.requiredSeconds("mtime"), User: d.secondsOf("utime"), System: d.secondsOf("stime"),
+		Wall: d.requiredSeconds("wtime"), MPI: d.mpiTime(), User: d.secondsOf("utime"), System: d.secondsOf("stime"),
 	}
 	// IPM 0.98 numbers its regions by their order.
 	for _, name := range []string{"id", "index"} {

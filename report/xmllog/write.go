@@ -83,7 +83,7 @@ func AppendFooter(dst []byte, s *profile.Summary) []byte {
 	if s != nil {
 		for _, key := range slices.SortedFunc(maps.Keys(s.Places), profile.SiteKey.Compare) {
 			if source := s.Places[key].Source; key.Object != "" && source != (profile.Source{}) {
-				w.open("place").text("object", key.Object).address("address", key.Address).source(source).empty()
+				w.open("place").text("object", key.Object).address("address", key.Address).source(source).frames(s.Inlined[key])
 			}
 		}
 		for _, warning := range s.Warnings {
@@ -94,6 +94,19 @@ func AppendFooter(dst []byte, s *profile.Summary) []byte {
 	}
 	w.close(rootElement)
 	return w.out
+}
+
+// frames ends a <place>.
+func (w *writer) frames(frames []profile.Source) {
+	if len(frames) == 0 {
+		w.empty()
+		return
+	}
+	w.children()
+	for _, frame := range frames {
+		w.open("frame").source(frame).empty()
+	}
+	w.close("place")
 }
 
 func (w *writer) identity(r *profile.Rank) {
@@ -112,7 +125,7 @@ func (w *writer) identity(r *profile.Rank) {
 		int("start", cmp.Or(unix(job.Start), unix(r.Start))).int("final", cmp.Or(unix(job.End), unix(r.End))).
 		text("cookie", cookie).text("code", code).content("job", job.ID)
 	w.open("host").text("mach_name", job.Machine).text("mach_info", job.System).content("host", r.Host)
-	w.open("perf").seconds("wtime", r.Wall).seconds("utime", r.User).seconds("stime", r.System).seconds("mtime", r.MPI).
+	w.open("perf").seconds("wtime", r.Wall).seconds("utime", r.User).seconds("stime", r.System).seconds("mtime", divisor(r.MPI, !job.NoMPI)).
 		float("gflop", gigaflop(r, r.Counters)).float("gbyte", float64(r.PeakMemory)/gibibyte).
 		int("omp_num_threads", int64(max(r.OpenMP.Team().Threads, 1))).content("perf", "")
 	w.modules(r)
@@ -122,7 +135,17 @@ func (w *writer) identity(r *profile.Rank) {
 		optionalSeconds("startup", r.Startup).optionalSeconds("file_io", r.FileIO).optionalInt("peak_memory", r.PeakMemory).
 		optionalText("cpus", r.CPUs).optionalInt("host_cpus", int64(r.HostCPUs)).optionalInt("preemptions", r.Preemptions).
 		optionalText("unseen", r.Unseen).optionalText("gpu", r.GPU).flag("unfinished", r.Unfinished).flag("mpi_off", r.MPIOff).
-		optionalText("journal", r.Journal).empty()
+		optionalSeconds("queued", r.Queued).optionalText("journal", r.Journal).empty()
+}
+
+// noTime stands for an MPI time of 0 beside calls, such as MPI_Init, since ipm_parse divides by it.
+const noTime profile.Seconds = 1e-30
+
+func divisor(mpi profile.Seconds, hasCalls bool) profile.Seconds {
+	if mpi == 0 && hasCalls {
+		return noTime
+	}
+	return mpi
 }
 
 func (w *writer) modules(r *profile.Rank) {
@@ -232,7 +255,7 @@ func (w *writer) regions(r *profile.Rank, shown shownRegions) {
 
 func (w *writer) regionTimes(region *profile.Region) *writer {
 	return w.int("nexits", region.Exits).seconds("wtime", region.Wall).seconds("utime", region.User).
-		seconds("stime", region.System).seconds("mtime", region.MPI)
+		seconds("stime", region.System).seconds("mtime", divisor(region.MPI, len(region.Calls) > 0))
 }
 
 func (w *writer) calls(element string, calls []profile.Call) {

@@ -58,7 +58,7 @@ func expectRank(t *testing.T, log string, want *profile.Rank) {
 func TestRankReadsBackAsItWasWritten(t *testing.T) {
 	for _, nested := range []bool{false, true} {
 		r := sample()
-		r.Job.Nested, r.Job.NoMPI, r.MPIOff = nested, nested, nested
+		r.Job.Nested, r.Job.NoMPI, r.MPIOff, r.Queued = nested, nested, nested, 0.5
 		profiletest.Region(r, 3, "halo", 0.125) // a second region of this name
 		expectRank(t, logOf(r), r)
 		terse := string(AppendFooter(AppendRank(AppendHeader(nil, &r.Job), r, true), nil))
@@ -134,6 +134,7 @@ func TestScriptsForIPMFindTheSameTotals(t *testing.T) {
 			`<module name="POSIXIO" time="0.125" ></module>`:                            1,
 			`<region label="\S+" .*>`:                                                   regions,
 			`<region label="\S+" .* id="(\d+)".*>`:                                      regions * (regions - 1) / 2,
+			`<region .* mtime="0" .*>`:                                                  0,
 			`<func name="\w+" count="(\d+)".*" > \S+ </func>`:                           604,
 			`<hent .* count="(\d+)" .* >\S+ \S+ \S+</hent>`:                             604,
 			`<hent .* call="MPI_(?:I|W).* bytes="(\d+)" .* count="(\d+)" .* >.*</hent>`: 400 * 8192,
@@ -150,9 +151,12 @@ func TestFooterKeepsResolvedSitesAndWarnings(t *testing.T) {
 	s, _ := profiletest.StencilJob(1)
 	s.Warn("ranks differ in their settings")
 	s.Warn("of one rank", 0)
-	_, reader, err := readAll(string(AppendFooter(AppendHeader(nil, &s.Job), s)))
 	key := s.SitesByTime()[0].Site
-	if err != nil || reader.Places[key] != (profile.Source{Function: "solve", File: "app.c", Line: 42}) || len(reader.Warnings) != 1 {
+	want := Place{Source: profile.Source{Function: "solve", File: "app.c", Line: 42}}
+	want.Inlined = []profile.Source{want.Source, {Function: "main", File: "app.c", Line: 90}}
+	s.Inlined = map[profile.SiteKey][]profile.Source{key: want.Inlined}
+	_, reader, err := readAll(string(AppendFooter(AppendHeader(nil, &s.Job), s)))
+	if err != nil || !cmp.Equal(reader.Places[key], want) || len(reader.Places) != 4 || len(reader.Warnings) != 1 {
 		t.Errorf("places %v, warnings %v, %v", reader.Places, reader.Warnings, err)
 	}
 }
