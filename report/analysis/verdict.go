@@ -41,10 +41,18 @@ func (r *Report) Verdict() string {
 	if n := first.Ranks.Len(); n > 0 && n < len(r.Summary.Rows) {
 		cause = " (" + first.Ranks.Phrase() + ")"
 	}
-	if where := first.Where(r.Summary); where != "" {
+	if where := r.briefly(*first); where != "" {
 		cause += ", seen in " + where
 	}
 	return fmt.Sprintf("%s; the largest loss, %s%.0f%%, is %s%s.", opening, about, 100*first.Severity, first.Phrase, cause)
+}
+
+// briefly says where a finding lies, without the address of a site whose function is known.
+func (r *Report) briefly(f findings.Finding) string {
+	if place := r.Summary.Places[f.Site]; f.Call != "" && place != nil && place.Source.Function != "" && place.Source.Line == 0 {
+		f.Site = profile.SiteKey{Source: profile.Source{Function: place.Source.Function}}
+	}
+	return f.Where(r.Summary)
 }
 
 func (r *Report) stuck() string {

@@ -10,6 +10,7 @@ import (
 func communication(r *run) (Finding, losses) {
 	f, charge := r.unplaced(losses{undivided: r.left[undivided]})
 	f.Evidence += fmt.Sprintf(" Whether that was waiting or transfer is not measured: %s.", r.pop.Additive[pop.Transfer].Reason)
+	f.Advice = "Profile a whole run with goipm and IPM_LOG=full, which tells waiting from transfer at each call site. If the time is transfer, run on fewer ranks."
 	return f, charge
 }
 
@@ -21,6 +22,6 @@ func (r *run) unplaced(charge losses) (Finding, losses) {
 	if total := r.Calls[f.Call]; total != nil {
 		f.Evidence += fmt.Sprintf(" The average rank spent %s in %s.", seconds(total.Time.Sum/float64(len(r.Rows))), f.Call)
 	}
-	f.Advice = "Profile a whole run with goipm and IPM_LOG=full, which tells waiting from transfer at each call site. If the time is transfer, run on fewer ranks."
+	f.Advice = "Run on fewer ranks, so that each computes more between two calls. A run with IPM_TRACE=1 shows exactly where the time goes."
 	return f, charge
 }

@@ -42,6 +42,7 @@ func kinds() []kind {
 	return []kind{
 		{"bad_binding", "Bad binding", "threads bound to too few CPUs", badBinding},
 		{"oversubscribed", "Oversubscribed CPUs", "oversubscription of the CPUs", oversubscribed},
+		{"shared_cpus", "CPUs shared with other processes", "sharing CPUs with other processes", sharedCPUs},
 		{"one_rank_io", "File I/O on few ranks", "waiting for the file I/O of few ranks", oneRankIO},
 		{"slow_host", "Slow host", "a slow host", slowHost},
 		{"load_imbalance", "Load imbalance", "load imbalance", loadImbalance},

@@ -68,6 +68,15 @@ func writing(last int, share profile.Seconds, bytes int64) func(*profile.Rank) {
 	}
 }
 
+// queued keeps the ranks up to last off their CPUs for a share of the time.
+func queued(last int, share profile.Seconds) func(*profile.Rank) {
+	return func(r *profile.Rank) {
+		if r.Rank <= last {
+			r.Queued, r.User, r.Preemptions = share*r.Wall, (1-share)*r.Wall, 200
+		}
+	}
+}
+
 func starting(seconds profile.Seconds) func(*profile.Rank) {
 	return func(r *profile.Rank) { r.Startup = seconds }
 }
@@ -103,6 +112,8 @@ func faults() []fault {
 		{"small_io", run(2, even(), writing(1, 0.3, 64)), 0.3, "0-1", "MPI_File_write"},
 		{"bad_binding", run(2, even(), confined("3", 8, 0.5)), 0.5, "0-1", reduce},
 		{"oversubscribed", run(8, even(), confined("0-1", 2, 0.25)), 0.75, "0-7", reduce},
+		{"shared_cpus", run(2, even(), queued(1, 0.5)), 0.5, "0-1", reduce},
+		{"shared_cpus", run(2, slow(0, 0), queued(0, 0.5)), 0.5, "0", reduce},
 		{"startup", run(2, even(), starting(3*1.92)), 0.75, "0-1", "MPI_Init"},
 	}
 }
@@ -144,6 +155,7 @@ func TestHealthyRunsGetNoFinding(t *testing.T) {
 		"ranks that sleep on shared CPU": run(8, even(), confined("0-1", 2, 0.001)),
 		"unbound ranks with a CPU each":  run(4, even(), confined("0-3", 4, 1)),
 		"threads bound beyond the mask":  run(1, even(), team(1, 1, 1), confined("0", 8, 2)),
+		"a little noise from the system": run(2, even(), queued(1, 0.02)),
 		"one rank":                       run(1, even()),
 		"nothing recorded":               {},
 	} {

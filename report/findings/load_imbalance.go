@@ -40,3 +40,9 @@ func (r *run) imbalanceSite() Finding {
 	}
 	return Finding{Call: "MPI_Finalize"} // they ended their window early
 }
+
+// imbalanceFrom returns the imbalance that would be gone without some part of each rank's work.
+func (r *run) imbalanceFrom(part func(*profile.Row) float64) float64 {
+	without := r.Stat(func(row *profile.Row) float64 { return r.workOf(row) - part(row) })
+	return r.lost[imbalance] - (without.Max-without.Mean())/r.runtime
+}

@@ -16,7 +16,8 @@ func transferBound(r *run) (Finding, losses) {
 		}
 		return s.transferred
 	})
-	if top == nil {
+	// A site whose transfer on all ranks together is a small part of the loss does not explain it.
+	if top == nil || float64(top.Transfer) < r.left[transfer]*r.runtime/20 {
 		return r.unplaced(losses{transfer: r.left[transfer]})
 	}
 	f := r.at(top.SiteCall)

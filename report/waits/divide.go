@@ -119,7 +119,7 @@ func (j *job) layers(call mpicall.Info, site *profile.KeyedTiming) division {
 		c.Time += polling * profile.Seconds(c.Count) / profile.Seconds(done)
 		floor, ceiling := j.limits(call, site, &c)
 		excess := max(c.Time-floor*profile.Seconds(c.Count), 0)
-		sure := min(max(j.beyond(role, &c, ceiling), j.turnsAwaited(role, &c)), excess)
+		sure := min(max(j.beyond(role, &c, ceiling)-j.queue.delay(&c), j.turnsAwaited(role, &c)), excess)
 		d.waiting, d.open = d.waiting.plus(role.states(sure)), d.open.plus(role.states(excess-sure))
 	}
 	return d

@@ -18,6 +18,7 @@ type job struct {
 	sites   []profile.KeyedTiming
 	ranks   int
 	slowest line
+	queue   queue
 
 	fastest map[callClass]profile.Seconds // of each function, at this size or a larger one
 	points  map[string][]point            // by model
@@ -40,7 +41,7 @@ type callClass struct {
 }
 
 func newJob(s *profile.Summary) *job {
-	j := &job{summary: s, sites: s.Timing.Sorted(), ranks: max(s.Size(), 1), slowest: slowestNetwork(s.Hosts())}
+	j := &job{summary: s, sites: s.Timing.Sorted(), ranks: max(s.Size(), 1), slowest: slowestNetwork(s.Hosts()), queue: queueOf(s)}
 	j.findFastest()
 	j.findPosted()
 	j.findTurns()

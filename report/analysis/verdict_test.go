@@ -1,0 +1,37 @@
+package analysis
+
+import (
+	"testing"
+
+	"goipm/report/profile"
+	sim "goipm/report/waits/waitstest"
+)
+
+func TestVerdictGivesTheEfficiencyAndTheFirstFinding(t *testing.T) {
+	uneven := sim.Synchronised(func(p *sim.Process, _ int) float64 { return 20 * float64(p.Rank+1) })
+	for _, c := range []struct {
+		program sim.Program
+		change  func(*profile.Rank)
+		want    string
+	}{
+		{sim.Synchronised(sim.Always(40)), func(*profile.Rank) {},
+			"The job spent 100% of its core time on useful work, and no single cause cost as much as 5%."},
+		{uneven, func(*profile.Rank) {},
+			"The job spent 75% of its core time on useful work; the largest loss, 25%, is load imbalance (rank 1), seen in MPI_Allreduce at main app.c:10."},
+		{uneven, func(r *profile.Rank) { r.Sites[1].Source, r.Unseen = profile.Source{Function: "solve"}, "threads ran" },
+			"The job spent 75% of its time outside MPI; the largest loss, 25%, is load imbalance (rank 1), seen in MPI_Allreduce at solve."},
+		{sim.Pipeline(0.02, 8), func(r *profile.Rank) { r.Unfinished = true },
+			"The recorded part of the job spent 50% of its core time on useful work; the largest loss, about 50%, is waiting for late senders, seen in MPI_Recv at main app.c:21."},
+		{uneven, func(r *profile.Rank) {
+			r.Unfinished, r.Pending = true, []profile.Pending{{Call: "MPI_Recv", For: profile.Seconds(60 + r.Rank)}}
+		}, "The job did not finish: it ended with ranks 0-1 inside MPI, and rank 1 had been in MPI_Recv for 61.0 s."},
+	} {
+		run := sim.Run(2, sim.Memory(), c.program)
+		for _, r := range run.Ranks {
+			c.change(r)
+		}
+		if got := Analyse(run.Summary(), nil).Verdict(); got != c.want {
+			t.Errorf("got  %s\nwant %s", got, c.want)
+		}
+	}
+}
