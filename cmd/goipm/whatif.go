@@ -24,7 +24,8 @@ func whatifCommand() *cobra.Command {
 		Short: "Predict a traced run's time on another network or processor",
 		Long: `Whatif replays the trace of a run made with IPM_TRACE=1 on another machine, and
 prints the runtime. What you do not set stays as it was measured. It also replays
-the run on the measured network, which shows how far to trust the prediction.`,
+the run with the latency and bandwidth that fit it best, which shows how far to
+trust a prediction for another network.`,
 		Example: `  goipm whatif --latency 1us --bandwidth 25GB/s --cpu 2x app.ipm.xml
   goipm whatif --bandwidth 100Gb/s --format json app.ipm.xml`,
 		Args:              needLog,

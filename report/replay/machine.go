@@ -30,8 +30,11 @@ func (ideal) transfer(start float64, h *hold) float64 { return max(start, h.read
 // model is a machine with another network, or other processors.
 type model struct {
 	measured, network network
-	speed             float64
-	fileShare         []float64 // of each rank's time outside MPI, which faster processors do not shorten
+	// uniform says that every transfer takes what network says. Otherwise each keeps
+	// its own distance from the measured line, as messages within a host and between hosts do.
+	uniform   bool
+	speed     float64
+	fileShare []float64 // of each rank's time outside MPI, which faster processors do not shorten
 }
 
 func (m *model) compute(rank int, length float64) float64 {
@@ -42,19 +45,25 @@ func (m *model) local(length float64) float64 { return length / m.speed }
 
 func (m *model) transfer(start float64, h *hold) float64 {
 	s := h.sample()
-	cost := m.network.cost(s)
+	cost, measured := m.network.cost(s), m.measured.cost(s)
+	scaled := s.time + cost
+	if measured > 0 {
+		scaled = s.time * cost / measured
+	}
 	if !h.overlapped() {
+		if !m.uniform {
+			cost = scaled
+		}
 		return max(start, h.simBegin) + cost
 	}
 	// The transfer goes on beside the computing. It is known to have been over when the call ended.
-	inCall := m.local(s.time)
-	if measured := m.measured.cost(s); measured > 0 {
-		if h.large {
-			inCall = s.time * cost / measured
-		}
+	if !h.large {
+		scaled = m.local(s.time)
+	}
+	if measured > 0 {
 		cost *= min((h.hidden()+s.time)/measured, 1)
 	}
-	return max(start+inCall, h.simBegin+cost)
+	return max(start+scaled, h.simBegin+cost)
 }
 
 // Machine is one to predict the runtime on. A network figure that is not known is the one that was measured.
@@ -64,7 +73,8 @@ type Machine struct {
 	Speed     float64       // of its processors, as a multiple of the run's
 }
 
-// Prediction is the runtime on another machine, and that on the measured one, by which to judge it.
+// Prediction is the runtime on another machine. Modelled is that with the measured
+// latency and bandwidth for every transfer, which shows how well two such figures describe the run.
 type Prediction struct{ Predicted, Modelled profile.Seconds }
 
 // Predict replays the journals in folder on another machine. r is what Run made of them; they must hold the whole run.
@@ -78,11 +88,12 @@ func Predict(folder string, s *profile.Summary, r *profile.Replay, target Machin
 		return p, errors.New("a prediction needs a trace of the whole run, and " + cmp.Or(t.Flaw, "this one cannot be replayed"))
 	}
 	measured := network{r.Network.Latency.Number, r.Network.PerByte.Number}
-	m := model{measured: measured, network: measured, speed: 1, fileShare: fileShares(s)}
+	m := model{measured: measured, network: measured, uniform: true, speed: 1, fileShare: fileShares(s)}
 	if p.Modelled, err = simulate(t, &m); err != nil {
 		return p, err
 	}
-	if m.speed = target.Speed; target.Latency.Known {
+	m.speed, m.uniform = target.Speed, target.Latency.Known && target.Bandwidth.Known
+	if target.Latency.Known {
 		m.network.latency = target.Latency.Number
 	}
 	if target.Bandwidth.Known {

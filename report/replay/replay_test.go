@@ -183,6 +183,9 @@ func TestACallsTimeIsDividedByCause(t *testing.T) {
 			same(t, test.want, r.Sites[tt.Site(1, test.call)])
 			near(t, "ideal runtime", r.Ideal.Number, test.ideal, 1e-6)
 			near(t, "critical path", r.Path.Length(), 10, 2e-3)
+			folder, summary := job.Write(t)
+			unchanged, _ := predicted(t, folder, summary, Machine{Speed: 1})
+			near(t, "runtime on the same machine", unchanged.Predicted, 10, 2e-3)
 			if total := r.Total(); total.Unmodelled != 0 {
 				t.Errorf("not modelled: %v", r.Unmodelled)
 			}

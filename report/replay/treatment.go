@@ -9,18 +9,20 @@ import (
 
 // Why a call keeps the time that it took.
 const (
-	oneSided       = "one-sided calls keep their measured time"
-	unknownMembers = "the ranks that take part are not recorded, so it keeps its measured time"
-	partitioned    = "partitioned messages keep their measured time"
-	buffered       = "waiting for buffered sends keeps its measured time"
-	foreignPeer    = "its partner has no journal, so it keeps its measured time"
-	unmatched      = "its message was not found in the sender's journal, so it keeps its measured time"
-	foreignRequest = "it completes a request that is no message or collective, so it keeps its measured time"
+	keeps          = "; its measured time is kept"
+	oneSided       = "it is one-sided" + keeps
+	unknownMembers = "the ranks that take part are not recorded" + keeps
+	partitioned    = "the message is partitioned" + keeps
+	buffered       = "it waits for buffered sends" + keeps
+	foreignPeer    = "its partner has no journal" + keeps
+	unmatched      = "its message is not in the sender's journal" + keeps
+	foreignRequest = "its request is no message or collective" + keeps
+	unknownCall    = "this goipm does not know the function" + keeps
 )
 
 // Why a call is modelled only roughly.
 const (
-	unknownPartners = "its partners are not recorded, so it is taken to wait for every member that entered before it ended"
+	unknownPartners = "its partners are not recorded; it waits for all that entered before it ended"
 	collectiveFile  = "waiting for other ranks inside it counts as file I/O"
 	otherThread     = "when the threads of a rank wait for each other is not recorded"
 )
@@ -40,7 +42,7 @@ func treatments() []treatment {
 	for id := range all {
 		all[id] = treat(mpicall.ID(id).Info())
 	}
-	return append(all, treatment{reason: "this goipm does not know the function, so it keeps its measured time"})
+	return append(all, treatment{reason: unknownCall})
 }
 
 func treat(info mpicall.Info) treatment {

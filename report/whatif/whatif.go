@@ -36,8 +36,8 @@ func Ask(r *analysis.Report, machine Machine) (*Answer, error) {
 		return nil, err
 	}
 	a := &Answer{Prediction: prediction, machine: machine, replay: r.Replay, measured: r.Summary.Wall(), notes: append([]string{}, r.Summary.Notes()...)}
-	if math.Abs(a.modelError()) > trusted {
-		a.notes = append(a.notes, fmt.Sprintf("one latency and one bandwidth describe this run poorly: with the measured network the replay is %.0f%% off, "+
+	if math.Abs(a.modelError()) > trusted && (machine.Latency.Known || machine.Bandwidth.Known) {
+		a.notes = append(a.notes, fmt.Sprintf("one latency and one bandwidth describe this run poorly: with the fitted ones the replay is %.0f%% off, "+
 			"and the prediction may be off by as much", 100*math.Abs(a.modelError())))
 	}
 	if machine.Bandwidth.Known && !a.replay.Network.PerByte.Known && !machine.Latency.Known ||
@@ -82,9 +82,13 @@ func (a *Answer) WriteText(w io.Writer) error {
 			table.Seconds(runtime), table.Cell{Text: fmt.Sprintf("%+.1f%%", 100*profile.Share(runtime-a.measured, a.measured)), Numeric: true})
 	}
 	t.Add(table.Text("The run"), table.Cell{}, table.Cell{}, table.Cell{}, table.Seconds(a.measured), table.Cell{})
-	row("Replayed as measured", a.replay.Network.Latency, a.replay.Network.Bandwidth(), 1, a.Modelled)
-	latency, bandwidth := a.target()
-	row("Predicted", latency, bandwidth, a.machine.Speed, a.Predicted)
+	row("Replayed with the fit", a.replay.Network.Latency, a.replay.Network.Bandwidth(), 1, a.Modelled)
+	row("Predicted", a.machine.Latency, a.machine.Bandwidth, a.machine.Speed, a.Predicted)
+	for column, given := range []bool{a.machine.Latency.Known, a.machine.Bandwidth.Known} {
+		if !given {
+			t.Rows[len(t.Rows)-1][1+column] = table.Text("as measured")
+		}
+	}
 	verdict := fmt.Sprintf("Predicted runtime: %s; the run took %s.", table.Seconds(a.Predicted).Text, table.Seconds(a.measured).Text)
 	_, err := io.WriteString(w, table.Document(verdict, []table.Table{t, replay.UnmodelledTable(a.replay)}, a.notes))
 	return err

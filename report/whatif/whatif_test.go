@@ -37,7 +37,7 @@ func TestTheTextSetsThePredictionBesideTheRun(t *testing.T) {
 	}
 	text := strings.Join(strings.Fields(out.String()), " ")
 	for _, want := range []string{
-		"Predicted runtime: 4.00 s; the run took 10.0 s.", "as measured not measured ~500 MB/s 1x 10.0 s", "2.00 GB/s 2x 4.00 s -60.0%",
+		"Predicted runtime: 4.00 s; the run took 10.0 s.", "fit not measured ~500 MB/s 1x 10.0 s", "as measured 2.00 GB/s 2x 4.00 s -60.0%",
 	} {
 		if !strings.Contains(text, want) {
 			t.Errorf("there is no %q in\n%s", want, &out)
