@@ -1,0 +1,313 @@
+package test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"goipm/record/event"
+	"goipm/record/journal"
+	"goipm/test/harness"
+)
+
+const traceDelay = 0.4 // trace.c's, in seconds
+
+type traceStates struct {
+	Name         string
+	Site         string
+	LateSender   float64 `json:"late_sender"`
+	LateReceiver float64 `json:"late_receiver"`
+	AtCollective float64 `json:"wait_at_collective"`
+	Transfer     float64
+	Unmodelled   float64
+	CausedBy     []struct{ Rank int } `json:"caused_by"`
+}
+
+type traceReplay struct {
+	Complete              bool
+	Messages, Collectives int64
+	Total                 traceStates
+	Sites                 []traceStates
+	Unmodelled            []struct {
+		Name  string
+		Count int64
+	}
+}
+
+func traced(t testing.TB, command []string, variables ...string) *harness.Run {
+	t.Helper()
+	return harness.Profiled(t, command, append(variables, "IPM_TRACE=1")...)
+}
+
+func replayOf(t testing.TB, run *harness.Run) (*harness.Report, traceReplay) {
+	t.Helper()
+	var document struct{ Replay traceReplay }
+	report := run.Report()
+	report.Decode(t, &document)
+	return report, document.Replay
+}
+
+// site returns the site of a function that waited longest.
+func (r traceReplay) site(name string) traceStates {
+	for _, site := range r.Sites {
+		if site.Name == name {
+			return site
+		}
+	}
+	return traceStates{}
+}
+
+func wantTracedWait(t *testing.T, site traceStates, seconds, least float64, cause int) {
+	t.Helper()
+	if seconds < least || site.CausedBy[0].Rank != cause || !strings.Contains(site.Site, "trace.c:") {
+		t.Errorf("got %+v, want a wait of %g s or more for rank %d", site, least, cause)
+	}
+}
+
+func TestTheReplayNamesEachWaitAndItsCause(t *testing.T) {
+	harness.EveryMPI(t, func(t *testing.T, mpi harness.MPI) {
+		report, replay := replayOf(t, traced(t, mpi.Case(t, "trace.c", "waits")))
+		for name, cause := range map[string]int{"MPI_Recv": 1, "MPI_Waitany": 1, "MPI_Mprobe": 0} {
+			wantTracedWait(t, replay.site(name), replay.site(name).LateSender, traceDelay/2, cause)
+		}
+		wantTracedWait(t, replay.site("MPI_Test"), replay.site("MPI_Test").LateSender, traceDelay/100, 1)
+		wantTracedWait(t, replay.site("MPI_Ssend"), replay.site("MPI_Ssend").LateReceiver, traceDelay/2, 0)
+		for name, cause := range map[string]int{"MPI_Bcast": 1, "MPI_Waitall": 0} {
+			wantTracedWait(t, replay.site(name), replay.site(name).AtCollective, traceDelay/2, cause)
+		}
+		// 7 barriers, the split, the broadcast and the reduction
+		if report.POP.SplitMethod != "replayed" || replay.Messages != 5 || replay.Collectives != 10 || len(replay.Unmodelled) > 0 {
+			t.Errorf("got method %q and %+v", report.POP.SplitMethod, replay)
+		}
+		var inMPI float64
+		for _, call := range report.Calls {
+			if strings.HasPrefix(call.Name, "MPI_") {
+				inMPI += call.Seconds
+			}
+		}
+		if total := replay.Total; math.Abs(total.LateSender+total.LateReceiver+total.AtCollective+total.Transfer-inMPI) > inMPI/1000 {
+			t.Errorf("%+v does not add up to the profile's %g s", total, inMPI)
+		}
+	})
+}
+
+// A time namespace gives a rank a CLOCK_MONOTONIC of its own, as another host would have.
+func TestTheReplayAlignsClocksThatDiffer(t *testing.T) {
+	harness.Need(t, "unshare")
+	if harness.Bare(t, []string{"unshare", "--time", "true"}).Status != 0 {
+		t.Skip("this user may not make a time namespace")
+	}
+	mpi := harness.OpenMPI()
+	shift := `exec unshare --time --monotonic $((OMPI_COMM_WORLD_RANK % 4 * 1000)) "$@"`
+	run := traced(t, mpi.Launch(5, "sh", "-c", shift, "sh", mpi.Build(t, "trace.c"), "last_is_late"))
+	_, replay := replayOf(t, run)
+	site := replay.site("MPI_Allreduce")
+	wantTracedWait(t, site, site.AtCollective, 4*traceDelay/2, 4)
+	// On one host the time of day would align them too, so look at the offsets themselves.
+	for rank, want := range []int64{0, 1000e9, 2000e9, 3000e9, 0} {
+		paths, _ := filepath.Glob(filepath.Join(run.Folder, "*.ipm.trace", journal.FileName(rank)))
+		data, err := os.ReadFile(strings.Join(paths, ""))
+		if err != nil {
+			t.Fatal(err)
+		}
+		index, err := journal.Scan(bytes.NewReader(data), func(*event.Event) {})
+		if err != nil || len(index.Offsets) != 2 {
+			t.Fatalf("rank %d: got %+v, %v", rank, index, err)
+		}
+		for _, offset := range index.Offsets {
+			if offset.Ahead < want-offset.Error || offset.Ahead > want+offset.Error || offset.Error > 1e9 {
+				t.Errorf("rank %d: got %+v, want %d ahead", rank, offset, want)
+			}
+		}
+	}
+}
+
+func TestTheReplayCountsWhatItCannotModel(t *testing.T) {
+	harness.EachMPI(t, func(t *testing.T, mpi harness.MPI) {
+		_, replay := replayOf(t, traced(t, mpi.Case(t, "trace.c", "one_sided"), "OMPI_MCA_osc=sm"))
+		if got := fmt.Sprint(replay.Unmodelled); got != "[{MPI_Put 14}]" || replay.Collectives != 4 {
+			t.Errorf("got %s and %d collectives", got, replay.Collectives)
+		}
+	})
+}
+
+func TestTheReplayMatchesTheMessagesOfThreads(t *testing.T) {
+	harness.EachMPI(t, func(t *testing.T, mpi harness.MPI) {
+		_, replay := replayOf(t, traced(t, mpi.Case(t, "trace.c", "threads")))
+		if got := fmt.Sprint(replay.Unmodelled); replay.Messages != 80 || got != "[{MPI_Sendrecv 40}]" || replay.Total.Unmodelled != 0 {
+			t.Errorf("got %+v", replay)
+		}
+	})
+}
+
+func wantWholeProfileAndCutTrace(t *testing.T, report *harness.Report, stderr, cause string) {
+	t.Helper()
+	report.WantCounts(t, map[string]int64{"MPI_Send": 2_000_000})
+	if strings.Count(stderr, cause) != 1 || !strings.Contains(strings.Join(report.Warnings, "\n"), cause) ||
+		!report.Complete || report.POP.SplitMethod != "estimated" {
+		t.Errorf("want one line and a warning with %q; got method %q, warnings %q and\n%s", cause, report.POP.SplitMethod, report.Warnings, stderr)
+	}
+}
+
+func TestATraceThatCannotGrowLeavesTheProfileWhole(t *testing.T) {
+	mpi := harness.OpenMPI()
+	t.Run("its limit", func(t *testing.T) {
+		run := traced(t, mpi.Case(t, "trace.c", "busy"), "IPM_TRACE_LIMIT=200kB")
+		wantWholeProfileAndCutTrace(t, run.Report(), run.Stderr, "IPM_TRACE_LIMIT")
+		if refusal := harness.Goipm(t, "whatif", run.Log()); refusal.Status != 1 || !strings.Contains(refusal.Stderr, "IPM_TRACE_LIMIT") {
+			t.Errorf("whatif: status %d\n%s%s", refusal.Status, refusal.Stdout, refusal.Stderr)
+		}
+	})
+	t.Run("ulimit -f", func(t *testing.T) {
+		run := traced(t, mpi.Case(t, "trace.c", "small_files"))
+		wantWholeProfileAndCutTrace(t, run.Report(), run.Stderr, "ulimit -f")
+	})
+	t.Run("a full disk", func(t *testing.T) {
+		private := []string{harness.Need(t, "unshare"), "--map-root-user", "--mount"}
+		if harness.Bare(t, append(private, "mount", "-t", "tmpfs", "none", ".")).Status != 0 {
+			t.Skip("this user may not mount a small file system")
+		}
+		script := `mkdir small && mount -t tmpfs -o size=2m none small && IPM_LOGDIR=small "$@" && cp -r small/* .`
+		run := traced(t, append(append(private, "sh", "-c", script, "sh"), mpi.Case(t, "trace.c", "busy")...))
+		wantWholeProfileAndCutTrace(t, run.Report(), run.Stderr, "more room")
+	})
+}
+
+func TestTheTraceNeverWritesToADescriptorThatTheProgramTook(t *testing.T) {
+	run := traced(t, harness.OpenMPI().Case(t, "trace.c", "closes"), "IPM_REPORT=none")
+	if _, replay := replayOf(t, run); run.Stdout != "took 1, size 0\ntook 1, size 0\n" || !replay.Complete {
+		t.Errorf("got %q and %+v", run.Stdout, replay)
+	}
+}
+
+func TestTheTraceOfAKilledJobIsShownAsFarAsItGoes(t *testing.T) {
+	state := t.TempDir()
+	run := traced(t, harness.OpenMPI().Case(t, "trace.c", "aborts"), "IPM_STATEDIR="+state)
+	log := filepath.Join(run.Folder, "recovered.ipm.xml")
+	harness.Goipm(t, "recover", state, "-o", log).Succeeded()
+	var document struct {
+		Replay struct {
+			Complete bool
+			Calls    int64
+		}
+	}
+	harness.Parse(t, log).Decode(t, &document)
+	if replay := document.Replay; replay.Complete || replay.Calls == 0 {
+		t.Errorf("got %+v", replay)
+	}
+}
+
+func TestALogWithoutItsTraceIsEstimated(t *testing.T) {
+	log := filepath.Join(t.TempDir(), "alone.ipm.xml")
+	if err := os.Rename(traced(t, harness.OpenMPI().Case(t, "trace.c", "last_is_late")).Log(), log); err != nil {
+		t.Fatal(err)
+	}
+	if method := harness.Parse(t, log).POP.SplitMethod; method != "estimated" {
+		t.Errorf("got %q", method)
+	}
+	for _, command := range [][]string{{"whatif"}, {"parse", "--format", "dot"}, {"parse", "--format", "perfetto"}} {
+		if run := harness.Goipm(t, append(command, log)...); run.Status != 1 || !strings.Contains(run.Stderr, "IPM_TRACE=1") {
+			t.Errorf("%v: status %d\n%s", command, run.Status, run.Stderr)
+		}
+	}
+}
+
+func TestATraceIsWrittenForPerfettoAndGraphviz(t *testing.T) {
+	run := traced(t, harness.MPICH().Case(t, "trace.c", "waits"))
+	var timeline struct{ TraceEvents []struct{ Ph, Name string } }
+	if err := json.Unmarshal([]byte(harness.Goipm(t, "parse", "--format", "perfetto", "-o", "-", run.Log()).Succeeded().Stdout), &timeline); err != nil {
+		t.Fatal(err)
+	}
+	counts := map[string]int{}
+	for _, e := range timeline.TraceEvents {
+		counts[e.Ph+" "+e.Name]++
+	}
+	if counts["X waits"] != 2 || counts["X MPI_Barrier"] != 14 || counts["s message"] != 5 || counts["f message"] != 5 {
+		t.Errorf("got %v", counts)
+	}
+
+	graph := filepath.Join(run.Folder, "flow.dot")
+	harness.Goipm(t, "parse", "-o", graph, run.Log()).Succeeded()
+	drawn := harness.Bare(t, []string{"dot", "-Tsvg", graph}).Succeeded()
+	if drawn.Stderr != "" || !strings.Contains(drawn.Stdout, ">loop: ") || !strings.Contains(drawn.Stdout, ">in waits<") {
+		t.Errorf("dot said %q and drew\n%s", drawn.Stderr, drawn.Stdout)
+	}
+}
+
+type tracePrediction struct {
+	Wallclock float64
+	Modelled  float64 `json:"modelled_seconds"`
+	Predicted float64 `json:"predicted_seconds"`
+}
+
+func whatif(t testing.TB, log string, flags ...string) (p tracePrediction) {
+	t.Helper()
+	run := harness.Goipm(t, append([]string{"whatif", "--format", "json", log}, flags...)...).Succeeded()
+	if err := json.Unmarshal([]byte(run.Stdout), &p); err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func tracedLAMMPS(t testing.TB) *harness.Run {
+	t.Helper()
+	return traced(t, harness.OpenMPI().Launch(2, harness.Need(t, "lmp"),
+		"-in", harness.Program("half_box.lmp"), "-var", "balance", "1", "-log", "none", "-screen", "none"))
+}
+
+func TestTheReplayOfLAMMPSMatchesEveryMessageAndGivesItsRuntime(t *testing.T) {
+	run := tracedLAMMPS(t)
+	report, replay := replayOf(t, run)
+	var messages int64
+	for _, link := range report.Traffic {
+		messages += link.Messages
+	}
+	if replay.Messages != messages || messages == 0 || replay.Total.Unmodelled != 0 {
+		t.Errorf("matched %d of %d messages; not modelled: %v", replay.Messages, messages, replay.Unmodelled)
+	}
+	if p := whatif(t, run.Log()); math.Abs(p.Predicted/p.Wallclock-1) > 0.01 {
+		t.Errorf("on the same machine: got %+v", p)
+	}
+	free := []string{"--latency", "0", "--bandwidth", "inf"}
+	if once, twice := whatif(t, run.Log(), free...), whatif(t, run.Log(), append(free, "--cpu", "2x")...); math.Abs(twice.Predicted/once.Predicted-0.5) > 0.1 {
+		t.Errorf("twice the speed took %g s to %g s", once.Predicted, twice.Predicted)
+	}
+}
+
+func TestWhatifNamesTheFlagThatIsWrong(t *testing.T) {
+	for flag, value := range map[string]string{"--latency": "1", "--bandwidth": "0GB/s", "--cpu": "-2x", "--format": "xml"} {
+		if run := harness.Goipm(t, "whatif", flag, value, "app.ipm.xml"); run.Status != 1 || !strings.Contains(run.Stderr, flag+" "+value) {
+			t.Errorf("%s %s: status %d\n%s", flag, value, run.Status, run.Stderr)
+		}
+	}
+}
+
+func BenchmarkFittedNetworkOnLAMMPS(b *testing.B) {
+	for b.Loop() {
+		p := whatif(b, tracedLAMMPS(b).Log())
+		b.ReportMetric(p.Modelled/p.Wallclock, "replayed/real")
+	}
+}
+
+func BenchmarkTraceCostPerCall(b *testing.B) {
+	mpi := harness.OpenMPI()
+	command := mpi.Launch(1, mpi.Build(b, "trace.c"), "cost")
+	nanos := func(run *harness.Run) (times [2]float64) {
+		if _, err := fmt.Sscanf(run.Succeeded().Stdout, "send %g\nhalo %g", &times[0], &times[1]); err != nil {
+			b.Fatalf("%v in %s", err, run.Stdout)
+		}
+		return times
+	}
+	for b.Loop() {
+		bare, profiled, both := nanos(harness.Bare(b, command)), nanos(harness.Profiled(b, command)), nanos(traced(b, command))
+		for i, name := range []string{"send", "halo"} {
+			b.ReportMetric((both[i]-bare[i])/(profiled[i]-bare[i]), name+"-traced/profiled")
+			b.ReportMetric(both[i]-bare[i], name+"-ns/call")
+		}
+	}
+}
