@@ -20,8 +20,7 @@ type Index struct {
 	Last    uint64 // the latest tick of the main thread's events
 	// Damage says why the file is not good to its end; nil if it is.
 	Damage error
-
-	good int64 // the bytes up to there
+	Good   int64 // the bytes up to there
 }
 
 // ErrNotJournal is returned for a file that does not start as a journal does.
@@ -69,7 +68,7 @@ func Scan(file io.ReaderAt, visit func(*event.Event)) (*Index, error) {
 	}
 	index, in, threads := &Index{}, newChunks(file, math.MaxInt64), map[int]*decoder{}
 	for index.Damage == nil {
-		index.good = in.offset
+		index.Good = in.offset
 		kind, slot, err := in.next()
 		switch {
 		case errors.Is(err, io.EOF):
@@ -94,7 +93,7 @@ func Scan(file io.ReaderAt, visit func(*event.Event)) (*Index, error) {
 			}
 		}
 	}
-	index.Damage = fmt.Errorf("at byte %d: %w", index.good, index.Damage)
+	index.Damage = fmt.Errorf("at byte %d: %w", index.Good, index.Damage)
 	return index.finish(threads)
 }
 
@@ -143,7 +142,7 @@ type Reader struct {
 
 // Thread returns a reader of the file that x describes.
 func (x *Index) Thread(file io.ReaderAt, slot int) *Reader {
-	return &Reader{in: newChunks(file, x.good), slot: slot}
+	return &Reader{in: newChunks(file, x.Good), slot: slot}
 }
 
 // Next reads one event, or returns io.EOF.

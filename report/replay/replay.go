@@ -21,12 +21,16 @@ import (
 const mostRanks = 1024
 
 // Run replays the journals in folder, which belong to the run that s summarises.
-func Run(folder string, s *profile.Summary) (*profile.Replay, error) {
+func Run(folder string, s *profile.Summary) (*profile.Replay, error) { return RunWith(folder, s, nil) }
+
+// RunWith is Run, and tells progress now and then how many of the trace's bytes it has replayed. progress may be nil.
+func RunWith(folder string, s *profile.Summary, progress func(done, total int64)) (*profile.Replay, error) {
 	t, err := trace.Open(folder, s)
 	if err != nil {
 		return nil, err
 	}
 	defer t.Close()
+	t.OnRead(progress)
 	return Observe(t, nil)
 }
 

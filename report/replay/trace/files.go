@@ -8,6 +8,17 @@ const mostOpen = 32
 // files keeps a few journals open.
 type files struct {
 	open map[string]*os.File
+
+	progress    func(done, total int64)
+	done, total int64
+}
+
+// OnRead has progress told how far one reading of every thread's calls has come. It may be nil.
+func (t *Trace) OnRead(progress func(done, total int64)) {
+	t.files.progress, t.files.done, t.files.total = progress, 0, 0
+	for _, r := range t.Present() {
+		t.files.total += r.index.Good * int64(len(r.Threads))
+	}
 }
 
 // pooled reads a journal whether or not it is open.
@@ -28,7 +39,11 @@ func (p pooled) ReadAt(data []byte, offset int64) (int, error) {
 		}
 		p.files.open[p.path] = file
 	}
-	return file.ReadAt(data, offset)
+	n, err := file.ReadAt(data, offset)
+	if p.files.done += int64(n); p.files.progress != nil {
+		p.files.progress(p.files.done, p.files.total)
+	}
+	return n, err
 }
 
 func (f *files) close() {
