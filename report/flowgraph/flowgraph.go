@@ -31,7 +31,7 @@ func Write(w io.Writer, r *analysis.Report) error {
 	if t.Flaw != "" {
 		title = append(title, t.Flaw)
 	}
-	d.printf("digraph flow {\n  label=%s; labelloc=t; fontname=Helvetica;\n", label(title...))
+	d.printf("digraph flow {\n  label=%s; labelloc=t; newrank=true; fontname=Helvetica;\n", label(title...))
 	d.printf("  node [shape=box, style=\"rounded,filled\", fillcolor=white, fontname=Helvetica, fontsize=10];\n")
 	d.printf("  edge [fontname=Helvetica, fontsize=9];\n")
 	d.scope(g.nest(), "  ")
