@@ -91,10 +91,23 @@ func (j *job) lateness(call mpicall.Info, site *profile.KeyedTiming, ranks int) 
 	if j.shared(whole) {
 		behind = max(whole.Before.Max*float64(ranks)-site.Before.Sum, 0)
 	}
-	spread := min(math.Sqrt(partners)*float64(whole.Spread), partners*float64(whole.AboveLeast)) * float64(site.Ranks) / float64(whole.Ranks)
+	spread := min(math.Sqrt(partners)*float64(whole.Spread), partners*float64(whole.AboveLeast))
+	if j.inStep(whole) {
+		const usualJitter = 0.02
+		spread = usualJitter * whole.Before.Sum
+	}
+	spread *= float64(site.Ranks) / float64(whole.Ranks)
 	// Scarf's bound on the mean of the positive part of a difference. It is
 	// reached when the ranks take turns at being slow.
 	return profile.Seconds(behind+math.Hypot(behind, 2*spread)) / 2
+}
+
+// inStep reports whether the computing before a site varies on all ranks alike,
+// as in a loop that computes before its first call only. Had they taken turns
+// at so large a spread, the calls would have lasted longer than they did.
+func (j *job) inStep(whole *profile.SiteTiming) bool {
+	spread := min(whole.Spread, whole.AboveLeast)
+	return float64(spread) > whole.Before.Sum/2 && j.excess < 0.8*spread
 }
 
 // layers finds the time of a site that is surely waiting, and that which may be.

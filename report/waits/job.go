@@ -29,6 +29,7 @@ type job struct {
 	turns         []profile.Seconds
 	longestBefore profile.Seconds
 	mostUnshared  profile.Seconds // the most that a rank computed before sites that only some ranks use
+	excess        profile.Seconds // all time in MPI that may be waiting
 	// posted is the bytes that a completion or a window's synchronisation
 	// may have had to move, on average, where its entry does not say.
 	posted map[mpicall.Kind]float64
@@ -46,6 +47,12 @@ func newJob(s *profile.Summary) *job {
 	j.findPosted()
 	j.findTurns()
 	j.fitModels()
+	for i := range j.sites {
+		if call := mpicall.Lookup(j.sites[i].Key.Call); Communicates(call.Name) {
+			d := j.layers(call, &j.sites[i])
+			j.excess += d.waiting.Sum() + d.open.Sum()
+		}
+	}
 	for _, rank := range s.Timing.Details {
 		j.mostUnshared = max(j.mostUnshared, j.unshared(rank.Sites))
 	}

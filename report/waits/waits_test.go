@@ -59,6 +59,37 @@ func scenarios() []scenario {
 		{"halo of large messages", 8, sim.Halo(50, 16<<20, jitter(2*ms, 0.05*ms))},
 		{"halo of small messages", 8, sim.Halo(2000, 8, sim.Always(0.5e-6))},
 		{"lateness shows in a later call", 2, sim.Halo(50, 16<<20, alternating)},
+		{"one site for both directions", 2, sim.Steps(50, func(p *sim.Process, i int) {
+			p.Compute(jitter(20, 0.4)(p, i) * ms)
+			p.Sendrecv(1, p.Next(), p.Previous(), 64<<20)
+			p.Sendrecv(1, p.Previous(), p.Next(), 64<<20)
+		})},
+		{"ranks at the edge skip a call", 40, sim.Steps(20, func(p *sim.Process, i int) {
+			var requests []sim.Request
+			p.Compute(jitter(5, 0.1)(p, i) * ms)
+			if p.Rank > 0 {
+				requests = append(requests, p.Irecv(1, p.Previous(), 16<<20), p.Isend(2, p.Previous(), 16<<20))
+			}
+			if p.Next() > 0 {
+				requests = append(requests, p.Irecv(3, p.Next(), 16<<20), p.Isend(4, p.Next(), 16<<20))
+			}
+			p.Waitall(5, requests...)
+		})},
+		{"master and workers", 5, sim.Steps(20, func(p *sim.Process, i int) {
+			if p.Rank > 0 {
+				p.Recv(1, 0, 64)
+				p.Compute(jitter(10, 10)(p, i) * ms)
+				p.Send(2, 0, 1<<20)
+				return
+			}
+			p.Compute(4 * ms)
+			for worker := 1; worker < p.Size; worker++ {
+				p.Send(3, worker, 64)
+			}
+			for worker := 1; worker < p.Size; worker++ {
+				p.Recv(4, worker, 1<<20)
+			}
+		})},
 		{"wavefront", 8, sim.Steps(10, func(p *sim.Process, _ int) {
 			for range 8 {
 				if p.Rank > 0 {
