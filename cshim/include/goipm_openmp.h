@@ -27,14 +27,15 @@ struct goipm_omp_setting {
   uint64_t site;   /* the outlined function; 0 once the thread has no room for more */
   uint64_t within; /* the site of the outermost region around it */
   uint32_t outer;  /* the team of that region; 0 unless this one is nested */
-  uint16_t level;  /* how many teams of several threads are around it */
+  uint8_t level;   /* how many teams of several threads are around it */
+  uint8_t foreign; /* the outermost region was not started by the main thread */
   uint16_t region; /* of the thread that started it */
 };
 
 /* One thread's totals for one place in one kind of team. Only that thread writes it. */
 struct goipm_omp_cell {
   struct goipm_omp_setting setting;
-  uint32_t size; /* of the team; 0 while the cell is free */
+  uint32_t size; /* of the team for number 0, and number + 1 for a worker; 0 while the cell is free */
   uint32_t number;
   uint32_t slot;
   uint32_t activity;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "binding.h"
 #include "cells.h"
 #include "goipm_core.h"
 
@@ -63,16 +64,28 @@ static struct goipm_omp_team *next_team(struct goipm_omp_local *self) {
   return *next;
 }
 
+static uint32_t team_size(const struct goipm_omp_cell *cell) {
+  struct goipm_omp_local *self = &goipm_omp_local;
+  if (cell->number == 0) return cell->size;
+  if (self->size) return self->size;
+  int (*ask)(void) = goipm_omp_entry(self->runtime, GOIPM_OMP_omp_get_num_threads, NULL);
+  return (uint32_t)ask();
+}
+
 static struct goipm_omp_setting setting_inside(const struct goipm_omp_cell *outer, uintptr_t site) {
   struct goipm_omp_setting setting = {.site = site};
   if (!outer) {
-    if (goipm_local.thread) setting.region = (uint16_t)goipm_local.thread->region;
+    const struct goipm_thread *thread = goipm_local.thread;
+    const struct goipm_header *header = goipm_header;
+    if (thread) setting.region = (uint16_t)thread->region;
+    setting.foreign = !thread || !header || thread->slot != header->main;
     return setting;
   }
   bool outer_is_nested = outer->setting.outer != 0;
   setting.within = outer_is_nested ? outer->setting.within : outer->setting.site;
-  setting.outer = outer_is_nested ? outer->setting.outer : outer->size;
-  setting.level = (uint16_t)(outer->setting.level + (outer->size > 1));
+  setting.outer = outer_is_nested ? outer->setting.outer : team_size(outer);
+  setting.level = (uint8_t)(outer->setting.level + (outer->size > 1));
+  setting.foreign = outer->setting.foreign;
   setting.region = outer->setting.region;
   return setting;
 }
@@ -143,6 +156,10 @@ void goipm_omp_join(struct goipm_omp_team *team, uint32_t number, uint32_t size)
   struct goipm_omp_local *self = &goipm_omp_local;
   if (self->cell) self->cell->since = 0; /* a worker stays in a region until it joins the next */
   self->cell = NULL;
+  if (number) {
+    self->size = size;
+    size = number + 1;
+  }
   bool ready = number == 0 || (goipm_likely(self->enlisted) ? self->book != NULL : attach(true));
   struct goipm_omp_cell *cell = ready ? goipm_omp_cell(self->book, &team->setting, number, size) : NULL;
   if (goipm_unlikely(!cell)) {

@@ -32,6 +32,7 @@ struct goipm_omp_local {
   struct goipm_omp_book *book;
   const uint64_t *mpi;
   uint32_t skipped; /* regions inside team that are not measured */
+  uint32_t size;    /* of the team in which this thread is a worker, or 0 */
   bool enlisted;
   uint64_t serial_since, serial_mpi;
 
@@ -48,7 +49,7 @@ bool goipm_omp_is_on(void);
 /* The calling thread starts a region. NULL if it is not measured; goipm_omp_end must follow either way. */
 struct goipm_omp_team *goipm_omp_begin(uintptr_t site, uintptr_t caller, enum goipm_omp_fact runtime);
 
-/* The calling thread starts its share of a region. */
+/* The calling thread starts its share of a region. A worker of libgomp may give 0 for the size. */
 void goipm_omp_join(struct goipm_omp_team *team, uint32_t number, uint32_t size);
 
 /* The innermost region that the calling thread started is over. */

@@ -14,7 +14,8 @@ static void join(struct goipm_omp_team *team) {
   int (*number)(void) = goipm_omp_entry(team->runtime, GOIPM_OMP_omp_get_thread_num, team->function);
   int (*size)(void) = goipm_omp_entry(team->runtime, GOIPM_OMP_omp_get_num_threads, team->function);
   goipm_omp_local.runtime = team->runtime;
-  goipm_omp_join(team, (uint32_t)number(), (uint32_t)size());
+  uint32_t mine = (uint32_t)number();
+  goipm_omp_join(team, mine, mine ? 0 : (uint32_t)size()); /* for a worker, asking would be a cache miss */
 }
 
 /* The thread stays in the region afterwards, since the last barrier may give it tasks. */

@@ -10,33 +10,31 @@ import (
 	"goipm/report/profile"
 )
 
-// kind is what makes runs of a region alike, so that each of their threads was there for all of their wall time.
-type kind struct {
-	ompstate.Setting
-	size uint32
-}
-
-func (k kind) nested() bool { return k.Outer != 0 }
-
-// team is the total of the runs of one kind.
+// team is the total of a region's runs in one setting.
 type team struct {
-	kind
-	caller                             uint64
-	crowd                              int
-	entries                            int64
-	wall, foreignWall, serial, mainMPI profile.Seconds
-	threads                            []profile.ThreadTimes
-	away                               []profile.Seconds // each thread's time in nested regions
+	ompstate.Setting
+	caller                uint64
+	crowd                 int
+	entries               int64
+	wall, serial, mainMPI profile.Seconds
+	threads               []profile.ThreadTimes
+	present               []profile.Seconds // each thread's time in the team, and not in a nested one
 }
 
-// teamsOf sums the cells, and leaves out the kinds that did not run.
+func (t *team) nested() bool  { return t.Outer != 0 }
+func (t *team) foreign() bool { return t.Foreign != 0 }
+
+// teamsOf sums the cells, and leaves out those in which nothing happened.
 func teamsOf(c *modules.Collection, cells []ompstate.Cell) []*team {
 	var teams []*team
-	index := map[kind]*team{}
+	index := map[ompstate.Setting]*team{}
 	for i := range cells {
-		key := kind{cells[i].Setting, cells[i].Size}
+		if cell := &cells[i]; cell.Entries == 0 && cell.Wall == 0 && !busy(cell) {
+			continue
+		}
+		key := cells[i].Setting
 		if index[key] == nil {
-			index[key] = &team{kind: key}
+			index[key] = &team{Setting: key}
 			teams = append(teams, index[key])
 		}
 		index[key].add(c, &cells[i])
@@ -48,9 +46,17 @@ func teamsOf(c *modules.Collection, cells []ompstate.Cell) []*team {
 	return teams
 }
 
+// busy overlooks the implicit barrier, where a worker stays long after its region has ended.
+func busy(cell *ompstate.Cell) bool {
+	ticks := cell.Ticks
+	ticks[ompstate.ImplicitBarrier] = 0
+	return ticks != [len(ticks)]uint64{}
+}
+
 func (t *team) add(c *modules.Collection, cell *ompstate.Cell) {
-	for len(t.threads) < int(min(t.size, event.MaxThreads)) {
-		t.threads, t.away = append(t.threads, profile.ThreadTimes{}), append(t.away, 0)
+	size := int(min(cell.Size, event.MaxThreads))
+	for len(t.threads) < size {
+		t.threads, t.present = append(t.threads, profile.ThreadTimes{}), append(t.present, 0)
 	}
 	mpi := min(cell.Mpi, cell.Ticks[ompstate.Useful])
 	t.threads[cell.Number].Add(profile.ThreadTimes{
@@ -61,7 +67,7 @@ func (t *team) add(c *modules.Collection, cell *ompstate.Cell) {
 		Lock:            c.Seconds(cell.Ticks[ompstate.Lock]),
 		Taskwait:        c.Seconds(cell.Ticks[ompstate.Taskwait]),
 	})
-	t.away[cell.Number] += c.Seconds(cell.Ticks[ompstate.Nested])
+	t.present[cell.Number] -= c.Seconds(cell.Ticks[ompstate.Nested])
 	isMain := cell.Slot == c.State.Header.Main
 	if isMain {
 		t.mainMPI += c.Seconds(mpi)
@@ -73,10 +79,11 @@ func (t *team) add(c *modules.Collection, cell *ompstate.Cell) {
 	t.crowd = max(t.crowd, int(min(cell.Crowd, event.MaxThreads)))
 	t.entries += count(cell.Entries)
 	t.wall += c.Seconds(cell.Wall)
+	for number := range size {
+		t.present[number] += c.Seconds(cell.Wall)
+	}
 	if isMain {
 		t.serial += c.Seconds(cell.Serial)
-	} else if !t.nested() {
-		t.foreignWall += c.Seconds(cell.Wall)
 	}
 }
 
@@ -87,12 +94,9 @@ func (t *team) chargeLastBarriers() {
 	for number := 1; number < len(t.threads); number++ {
 		thread := &t.threads[number]
 		thread.ImplicitBarrier = 0
-		thread.ImplicitBarrier = max(t.wall-thread.Useful-thread.MPI-thread.Idle()-t.away[number], 0)
+		thread.ImplicitBarrier = max(t.present[number]-thread.Useful-thread.MPI-thread.Idle(), 0)
 	}
 }
-
-// foreign reports whether other threads than the main one started the team, for the most part.
-func (t *team) foreign() bool { return t.foreignWall > t.wall/2 }
 
 func mostThreads(teams []*team) int {
 	most := 1
@@ -102,7 +106,7 @@ func mostThreads(teams []*team) int {
 	return most
 }
 
-// regionsOf makes one record of the teams that differ only in size, depth or named region.
+// regionsOf makes one record of the teams that differ only in depth or named region.
 func regionsOf(c *modules.Collection, teams []*team, early bool) []profile.Parallel {
 	type key struct {
 		site, within    uint64

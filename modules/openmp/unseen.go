@@ -52,7 +52,7 @@ func foreignTime(record *profile.OpenMP) profile.Seconds {
 	var time profile.Seconds
 	if record != nil {
 		for i := range record.Regions {
-			if region := &record.Regions[i]; region.Foreign && !region.Early {
+			if region := &record.Regions[i]; region.Foreign && !region.Nested && !region.Early {
 				time += region.Wall
 			}
 		}

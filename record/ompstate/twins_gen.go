@@ -4,11 +4,12 @@ package ompstate
 
 type (
 	Setting struct {
-		Site   uint64
-		Within uint64
-		Outer  uint32
-		Level  uint16
-		Region uint16
+		Site    uint64
+		Within  uint64
+		Outer   uint32
+		Level   uint8
+		Foreign uint8
+		Region  uint16
 	}
 	Cell struct {
 		Setting  Setting
