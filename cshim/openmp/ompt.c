@@ -124,7 +124,9 @@ typedef ompt_start_tool_result_t *start_tool(unsigned version, const char *runti
 
 static ompt_start_tool_result_t *start_in(void *scope, unsigned version, const char *runtime) {
   start_tool *start = (start_tool *)dlsym(scope, "ompt_start_tool");
-  return start ? start(version, runtime) : NULL;
+  Dl_info theirs, ours; /* a user may list this very library as a tool */
+  if (!start || !dladdr(start, &theirs) || !dladdr(start_in, &ours) || theirs.dli_fbase == ours.dli_fbase) return NULL;
+  return start(version, runtime);
 }
 
 /* The tool that the runtime would have found without us. */

@@ -1,14 +1,14 @@
-/* One parallel region for each construct, with times known by construction. Work is sleep, so they hold on a small
-   or busy machine. Usage: omp_constructs [CASE]; without a case, all run. A test finds a region by its comment. */
+/* One parallel region for each construct, with times known by construction.
+   Usage: omp_constructs [CASE]; without a case, all run. A test finds a region by its comment. */
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+
+#include "omp_work.h"
 
 #define CASE static __attribute__((noinline)) void
 
-static void work(double units) { usleep(units * 50000); }
 static int me(void) { return omp_get_thread_num(); }
 
 static void expect(int got, int want) {

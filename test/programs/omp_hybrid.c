@@ -1,13 +1,13 @@
-/* OpenMP with MPI. Usage: omp_hybrid CASE, on 2 ranks. Work is sleep. */
+/* OpenMP with MPI. Usage: omp_hybrid CASE, on 2 ranks. */
 #include <mpi.h>
 #include <omp.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
+
+#include "omp_work.h"
 
 static int rank;
 
-static void work(double units) { usleep(units * 50000); }
 static int me(void) { return omp_get_thread_num(); }
 
 static void start(void) {

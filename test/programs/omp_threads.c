@@ -8,18 +8,20 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "omp_work.h"
+
 #ifdef WITH_MPI
 #include <mpi.h>
 #endif
 
 static void *region(void *unused) {
 #pragma omp parallel num_threads(2) /* even */
-  usleep(100000);
+  work(2);
   return unused;
 }
 
 static void *rest(void *unused) {
-  usleep(100000);
+  work(2);
   return unused;
 }
 
@@ -37,7 +39,7 @@ static void in_thread(void *(*routine)(void *)) {
 static void killed(void) {
 #pragma omp parallel num_threads(2) /* killed */
   {
-    usleep(50000);
+    work(1);
     if (omp_get_thread_num() == 0) raise(SIGKILL);
 #pragma omp barrier
   }
@@ -46,7 +48,7 @@ static void killed(void) {
 static void exits(void) {
 #pragma omp parallel num_threads(2) /* exits */
   {
-    usleep(omp_get_thread_num() ? 50000 : 200000);
+    work(omp_get_thread_num() ? 1 : 4);
     if (omp_get_thread_num() == 0) exit(0);
 #pragma omp barrier
   }
