@@ -1,0 +1,502 @@
+package test
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"goipm/test/harness"
+)
+
+const (
+	ompUnit      = 0.05 // seconds of work(1) in the omp_ programs, unless they are told otherwise
+	ompTolerance = 0.4  // units: less than half of any time that a case is built from
+	ompAttempts  = 5
+)
+
+type ompToolchain struct {
+	name, compiler, runtime string
+	flags                   []string
+}
+
+func ompToolchains() []ompToolchain {
+	return []ompToolchain{
+		{"gcc", "gcc", "GCC", []string{"-fopenmp"}},
+		{"clang", "clang", "LLVM", []string{"-fopenmp"}},
+		{"gcc_on_libomp", "gcc", "LLVM", []string{"-fopenmp", "-l:libomp.so.5"}},
+	}
+}
+
+type ompTimes struct {
+	Entries                               int64
+	Useful, MPI, Critical, Lock, Taskwait float64
+	Implicit                              float64 `json:"implicit_barrier"`
+	Explicit                              float64 `json:"explicit_barrier"`
+}
+
+type ompRegion struct {
+	ompTimes
+	Site      string
+	Nested    bool
+	Threads   int
+	Wallclock struct{ Total float64 }
+	Serial    float64    `json:"serial_before"`
+	Share     *float64   `json:"share_of_loss"`
+	ByThread  []ompTimes `json:"by_thread"`
+	Loss      *float64
+}
+
+// ompCheck is one run's report and what is wrong with its times.
+type ompCheck struct {
+	Runtime string      `json:"openmp_runtime"`
+	Regions []ompRegion `json:"openmp_regions"`
+	Early   []ompRegion `json:"openmp_regions_before_init"`
+	POP     struct {
+		Additive map[string]*float64
+		Reasons  map[string]string `json:"not_measured"`
+	}
+
+	t      *testing.T
+	source string
+	unit   float64
+	faults []string
+}
+
+func ompRead(t *testing.T, source string, report *harness.Report) *ompCheck {
+	t.Helper()
+	c := &ompCheck{t: t, source: source}
+	report.Decode(t, c)
+	return c
+}
+
+// ompTimed passes once one run has the right times. A busy machine wakes
+// sleepers late, so each attempt doubles the unit; a fault in the profiler grows with it.
+func ompTimed(t *testing.T, source string, command []string, check func(*ompCheck)) {
+	t.Helper()
+	var c *ompCheck
+	for attempt := range ompAttempts {
+		unit := ompUnit * float64(int(1)<<attempt)
+		c = ompRead(t, source, harness.Profiled(t, command, fmt.Sprintf("WORK_MICROSECONDS=%.0f", unit*1e6)).Report())
+		c.unit = unit
+		if check(c); len(c.faults) == 0 || t.Failed() {
+			break
+		}
+	}
+	for _, fault := range c.faults {
+		t.Error(fault)
+	}
+}
+
+// find returns the region whose line of source ends in the comment.
+func (c *ompCheck) find(regions []ompRegion, comment string) ompRegion {
+	c.t.Helper()
+	text, err := os.ReadFile(harness.Program(c.source))
+	if err != nil {
+		c.t.Fatal(err)
+	}
+	line := 1 + slices.IndexFunc(strings.Split(string(text), "\n"), func(line string) bool {
+		return strings.HasSuffix(line, "/* "+comment+" */") || strings.HasSuffix(line, "! "+comment)
+	})
+	place := fmt.Sprintf("%s:%d", c.source, line)
+	var sites []string
+	for _, region := range regions {
+		if strings.HasSuffix(region.Site, place) {
+			return region
+		}
+		sites = append(sites, region.Site)
+	}
+	c.t.Fatalf("region %q: no %s among %q", comment, place, sites)
+	return ompRegion{}
+}
+
+func (c *ompCheck) near(what string, got, want, tolerance float64) {
+	if !(math.Abs(got-want) <= tolerance) {
+		c.faults = append(c.faults, fmt.Sprintf("%s: got %.3f, want %g", what, got, want))
+	}
+}
+
+func (c *ompCheck) times(what string, got, want ompTimes) {
+	c.t.Helper()
+	if got.Entries != want.Entries {
+		c.t.Errorf("%s: got %d entries, want %d", what, got.Entries, want.Entries)
+	}
+	for name, pair := range map[string][2]float64{
+		"useful": {got.Useful, want.Useful}, "MPI": {got.MPI, want.MPI},
+		"implicit barrier": {got.Implicit, want.Implicit}, "explicit barrier": {got.Explicit, want.Explicit},
+		"critical": {got.Critical, want.Critical}, "lock": {got.Lock, want.Lock}, "taskwait": {got.Taskwait, want.Taskwait},
+	} {
+		c.near(what+", units of "+name, pair[0]/c.unit, pair[1], ompTolerance*max(1, pair[1]/4))
+	}
+}
+
+// sum checks a region's times, in units, over all threads.
+func (c *ompCheck) sum(comment string, want ompTimes) ompRegion {
+	c.t.Helper()
+	region := c.find(c.Regions, comment)
+	c.times(comment, region.ompTimes, want)
+	return region
+}
+
+// threads checks them for each thread.
+func (c *ompCheck) threads(comment string, want ...ompTimes) {
+	c.t.Helper()
+	region := c.find(c.Regions, comment)
+	if region.Threads != len(want) || len(region.ByThread) != len(want) {
+		c.t.Fatalf("%s: got %d threads, want %d", comment, region.Threads, len(want))
+	}
+	for number := range want {
+		c.times(fmt.Sprintf("%s, thread %d", comment, number), region.ByThread[number], want[number])
+	}
+}
+
+func (c *ompCheck) efficiencies(want map[string]float64) {
+	c.t.Helper()
+	for key, value := range want {
+		if c.POP.Additive[key] == nil {
+			c.t.Fatalf("%s is not measured: %s", key, c.POP.Reasons[key])
+		}
+		c.near(key, *c.POP.Additive[key], value, 0.04)
+	}
+	var lost float64
+	for _, region := range c.Regions {
+		lost += *region.Loss
+	}
+	c.near("the regions' losses", lost, 1-*c.POP.Additive["openmp_region"], 1e-9)
+}
+
+func (c *ompCheck) unseen(reason string) {
+	c.t.Helper()
+	for _, key := range []string{"thread", "openmp_region", "serial_region"} {
+		if c.POP.Additive[key] != nil || !strings.Contains(c.POP.Reasons[key], reason) {
+			c.t.Errorf("%s: want it not measured because of %q, got %v and the reason %q", key, reason, c.POP.Additive[key], c.POP.Reasons[key])
+		}
+	}
+}
+
+func (c *ompCheck) seen() {
+	c.t.Helper()
+	if c.POP.Additive["thread"] == nil {
+		c.t.Errorf("the thread efficiency is not measured: %s", c.POP.Reasons["thread"])
+	}
+}
+
+func ompConstructs() map[string]func(*ompCheck) {
+	type u = ompTimes
+	return map[string]func(*ompCheck){
+		"barriers": func(c *ompCheck) {
+			c.threads("barriers", u{Entries: 1, Useful: 4, Implicit: 1}, u{Entries: 1, Useful: 3, Explicit: 2})
+			c.efficiencies(map[string]float64{"parallel": 0.7, "openmp_region": 0.7, "serial_region": 1})
+		},
+		"critical": func(c *ompCheck) {
+			c.threads("critical", u{Entries: 1, Useful: 3, Implicit: 1}, u{Entries: 1, Useful: 2, Critical: 2})
+		},
+		"locks": func(c *ompCheck) { c.threads("locks", u{Entries: 1, Useful: 3}, u{Entries: 1, Useful: 1, Lock: 2}) },
+		"ordered": func(c *ompCheck) {
+			c.threads("ordered", u{Entries: 1, Useful: 2, Implicit: 1}, u{Entries: 1, Useful: 1, Critical: 2})
+		},
+		"loops": func(c *ompCheck) {
+			for _, schedule := range []string{"dynamic", "guided", "runtime"} {
+				c.sum(schedule, u{Entries: 1, Useful: 3, Implicit: 1})
+			}
+			c.near("share of the loss", *c.sum("inner loop", u{Entries: 1, Useful: 4, Implicit: 2}).Share, 0.4, 0.06)
+		},
+		"sections":    func(c *ompCheck) { c.sum("sections", u{Entries: 1, Useful: 4, Implicit: 2}) },
+		"reductions":  func(c *ompCheck) { c.sum("reductions", u{Entries: 1, Useful: 3, Implicit: 1}) },
+		"copyprivate": func(c *ompCheck) { c.sum("copyprivate", u{Entries: 1, Useful: 2, Implicit: 2}) },
+		"tasks":       func(c *ompCheck) { c.sum("tasks in the last barrier", u{Entries: 1, Useful: 6, Implicit: 2}) },
+		"task_waits": func(c *ompCheck) {
+			c.threads("task waits", u{Entries: 1, Useful: 3, Taskwait: 3}, u{Entries: 1, Useful: 6})
+		},
+		"taskloop": func(c *ompCheck) { c.sum("taskloop", u{Entries: 1, Useful: 4}) },
+		"sizes": func(c *ompCheck) {
+			c.threads("sizes", u{Entries: 3, Useful: 6}, u{Entries: 2, Useful: 2, Implicit: 2}, u{Entries: 1, Useful: 1, Implicit: 1})
+			c.efficiencies(map[string]float64{"openmp_region": 9.0 / 18})
+		},
+		"nested": func(c *ompCheck) {
+			outer, inner := c.sum("outer", u{Entries: 1, Useful: 2}), c.sum("inner", u{Entries: 2, Useful: 8, Implicit: 4})
+			if outer.Nested || !inner.Nested {
+				c.t.Errorf("nested: the outer region says %v and the inner %v", outer.Nested, inner.Nested)
+			}
+			// Four threads for 4 units. Two are missing for 1 unit of the outer region, and two idle for 2 of the inner.
+			c.efficiencies(map[string]float64{"openmp_region": 10.0 / 16})
+			c.near("the inner region's share of the loss", *inner.Share, 4.0/6, 0.06)
+		},
+		"recursion": func(c *ompCheck) { c.sum("recursive", u{Entries: 1 + 2*39, Useful: 2}) },
+	}
+}
+
+func TestOpenMPConstructsGiveTheSameTimesOnEveryRuntime(t *testing.T) {
+	for _, toolchain := range ompToolchains() {
+		for name, check := range ompConstructs() {
+			t.Run(toolchain.name+"/"+name, func(t *testing.T) {
+				program := harness.Build(t, toolchain.compiler, "omp_constructs.c", toolchain.flags...)
+				ompTimed(t, "omp_constructs.c", []string{program, name}, func(c *ompCheck) {
+					if check(c); c.Runtime != toolchain.runtime {
+						t.Errorf("runtime: got %q, want %q", c.Runtime, toolchain.runtime)
+					}
+				})
+			})
+		}
+	}
+}
+
+func TestOpenMPInFortranIsMeasured(t *testing.T) {
+	ompTimed(t, "omp_fortran.f90", []string{harness.Build(t, "gfortran", "omp_fortran.f90", "-fopenmp")}, func(c *ompCheck) {
+		c.threads("fortran", ompTimes{Entries: 1, Useful: 2, Implicit: 1}, ompTimes{Entries: 1, Useful: 1, Lock: 2})
+	})
+}
+
+func TestOpenMPFromAnOldGCCIsMeasured(t *testing.T) {
+	ompTimed(t, "omp_old_gcc.c", []string{harness.Build(t, "gcc", "omp_old_gcc.c", "-fopenmp")}, func(c *ompCheck) {
+		c.threads("plain", ompTimes{Entries: 1, Useful: 1, Implicit: 2}, ompTimes{Entries: 1, Useful: 3})
+		c.sum("loop", ompTimes{Entries: 1, Useful: 3, Implicit: 1})
+	})
+}
+
+func ompHybrid(t *testing.T, mpi harness.MPI, name string) []string {
+	t.Helper()
+	return mpi.Launch(2, mpi.Build(t, "omp_hybrid.c", "-fopenmp"), name)
+}
+
+func TestMPIInAParallelRegionIsNotUseful(t *testing.T) {
+	harness.EachMPI(t, func(t *testing.T, mpi harness.MPI) {
+		calls, idles := ompTimes{Entries: 2, Useful: 12, MPI: 4}, ompTimes{Entries: 2, Useful: 12, Implicit: 4}
+		ompTimed(t, "omp_hybrid.c", ompHybrid(t, mpi, "main_calls"), func(c *ompCheck) {
+			c.threads("with MPI", calls, idles)
+			c.efficiencies(map[string]float64{"parallel": 0.75, "process": 0.75, "thread": 1})
+		})
+		ompTimed(t, "omp_hybrid.c", ompHybrid(t, mpi, "worker_calls"), func(c *ompCheck) {
+			c.threads("with MPI", idles, calls)
+			c.efficiencies(map[string]float64{"parallel": 0.75, "process": 1, "openmp_region": 0.75})
+		})
+	})
+}
+
+func TestRegionsBeforeMPIInitAreShownAndCountInNoEfficiency(t *testing.T) {
+	harness.EachMPI(t, func(t *testing.T, mpi harness.MPI) {
+		ompTimed(t, "omp_hybrid.c", ompHybrid(t, mpi, "early"), func(c *ompCheck) {
+			c.sum("uneven", ompTimes{Entries: 2, Useful: 8, Implicit: 8})
+			c.near("serial units before the last region", c.sum("even", ompTimes{Entries: 2, Useful: 8}).Serial/c.unit, 8, 1)
+			c.near("useful units before MPI_Init", c.find(c.Early, "uneven").Useful/c.unit, 16, 1)
+			c.efficiencies(map[string]float64{"openmp_region": 0.8, "serial_region": 0.8})
+		})
+	})
+}
+
+func TestARegionAroundMPIInitCountsFromThere(t *testing.T) {
+	ompTimed(t, "omp_hybrid.c", ompHybrid(t, harness.OpenMPI(), "around"), func(c *ompCheck) {
+		c.threads("around", ompTimes{Useful: 16}, ompTimes{Useful: 8, Explicit: 8})
+		c.efficiencies(map[string]float64{"openmp_region": 0.75, "serial_region": 1})
+	})
+}
+
+func TestOnlyMPIMeasuresOpenMPFromMPIInitOn(t *testing.T) {
+	mpi := harness.OpenMPI()
+	for _, flags := range [][]string{{"-fopenmp"}, {"-fopenmp", "-l:libomp.so.5"}} {
+		command := mpi.Launch(2, mpi.Build(t, "omp_hybrid.c", flags...), "early")
+		c := ompRead(t, "omp_hybrid.c", harness.Profiled(t, command, "IPM_ONLY_MPI=1").Report())
+		if c.seen(); len(c.Early) != 0 || c.find(c.Regions, "uneven").Entries != 2 {
+			t.Errorf("%v: got %+v before MPI_Init and %+v after", flags, c.Early, c.Regions)
+		}
+	}
+}
+
+func TestOpenMPWithoutMPIStaysSilentWhenToldTo(t *testing.T) {
+	for _, toolchain := range ompToolchains() {
+		for _, setting := range []string{"IPM_ONLY_MPI=1", "IPM_OFF=1"} {
+			program := harness.Build(t, toolchain.compiler, "omp_constructs.c", toolchain.flags...)
+			if run := harness.Profiled(t, []string{program, "tasks"}, setting).Succeeded(); run.Stderr != "" || len(run.Logs()) != 0 {
+				t.Errorf("%s with %s: got the logs %q and\n%s", toolchain.name, setting, run.Logs(), run.Stderr)
+			}
+		}
+	}
+}
+
+func TestBannerAndLogHaveIPMsOpenMPLines(t *testing.T) {
+	run := harness.Profiled(t, ompHybrid(t, harness.OpenMPI(), "early"), "IPM_REPORT=full")
+	log, err := os.ReadFile(run.Log())
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, solve, _ := strings.Cut(run.Stdout, "# region    :'solve'")
+	for _, want := range []struct {
+		text, pattern string
+		least         float64 // a sleep is never short
+	}{
+		{run.Stdout, `# omp_thrds : 2 +%omp +: ([\d.]+)`, 10},
+		{run.Stdout, `# OMP       : +([\d.]+)`, 12 * ompUnit},
+		{run.Stdout, `# OMP idle  : +([\d.]+)`, 2 * ompUnit},
+		{solve, `# OMP       : +([\d.]+)`, 8 * ompUnit},
+		{run.Stdout, `<%loss>\n# +([\d.]+) `, 4 * ompUnit},
+		{string(log), `<module name="OMP" time="([^"]+)" idletime="[^"]+" maxthreads="2"`, 6 * ompUnit},
+	} {
+		match := regexp.MustCompile(want.pattern).FindStringSubmatch(want.text)
+		if match == nil {
+			t.Fatalf("no line matches %q in\n%s", want.pattern, want.text)
+		}
+		if got, _ := strconv.ParseFloat(match[1], 64); got < want.least-0.005 {
+			t.Errorf("%s: want at least %g", match[0], want.least)
+		}
+	}
+}
+
+// ompWheel builds a plugin with a renamed copy of libgomp of its own, as auditwheel does.
+func ompWheel(t *testing.T, letter string, flags ...string) string {
+	t.Helper()
+	runtime, err := os.ReadFile(strings.TrimSpace(harness.Bare(t, []string{"gcc", "-print-file-name=libgomp.so.1"}).Succeeded().Stdout))
+	if err != nil {
+		t.Fatal(err)
+	}
+	folder, name := t.TempDir(), "libgom"+letter+".so.1"
+	renamed := bytes.ReplaceAll(runtime, []byte("libgomp.so.1\x00"), []byte(name+"\x00"))
+	if err := os.WriteFile(filepath.Join(folder, name), renamed, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	compile := []string{"gcc", "-O2", "-g", "-fPIC", "-fopenmp", "-c", harness.Program("omp_plugin.c")}
+	harness.In(t, folder, append(compile, flags...)).Succeeded()
+	harness.In(t, folder, []string{"gcc", "-shared", "omp_plugin.o", "-o", "plugin.so", name, "-Wl,-rpath,$ORIGIN,-Bsymbolic,-z,lazy"}).Succeeded()
+	return filepath.Join(folder, "plugin.so")
+}
+
+func TestEachPluginKeepsItsOwnOpenMPRuntime(t *testing.T) {
+	host := harness.Build(t, "gcc", "omp_host.c")
+	a, b, atLoad := ompWheel(t, "A"), ompWheel(t, "B"), ompWheel(t, "C", "-DAT_LOAD")
+	llvm := harness.Build(t, "clang", "omp_plugin.c", "-fopenmp", "-shared", "-fPIC", "-Wl,-Bsymbolic")
+	for name, steps := range map[string][]string{
+		"two local copies":               {"local=" + a, "local=" + b, "run", "run"},
+		"two lazy copies":                {"lazy=" + a, "lazy=" + b, "run", "run"},
+		"a copy that turns global later": {"local=" + a, "global=" + b, "run"},
+		"a global copy first":            {"global=" + a, "local=" + b, "run"},
+		"GCC beside LLVM":                {"local=" + a, "local=" + llvm, "run"},
+		"a region in a constructor":      {"lazy=" + atLoad, "local=" + a, "run"},
+		"another at the same address":    {"local=" + a, "local=" + b, "run", "unload", "local=" + ompWheel(t, "D"), "run"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			run := harness.Profiled(t, append([]string{host}, steps...))
+			c := ompRead(t, "omp_plugin.c", run.Report())
+			computed := strings.Count(run.Stdout, "\n")
+			if computed < 2 || run.Stdout != strings.Repeat("336 336\n", computed) {
+				t.Errorf("the plugins computed\n%s", run.Stdout)
+			}
+			var entries int64
+			for _, region := range c.Regions {
+				entries += region.Entries
+			}
+			if slices.Contains(steps, "lazy="+atLoad) {
+				computed++
+			}
+			if c.seen(); entries != int64(computed) || c.find(c.Regions, "plugin").Threads != 3 {
+				t.Errorf("want %d entries with 3 threads, got %+v", computed, c.Regions)
+			}
+		})
+	}
+}
+
+func TestAProgramWithoutOpenMPFindsNoRuntime(t *testing.T) {
+	if got := harness.Profiled(t, []string{harness.Build(t, "gcc", "omp_host.c"), "look"}).Succeeded().Stdout; got != "0\n" {
+		t.Errorf("it printed %q", got)
+	}
+}
+
+func TestAnotherOMPTToolKeepsWorking(t *testing.T) {
+	tool := harness.Build(t, "clang", "omp_tool.c", "-shared", "-fPIC")
+	plain := harness.Build(t, "clang", "omp_threads.c", "-fopenmp")
+	for name, way := range map[string]struct{ program, variable string }{
+		"listed":         {plain, "OMP_TOOL_LIBRARIES=/nowhere/tool.so:" + tool},
+		"preloaded":      {plain, "LD_PRELOAD=" + harness.Preload() + " " + tool},
+		"in the program": {harness.Build(t, "clang", "omp_threads.c", "-fopenmp", harness.Program("omp_tool.c")), "OMP_TOOL=enabled"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			run := harness.Profiled(t, []string{way.program, "region"}, way.variable)
+			if run.Stdout != "the tool saw a region\n" {
+				t.Errorf("the tool printed %q", run.Stdout)
+			}
+			ompRead(t, "", run.Report()).unseen("OMPT tool")
+		})
+	}
+	ompRead(t, "", harness.Profiled(t, []string{plain, "region"}, "OMP_TOOL_LIBRARIES=/nowhere/tool.so:"+harness.Library()).Report()).seen()
+}
+
+func TestThreadsThatRanUnseenAreNotGivenAnEfficiency(t *testing.T) {
+	mpi := harness.OpenMPI()
+	static := []string{"-Wl,-Bstatic", "-lgomp", "-Wl,-Bdynamic,--as-needed"}
+	for name, c := range map[string]struct {
+		flags, steps     []string
+		variable, reason string
+	}{
+		"plain threads":              {nil, []string{"thread_rests"}, "", "threads of its own"},
+		"plain threads beside teams": {nil, []string{"region", "thread_computes"}, "", "outside OpenMP"},
+		"regions of another thread":  {nil, []string{"region", "thread_region"}, "", "other than the main one"},
+		"static libgomp":             {static, []string{"region"}, "", "linked statically"},
+		"the module off":             {nil, []string{"region"}, "IPM_MODULES=mpi", "IPM_MODULES"},
+		"OMPT off":                   {[]string{"-l:libomp.so.5"}, []string{"region"}, "OMP_TOOL=disabled", "OMP_TOOL"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			program := mpi.Build(t, "omp_threads.c", append([]string{"-fopenmp", "-DWITH_MPI"}, c.flags...)...)
+			report := harness.Profiled(t, mpi.Launch(2, append([]string{program}, c.steps...)...), strings.Fields(c.variable)...).Report()
+			ompRead(t, "", report).unseen(c.reason)
+			harness.WantNear(t, report.POP.Additive, 0, map[string]float64{"parallel": *report.POP.Additive["process"]})
+		})
+	}
+}
+
+func TestIdleHelpersAndBusyTeamsAreNotUnseenThreads(t *testing.T) {
+	harness.EachMPI(t, func(t *testing.T, mpi harness.MPI) {
+		harness.WantNear(t, harness.Profiled(t, ompHybrid(t, mpi, "no_threads")).Report().POP.Additive, 0, map[string]float64{"thread": 1})
+		program := mpi.Build(t, "omp_threads.c", "-fopenmp", "-DWITH_MPI")
+		ompRead(t, "", harness.Profiled(t, mpi.Launch(2, program, "team_computes", "thread_rests")).Report()).seen()
+	})
+}
+
+func TestAnExitInsideARegionCountsItsTimeSoFar(t *testing.T) {
+	ompTimed(t, "omp_threads.c", []string{harness.Build(t, "gcc", "omp_threads.c", "-fopenmp"), "exits"}, func(c *ompCheck) {
+		c.threads("exits", ompTimes{Entries: 1, Useful: 4}, ompTimes{Entries: 1, Useful: 1, Explicit: 3})
+	})
+}
+
+func TestAForkedChildAddsNoRegions(t *testing.T) {
+	for _, toolchain := range ompToolchains() {
+		program := harness.Build(t, toolchain.compiler, "omp_threads.c", toolchain.flags...)
+		c := ompRead(t, "omp_threads.c", harness.Profiled(t, []string{program, "region", "forks", "region"}).Report())
+		if len(c.Regions) != 1 || c.find(c.Regions, "even").Entries != 2 {
+			t.Errorf("%s: got %+v", toolchain.name, c.Regions)
+		}
+	}
+}
+
+// BenchmarkEmptyParallelRegion reports what the profiler adds to a region. The threads pay side by side, so that is also the cost for each.
+func BenchmarkEmptyParallelRegion(b *testing.B) {
+	for _, toolchain := range ompToolchains()[:2] {
+		for _, threads := range []string{"1", "2"} {
+			b.Run(toolchain.name+"/threads="+threads, func(b *testing.B) {
+				command := []string{harness.Build(b, toolchain.compiler, "omp_empty.c", toolchain.flags...)}
+				variables := []string{"OMP_NUM_THREADS=" + threads, "OMP_WAIT_POLICY=active", "OMP_PROC_BIND=true"}
+				nanoseconds := func(run *harness.Run) float64 {
+					value, err := strconv.ParseFloat(strings.TrimSpace(run.Succeeded().Stdout), 64)
+					if err != nil {
+						b.Fatal(err)
+					}
+					return value
+				}
+				bare, profiled := math.Inf(1), math.Inf(1)
+				for b.Loop() {
+					for range 5 {
+						bare = min(bare, nanoseconds(harness.Bare(b, command, variables...)))
+						profiled = min(profiled, nanoseconds(harness.Profiled(b, command, variables...)))
+					}
+				}
+				b.ReportMetric(0, "ns/op")
+				b.ReportMetric(bare, "bare-ns")
+				b.ReportMetric(profiled-bare, "added-ns")
+				b.ReportMetric(profiled/bare, "x-bare")
+			})
+		}
+	}
+}
