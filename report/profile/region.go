@@ -15,11 +15,14 @@ func (r *Rank) Path(region int) string {
 	if region <= 0 || region >= len(r.Regions) {
 		return NoRegion
 	}
-	path := r.Regions[region].Name
-	for _, outer := range r.Outer(region) {
-		path = r.Regions[outer].Name + RegionSeparator + path
+	var names []string
+	for _, outer := range slices.Backward(r.Outer(region)) {
+		names = append(names, r.Regions[outer].Name)
 	}
-	return path
+	if names == nil {
+		return r.Regions[region].Name
+	}
+	return strings.Join(append(names, r.Regions[region].Name), RegionSeparator)
 }
 
 // Outer returns the regions around one, innermost first. It ends even on a cycle.

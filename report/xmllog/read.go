@@ -19,6 +19,7 @@ const (
 	MaxElements   = 1 << 22 // of one rank
 	MaxAttributes = 256     // of one element
 	MaxDepth      = 256     // of elements, and of regions
+	MaxRegionName = 4096
 	MaxRegions    = 1 << 16 // of one rank
 
 	maxName     = 256 // a longer one is no element's

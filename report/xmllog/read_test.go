@@ -187,6 +187,7 @@ func TestWhatPassesALimitIsRefusedAtOnce(t *testing.T) {
 		{root + "<a", ` b=""`, "attributes"},
 		{task, "<a/>", "elements"},
 		{task + "<regions>", "<region/>", "regions"},
+		{task + `<regions><region label="` + strings.Repeat("x", 5000) + `">`, " ", "name is longer"},
 		{task + `<subregion index="1" parent="1"/></task>`, " ", "regions are nested"},
 		{root + `<task mpi_rank="0" mpi_size="2000000000">`, " ", "2000000000 ranks"},
 		{root + `<log format="2"/>`, " ", "newer goipm"},
@@ -194,6 +195,13 @@ func TestWhatPassesALimitIsRefusedAtOnce(t *testing.T) {
 		if _, _, err := readFrom(io.MultiReader(strings.NewReader(c.start), endless(c.rest))); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s%s...: got %v, want %q", c.start, c.rest, err, c.want)
 		}
+	}
+}
+
+func TestTimesTooSmallToDivideByAreZero(t *testing.T) {
+	log := strings.Replace(stencil(1), `<perf wtime="10" utime="10" stime="0" mtime="4"`, `<perf wtime="1e-320" mtime="1e-30"`, 1)
+	if row := summarise(t, log).Rows[0]; row.Wall != 0 || row.MPI != 0 {
+		t.Errorf("got %+v", row)
 	}
 }
 

@@ -82,6 +82,10 @@ func parseFloat(text []byte) float64 {
 			return math.NaN()
 		}
 	}
+	// No clock is that fine, and a report that divided by such a time would overflow.
+	if math.Abs(x) < 1e-24 {
+		return 0
+	}
 	return x
 }
 

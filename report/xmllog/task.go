@@ -101,7 +101,7 @@ func (d *Reader) taskChild(r *profile.Rank) {
 		job.Machine, job.System = d.textOf("mach_name"), d.textOf("mach_info")
 		r.Host = d.string(d.content())
 	case "perf":
-		r.Wall, r.MPI = d.requiredSeconds("wtime"), d.mpiTime()
+		r.Wall, r.MPI = d.requiredSeconds("wtime"), d.requiredSeconds("mtime")
 		r.User, r.System = d.secondsOf("utime"), d.secondsOf("stime")
 		if job.ByIPM() {
 			d.ipmPerf(r)
@@ -148,13 +148,6 @@ func (d *Reader) taskChild(r *profile.Rank) {
 	}
 }
 
-func (d *Reader) mpiTime() profile.Seconds {
-	if time := d.requiredSeconds("mtime"); time != noTime {
-		return time
-	}
-	return 0
-}
-
 func (d *Reader) process(r *profile.Rank) {
 	r.Job.MPILibrary, r.Job.NoMPI, r.Job.Nested = d.textOf("mpi_library"), d.flagOf("no_mpi"), d.flagOf("nested_regions")
 	r.Startup, r.FileIO, r.PeakMemory = d.secondsOf("startup"), d.secondsOf("file_io"), d.int64Of("peak_memory")
@@ -179,7 +172,10 @@ func (d *Reader) region(parent int) {
 	}
 	region := profile.Region{
 		ID: at, Parent: parent, Name: cmp.Or(d.textOf("name"), d.textOf("label")), Exits: d.int64Of("nexits"),
-		Wall: d.requiredSeconds("wtime"), MPI: d.mpiTime(), User: d.secondsOf("utime"), System: d.secondsOf("stime"),
+		Wall: d.requiredSeconds("wtime"), MPI: d.requiredSeconds("mtime"), User: d.secondsOf("utime"), System: d.secondsOf("stime"),
+	}
+	if len(region.Name) > MaxRegionName {
+		d.refuse("a region's name is longer than the limit of %d bytes", MaxRegionName)
 	}
 	// IPM 0.98 numbers its regions by their order.
 	for _, name := range []string{"id", "index"} {

@@ -138,7 +138,8 @@ func (w *writer) identity(r *profile.Rank) {
 		optionalSeconds("queued", r.Queued).optionalText("journal", r.Journal).empty()
 }
 
-// noTime stands for an MPI time of 0 beside calls, such as MPI_Init, since ipm_parse divides by it.
+// noTime stands for an MPI time of 0 beside calls, such as MPI_Init, since
+// ipm_parse divides by it. It reads back as 0.
 const noTime profile.Seconds = 1e-30
 
 func divisor(mpi profile.Seconds, hasCalls bool) profile.Seconds {
