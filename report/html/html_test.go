@@ -82,6 +82,7 @@ func TestReportInBrowser(t *testing.T) {
 		{"the sections have the figures of the run", stencil(4, unchanged), figures},
 		{"one slow rank among thousands stays in view", oneSlowRank(), slowRankInView},
 		{"a hung job shows who waits where", hung(), pendingCalls},
+		{"idle threads are part of the time", threaded(), idleThreads},
 		{"names from the log stay text", stencil(4, hostileNames), func(v viewer) {
 			v.mentions("#regions td", pagetest.Hostile)
 			v.mentions("#calls td", pagetest.Hostile)
@@ -189,6 +190,20 @@ func pendingCalls(v viewer) {
 	v.mentions("header .warning", "did not run to its end")
 	v.mentions("#pending-calls .warning", "rank 2")
 	v.shows("#pending-calls .table:first-of-type td", "MPI_Recv", "collect app.c:90", "3", "0-1, 3", "2", "8.00 s")
+}
+
+// threaded has two threads that work for 6 and 4 seconds in a region of 6, after 4 of serial code.
+func threaded() *analysis.Report {
+	s := profiletest.Summarise(profiletest.Rank(0, 1, 10))
+	s.Job.NoMPI, s.Rows[0].Team = true, profile.Team{Threads: 2, Parallel: 6, Useful: 10}
+	return analysis.Analyse(s, nil)
+}
+
+func idleThreads(v viewer) {
+	got := pagetest.Eval[string](v.Browser, `JSON.parse(document.querySelector("#time .chart:last-of-type script").textContent).Series.map(s => s.Name + " " + s.Values).join()`)
+	if want := "Useful 7,Idle in regions 1,Idle in serial code 2"; got != want {
+		v.t.Errorf("the average thread is %q, want %q", got, want)
+	}
 }
 
 func hostileNames(r *profile.Rank) {

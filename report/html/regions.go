@@ -16,7 +16,11 @@ func regionsSection(r *analysis.Report) []page.Block {
 	s := r.Summary
 	paths := s.ShownRegions()
 	if !slices.ContainsFunc(paths, func(path string) bool { return path != profile.NoRegion }) {
-		return []page.Block{page.Paragraph(`The program named no regions. To see its phases apart, put MPI_Pcontrol(1, "name") before one and MPI_Pcontrol(-1, "name") after it.`)}
+		marks := `MPI_Pcontrol(1, "name") before one and MPI_Pcontrol(-1, "name") after it`
+		if s.Job.NoMPI {
+			marks = `goipm_region_enter("name") before one and goipm_region_exit("name") after it, from goipm.h`
+		}
+		return []page.Block{page.Paragraph("The program named no regions. To see its phases apart, put " + marks + ".")}
 	}
 	slices.SortStableFunc(paths, func(a, b string) int { return cmp.Compare(s.Regions[b].Wall.Sum, s.Regions[a].Wall.Sum) })
 	t := table.Table{

@@ -1,6 +1,8 @@
 package html
 
 import (
+	"slices"
+
 	"goipm/record/mpicall"
 	"goipm/report/analysis"
 	"goipm/report/html/page"
@@ -29,18 +31,44 @@ func timeSection(r *analysis.Report) []page.Block {
 		return []page.Block{page.Facts{{Label: "Runtime", Value: table.Seconds(r.POP.Runtime)}, {Label: "Start-up", Value: startupCell}}, mpiOff("The time in MPI")}
 	}
 	hours := profile.Value{Number: pop.CoreHours(r.POP.Runtime, r.POP.CoresOfJob(s)), Known: true, Estimate: len(s.Rows) < s.Size()}
-	return []page.Block{
-		page.Facts{
-			{Label: "Runtime", Value: table.Seconds(r.POP.Runtime)},
-			{Label: "Start-up", Value: startupCell},
-			{Label: "Computation", Value: table.Percent(s.Stat(computeOf).Sum / wall)},
-			{Label: "MPI", Value: table.Percent(s.Stat(mpiOf).Sum / wall)},
-			{Label: "File I/O", Value: table.Value(r.POP.FileIO, table.Percent)},
-			{Label: "Core hours", Value: table.Value(hours, table.Number)},
-		},
-		page.Paragraph(window + " The efficiencies count file I/O as useful work."),
-		page.Columns{averageRank(s), timeByKind(s)},
+	facts := page.Facts{
+		{Label: "Runtime", Value: table.Seconds(r.POP.Runtime)},
+		{Label: "Start-up", Value: startupCell},
+		{Label: "Computation", Value: table.Percent(s.Stat(computeOf).Sum / wall)},
+		{Label: "MPI", Value: table.Percent(s.Stat(mpiOf).Sum / wall)},
+		{Label: "File I/O", Value: table.Value(r.POP.FileIO, table.Percent)},
+		{Label: "Core hours", Value: table.Value(hours, table.Number)},
 	}
+	if s.Job.NoMPI {
+		facts = slices.DeleteFunc(facts, func(f page.Fact) bool { return f.Label == "Start-up" || f.Label == "MPI" })
+	}
+	window += " The efficiencies count file I/O as useful work."
+	if r.POP.Cores > len(s.Rows) {
+		window += " A rank's times are those of its main thread."
+	}
+	return []page.Block{facts, page.Paragraph(window), page.Columns{averageRank(s), timeByKind(s), averageThread(r)}}
+}
+
+// averageThread shows the idle threads that a rank's own times hide. Its parts are POP's additive losses.
+func averageThread(r *analysis.Report) page.Block {
+	scheme, runtime := r.POP.Additive, float64(r.POP.Runtime)
+	if r.POP.Cores <= len(r.Summary.Rows) || !scheme[pop.Thread].Known {
+		return nil
+	}
+	bars := page.Bars{
+		Title: "The average thread", Categories: []string{"Run"}, Value: page.Axis{Name: "Time", Unit: page.Seconds}, Stacked: true, Horizontal: true,
+		Series: []page.Series{{Name: "Useful", Colour: page.ComputeColour, Values: page.Numbers{scheme[pop.Parallel].Number * runtime}}},
+	}
+	for _, loss := range []struct {
+		key    pop.Key
+		name   string
+		colour page.Colour
+	}{{pop.OpenMPRegion, "Idle in regions", page.IdleColour}, {pop.SerialRegion, "Idle in serial code", page.Sky}, {pop.Process, "Its rank in MPI", page.MPIColour}} {
+		if lost := (1 - scheme[loss.key].Number) * runtime; lost > 0 {
+			bars.Series = append(bars.Series, page.Series{Name: loss.name, Colour: loss.colour, Values: page.Numbers{lost}})
+		}
+	}
+	return bars
 }
 
 func mpiOff(what string) page.Block {
