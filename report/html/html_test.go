@@ -188,6 +188,7 @@ func hung() *analysis.Report {
 func pendingCalls(v viewer) {
 	v.mentions(".verdict .badge", "Incomplete run")
 	v.mentions("header .warning", "did not run to its end")
+	v.mentions("header .card .where", "ranks 0-1, 3")
 	v.mentions("#pending-calls .warning", "rank 2")
 	v.shows("#pending-calls .table:first-of-type td", "MPI_Recv", "collect app.c:90", "3", "0-1, 3", "2", "8.00 s")
 }

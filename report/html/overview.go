@@ -96,21 +96,22 @@ func tree(r *analysis.Report) page.Block {
 
 // nextSteps gives the advice of the worst findings, and fills what room is left with the costliest calls.
 func nextSteps(r *analysis.Report) page.Block {
-	const room = 2
-	blocks := page.Stack{page.Heading("What to try")}
+	blocks, room := page.Stack{page.Heading("What to try")}, 2
+	if len(r.Summary.Pending) > 0 {
+		blocks, room = append(blocks, stoppedCard(r.Summary)), room-1
+	} else if len(r.Findings) == 0 {
+		blocks = append(blocks, page.Paragraph(withoutFindings(r)))
+	}
 	for _, finding := range r.Findings[:min(len(r.Findings), room)] {
 		card := findingCard(r, finding)
 		card.Evidence = ""
 		blocks = append(blocks, card)
 	}
-	switch more := len(r.Findings) - room; {
-	case more > 0:
-		blocks = append(blocks, page.Paragraph(fmt.Sprintf("Findings, below, has the evidence, and %d more.", more)))
-	case len(r.Findings) == 0:
-		blocks = append(blocks, page.Paragraph(withoutFindings(r)))
-	}
-	if len(r.Findings) < room {
-		blocks = append(blocks, costliestCalls(r.Summary, 6-2*len(r.Findings)))
+	switch left := room - len(r.Findings); {
+	case left < 0:
+		blocks = append(blocks, page.Paragraph(fmt.Sprintf("Findings, below, has the evidence, and %d more.", -left)))
+	case left > 0:
+		blocks = append(blocks, costliestCalls(r.Summary, 2+2*left))
 	}
 	return blocks
 }
@@ -118,8 +119,6 @@ func nextSteps(r *analysis.Report) page.Block {
 func withoutFindings(r *analysis.Report) string {
 	parallel := r.POP.Additive[pop.Parallel]
 	switch {
-	case len(r.Summary.Pending) > 0:
-		return "Start with Pending calls, below: it shows the call that each rank was in when the job stopped."
 	case !parallel.Known:
 		return "There is no advice, because the job's efficiency was not measured."
 	case table.Rate(parallel) == table.Good:

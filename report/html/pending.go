@@ -46,3 +46,22 @@ func pendingSection(r *analysis.Report) []page.Block {
 	together.SortFalling(2)
 	return append(blocks, page.Table(together), page.Table(each))
 }
+
+// stoppedCard leads the advice for a job that stopped in MPI, since no efficiency matters as much.
+func stoppedCard(s *profile.Summary) page.Block {
+	ranks := map[profile.SiteCall][]int{}
+	var commonest profile.SiteCall
+	for _, p := range s.Pending {
+		key := profile.SiteCall{Site: p.Site, Call: p.Call}
+		if ranks[key] = append(ranks[key], p.Rank); len(ranks[key]) > len(ranks[commonest]) {
+			commonest = key
+		}
+	}
+	return page.Card{
+		Title: "The job stopped inside MPI",
+		Where: []page.Fact{
+			{Value: table.Text(rankSet(ranks[commonest]).Phrase())}, {Label: "in", Value: table.Code(commonest.Call)}, {Label: "at", Value: table.Code(s.Describe(commonest.Site))},
+		},
+		Advice: "If it hung, start with Pending calls, below: it shows the call that each rank was in, and whom it waited for.",
+	}
+}

@@ -19,13 +19,13 @@ type Table struct {
 // Add appends a row.
 func (t *Table) Add(cells ...Cell) { t.Rows = append(t.Rows, cells) }
 
-// SortFalling orders the rows by a numeric column, largest first, and equal ones by their text.
+// SortFalling orders the rows by a numeric column, largest first, and equal ones by their other cells.
 func (t *Table) SortFalling(column int) {
 	slices.SortFunc(t.Rows, func(a, b []Cell) int {
 		if order := cmp.Compare(b[column].Number, a[column].Number); order != 0 {
 			return order
 		}
-		return slices.CompareFunc(a, b, func(x, y Cell) int { return cmp.Compare(x.Text, y.Text) })
+		return slices.CompareFunc(a, b, func(x, y Cell) int { return cmp.Or(cmp.Compare(x.Number, y.Number), cmp.Compare(x.Text, y.Text)) })
 	})
 }
 

@@ -100,4 +100,4 @@ func concatenate(names ...string) ([]byte, error) {
 	return all, nil
 }
 
-func short(text string) string { return table.Shorten(text, 280) }
+func short(text string) string { return table.Shorten(text, 200) }
