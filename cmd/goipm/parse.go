@@ -141,6 +141,12 @@ func loadReport(command *cobra.Command, logs []string, options load.Options) (*a
 	bar := newProgress(command.ErrOrStderr(), "reading", true)
 	defer bar.finish()
 	options.Progress, options.Stdin = bar.update, command.InOrStdin()
+	replaying := newProgress(command.ErrOrStderr(), "replaying", true)
+	defer replaying.finish()
+	options.Replaying = func(done, total int64) {
+		bar.finish()
+		replaying.update(done, total)
+	}
 	return load.Report(logs, options)
 }
 

@@ -5,7 +5,6 @@ package banner
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"strings"
 	"time"
 
@@ -23,11 +22,7 @@ func Text(r *analysis.Report, full bool) string {
 	p.header()
 	p.table()
 	if full {
-		calls := maps.Clone(p.s.Calls)
-		for name, total := range ioCalls(p.s) {
-			profile.At(&calls, name).Merge(total)
-		}
-		p.calls(calls, p.wall().Sum)
+		p.calls(p.s.Calls, ioCalls(p.s), p.wall().Sum)
 	}
 	p.blank()
 	p.rule()
@@ -118,7 +113,10 @@ func (p *page) memoryRow() {
 	p.row("mem [GB]", scaled(stat, 1.0/gibibyte))
 }
 
-func (p *page) calls(calls map[string]*profile.CallTotal, wall float64) {
+func (p *page) calls(mpi, files map[string]*profile.CallTotal, wall float64) {
+	var calls map[string]*profile.CallTotal
+	profile.MergeTotals(&calls, mpi)
+	profile.MergeTotals(&calls, files)
 	p.blank()
 	p.line("%34s %14s %14s", "[time]", "[count]", "<%wall>")
 	for _, name := range profile.ByTime(calls) {
@@ -157,7 +155,7 @@ func (p *page) region(path string) {
 	p.line("#calls    :")
 	p.countRow("  MPI", p.ifMPI(all(region.Count)))
 	p.memoryRow()
-	p.calls(region.Calls, region.Wall.Sum)
+	p.calls(region.Calls, p.s.IO.InRegion(path), region.Wall.Sum)
 	p.regionCounters(path)
 	p.blank()
 	p.rule()

@@ -173,7 +173,7 @@ func (t *table) regions() {
 		item.count("exits", region.Exits)
 		item.number("wallclock", region.Wall.Sum, region.Wall.N > 0)
 		item.number("mpi", region.MPI.Sum, region.MPI.N > 0 && !t.s.MPIOff())
-		t.calls(name, region.Calls)
+		t.calls(name, region.Calls, t.s.IO.InRegion(path))
 		t.counters(name, path)
 	}
 }

@@ -29,6 +29,7 @@ type Options struct {
 	SymbolFolders []string
 	Replay        bool                    // use the journal if it lies beside the log
 	Progress      func(read, total int64) // may be nil; total is 0 if it is not known
+	Replaying     func(done, total int64) // the same for the replay
 	Visit         func(*profile.Rank)     // sees each rank as it is read; may be nil
 	Stdin         io.Reader               // nil for the process's own
 }
@@ -259,7 +260,7 @@ func (r *run) replay(s *profile.Summary) (string, *profile.Replay) {
 		s.Warn("the run's trace is not at " + r.journal + ", so waiting and transfer are estimated")
 		return "", nil
 	}
-	replayed, err := replay.Run(r.journal, s)
+	replayed, err := replay.RunWith(r.journal, s, r.options.Replaying)
 	if err != nil {
 		s.Warn("the trace cannot be replayed, so waiting and transfer are estimated: " + err.Error())
 		return r.journal, nil
