@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"goipm/modules"
+	"goipm/modules/openmp"
 	"goipm/record/event"
 	"goipm/record/statefile"
 	"goipm/report/profile"
@@ -31,7 +32,7 @@ func collect(state *statefile.State, running []running) *profile.Rank {
 			c.Warn(fmt.Sprintf("the %s module failed, and its figures may be missing: %v", m.name, failure))
 		}
 	}
-	rank.Unseen = unseen(c)
+	rank.Unseen = openmp.Unseen(c)
 	return rank
 }
 
@@ -40,7 +41,7 @@ func windowEnd(state *statefile.State) uint64 {
 	if header.Closed != 0 {
 		return header.Closed
 	}
-	end := max(header.Opened, header.Latest.Ticks)
+	end := max(header.Opened, header.Latest.Ticks, openmp.LastTick(state))
 	for _, t := range state.Threads() {
 		if events := t.Buffered(); len(events) > 0 {
 			end = max(end, events[len(events)-1].End)
@@ -75,6 +76,7 @@ func describe(c *modules.Collection) {
 	}
 	rank.User, rank.System = profile.Seconds(used.User.Seconds()), profile.Seconds(used.System.Seconds())
 	rank.PeakMemory, rank.Preemptions = used.PeakMemory, used.Preemptions
+	rank.Queued = profile.Seconds(used.Queued.Seconds())
 	rank.CPUs, rank.HostCPUs = facts.CPUs, facts.HostCPUs
 	rank.MPIOff = withMPI && header.Modules&event.ModuleMPI == 0
 	rank.Unfinished = header.Closed == 0

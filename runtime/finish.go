@@ -22,7 +22,7 @@ func (r *Runtime) Close(t *event.Thread) {
 		return
 	}
 	r.mu.Lock()
-	used := readUsage().since(r.opening)
+	used := readWindowUsage().since(r.opening)
 	r.mu.Unlock()
 	r.regions.close(r.state.Header.Closed)
 	for _, thread := range r.state.Threads() {
@@ -37,7 +37,6 @@ func (r *Runtime) Close(t *event.Thread) {
 	each(r, func(m modules.Closer) { m.Close(t) })
 	used.PeakMemory = peakMemory()
 	r.state.Note(usageNote, used)
-	r.noteUnseen(used)
 	r.noteObjects()
 }
 

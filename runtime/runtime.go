@@ -110,10 +110,13 @@ func (r *Runtime) Open(t *event.Thread, root bool, library string) {
 	}
 	r.regions.restart(r.state.Header.Opened)
 	each(r, func(m modules.Opener) { m.Open(t) })
+	if r.state.Header.Flags&event.FlagMPI == 0 {
+		return // this window began with the process
+	}
 	r.mu.Lock()
-	r.root, r.opening = root, readUsage()
+	r.root, r.opening = root, readWindowUsage()
 	r.mu.Unlock()
-	if root && r.state.Header.Flags&event.FlagMPI != 0 {
+	if root {
 		r.flushMessages() // now, and not after a run of hours
 	}
 }

@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -10,11 +11,26 @@ import (
 type usage struct {
 	User, System time.Duration
 	Preemptions  int64
-	PeakMemory   int64 // only in the note of the whole window
+	// These two are read only for the whole window.
+	Queued     time.Duration // the first thread was ready to run, but had no CPU
+	PeakMemory int64
 }
 
 func (u usage) since(earlier usage) usage {
-	return usage{User: u.User - earlier.User, System: u.System - earlier.System, Preemptions: u.Preemptions - earlier.Preemptions}
+	return usage{
+		User: u.User - earlier.User, System: u.System - earlier.System,
+		Preemptions: u.Preemptions - earlier.Preemptions, Queued: u.Queued - earlier.Queued,
+	}
+}
+
+func readWindowUsage() usage {
+	used := readUsage()
+	text, _ := os.ReadFile("/proc/self/schedstat")
+	if fields := strings.Fields(string(text)); len(fields) > 1 {
+		nanoseconds, _ := strconv.ParseInt(fields[1], 10, 64)
+		used.Queued = time.Duration(nanoseconds)
+	}
+	return used
 }
 
 // peakMemory does not use getrusage, whose figure may be that of the launcher before it called exec.

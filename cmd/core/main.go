@@ -15,6 +15,7 @@ import "C"
 
 import (
 	"fmt"
+	"runtime/debug"
 	"sync/atomic"
 	"unsafe"
 
@@ -74,8 +75,10 @@ func handle(message *C.struct_goipm_message) int64 {
 	case C.GOIPM_OP_MODULE:
 		return profiler.Signal(thread, borrow(message.text), int64(message.value))
 	case C.GOIPM_OP_CLOSE:
+		debug.SetPanicOnFault(true) // the gate has lent us its fault handler
 		profiler.Close(thread)
 	case C.GOIPM_OP_FINISH:
+		debug.SetPanicOnFault(true)
 		var others gather.Transport
 		if message.data != nil {
 			others = transport{(*C.struct_goipm_transport)(message.data)}

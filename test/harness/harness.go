@@ -176,3 +176,6 @@ func (r *Run) Report() *Report {
 	r.t.Helper()
 	return Parse(r.t, r.Log())
 }
+
+// Sanitized reports whether the library under test was built with a sanitizer.
+func Sanitized() bool { return os.Getenv("GOIPM_TEST_PRELOAD") != "" }

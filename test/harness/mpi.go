@@ -35,9 +35,10 @@ func Conda(name string) MPI {
 	bin := filepath.Join(tools, name, "bin")
 	return MPI{
 		Name: name, CC: bin + "/mpicc", CXX: bin + "/mpicxx", Fortran: bin + "/mpifort", Launcher: bin + "/mpiexec",
-		Flags: []string{"-Wl,--allow-shlib-undefined"},
+		Flags: []string{"-Wl,--allow-shlib-undefined", "-Wl,--disable-new-dtags", "-Wl,-rpath," + filepath.Join(tools, name, "lib")},
 		Environment: []string{
-			"OMPI_CC=gcc", "OMPI_CXX=g++", "OMPI_FC=gfortran", "MPICH_CC=gcc", "MPICH_CXX=g++", "MPICH_FC=gfortran",
+			"OMPI_CC=gcc", "OMPI_CXX=g++", "OMPI_FC=gfortran", "MPICH_CC=gcc", "MPICH_CXX=g++",
+			"MPICH_FC=" + bin + "/gfortran", // the one that can read its modules
 		},
 	}
 }

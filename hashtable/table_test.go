@@ -1,0 +1,100 @@
+package hashtable
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+)
+
+func heapTable() *Table { return New(func() *Chunk { return new(Chunk) }) }
+
+func randomSignature(random *rand.Rand) Signature {
+	return Signature{
+		Site: random.Uint64N(1 << 48), Call: uint16(random.IntN(1024)), Flow: uint8(random.IntN(16)), Role: uint8(random.IntN(4)),
+		Region: uint16(random.IntN(Regions)), Peer: random.Int32N(Peers+4) - 4, Op: uint8(random.IntN(16)),
+		Datatype: uint8(random.IntN(16)), Size: random.Uint64N(512 << 10),
+	}
+}
+
+func TestSignatureSurvivesPacking(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 10000 {
+		if want := randomSignature(random); want.Key().Signature() != want {
+			t.Fatalf("got %+v, want %+v", want.Key().Signature(), want)
+		}
+	}
+}
+
+func TestLargeSizesKeepFourteenBitsAndSpareTheOtherFields(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 10000 {
+		want := randomSignature(random)
+		size := random.Uint64() >> random.IntN(46)
+		want.Size = size
+		got := want.Key().Signature()
+		if got.Size > size || size-got.Size > size>>13 {
+			t.Fatalf("size %d came back as %d", size, got.Size)
+		}
+		if got.Size = size; got != want {
+			t.Fatalf("got %+v, want %+v", got, want)
+		}
+	}
+}
+
+func TestTableAgreesWithAMap(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	table, want := heapTable(), map[Key]uint64{}
+	for range 100000 {
+		key := Signature{Call: uint16(random.IntN(4)), Size: random.Uint64N(5000)}.Key()
+		table.At(table.Find(key)).Count++
+		want[key]++
+	}
+	if table.Len() != len(want) {
+		t.Fatalf("got %d entries, want %d", table.Len(), len(want))
+	}
+	for number := range table.Len() {
+		if entry := table.At(number); entry.Count != want[entry.Key] {
+			t.Fatalf("%+v: got %d, want %d", entry.Key.Signature(), entry.Count, want[entry.Key])
+		}
+	}
+}
+
+func TestFullTableGrowsCoarserAndLosesNoCall(t *testing.T) {
+	const events = 400000
+	random := rand.New(rand.NewPCG(7, 8))
+	table := heapTable()
+	var want, got [8]uint64
+	for range events {
+		s := randomSignature(random)
+		s.Call %= 8
+		table.At(table.Find(s.Key())).Count++
+		want[s.Call]++
+	}
+	for number := range table.Len() {
+		got[table.At(number).Key.Signature().Call] += table.At(number).Count
+	}
+	if got != want || GrainAt(table.Len()) != FoldRegions {
+		t.Errorf("got the counts %v at grain %d, want %v at the coarsest", got, GrainAt(table.Len()), want)
+	}
+}
+
+func TestTableWithoutMemorySaysSo(t *testing.T) {
+	if number := New(func() *Chunk { return nil }).Find(Key{}); number != -1 {
+		t.Errorf("got entry %d", number)
+	}
+}
+
+func BenchmarkFind(b *testing.B) {
+	for _, signatures := range []uint64{10, 100000} {
+		b.Run(fmt.Sprint(signatures), func(b *testing.B) {
+			table := heapTable()
+			for size := range signatures {
+				table.Find(Signature{Size: size}.Key())
+			}
+			b.ReportAllocs()
+			for i := uint64(0); b.Loop(); i += 7919 {
+				table.At(table.Find(Signature{Size: i % signatures}.Key())).Count++
+			}
+		})
+	}
+}

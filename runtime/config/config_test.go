@@ -1,0 +1,77 @@
+package config
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"goipm/record/event"
+)
+
+var update = flag.Bool("update", false, "rewrite the table in docs/settings.md")
+
+func read(variables map[string]string) (Config, []string) {
+	return Read(func(name string) string { return variables[name] })
+}
+
+func TestValuesAreTakenInAnyLetterCase(t *testing.T) {
+	got, complaints := read(map[string]string{"IPM_REPORT": "FULL", "IPM_LOG": "Terse", "IPM_GZIP": "Yes", "IPM_NESTED_REGIONS": "off"})
+	if got.Report != "full" || got.Log != "terse" || !got.Gzip || got.Nested || len(complaints) != 0 {
+		t.Errorf("got %+v and %q", got, complaints)
+	}
+}
+
+func TestBadValueGetsOneLineAndTheDefault(t *testing.T) {
+	want, _ := read(nil)
+	for _, setting := range Settings() {
+		valid := strings.Join(setting.Values, ", ")
+		if setting.Name == "IPM_MODULES" {
+			valid = "mpi, openmp"
+		} else if setting.Values == nil {
+			continue
+		}
+		got, complaints := read(map[string]string{setting.Name: "bad\nvalue"})
+		if got != want || len(complaints) != 1 || strings.Contains(complaints[0], "\n") ||
+			!strings.Contains(complaints[0], setting.Name) || !strings.Contains(complaints[0], valid) {
+			t.Errorf("%s: got %+v and %q", setting.Name, got, complaints)
+		}
+	}
+}
+
+func TestModulesAreListedOrLeftOut(t *testing.T) {
+	for list, want := range map[string]uint32{
+		"MPI, posixio":    event.ModuleMPI | event.ModuleIO,
+		"-counters,-self": event.ModuleMPI | event.ModuleOpenMP | event.ModuleIO,
+	} {
+		if got, complaints := read(map[string]string{"IPM_MODULES": list}); got.Modules != want || len(complaints) != 0 {
+			t.Errorf("%s: got %b and %q, want %b", list, got.Modules, complaints, want)
+		}
+	}
+}
+
+func TestManualListsEverySetting(t *testing.T) {
+	const path, head = "../../docs/settings.md", "| variable | default | other values | meaning |\n|---|---|---|---|\n"
+	var want string
+	for _, s := range Settings() {
+		first, others := s.Default, ""
+		if s.Values != nil {
+			first, others = "`"+s.Values[0]+"`", "`"+strings.Join(s.Values[1:], "`, `")+"`"
+		}
+		want += fmt.Sprintf("| `%s` | %s | %s | %s |\n", s.Name, first, others, s.Help)
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	before, rest, _ := strings.Cut(string(text), head)
+	got, after, _ := strings.Cut(rest, "\n\n")
+	if *update {
+		if err := os.WriteFile(path, []byte(before+head+want+"\n"+after), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	} else if got+"\n" != want {
+		t.Errorf("%s is out of date: run go test ./runtime/config -update", path)
+	}
+}
