@@ -471,6 +471,17 @@ func TestAForkedChildAddsNoRegions(t *testing.T) {
 	}
 }
 
+func TestTooManyParallelRegionsAreSummedAndNotLost(t *testing.T) {
+	report := harness.Profiled(t, []string{harness.Build(t, "gcc", "omp_many.c", "-fopenmp")}).Report()
+	var entries, workers int64
+	for _, region := range ompRead(t, "", report).Regions {
+		entries, workers = entries+region.Entries, workers+region.ByThread[1].Entries
+	}
+	if entries != 5000 || workers != 5000 || !strings.Contains(strings.Join(report.Warnings, "\n"), "too many") {
+		t.Errorf("got %d entries, %d of workers, and the warnings %q", entries, workers, report.Warnings)
+	}
+}
+
 // BenchmarkEmptyParallelRegion reports what the profiler adds to a region. The threads pay side by side, so that is also the cost for each.
 func BenchmarkEmptyParallelRegion(b *testing.B) {
 	for _, toolchain := range ompToolchains()[:2] {
