@@ -8,7 +8,8 @@
 /* Call before PMPI_Init. */
 GOIPM_API void goipm_store_open(void);
 
-/* Call after PMPI_Init, whatever its result. Returns whether this rank's key is in the store. */
+/* Call after PMPI_Init, or with sessions once there is a communicator of all ranks. It may be called again.
+   Returns whether this rank's key is in the store. */
 GOIPM_API bool goipm_store_close(void);
 
 /* Whether a world rank has put its key. Only after goipm_store_close has returned true, and before the application

@@ -143,7 +143,7 @@ void goipm_pmi_open(void) {
 }
 
 bool goipm_pmi_close(void) {
-  if (!relaying) return false;
+  if (!relaying) return announced;
   relaying = false;
   shutdown(ends[0], SHUT_WR);
   pthread_join(relay_thread, NULL);
@@ -151,7 +151,7 @@ bool goipm_pmi_close(void) {
   bool kept = !fstat(pmi_fd, &now) && !fstat(ends[0], &ours) && now.st_dev == ours.st_dev && now.st_ino == ours.st_ino;
   if (kept) replace_pmi_fd(launcher);
   close_all();
-  return kept && announced;
+  return announced = kept && announced;
 }
 
 bool goipm_pmi_has(int rank) {

@@ -1,0 +1,135 @@
+// Package recovery reads the state files of jobs that are running or were
+// killed, and writes the log that such a job could not. It changes no state file.
+package recovery
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"goipm/report/profile"
+)
+
+// Suffix ends the name of every state file. cshim/loader/statedir.c has it too, and the default folders.
+const Suffix = ".goipm-state"
+
+// maxDepth allows for folders that were collected from several hosts.
+const maxDepth = 2
+
+// Folders returns where the library keeps this user's state, in the order that it tries them.
+func Folders(getenv func(string) string) []string {
+	if folder := getenv("IPM_STATEDIR"); folder != "" {
+		return []string{folder}
+	}
+	name := fmt.Sprintf("goipm-%d", os.Geteuid())
+	return []string{filepath.Join("/dev/shm", name), filepath.Join("/tmp", name)}
+}
+
+// Job is the state files of one run.
+type Job struct {
+	profile.Job        // as its first readable file has it
+	Files       []File // in rank order, one for each rank
+}
+
+// Running reports whether any of the job's ranks is alive.
+func (j *Job) Running() bool {
+	return slices.ContainsFunc(j.Files, func(f File) bool { return f.Running })
+}
+
+// Is reports whether id is the job's ID with the scheduler, or its cookie.
+func (j *Job) Is(id string) bool { return id != "" && (id == j.ID || id == j.Cookie) }
+
+// Find returns the jobs that have state in the given folders or files, the
+// newest first. Each of the problems is a path that had to be left out.
+func Find(paths []string) (jobs []*Job, problems []error) {
+	var names []string
+	for _, path := range paths {
+		found, err := list(path, maxDepth)
+		if names = append(names, found...); err != nil {
+			problems = append(problems, err)
+		}
+	}
+	byCookie := map[uint64]*Job{}
+	for _, name := range names {
+		file, err := inspect(name)
+		if err != nil {
+			if !errors.Is(err, fs.ErrNotExist) { // its job has just ended
+				problems = append(problems, err)
+			}
+			continue
+		}
+		job := byCookie[file.header.Cookie]
+		if job == nil {
+			job = &Job{}
+			jobs, byCookie[file.header.Cookie] = append(jobs, job), job
+		}
+		job.Files = append(job.Files, file)
+	}
+	jobs = slices.DeleteFunc(jobs, func(job *Job) bool {
+		failures := job.describe()
+		problems = append(problems, failures...)
+		return len(job.Files) == 0
+	})
+	slices.SortStableFunc(jobs, func(a, b *Job) int { return b.Start.Compare(a.Start) })
+	return jobs, problems
+}
+
+// describe orders the files, and drops older copies of a rank's and those before the first that can be read.
+func (j *Job) describe() (problems []error) {
+	slices.SortFunc(j.Files, func(a, b File) int {
+		return cmp.Or(cmp.Compare(a.header.Rank, b.header.Rank), cmp.Compare(b.header.Latest.Nanos, a.header.Latest.Nanos))
+	})
+	j.Files = slices.CompactFunc(j.Files, func(a, b File) bool { return a.header.Rank == b.header.Rank })
+	for ; len(j.Files) > 0; j.Files = j.Files[1:] {
+		r, err := j.Files[0].Read(time.Time{})
+		if err == nil {
+			j.Job = r.Job
+			break
+		}
+		if !errors.Is(err, fs.ErrNotExist) {
+			problems = append(problems, err)
+		}
+	}
+	return problems
+}
+
+func list(path string, depth int) ([]string, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if !info.IsDir() {
+		return []string{path}, nil
+	}
+	entries, err := os.ReadDir(path)
+	shared := info.Mode().Perm()&0o002 != 0
+	var names []string
+	for _, entry := range entries {
+		name := filepath.Join(path, entry.Name())
+		switch {
+		case entry.Type().IsRegular() && strings.HasSuffix(name, Suffix) && (!shared || isOwn(entry)):
+			names = append(names, name)
+		case entry.IsDir() && depth > 0 && (!shared || isOwn(entry)):
+			inner, _ := list(name, depth-1) // a folder that was not asked for may well be closed to us
+			names = append(names, inner...)
+		}
+	}
+	return names, err
+}
+
+// isOwn keeps what others have put in a shared folder from being taken for this user's job.
+func isOwn(entry fs.DirEntry) bool {
+	info, err := entry.Info()
+	if err != nil {
+		return false
+	}
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	return ok && int(stat.Uid) == os.Geteuid()
+}

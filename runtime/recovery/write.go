@@ -1,0 +1,128 @@
+package recovery
+
+import (
+	"bufio"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"goipm/report/xmllog"
+)
+
+// Write adds the job's ranks to the log at path, which it makes if there is
+// none. Many hosts may do so at once: each leaves a part beside the log, and
+// whoever holds the lock merges all parts that are there. A file at path that
+// is not this job's log stays as it is. Each of the problems is a rank
+// that is not among the saved.
+func Write(job *Job, path string, ended time.Time) (saved []File, problems []error, err error) {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if err := checkOwner(path, job.Cookie); err != nil {
+		return nil, nil, err
+	}
+	folder, name := filepath.Split(path)
+	prefix := fmt.Sprintf(".goipm-%x-", hash(name, job.Cookie))
+	part := filepath.Join(folder, fmt.Sprintf("%s%016x.part", prefix, rand.Uint64()))
+	err = replace(part, func(out io.Writer) error {
+		text := xmllog.AppendHeader(nil, &job.Job)
+		for _, file := range job.Files {
+			if r, err := file.Read(ended); err != nil {
+				problems = append(problems, err)
+			} else if _, err := out.Write(xmllog.AppendRank(text, r, false)); err != nil {
+				return err
+			} else {
+				text, saved = nil, append(saved, file)
+			}
+		}
+		_, err := out.Write(xmllog.AppendFooter(text, nil))
+		return err
+	})
+	if err != nil {
+		return nil, problems, fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	defer os.Remove(part) //nolint:errcheck // a merge has usually removed it
+	unlock, err := lock(filepath.Join(folder, fmt.Sprintf(".goipm-%x.lock", hash(name))))
+	if err != nil {
+		return nil, problems, fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	defer unlock()
+	return saved, problems, mergeParts(path, prefix, job.Cookie)
+}
+
+func mergeParts(path, prefix, cookie string) error {
+	if err := checkOwner(path, cookie); err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(filepath.Dir(path))
+	var parts []string
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), prefix) && strings.HasSuffix(entry.Name(), ".part") && isOwn(entry) {
+			parts = append(parts, filepath.Join(filepath.Dir(path), entry.Name()))
+		}
+	}
+	if err != nil || len(parts) == 0 {
+		return err
+	}
+	sources := parts
+	if info, err := os.Stat(path); err == nil && info.Size() > 0 {
+		sources = append(sources, path)
+	}
+	if err := replace(path, func(out io.Writer) error { return merge(out, sources, filepath.Dir(path)) }); err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	for _, part := range parts {
+		_ = os.Remove(part) // one that stays is merged again, to the same effect
+	}
+	return nil
+}
+
+// checkOwner refuses a path that holds anything but a log of the same run.
+func checkOwner(path, cookie string) error {
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && info.Mode().IsRegular() && info.Size() == 0 {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if info.Mode().IsRegular() {
+		for r, err := range Ranks(path) {
+			if err == nil && r.Job.Cookie == cookie {
+				return nil
+			}
+			break
+		}
+	}
+	return fmt.Errorf("%s exists, and is not a log of run %s: choose another name with -o, or another job with --job", path, cookie)
+}
+
+// replace writes a file under a temporary name, and then gives it its own.
+func replace(path string, write func(io.Writer) error) error {
+	file, err := os.OpenFile(filepath.Join(filepath.Dir(path), fmt.Sprintf(".goipm-%016x.tmp", rand.Uint64())),
+		os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return errors.Unwrap(err) // the temporary name means nothing to the user
+	}
+	defer os.Remove(file.Name()) //nolint:errcheck // it is gone unless something failed
+	buffer := bufio.NewWriter(file)
+	if strings.HasSuffix(path, ".gz") {
+		packer := gzip.NewWriter(buffer)
+		err = errors.Join(write(packer), packer.Close())
+	} else {
+		err = write(buffer)
+	}
+	for _, step := range []error{err, buffer.Flush(), file.Close()} {
+		if step != nil {
+			return step
+		}
+	}
+	return os.Rename(file.Name(), path)
+}
