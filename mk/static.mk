@@ -1,0 +1,23 @@
+# libgoipm.a, for programs that LD_PRELOAD cannot reach. docs/static-linking.md says how it works.
+
+ARCHIVE := $(BUILD)/lib/libgoipm.a
+LINKED := $(OBJECTS)/static
+LINKED_SHIMS := $(SHIMS:$(PARTS)/%.so=$(LINKED)/%.o)
+join_objects = mkdir -p $(@D) && $(CC) -r -nostdlib $^ -o $@
+
+# What forward.c does is for launchers.
+$(LINKED)/loader.o: $(filter-out %/forward.c.o,$(LOADER_OBJECTS))
+	$(join_objects)
+
+$(LINKED)/core.o: $(OBJECTS)/gate/core/boot.c.o $(OBJECTS)/core.a
+	$(join_objects) $(CORE_WRAPS)
+
+$(foreach shim,$(LINKED_SHIMS),$(eval $(shim): $(SHIM_OBJECTS_$(shim:$(LINKED)/mpi-%.o=%)) ; $$(join_objects)))
+
+$(ARCHIVE): mk/static.sh $(LINKED)/loader.o $(LINKED)/core.o $(LINKED)/dl.c.o $(LINKED_SHIMS)
+	@mkdir -p $(PARTS)
+	CC="$(CC)" OBJCOPY="$(OBJCOPY)" sh mk/static.sh $(LINKED)
+	cp $(LINKED)/link.options $(LINKED)/link.ld $(PARTS)
+	rm -f $@ && $(AR) rcs $@ $(LINKED)/goipm.o
+
+all: $(ARCHIVE)
