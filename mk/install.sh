@@ -21,7 +21,7 @@ put() {
 }
 
 put 755 lib/goipm "$build"/lib/goipm/*.so
-put 644 lib/goipm "$build"/lib/goipm/link.*
+put 644 lib/goipm "$build/lib/goipm/link.options"
 put 644 lib "$build/lib/libgoipm.a"
 put 755 lib "$build/lib/libgoipm.so"
 put 755 bin "$build/bin/goipm"

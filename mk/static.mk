@@ -5,8 +5,8 @@ LINKED := $(OBJECTS)/static
 LINKED_SHIMS := $(SHIMS:$(PARTS)/%.so=$(LINKED)/%.o)
 join_objects = mkdir -p $(@D) && $(CC) -r -nostdlib $^ -o $@
 
-# What forward.c does is for launchers.
-$(LINKED)/loader.o: $(filter-out %/forward.c.o,$(LOADER_OBJECTS))
+# What forward.c does is for launchers, and static/limits.c stands in for the file interposers.
+$(LINKED)/loader.o: $(filter-out %/forward.c.o $(OBJECTS)/io/%,$(LOADER_OBJECTS))
 	$(join_objects)
 
 $(LINKED)/core.o: $(OBJECTS)/gate/core/boot.c.o $(OBJECTS)/core.a
@@ -14,10 +14,10 @@ $(LINKED)/core.o: $(OBJECTS)/gate/core/boot.c.o $(OBJECTS)/core.a
 
 $(foreach shim,$(LINKED_SHIMS),$(eval $(shim): $(SHIM_OBJECTS_$(shim:$(LINKED)/mpi-%.o=%)) ; $$(join_objects)))
 
-$(ARCHIVE): mk/static.sh $(LINKED)/loader.o $(LINKED)/core.o $(LINKED)/dl.c.o $(LINKED_SHIMS)
+$(ARCHIVE): mk/static.sh $(LINKED)/loader.o $(LINKED)/core.o $(LINKED)/dl.c.o $(LINKED)/limits.c.o $(LINKED_SHIMS)
 	@mkdir -p $(PARTS)
 	CC="$(CC)" OBJCOPY="$(OBJCOPY)" sh mk/static.sh $(LINKED)
-	cp $(LINKED)/link.options $(LINKED)/link.ld $(PARTS)
+	cp $(LINKED)/link.options $(PARTS)
 	rm -f $@ && $(AR) rcs $@ $(LINKED)/goipm.o
 
 all: $(ARCHIVE)

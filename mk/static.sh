@@ -1,7 +1,10 @@
 #!/bin/sh
 # Usage: static.sh FOLDER
-# FOLDER holds loader.o, core.o and mpi-ABI.o, each a whole part of the profiler. This joins them into FOLDER/goipm.o,
-# in which every interposer NAME is __wrap_NAME, and writes what the application's link needs besides.
+# FOLDER holds loader.o, core.o and mpi-ABI.o, each a whole part of the profiler, and the objects of cshim/static. This
+# joins them into FOLDER/goipm.o, in which an interposer NAME is __wrap_NAME, and writes the linker's options for it.
+#
+# No library has every function, so the references to the real ones are weak, and fetch nothing from an archive. -u does,
+# but makes a reference strong. So each is fetched by a second name in the same member, to which nothing here refers.
 set -eu
 export LC_ALL=C
 : "${CC:=cc}" "${OBJCOPY:=objcopy}" "${READELF:=readelf}"
@@ -10,29 +13,44 @@ cd "$1"
 
 # ---- The names ----
 
-$READELF -sW loader.o | awk '$4 == "FUNC" && $5 == "GLOBAL" && $6 == "DEFAULT" && $7 != "UND" {print $8}' >exported
-grep -v -e @ -e '^goipm_' -e '^ompt_start_tool$' exported | sort >interposed
-sed -n -E 's/^goipm_omp_export_(.*)_(G?OMP_[0-9.]+|VERSION)$/\1 &/p' exported | sort -u -k1,1 >openmp
+$READELF -sW loader.o | awk '$4 == "FUNC" && $5 == "GLOBAL" && $6 == "DEFAULT" && $7 != "UND" {print $8}' | sort >exported
+# MPICH's f08 functions have no second name; they reach MPI through its C ones.
+grep -E '^(P?MPI_|mpi_)' exported | grep -v _f08 >mpi
+sed -n -E 's/^goipm_omp_export_(.*)_(G?OMP_[0-9.]+|VERSION)$/\1 &/p' exported | grep -v '^GOMP_barrier_cancel ' | sort -u -k1,1 >openmp
+printf '%s\n' PMIx_Fence_nb confstr | cat - mpi >interposed
 cut -d' ' -f1 openmp | sort - interposed >wrapped
 # What is only looked up is among the strings of the code that looks it up.
 for object in loader.o mpi-*.o; do $OBJCOPY --strip-debug "$object" stripped.o && tr -c '[:alnum:]_' '\n' <stripped.o; done |
-  grep -E '^(PMPI_[A-Z]|MPIR_[A-Z]|PMIx_[A-Z]|ompi_[a-z]|omp_get_[a-z])' | sort -u | comm -23 - wrapped >looked-up
+  grep -E '^(PMPI_[A-Z]|MPIR_[A-Z]|PMIx_[CGP]|ompi_[a-z]|omp_get_[a-z])' | sort -u | comm -23 - wrapped >looked-up
+
+{
+  printf '%s\n' --no-as-needed -u__wrap_MPI_Init --export-dynamic-symbol=ompt_start_tool --export-dynamic-symbol=PMIx_Fence_nb
+  sed 's/^/--wrap=/' wrapped
+  sed -n 's/^PMPI_/MPI_/; /^MPI_\|^mpi_/s/^/-u/p' mpi looked-up | sort -u
+  printf -- '-u%s\n' confstr PMIx_Fence GOMP_barrier_cancel GOMP_cancel GOMP_critical_end GOMP_atomic_end GOMP_loop_end_nowait \
+    GOMP_ordered_end GOMP_sections_end_nowait GOMP_single_start GOMP_taskyield omp_unset_lock omp_unset_lock_ __kmpc_barrier
+} >link.options
 
 # ---- The table of dl.c ----
 
 {
-  awk '{print $1, "__real_" $1, "__wrap_" $1}' wrapped
-  awk '{print $1, $1}' looked-up
+  awk '{
+    real = $1 ~ /^MPI_/ ? "P" $1 : $1 ~ /^mpi_/ ? "p" $1 : $1
+    print $1, (real ~ /^(pmpi_|PMPI_[A-Z0-9_]*$)/ ? real : "__real_" real), "__wrap_" (real ~ /^PMPI_.*[a-z]/ ? real : $1)
+  }' wrapped
+  # MPICH is known by a function that nothing fetches from its archive.
+  awk '{print $1, $1 == "MPIR_Dup_fn" ? "MPIR_Err_create_code" : $1}' looked-up
   for part in core.o mpi-*.o; do echo "${part%.o}.so goipm_part_$(echo "${part%.o}" | tr - _)"; done
 } | sort | awk '
   {
     declarations = declarations sprintf("extern char real%d __asm__(\"%s\") __attribute__((weak));\n", NR, $2)
     if ($3) declarations = declarations sprintf("extern char %s;\n", $3)
-    rows = rows sprintf("{\"%s\", &real%d, %s},\n", $1, NR, $3 ? "&" $3 : "NULL")
+    rows[NR] = sprintf("{\"%s\", &real%d, %s},", $1, NR, $3 ? "&" $3 : "NULL")
   }
   END {
-    printf "#include \"linked.h\"\n%s", declarations
-    printf "const struct goipm_linked goipm_linked_symbols[] = {\n%s};\nconst size_t goipm_linked_count = %d;\n", rows, NR
+    printf "#include \"linked.h\"\n%sconst struct goipm_linked goipm_linked_symbols[] = {\n", declarations
+    for (i = 1; i <= NR; i++) print rows[i]
+    printf "};\nconst size_t goipm_linked_count = %d;\n", NR
   }' >table.c
 $CC -fPIC -I"$sources" -c table.c
 
@@ -41,6 +59,7 @@ $CC -fPIC -I"$sources" -c table.c
 {
   awk '{print $1, "__wrap_" $1}' interposed
   awk '{print $2, "__wrap_" $1}' openmp
+  grep -e _f08 -e '^PMIx_Fence$' -e '^dlclose$' exported | awk '{print $1, "goipm_own_" $1}'
   for name in dlopen dlsym dlvsym dladdr dlerror; do echo "$name goipm_linked_$name"; done
 } >renamed
 rm -f ./*.part
@@ -50,20 +69,11 @@ for shim in mpi-*.o; do
   name=goipm_part_$(echo "${shim%.o}" | tr - _)
   $OBJCOPY --redefine-syms=renamed --redefine-sym goipm_mpi_shim="$name" --keep-global-symbol="$name" "$shim" "$shim.part"
 done
-$CC -r -nostdlib ./*.part dl.c.o table.o -o whole.o
-$OBJCOPY --strip-debug --wildcard --keep-global-symbol='__wrap_*' --keep-global-symbol=ompt_start_tool \
-  --weaken-symbol=ompt_start_tool whole.o goipm.o
-
-# ---- For the application's link ----
-
-# The table's references are weak, since no MPI has every function, so -u must fetch the definitions from archives.
-{
-  printf '%s\n' --no-as-needed -u__wrap_MPI_Init --export-dynamic-symbol=ompt_start_tool
-  sed 's/^/--wrap=/' wrapped
-  sed 's/^/-u/' wrapped looked-up
-  sed -n 's/^PMIx_/--export-dynamic-symbol=&/p' interposed
-} >link.options
-{
-  echo '/* --wrap does not reach into shared libraries. Where one of those has the function, the executable interposes. */'
-  sed 's/.*/PROVIDE(& = __wrap_&);/' interposed
-} >link.ld
+# --wrap does not reach into a shared MPI, whose Fortran bindings and start-up must be seen. These weak names do, and
+# give way to those of a static one.
+grep -E '^(PMPI_|PMIx_)' interposed >aliases
+sed 's/.*/--defsym=&=__wrap_&/' aliases >aliases.options
+$CC -r -nostdlib -Wl,@aliases.options ./*.part ./*.c.o table.o -o whole.o
+echo ompt_start_tool >>aliases
+sed 's/^/__wrap_/' wrapped | cat - aliases >kept
+$OBJCOPY --strip-debug --keep-global-symbols=kept --weaken-symbols=aliases whole.o goipm.o

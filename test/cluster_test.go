@@ -67,14 +67,15 @@ func acrossHosts(t *testing.T, mpi harness.MPI) (launcher, variables []string) {
 	login := harness.Program("login.sh")
 	if !strings.HasPrefix(mpi.Name, "openmpi") {
 		return []string{mpi.Launcher, "-launcher", "rsh", "-launcher-exec", login, "-hosts", "127.0.0.2:2,127.0.0.3:2", "-n", "4"},
-			[]string{"UCX_TLS=self,tcp", "UCX_NET_DEVICES=lo"}
+			[]string{"UCX_TLS=self,sysv"} // over TCP, MPICH 4.0 may hang in MPI_Finalize all by itself
 	}
 	launcher = []string{mpi.Launcher, "--host", "127.0.0.2:2,127.0.0.3:2", "--bind-to", "none", "-n", "4"}
 	variables = []string{"OMPI_MCA_btl=self,tcp", "OMPI_MCA_btl_tcp_if_include=lo", "OMPI_MCA_plm_rsh_agent=" + login, "OMPI_MCA_plm_rsh_no_tree_spawn=1"}
 	if mpi.Name == "openmpi5" {
 		harness.Need(t, "ip")
 		launcher = append([]string{harness.Program("offline.sh")}, launcher...)
-		variables = append(variables, "OMPI_MCA_oob_tcp_if_include=near", "OMPI_MCA_btl_tcp_if_include=near")
+		variables = append(variables, "OMPI_MCA_oob_tcp_if_include=near", "OMPI_MCA_btl_tcp_if_include=near",
+			"PRTE_MCA_plm_ssh_agent="+login, "PRTE_MCA_plm_ssh_no_tree_spawn=1")
 	}
 	return launcher, variables
 }
@@ -227,7 +228,7 @@ func underSlurm(t *testing.T, script string, arguments ...string) *harness.Run {
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(folder) })
 	return harness.Bare(t, append([]string{harness.Program("slurm.sh"), folder, "sh", "-ec", script, "sh"}, arguments...),
-		"OMPI_MCA_btl=self,tcp", "OMPI_MCA_btl_tcp_if_include=lo", "UCX_TLS=self,tcp", "preload="+harness.Preload(),
+		"OMPI_MCA_btl=self,tcp", "OMPI_MCA_btl_tcp_if_include=lo", "UCX_TLS=self,sysv", "preload="+harness.Preload(),
 		"PATH="+filepath.Join(harness.BuildFolder(), "bin")+":"+os.Getenv("PATH")).Succeeded()
 }
 

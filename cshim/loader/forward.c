@@ -13,9 +13,10 @@
 
 #include "goipm.h"
 
+GOIPM_API int mca_base_var_process_env_list(char *list, char ***variables);
 GOIPM_API int mca_base_var_process_env_list_from_file(char ***variables);
 
-static const char preload[] = "LD_PRELOAD=";
+static const char preload[] = "LD_PRELOAD=", env_list[] = "OMPI_MCA_mca_base_env_list";
 
 /* Another host's login has neither this LD_LIBRARY_PATH nor this folder, so the library is named by its whole path. */
 static char *absolute_preload(const char *list) {
@@ -40,14 +41,11 @@ static char *to_forward(const char *variable) {
   return strncmp(variable, "IPM_", strlen("IPM_")) == 0 && strchr(variable, '=') ? strdup(variable) : NULL;
 }
 
-/* Open MPI 4's launcher calls this for the -x lines of parameter files. The first mention of a name wins, and -x on
-   the command line before all. */
-int mca_base_var_process_env_list_from_file(char ***variables) {
-  int (*next)(char ***) = goipm_next_symbol(__func__, __builtin_return_address(0));
-  int status = next ? next(variables) : 0;
+/* The first mention of a name wins, and -x on the command line before all. */
+static void add_ours(char ***variables) {
   size_t count = 0;
   while (*variables && (*variables)[count]) count++;
-  for (char **variable = environ; status == 0 && variable && *variable; variable++) {
+  for (char **variable = environ; variable && *variable; variable++) {
     char *copy = to_forward(*variable);
     char **longer = copy ? realloc(*variables, (count + 2) * sizeof *longer) : NULL;
     if (!longer) {
@@ -58,6 +56,21 @@ int mca_base_var_process_env_list_from_file(char ***variables) {
     longer[count] = NULL;
     *variables = longer;
   }
+}
+
+/* Open MPI 4's launcher calls this for mca_base_env_list, which it has put in the environment wherever it was set. */
+int mca_base_var_process_env_list(char *list, char ***variables) {
+  int (*next)(char *, char ***) = goipm_next_symbol(__func__, __builtin_return_address(0));
+  int status = next ? next(list, variables) : 0;
+  if (status == 0 && list && list == getenv(env_list)) add_ours(variables);
+  return status;
+}
+
+/* And this for the -x lines of parameter files, of which there may be none if mca_base_env_list is set. */
+int mca_base_var_process_env_list_from_file(char ***variables) {
+  int (*next)(char ***) = goipm_next_symbol(__func__, __builtin_return_address(0));
+  int status = next ? next(variables) : 0;
+  if (status == 0 && !getenv(env_list)) add_ours(variables);
   return status;
 }
 

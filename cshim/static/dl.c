@@ -56,8 +56,8 @@ static void *defined(const char *name) {
 
 static int close_object(void *handle) {
   if (handle == executable || part_of(handle)) return 0;
-  int (*next)(void *) = (__typeof__(next))(defined("dlclose") ?: next_shared("dlclose"));
-  return next(handle);
+  int (*next)(void *) = (__typeof__(next))next_shared("dlclose");
+  return next ? next(handle) : 0;
 }
 
 void *goipm_linked_dlsym(void *handle, const char *name) {

@@ -6,7 +6,7 @@
 
 struct goipm_linked {
   const char *name;
-  void *real; /* NULL if the link had no definition, and ours if only a shared library had one */
+  void *real; /* NULL if the link had no definition; it may be ours if only a shared library had one */
   void *ours; /* the wrapper, or NULL */
 };
 

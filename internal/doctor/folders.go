@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"goipm/report/table"
+	"goipm/runtime/config"
 	"goipm/runtime/recovery"
 )
 
@@ -26,10 +27,8 @@ func tryWriting(folder string) error {
 }
 
 func (e *examination) logFolder() {
-	folder := filepath.Dir(os.Getenv("IPM_OUTFILE"))
-	if !filepath.IsAbs(folder) {
-		folder, _ = filepath.Abs(filepath.Join(os.Getenv("IPM_LOGDIR"), folder))
-	}
+	settings, _ := config.Read(os.Getenv)
+	folder, _ := settings.LogPlace()
 	if err := tryWriting(folder); err != nil {
 		e.add(Problem, "make that folder, or set IPM_LOGDIR to one that you can write", "%s cannot be written: %v", folder, err)
 	} else {

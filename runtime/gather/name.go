@@ -27,14 +27,7 @@ func (n logName) path(taken int) string {
 }
 
 func nameLog(job *profile.Job, rank int, alone bool, settings config.Config) logName {
-	folder, stem := filepath.Split(settings.OutFile)
-	if !filepath.IsAbs(folder) {
-		folder = filepath.Join(settings.LogDir, folder)
-	}
-	if absolute, err := filepath.Abs(folder); err == nil {
-		folder = absolute
-	}
-	stem = strings.TrimSuffix(strings.TrimSuffix(stem, extension+".gz"), extension)
+	folder, stem := settings.LogPlace()
 	if stem == "" {
 		stem = fmt.Sprintf("%s.%s.%d.%s", word(job.User, "user"), word(filepath.Base(job.Executable), "program"),
 			job.Start.Unix(), word(job.Cookie, "0"))

@@ -1,0 +1,3 @@
+repo:
+  namespace: goipm
+  api: v2.0
