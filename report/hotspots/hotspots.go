@@ -59,7 +59,7 @@ func Sources(s *profile.Summary, site profile.SiteKey) []profile.Source {
 	if place == nil {
 		place = &profile.Place{Source: site.Source}
 	}
-	sources := []profile.Source(nil)
+	sources := slices.Clone(s.Inlined[site])
 	if len(sources) == 0 {
 		sources = []profile.Source{place.Source}
 	}

@@ -1,0 +1,220 @@
+package test
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+
+	"goipm/internal/perfevent"
+	"goipm/test/harness"
+)
+
+func countedCase(t testing.TB, mpi harness.MPI, arguments ...string) []string {
+	t.Helper()
+	return mpi.Launch(2, append([]string{mpi.Build(t, "counted.c", "-fopenmp")}, arguments...)...)
+}
+
+func needPerfEvents(t testing.TB) perfevent.Status {
+	t.Helper()
+	status := perfevent.Check()
+	if status.Software != nil {
+		harness.Missing(t, fmt.Sprintf("perf_event_open (%v)", status.Software))
+	}
+	return status
+}
+
+// withoutPrivileges makes root an ordinary user to the kernel's counters.
+func withoutPrivileges(command []string) []string {
+	if os.Getuid() != 0 {
+		return command
+	}
+	return append([]string{"setpriv", "--bounding-set=-perfmon,-sys_admin,-ipc_lock", "--inh-caps=-all"}, command...)
+}
+
+type countedFigure struct {
+	Value       *float64
+	Estimated   bool
+	NotMeasured string `json:"not_measured"`
+}
+
+type countedRun struct {
+	Events map[string]struct {
+		Total, Useful countedFigure
+		Marks         []string
+	}
+	Figures map[string]countedFigure
+}
+
+func computationOf(t testing.TB, report *harness.Report) countedRun {
+	t.Helper()
+	var all struct{ Computation countedRun }
+	report.Decode(t, &all)
+	return all.Computation
+}
+
+func TestPageFaultsAreCountedByRegion(t *testing.T) {
+	needPerfEvents(t)
+	harness.EachMPI(t, func(t *testing.T, mpi harness.MPI) {
+		run := harness.Profiled(t, countedCase(t, mpi, "regions"), "IPM_NESTED_REGIONS=1")
+		report := run.Report()
+		harness.WantNear(t, report.Region(t, "inner").Counters, 80, map[string]float64{"page-faults": 2 * 100 * 40})
+		harness.WantNear(t, report.Region(t, "outer").Counters, 200, map[string]float64{"page-faults": 2 * 100 * 50})
+		if run.Stderr != "" {
+			t.Errorf("the default events have something to say: %s", run.Stderr)
+		}
+	})
+}
+
+func TestAnOrdinaryUserCountsUserModeAndContextSwitches(t *testing.T) {
+	needPerfEvents(t)
+	report := harness.Profiled(t, withoutPrivileges(countedCase(t, harness.OpenMPI(), "regions"))).Report()
+	harness.WantNear(t, report.Region(t, "outer").Counters, 200, map[string]float64{"page-faults": 2 * 100 * 50})
+	if switches := report.Region(t, "naps").Counters["context-switches"]; switches == nil || *switches < 300 {
+		t.Errorf("400 naps gave %v context switches", switches)
+	}
+	level, err := os.ReadFile("/proc/sys/kernel/perf_event_paranoid")
+	if err != nil {
+		t.Fatal(err)
+	}
+	events, restricted := computationOf(t, report).Events, strings.TrimSpace(string(level)) == "2"
+	if marked := len(events["page-faults"].Marks) > 0; marked != restricted || (events["cpu-migrations"].Total.Value == nil) != restricted {
+		t.Errorf("at perf_event_paranoid %s: got %+v", level, events)
+	}
+}
+
+func wantUsefulSeconds(t *testing.T, run *harness.Run, want, tolerance float64) countedRun {
+	t.Helper()
+	counted := computationOf(t, run.Report())
+	if useful := counted.Events["task-clock"].Useful.Value; useful == nil {
+		t.Fatalf("the useful time is not measured: %+v", counted)
+	} else if math.Abs(*useful/1e9-want) > tolerance*want {
+		t.Errorf("got %.3f s of useful CPU time out of %.3f, want %.3f", *useful/1e9, *counted.Events["task-clock"].Total.Value/1e9, want)
+	}
+	return counted
+}
+
+func TestSpinningInMPIIsNotUseful(t *testing.T) {
+	needPerfEvents(t)
+	harness.EachMPI(t, func(t *testing.T, mpi harness.MPI) {
+		wantUsefulSeconds(t, harness.Profiled(t, countedCase(t, mpi, "waits")), 4*(0.1+0.025), 0.1)
+	})
+}
+
+func TestTheSplitOfBriefCallsIsAnEstimate(t *testing.T) {
+	needPerfEvents(t)
+	run := harness.Profiled(t, countedCase(t, harness.OpenMPI(), "brief_calls")).Succeeded()
+	var useful float64
+	if _, err := fmt.Sscanf(run.Stdout, "useful %f", &useful); err != nil {
+		t.Fatalf("%v in %s", err, run.Stdout)
+	}
+	if clock := wantUsefulSeconds(t, run, useful, 0.25).Events["task-clock"]; clock.Total.Estimated || !clock.Useful.Estimated {
+		t.Errorf("the total is exact and its split is not, and yet: %+v", clock)
+	}
+}
+
+func TestThreadsAreCountedInTheMainThreadsRegion(t *testing.T) {
+	needPerfEvents(t)
+	report := harness.Profiled(t, countedCase(t, harness.MPICH(), "team", "4")).Report()
+	harness.WantNear(t, report.Region(t, "team").Counters, 300, map[string]float64{"page-faults": 2 * 4 * 1000})
+}
+
+func TestThreadsThatHaveEndedAreCounted(t *testing.T) {
+	needPerfEvents(t)
+	report := harness.Profiled(t, countedCase(t, harness.MPICH(), "brief_threads")).Report()
+	harness.WantNear(t, report.Region(t, "threads").Counters, 1500, map[string]float64{"page-faults": 2 * 20 * 500})
+}
+
+func TestManyThreadsLeaveTheProgramItsDescriptors(t *testing.T) {
+	needPerfEvents(t)
+	const limit = 128
+	command := append([]string{"prlimit", "--nofile=" + strconv.Itoa(limit)}, countedCase(t, harness.MPICH(), "team", "64")...)
+	var bare, profiled int
+	run := harness.Profiled(t, command).Succeeded()
+	for count, text := range map[*int]string{&bare: harness.Bare(t, command).Succeeded().Stdout, &profiled: run.Stdout} {
+		if _, err := fmt.Sscanf(text, "opened %d", count); err != nil {
+			t.Fatalf("%v in %s", err, text)
+		}
+	}
+	if profiled < bare-limit/4-2 {
+		t.Errorf("the program could open %d files, and %d without the profiler", profiled, bare)
+	}
+	if report := run.Report(); report.Counters["page-faults"] != nil || !strings.Contains(strings.Join(report.Warnings, " "), "ulimit -n") {
+		t.Errorf("half of the threads had no counters, and yet: %v, with the warnings %q", report.Counters, report.Warnings)
+	}
+}
+
+func TestADescriptorThatTheProgramTookIsLeftAlone(t *testing.T) {
+	needPerfEvents(t)
+	report := harness.Profiled(t, countedCase(t, harness.OpenMPI(), "takes_descriptors")).Report()
+	harness.WantNear(t, report.Region(t, "after").Counters, 100, map[string]float64{"page-faults": 2 * 5000})
+	if !strings.Contains(strings.Join(report.Warnings, " "), "closed the descriptors") {
+		t.Errorf("got the warnings %q", report.Warnings)
+	}
+}
+
+func TestAnUnknownEventGetsOneLineAndTheRestAreCounted(t *testing.T) {
+	needPerfEvents(t)
+	run := harness.Profiled(t, countedCase(t, harness.OpenMPI(), "regions"), "IPM_HPM=faults,instrucions")
+	if counters := run.Report().Counters; len(counters) != 1 || counters["page-faults"] == nil {
+		t.Errorf("got %v", counters)
+	}
+	if line := run.Stderr; strings.Count(line, "\n") != 1 || !strings.Contains(line, `"instrucions"`) || !strings.Contains(line, "instructions") {
+		t.Errorf("got on stderr: %s", line)
+	}
+}
+
+func TestLibpfmsNamesAreCounted(t *testing.T) {
+	needPerfEvents(t)
+	const name = "perf::PERF_COUNT_SW_PAGE_FAULTS"
+	run := harness.Profiled(t, countedCase(t, harness.OpenMPI(), "regions"), "IPM_HPM="+name)
+	if strings.Contains(run.Stderr, "libpfm4 is not installed") {
+		harness.Missing(t, "libpfm4")
+	}
+	harness.WantNear(t, run.Report().Region(t, "outer").Counters, 200, map[string]float64{name: 2 * 100 * 50})
+}
+
+func perfStat(t *testing.T, event string, command []string) float64 {
+	t.Helper()
+	run := harness.Bare(t, append([]string{"perf", "stat", "-x,", "-e", event, "--"}, command...)).Succeeded()
+	for line := range strings.Lines(run.Stderr) {
+		if count, err := strconv.ParseFloat(strings.Split(line, ",")[0], 64); err == nil {
+			return count
+		}
+	}
+	t.Fatalf("perf stat gave no count of %s: %s", event, run.Stderr)
+	return 0
+}
+
+// perf counts start-up too, so it runs the program with and without the work. One rank keeps spinning out of that.
+func TestCountsAgreeWithPerfStat(t *testing.T) {
+	status := needPerfEvents(t)
+	mpi := harness.MPICH()
+	program := mpi.Build(t, "counted.c", "-fopenmp")
+	report := harness.Profiled(t, mpi.Launch(2, program, "work", "2"), "IPM_HPM=page-faults:u,instructions:u,cycles:u").Report()
+	events := []string{"page-faults"}
+	if ipc := computationOf(t, report).Figures["ipc"]; status.Hardware == nil {
+		events = append(events, "instructions")
+	} else if ipc.Value != nil || ipc.NotMeasured != status.Hardware.Error() {
+		t.Errorf("IPC without a PMU: got %+v", ipc)
+	}
+	for _, event := range events {
+		want := 2 * (perfStat(t, event+":u", []string{program, "work", "2"}) - perfStat(t, event+":u", []string{program, "work", "0"}))
+		harness.WantNear(t, report.Region(t, "work").Counters, 0.02*want, map[string]float64{event: want})
+	}
+}
+
+func TestEventsSaysWhatCanBeCountedAndWhyNot(t *testing.T) {
+	status := needPerfEvents(t)
+	countable, rest, _ := strings.Cut(harness.Goipm(t, "events").Succeeded().Stdout, "\n\n")
+	if !strings.Contains(countable, "page-faults") || strings.Contains(countable, "PAPI_TOT_INS") != (status.Hardware == nil) ||
+		status.Hardware != nil && !strings.Contains(rest, status.Hardware.Error()) {
+		t.Errorf("got\n%s\n\n%s", countable, rest)
+	}
+	harness.Goipm(t, "events", "task-clock").Succeeded()
+	if run := harness.Goipm(t, "events", "cylces"); run.Status != 1 || !strings.Contains(run.Stderr, "is cycles") {
+		t.Errorf("got exit status %d and %s", run.Status, run.Stderr)
+	}
+}
