@@ -157,9 +157,6 @@ func startJob(t *testing.T, pmu *fakePMU, hpm, raplFolder string) *job {
 		Say:  func(format string, args ...any) { j.said = append(j.said, fmt.Sprintf(format, args...)) },
 		Warn: func(format string, args ...any) { j.warnings = append(j.warnings, fmt.Sprintf(format, args...)) },
 	}, pmu, skylake(), raplFolder)
-	if j.planned != nil {
-		j.planned()
-	}
 	j.main = j.newThread()
 	pmu.caller, state.Header.Opened = int(j.main.Tid), pmu.now
 	j.Open(j.main)

@@ -31,7 +31,8 @@ func (m *meter) open() {
 
 // watch reads the counters before they can wrap twice. time.Sleep would start Go's poller.
 func (m *meter) watch() {
-	for interval := unix.NsecToTimespec(rapl.Interval.Nanoseconds()); m.read(); {
+	interval := unix.NsecToTimespec(rapl.Interval.Nanoseconds())
+	for goOn := true; goOn; goOn = m.read() {
 		_ = unix.Nanosleep(&interval, nil)
 	}
 }

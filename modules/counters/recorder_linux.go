@@ -77,13 +77,16 @@ func (r *recorder) start(p *modules.Process, src source, cpu perfevent.CPU, rapl
 		l.Width = cpu.Width()
 		return l
 	})
-	if p.MPIFollows {
-		// The first event on an idle system waits for every CPU, which takes many milliseconds. So does MPI_Init.
-		go func() {
-			defer func() { _ = recover() }() // Open meets the same panic, where the runtime handles it
-			r.planned()
-		}()
+	// The first event on an idle system waits for every CPU, which takes many
+	// milliseconds. They pass during MPI_Init, or else before the window opens.
+	if !p.MPIFollows {
+		r.planned()
+		return
 	}
+	go func() {
+		defer func() { _ = recover() }() // Open meets the same panic, where the runtime handles it
+		r.planned()
+	}()
 }
 
 func (r *recorder) encode(name string) (perfevent.Code, error) {

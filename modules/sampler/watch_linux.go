@@ -61,9 +61,9 @@ func (r *recorder) round(look bool) time.Duration {
 
 // look ends the streams of threads that have ended, and starts some for busy strangers.
 func (r *recorder) look() {
-	for i, s := range slices.Backward(r.streams) {
+	for _, s := range slices.Backward(r.streams) {
 		if _, alive := cpuTime(s.tid); !alive {
-			r.end(r.streams[i])
+			r.end(s)
 		}
 	}
 	r.strangers.list(false)
