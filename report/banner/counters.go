@@ -51,7 +51,7 @@ func markedPercent(v profile.Value) string {
 
 // counts writes the events and what derives from them, and returns why some are not measured.
 func (p *page) counts(path string) (reasons []string) {
-	p.heading("%-26s %16s %16s", "Counters (~ is estimated)", "[total]", "[outside MPI]")
+	p.heading("%-26s %16s %16s", "Counters (~ is estimated)", "[total]", "[useful]")
 	for _, event := range p.s.Counters.Events() {
 		total, useful := p.s.Counters.Count(path, event)
 		if !total.Known {

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"goipm/report/profile"
 )
@@ -58,6 +59,9 @@ func Sources(s *profile.Summary, site profile.SiteKey) []profile.Source {
 	place := s.Places[site]
 	if place == nil {
 		place = &profile.Place{Source: site.Source}
+	}
+	if strings.HasSuffix(place.Object.Path, "/goipm/core.so") {
+		return []profile.Source{{Function: "[goipm]"}} // Go's functions would pass for the program's
 	}
 	sources := slices.Clone(s.Inlined[site])
 	if len(sources) == 0 {

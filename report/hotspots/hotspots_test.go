@@ -57,6 +57,18 @@ func TestInlinedCodeCountsAsTheFunctionThatHoldsIt(t *testing.T) {
 	}
 }
 
+func TestCodeWithoutSymbolsAndTheProfilerAreNamedInBrackets(t *testing.T) {
+	for want, place := range map[string]profile.Place{
+		"[libmpi.so.40]": {Object: profile.Object{Path: "/usr/lib/libmpi.so.40"}},
+		"[goipm]":        {Object: profile.Object{Path: "/opt/lib/goipm/core.so"}, Source: profile.Source{Function: "runtime.mallocgc"}},
+	} {
+		site := profile.SiteKey{Address: 1}
+		if got := Sources(&profile.Summary{Places: map[profile.SiteKey]*profile.Place{site: &place}}, site); got[0].Function != want {
+			t.Errorf("got %+v, want %s", got, want)
+		}
+	}
+}
+
 func TestLossesAndAbsenceAreSaid(t *testing.T) {
 	if notes := Notes(sampled()); !slices.Equal(notes, []string{"3 of 1003 samples were lost"}) {
 		t.Errorf("got %q", notes)

@@ -80,8 +80,8 @@ func counterFacts(s *profile.Summary) (facts page.Facts) {
 
 func eventsTable(s *profile.Summary) table.Table {
 	t := table.Table{
-		Title: "Events", Caption: "Summed over ranks and threads. A tilde marks an estimate.",
-		Columns: []string{"Event", "Total", "Outside MPI", "Share outside MPI", "Marks"},
+		Title: "Events", Caption: "Summed over ranks and threads. Useful is what lies outside MPI and the profiler. A tilde marks an estimate.",
+		Columns: []string{"Event", "Total", "Useful", "Useful share", "Marks"},
 	}
 	for _, event := range s.Counters.Events() {
 		if total, useful := s.Counters.Count(profile.WholeRun, event); total.Known {
@@ -157,7 +157,7 @@ func gainsTable(s *profile.Summary, gains []derived.Gain) table.Table {
 }
 
 func regionCountsTable(s *profile.Summary) table.Table {
-	t := table.Table{Caption: "A region includes those inside it.", Columns: []string{"Region", "Event", "Total", "Outside MPI"}}
+	t := table.Table{Caption: "A region includes those inside it.", Columns: []string{"Region", "Event", "Total", "Useful"}}
 	for _, path := range s.ShownRegions() {
 		for _, event := range s.Counters.Events() {
 			if whole, _ := s.Counters.Count(profile.WholeRun, event); whole.Known {

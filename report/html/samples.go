@@ -31,10 +31,10 @@ func samplesSection(r *analysis.Report) []page.Block {
 	p := hotspots.New(s)
 	functions, sum := p.Functions(profile.WholeRun)
 	used := s.Stat(func(row *profile.Row) float64 { return float64(row.User + row.System) }).Sum
-	text := fmt.Sprintf("%s, %d in each second of a thread's CPU time, stand for %s",
-		table.Plural(sum.Count, "sample"), s.Samples.Rate, table.Seconds(sum.Time).Text)
+	text := fmt.Sprintf("Sampled: %s of CPU time, in %s at %d a second",
+		table.Seconds(sum.Time).Text, table.Plural(sum.Count, "sample"), s.Samples.Rate)
 	if used > 0 {
-		text += "; the job used " + table.Seconds(used).Text
+		text += ". The job used " + table.Seconds(used).Text
 	}
 	blocks := []page.Block{page.Paragraph(text + ".")}
 	if notes := hotspots.Notes(s); len(notes) > 0 {
