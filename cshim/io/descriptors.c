@@ -16,7 +16,7 @@ enum { PATH_SIZE = sizeof((struct goipm_io_file *)0)->path }; /* small enough fo
 
 static bool starts_with(const char *text, const char *start) { return strncmp(text, start, strlen(start)) == 0; }
 
-bool goipm_io_is_file_path(const char *path) {
+static bool is_file_path(const char *path) {
   return !starts_with(path, "/proc/") && !starts_with(path, "/sys/") && !starts_with(path, "/memfd:");
 }
 
@@ -60,7 +60,7 @@ static uint32_t identify(struct goipm_io_state *state, int fd) {
     memcpy(path + (length -= 4), "...", 4);
   else
     path[length] = '\0';
-  if (path[0] != '/' || !goipm_io_is_file_path(path)) return IO_NOT_A_FILE;
+  if (path[0] != '/' || !is_file_path(path)) return IO_NOT_A_FILE;
 
   static const char deleted[] = " (deleted)";
   ssize_t kept = length - (sizeof deleted - 1);
@@ -92,16 +92,18 @@ void goipm_io_forget_range(unsigned first, unsigned last) {
   for (unsigned fd = first; fd < end && fd <= last; fd++) io_forget(fd);
 }
 
-/* A search that finds nothing costs as much as one that does, so it counts too. */
-static bool sought_a_file(const char *path) {
-  if (errno == EFAULT) return false;
-  return !path || (goipm_io_is_file_path(path) && !starts_with(path, "/dev/"));
+static bool names_a_file(const char *path) {
+  return !path || (is_file_path(path) && (!starts_with(path, "/dev/") || starts_with(path, "/dev/shm/")));
 }
+
+/* A search that finds nothing costs as much as one that does, so it counts too. */
+static bool sought_a_file(const char *path) { return errno != EFAULT && names_a_file(path); }
 
 void goipm_io_end_open(struct io_timer timer, enum io_call call, const char *path, int fd) {
   io_forget(fd);
   if (!timer.file) {
-    if (fd >= 0 && !goipm_io_window.pid && !goipm_local.inside) goipm_io_window.missed_a_file = true;
+    if (fd >= 0 && !goipm_io_window.pid && !goipm_local.inside && names_a_file(path))
+      goipm_io_window.missed_a_file = true;
     return;
   }
   uint64_t ticks = goipm_ticks() - timer.start;

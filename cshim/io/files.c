@@ -21,7 +21,10 @@ static struct {
 
 static bool locked;
 
-void goipm_io_clear_files(void) { memset(&table, 0, sizeof table); }
+void goipm_io_clear_files(void) {
+  if (table.admissions) memset(&table, 0, sizeof table);
+  __atomic_clear(&locked, __ATOMIC_RELEASE); /* a fork may have left its holder behind */
+}
 
 /* FNV-1a, with its high bits mixed down. */
 static uint64_t hash_path(const char *path, uint64_t salt) {

@@ -76,8 +76,6 @@ extern unsigned goipm_io_descriptors_end; /* all from here on are 0 */
 /* Looks at a descriptor, and returns as io_file does. */
 uint32_t goipm_io_classify(int fd);
 
-bool goipm_io_is_file_path(const char *path);
-
 void goipm_io_forget_range(unsigned first, unsigned last);
 
 /* The ID of the file behind a descriptor, or 0 if a call on it is not to be counted. */

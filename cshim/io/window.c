@@ -21,12 +21,25 @@ static void count_in(struct goipm_io_state *state) {
 
 void goipm_io_close(void) { count_in(NULL); }
 
+static void forget_files(void) {
+  goipm_io_forget_range(0, IO_DESCRIPTORS);
+  goipm_io_clear_files();
+}
+
 static void adopt_process(void) {
-  if (goipm_io_window.pid) return;
+  if (goipm_io_window.pid == getpid()) return;
+  if (goipm_io_window.pid) { /* forked before the profiler had started */
+    forget_files();
+    goipm_io_window.missed_a_file = true;
+  } else {
+    pthread_atfork(NULL, NULL, goipm_io_close);
+  }
   goipm_io_window.pid = getpid();
   goipm_io_window.main = &goipm_io_local;
-  pthread_atfork(NULL, NULL, goipm_io_close);
 }
+
+/* No window opens before this library's load. */
+__attribute__((constructor(190))) static void note_load(void) { goipm_io_window.missed_a_file = false; }
 
 void goipm_io_expect(void) {
   if (goipm_io_window.pid || goipm_header) return;
@@ -44,7 +57,7 @@ static void write_names(struct goipm_io_state *state) {
 /* A call that another thread ends just now may be lost, or stay in part. Nothing worse can come of it. */
 void goipm_io_open(void) {
   bool counted = io_state() && (goipm_io_lanes_taken || goipm_io_descriptors_end);
-  bool expected = io_state() != NULL, fresh = !section;
+  bool fresh = !section;
   goipm_io_close();
   if (!(goipm_header->modules & GOIPM_MODULE_IO)) return;
   if (fresh) section = goipm_state_add(GOIPM_SECTION_IO, 0, sizeof *section);
@@ -55,13 +68,12 @@ void goipm_io_open(void) {
     goipm_io_window.main = &goipm_io_local;
     if (counted) {
       if (!fresh) memset(section, 0, sizeof *section);
-      goipm_io_forget_range(0, IO_DESCRIPTORS);
-      goipm_io_clear_files();
+      forget_files();
     }
     section->late = false;
   } else if (fresh) {
     if (counted) *section = early;
-    section->late = !expected && goipm_io_window.missed_a_file;
+    section->late = goipm_io_window.missed_a_file;
   }
   goipm_io_window.main_slot = goipm_local.thread;
   write_names(section);

@@ -4,6 +4,8 @@
 #endif
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -22,6 +24,7 @@ static struct {
 } original;
 
 static pid_t owner;
+static bool forked;
 
 static int copy_of_stderr(void) {
   int copy = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, OUT_OF_THE_WAY);
@@ -36,7 +39,7 @@ static bool may_report(void) {
 void goipm_stderr_closes(void) {
   if (original.closed || getpid() != owner) return; /* a child of vfork shares this memory */
   original.closed = true;
-  if (!may_report()) return;
+  if (forked || !may_report()) return; /* whoever reads a daemon's stderr waits for its end */
   int saved = errno, copy = copy_of_stderr();
   if (copy > 0 && fstat(copy, &original.identity) == 0) original.copy = copy;
   errno = saved;
@@ -68,7 +71,12 @@ static void finish(int status, void *unused) {
   /* A thread that is inside has called exit from a signal handler that interrupted the profiler. */
   if (!header || header->flags & GOIPM_FLAG_MPI || header->pid != getpid() || goipm_local.inside) return;
 
-  /* So that on a terminal or in a shared file the banner follows the program's output. */
+  /* The banner follows the program's output. If nobody reads that any more, the signal waits for the log. */
+  sigset_t broken_pipe, mask;
+  sigemptyset(&broken_pipe);
+  sigaddset(&broken_pipe, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &broken_pipe, &mask);
+  goipm_local.inside = UINTPTR_MAX;
   if (ftrylockfile(stdout) == 0) {
     fflush(stdout);
     funlockfile(stdout);
@@ -79,6 +87,15 @@ static void finish(int status, void *unused) {
   } else {
     goipm_finish(NULL);
   }
+  goipm_local.inside = 0;
+  pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}
+
+static void in_child(void) {
+  owner = getpid();
+  forked = true;
+  if (copy_is_intact()) close(original.copy);
+  original.copy = 0;
 }
 
 /* A handler that is registered before main, and belongs to no library, runs after all destructors. A Fortran
@@ -87,6 +104,7 @@ __attribute__((constructor(200))) static void await_exit(void) {
   int saved = errno;
   owner = getpid();
   if (fcntl(STDERR_FILENO, F_GETFD) < 0) original.closed = true;
+  pthread_atfork(NULL, NULL, in_child);
   on_exit(finish, NULL);
   errno = saved;
 }
