@@ -4,6 +4,7 @@
 package self
 
 import (
+	"cmp"
 	"runtime"
 	"time"
 
@@ -20,6 +21,8 @@ const noteKind = "self"
 type note struct {
 	ClockSeconds float64 // of one reading
 	RuntimeBytes int64
+	// Opening and Closing are the ticks in the core up to the ends of the window; Closing is 0 while that is open.
+	Opening, Closing uint64
 }
 
 // Module is the self module.
@@ -34,15 +37,28 @@ func New() modules.Module { return &Module{} }
 // Start times the clock.
 func (m *Module) Start(p *modules.Process) {
 	m.state, m.note.ClockSeconds = p.State, clockCost().Seconds()/clockReadings
+}
+
+// Open leaves out the time so far.
+func (m *Module) Open(*event.Thread) {
+	m.note.Opening = coreTicks(m.state)
 	m.state.Note(noteKind, m.note)
 }
 
-// Close records the memory that Go holds.
+// Close leaves out the time from here on, and records the memory that Go holds.
 func (m *Module) Close(*event.Thread) {
+	m.note.Closing = coreTicks(m.state)
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
 	m.note.RuntimeBytes = int64(memory.Sys - memory.HeapReleased)
 	m.state.Note(noteKind, m.note)
+}
+
+func coreTicks(state *statefile.State) (ticks uint64) {
+	for _, thread := range state.Threads() {
+		ticks += thread.Self
+	}
+	return ticks
 }
 
 const clockReadings = 100
@@ -71,9 +87,7 @@ func (m *Module) Collect(c *modules.Collection) {
 		Capacity: int64(hashtable.Capacity),
 		Dropped:  max(int64(c.State.Header.Dropped), 0),
 	}
-	for _, thread := range c.State.Threads() {
-		self.Core += c.Seconds(thread.Self)
-	}
+	self.Core = c.Seconds(max(cmp.Or(noted.Closing, coreTicks(c.State)), noted.Opening) - noted.Opening)
 	tables := map[int]int64{}
 	for _, section := range c.State.Sections() {
 		self.State += int64(len(section.Data))
