@@ -27,7 +27,10 @@ GOIPM_API void goipm_mark_region(int level, const char *name) {
 
 typedef size_t confstr_function(int name, char *answer, size_t size);
 
-GOIPM_API size_t confstr(int name, char *answer, size_t size) {
+/* Under _FORTIFY_SOURCE, libc's header has a definition of that name. */
+GOIPM_API confstr_function interposed_confstr __asm__("confstr");
+
+size_t interposed_confstr(int name, char *answer, size_t size) {
   void (*function)(int, const char *, size_t) = mark;
   if (name != QUESTION || size != sizeof function) {
     return ((confstr_function *)dlsym(RTLD_NEXT, "confstr"))(name, answer, size);
