@@ -25,6 +25,8 @@ func Write(w io.Writer, r *analysis.Report) error {
 	t.calls("", t.s.Calls, t.s.IO.Calls)
 	t.regions()
 	t.openMP()
+	t.io()
+	t.self()
 	for _, site := range t.s.MergedSites() {
 		if site.Site != (profile.SiteKey{}) {
 			t.item("sites", "", site.Call+" at "+t.s.Describe(site.Site)).call(&site.CallTotal)

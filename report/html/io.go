@@ -29,10 +29,13 @@ func ioSection(r *analysis.Report) []page.Block {
 	if s.Job.ByIPM() || len(s.IO.Calls) == 0 {
 		return []page.Block{facts, page.Table(byCall)}
 	}
-	total := s.IO.Total()
+	total, but := s.IO.Total(), ""
+	if len(calls) > len(s.IO.Calls) {
+		but = ", without MPI-IO"
+	}
 	facts = append(facts,
-		page.Fact{Label: "Read, without MPI-IO", Value: table.Bytes(total.BytesRead)},
-		page.Fact{Label: "Written, without MPI-IO", Value: table.Bytes(total.BytesWritten)},
+		page.Fact{Label: "Read" + but, Value: table.Bytes(total.BytesRead)},
+		page.Fact{Label: "Written" + but, Value: table.Bytes(total.BytesWritten)},
 		page.Fact{Label: "Most files on a rank", Value: table.Count(int64(s.IO.Files.Max))})
 	return []page.Block{facts, page.Table(byCall), fileTable(&s.IO), fileSizeCharts(s.IO.Sizes), regionIOTable(s)}
 }
