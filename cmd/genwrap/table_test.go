@@ -135,6 +135,9 @@ func compareParameters(t *testing.T, f function, declared string) {
 	for i, name := range f.parameters {
 		parts := parameter.FindStringSubmatch(strings.Join(strings.Fields(list[i]), " "))
 		got := noise.ReplaceAllString(parts[1], "")
+		if got == "" { // the header names only the type
+			got = strings.TrimSpace(list[i])
+		}
 		if parts[2] != "" {
 			got += "*"
 		}
