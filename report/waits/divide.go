@@ -198,11 +198,11 @@ func (j *job) turnsAwaited(role role, c *profile.ClassTiming) profile.Seconds {
 	if role != forSender || !ok {
 		return 0
 	}
-	extra := meanTime(c) - send
+	extra, delay := meanTime(c)-send, j.queue.delay(c)/profile.Seconds(c.Count)
 	for _, turn := range j.turns {
 		// A turn as short as a latency is believed only if no receive was spared it.
 		distinct := turn > j.slowest.s/4 || c.Fastest-send > turn/2
-		if most := profile.Seconds(j.ranks-1) * (turn + send); distinct && extra*slack >= turn && extra <= most*slack {
+		if most := profile.Seconds(j.ranks-1) * (turn + send); distinct && extra*slack >= turn && extra-delay <= most*slack {
 			return min(extra, most) * profile.Seconds(c.Count)
 		}
 	}

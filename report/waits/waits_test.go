@@ -9,7 +9,6 @@ import (
 
 	"goipm/report/pop"
 	"goipm/report/profile"
-	"goipm/report/profile/profiletest"
 	"goipm/report/waits"
 	sim "goipm/report/waits/waitstest"
 )
@@ -288,9 +287,16 @@ func TestReplayIsUsedOnlyIfItCoveredTheRun(t *testing.T) {
 	}
 }
 
-func BenchmarkEstimate(b *testing.B) {
-	s, _ := profiletest.StencilJob(65536)
-	for b.Loop() {
-		waits.Estimate(s)
+func TestRankOffItsCPUInsideACallIsNotWaitingForAnother(t *testing.T) {
+	// Every other call lasts 4 ms longer on both ranks, though they compute in step.
+	run := sim.Run(2, sim.Memory(), sim.Steps(50, func(p *sim.Process, _ int) {
+		p.Compute(5 * ms)
+		p.Allreduce(1, 8)
+		p.Compute(5 * ms)
+		p.Stall(1, 4*ms)
+	}))
+	for _, r := range run.Ranks {
+		r.Queued, r.User, r.Preemptions = r.Wall/2, r.Wall/2, 100
 	}
+	wantNear(t, "Ti", waits.Estimate(run.Summary()).Ideal.Number, 500*ms, 5*ms)
 }

@@ -6,6 +6,7 @@
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -96,7 +97,7 @@ static void transfer_bound(void) {
 }
 
 static void many_small_messages(void) {
-  enum { VALUES = 20000, WINDOW = 1000 };
+  enum { VALUES = 4000, WINDOW = 1000 };
   static double out[VALUES], in[VALUES];
   static MPI_Request requests[2 * WINDOW];
   static MPI_Status statuses[2 * WINDOW];
@@ -178,6 +179,20 @@ static void computing(void) {
   reduce();
 }
 
+/* A child process competes for the rank's CPU. The cured rank needs none. */
+static void shared_cpus(void) {
+  if (!fault) {
+    work(500);
+  } else if (fork() == 0) {
+    compute(300);
+    _exit(0);
+  } else {
+    compute(300);
+    wait(NULL);
+  }
+  reduce();
+}
+
 /* Every rank has more threads than the machine has CPUs, or one. */
 static void oversubscribed(void) {
   int threads = fault ? 2 * (int)sysconf(_SC_NPROCESSORS_ONLN) : 1;
@@ -210,6 +225,7 @@ int main(int argc, char **argv) {
       CASE(many_small_messages), CASE(excessive_polling),  CASE(serial_region),
       CASE(openmp_imbalance),    CASE(small_io),           CASE(one_rank_io),
       CASE(computing),           CASE(oversubscribed),     CASE(startup),
+      CASE(shared_cpus),
   };
   int status = 2;
   for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
