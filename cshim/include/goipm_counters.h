@@ -45,6 +45,9 @@ struct goipm_counters {
   uint64_t words[GOIPM_COUNTER_WORDS];
 };
 
+/* Called before the core starts (prepare.c). May change errno. */
+void goipm_counters_prepare(void);
+
 /* Fills in a perf_event_attr from libpfm4's name for an event (pfm.c). Returns NULL, or else why not: "" if the
    library knows no such name. */
 __attribute__((visibility("default"))) const char *goipm_encode_event(const char *name, void *attr);

@@ -35,7 +35,7 @@ type label struct {
 const (
 	isRecord = 1 << iota
 	isCut
-	isInMPI // in Call
+	isInMPI    // in Call
 	isStranger // Thread numbers the threads that have no slot
 )
 
