@@ -2,7 +2,6 @@ package html
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"goipm/record/mpicall"
@@ -115,16 +114,5 @@ func smallest(s profile.Stat) float64 { return s.Min }
 
 // rankSet returns the set of the ranks, which may come in any order. It leaves out peers that are no rank.
 func rankSet(ranks []int) profile.RankSet {
-	var set profile.RankSet
-	last := math.MinInt
-	for _, rank := range slices.Sorted(slices.Values(ranks)) {
-		switch {
-		case rank < 0:
-			continue
-		case rank > last+1:
-			set = append(set, profile.RankRange{First: rank})
-		}
-		set[len(set)-1].Last, last = rank, rank
-	}
-	return set
+	return profile.RanksOf(slices.DeleteFunc(slices.Clone(ranks), func(rank int) bool { return rank < 0 })...)
 }

@@ -2,6 +2,7 @@ package pop
 
 import (
 	"cmp"
+	"math"
 
 	"goipm/report/profile"
 )
@@ -67,26 +68,20 @@ func Scale(reference, run Totals, weak bool) Scaling {
 	}
 }
 
-func product(a, b profile.Value) profile.Value {
-	switch {
-	case !a.Known:
-		return a
-	case !b.Known:
-		return b
-	}
-	return profile.Value{Number: a.Number * b.Number, Known: true, Estimate: a.Estimate || b.Estimate}
-}
+func product(a, b profile.Value) profile.Value  { return derived(a.Number*b.Number, a, b) }
+func quotient(a, b profile.Value) profile.Value { return derived(a.Number/b.Number, a, b) }
 
-func quotient(a, b profile.Value) profile.Value {
+// derived returns a figure that is only as well known as the two that it comes from.
+func derived(number float64, a, b profile.Value) profile.Value {
 	switch {
 	case !a.Known:
 		return a
 	case !b.Known:
 		return b
-	case b.Number <= 0:
+	case math.IsInf(number, 0) || math.IsNaN(number):
 		return profile.NotMeasured("a run has no time, or a count of 0")
 	}
-	return profile.Value{Number: a.Number / b.Number, Known: true, Estimate: a.Estimate || b.Estimate}
+	return profile.Value{Number: number, Known: true, Estimate: a.Estimate || b.Estimate}
 }
 
 // OfTimes returns the efficiencies of a run of which only these are known, in

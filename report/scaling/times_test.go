@@ -103,6 +103,7 @@ func TestWhatIsLeftOutIsNoted(t *testing.T) {
 
 func FuzzReadTimes(f *testing.F) {
 	f.Add(plain)
+	f.Add("ranks,runtime\n1,1e308\n2,1e-300\n3,1\n4,1e308 d\n")
 	f.Add("cores;time (ms);useful_max;ideal;cycles\n1.024;1:02:03,5;3 s;4m2s;1e9\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		runs, _, err := scaling.ReadTimes(strings.NewReader(text), sheet.Unsure)

@@ -78,8 +78,8 @@ func (s *Study) textPlot() table.Table {
 	}
 	for i := range s.Points {
 		p := &s.Points[i]
-		bar := slices.Repeat([]byte{'.'}, int(math.Round(width*max(p.Speedup.Number, p.Ideal.Number)/largest)))
-		for k := range int(math.Round(width * p.Speedup.Number / largest)) {
+		bar := slices.Repeat([]byte{'.'}, int(math.Round(width*(max(p.Speedup.Number, p.Ideal.Number)/largest))))
+		for k := range int(math.Round(width * (p.Speedup.Number / largest))) {
 			bar[k] = '#'
 		}
 		t.Add(table.Cell{Text: p.label(), Numeric: true}, table.Value(p.Speedup, table.Number), table.Text(string(bar)))
