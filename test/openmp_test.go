@@ -482,6 +482,20 @@ func TestTooManyParallelRegionsAreSummedAndNotLost(t *testing.T) {
 	}
 }
 
+func TestAKilledProgramsRegionsAreRecovered(t *testing.T) {
+	state, log := t.TempDir(), filepath.Join(t.TempDir(), "killed.ipm.xml")
+	harness.Profiled(t, []string{harness.Build(t, "gcc", "omp_threads.c", "-fopenmp"), "region", "region", "killed"}, "IPM_STATEDIR="+state)
+	harness.Goipm(t, "recover", state, "-o", log).Succeeded()
+	report := harness.Parse(t, log)
+	c := ompRead(t, "omp_threads.c", report)
+	if even := c.find(c.Regions, "even"); even.Entries != 2 || even.Useful < 8*ompUnit*0.99 || report.Wallclock < even.Wallclock.Total {
+		t.Errorf("got %+v in a run of %g s", even, report.Wallclock)
+	}
+	if killed := c.find(c.Regions, "killed"); killed.Entries != 1 {
+		t.Errorf("got %+v", killed)
+	}
+}
+
 // BenchmarkEmptyParallelRegion reports what the profiler adds to a region. The threads pay side by side, so that is also the cost for each.
 func BenchmarkEmptyParallelRegion(b *testing.B) {
 	for _, toolchain := range ompToolchains()[:2] {

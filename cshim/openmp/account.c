@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <link.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "binding.h"
 #include "cells.h"
@@ -102,7 +101,7 @@ struct goipm_omp_team *goipm_omp_begin(uintptr_t site, uintptr_t caller, enum go
   goipm_omp_note(runtime);
   struct goipm_omp_cell *outer = self->cell;
   struct goipm_omp_setting setting = setting_inside(outer, site);
-  if (memcmp(&team->setting, &setting, sizeof setting) != 0) team->setting = setting;
+  if (!goipm_omp_same(&team->setting, &setting)) team->setting = setting;
   team->caller = caller;
   team->outer = self->team;
   team->outer_cell = outer;
@@ -170,7 +169,7 @@ void goipm_omp_join(struct goipm_omp_team *team, uint32_t number, uint32_t size)
     cell->caller = team->caller;
     note_objects();
   }
-  uint64_t now = goipm_ticks();
+  uint64_t now = size == 1 ? team->began : goipm_ticks(); /* a team of one waits for nobody */
   if (number == 0) lead(team, cell, now);
   cell->entries++;
   cell->mark = *self->mpi;

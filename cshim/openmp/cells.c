@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum {
   FIRST_INDEX = 64,
@@ -33,7 +32,7 @@ GOIPM_INLINE struct goipm_omp_cell **place(const struct goipm_omp_book *book, co
   uint64_t mixed = setting->site + 3 * setting->within + ((uint64_t)setting->region << 20) + (size << 10) + number;
   for (uint32_t i = (uint32_t)(mixed * 0x9e3779b97f4a7c15 >> 40);; i++) {
     struct goipm_omp_cell **at = &book->index[i & book->mask], *cell = *at;
-    if (!cell || (cell->number == number && cell->size == size && !memcmp(&cell->setting, setting, sizeof *setting))) {
+    if (!cell || (cell->number == number && cell->size == size && goipm_omp_same(&cell->setting, setting))) {
       return at;
     }
   }

@@ -15,6 +15,12 @@ struct goipm_omp_book {
   struct goipm_omp_team *outermost;
 };
 
+/* memcmp would load in one what was just stored in parts, which stalls. */
+GOIPM_INLINE bool goipm_omp_same(const struct goipm_omp_setting *a, const struct goipm_omp_setting *b) {
+  return !((a->site ^ b->site) | (a->within ^ b->within) | (a->outer ^ b->outer) | (a->level ^ b->level) |
+           (a->foreign ^ b->foreign) | (a->region ^ b->region));
+}
+
 /* NULL without memory. */
 struct goipm_omp_book *goipm_omp_book(uint32_t slot);
 

@@ -18,12 +18,17 @@ static void join(struct goipm_omp_team *team) {
   goipm_omp_join(team, mine, mine ? 0 : (uint32_t)size()); /* for a worker, asking would be a cache miss */
 }
 
+static void enter_last_barrier(void) {
+  const struct goipm_omp_cell *cell = goipm_omp_local.cell;
+  if (cell && cell->size > 1) goipm_omp_switch(GOIPM_OMP_IMPLICIT_BARRIER);
+}
+
 /* The thread stays in the region afterwards, since the last barrier may give it tasks. */
 static void run_share(void *argument) {
   struct goipm_omp_team *team = argument;
   join(team);
   team->function(team->data);
-  goipm_omp_switch(GOIPM_OMP_IMPLICIT_BARRIER);
+  enter_last_barrier();
 }
 
 /* Begins a region and, if it is measured, puts run_share in the place of its function. */
@@ -92,7 +97,7 @@ REGION_START(GOMP_parallel_loop_runtime_start, (LOOP), (OF_LOOP))
 
 void goipm_GOMP_parallel_end(void) {
   struct goipm_omp_runtime *runtime = goipm_omp_runtime(CALLER);
-  if (!runtime->is_llvm && !goipm_omp_local.skipped) goipm_omp_switch(GOIPM_OMP_IMPLICIT_BARRIER);
+  if (!runtime->is_llvm && !goipm_omp_local.skipped) enter_last_barrier();
   REAL(GOMP_parallel_end, runtime, CALLER)();
   end(runtime);
 }
