@@ -10,7 +10,7 @@ import (
 )
 
 func TestAnalysisIsTheSameEachTime(t *testing.T) {
-	s := sim.Run(40, sim.Memory(), sim.Halo(10, 1<<20, func(p *sim.Process, _ int) float64 { return sim.Millisecond * p.Random.Float64() })).Summary()
+	s := sim.Run(40, sim.Memory(), sim.Halo(10, 64<<20, func(p *sim.Process, _ int) float64 { return 50 * sim.Millisecond * p.Random.Float64() })).Summary()
 	first := Analyse(s, nil)
 	if len(first.Findings) < 2 {
 		t.Fatalf("got %+v, want waiting and transfer", first.Findings)

@@ -28,7 +28,13 @@ func (r *Report) Verdict() string {
 		if r.POP.MPIOnly {
 			measure = "its time outside MPI"
 		}
+		if len(r.Findings) > 0 && r.Findings[0].InUseful >= findings.Threshold {
+			measure = "its core time outside MPI and not idle, but some of that was wasted too"
+		}
 		opening = fmt.Sprintf("%s spent %.0f%% of %s", subject, 100*parallel.Number, measure)
+	}
+	if len(r.Findings) == 0 && r.POP.Runtime*findings.Threshold < findings.LeastLoss && 1-parallel.Number >= findings.Threshold {
+		return opening + ", and ran too briefly for a cause to be named."
 	}
 	if len(r.Findings) == 0 {
 		return fmt.Sprintf("%s, and no single cause cost as much as %.0f%%.", opening, 100*findings.Threshold)
@@ -41,7 +47,7 @@ func (r *Report) Verdict() string {
 	if n := first.Ranks.Len(); n > 0 && n < len(r.Summary.Rows) {
 		cause = " (" + first.Ranks.Phrase() + ")"
 	}
-	if where := r.briefly(*first); where != "" {
+	if where := r.briefly(*first); where != "" && !first.Pervasive {
 		cause += ", seen in " + where
 	}
 	return fmt.Sprintf("%s; the largest loss, %s%.0f%%, is %s%s.", opening, about, 100*first.Severity, first.Phrase, cause)

@@ -22,6 +22,10 @@ func TestVerdictGivesTheEfficiencyAndTheFirstFinding(t *testing.T) {
 			"The job spent 75% of its time outside MPI; the largest loss, 25%, is load imbalance (rank 1), seen in MPI_Allreduce at solve."},
 		{sim.Pipeline(0.02, 8), func(r *profile.Rank) { r.Unfinished = true },
 			"The recorded part of the job spent 50% of its core time on useful work; the largest loss, about 50%, is waiting for late senders, seen in MPI_Recv at main app.c:21."},
+		{sim.Synchronised(sim.Always(40)), func(r *profile.Rank) { r.Queued, r.User = r.Wall/2, r.Wall/2 },
+			"The job spent 100% of its core time outside MPI and not idle, but some of that was wasted too; the largest loss, about 50%, is sharing CPUs with other processes."},
+		{sim.Pipeline(0.0005, 8), func(*profile.Rank) {},
+			"The job spent 50% of its core time on useful work, and ran too briefly for a cause to be named."},
 		{uneven, func(r *profile.Rank) {
 			r.Unfinished, r.Pending = true, []profile.Pending{{Call: "MPI_Recv", For: profile.Seconds(60 + r.Rank)}}
 		}, "The job did not finish: it ended with ranks 0-1 inside MPI, and rank 1 had been in MPI_Recv for 61.0 s."},

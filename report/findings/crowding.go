@@ -20,8 +20,8 @@ type crowd struct {
 	spare         bool // the host has a CPU for every thread on it
 }
 
-// crowds returns the crowds of each host, in order of host.
-func (r *run) crowds() []crowd {
+// findCrowds returns the crowds of each host, in order of host.
+func (r *run) findCrowds() []crowd {
 	hosts := map[string][]*profile.Row{}
 	for i := range r.Rows {
 		if row := &r.Rows[i]; row.CPUs != "" {
@@ -113,7 +113,7 @@ func (r *run) strain(c crowd) (starved float64, contended, overloaded bool) {
 // crowding charges the crowds that pass the test. It returns the first of them as an example.
 func (r *run) crowding(chosen func(crowd) bool) (ranks profile.RankSet, example crowd, charge losses) {
 	var members []int
-	for _, c := range r.crowds() {
+	for _, c := range r.crowds {
 		starved, contended, overloaded := r.strain(c)
 		if !contended || !chosen(c) {
 			continue
@@ -140,11 +140,12 @@ func (r *run) crowding(chosen func(crowd) bool) (ranks profile.RankSet, example 
 
 // crowded starts a finding about ranks that share CPUs. Its site is where they compute.
 func (r *run) crowded(ranks profile.RankSet, evidence, advice string) Finding {
-	f := Finding{Ranks: ranks, Evidence: evidence, Advice: advice}
+	f := Finding{Ranks: ranks, Evidence: evidence, Advice: advice, Pervasive: true}
 	if regions := pop.ParallelRegions(r.Summary, r.pop); len(regions) > 0 {
 		f.Site = regions[0].Site
 	} else if after := r.afterComputing(); after != nil {
 		f.Site, f.Call = after.Site, after.Call
+		f.Evidence += " Most of the computing comes before this call."
 	}
 	return f
 }

@@ -15,6 +15,9 @@ import (
 // Threshold is the least share of the job's core time that makes a finding.
 const Threshold = 0.05
 
+// LeastLoss is the least loss of the average rank that makes a finding. A few of the scheduler's time slices can cost as much.
+const LeastLoss profile.Seconds = 0.02
+
 // Finding is one cause of lost time.
 type Finding struct {
 	Kind     string          // such as "load_imbalance"
@@ -26,6 +29,10 @@ type Finding struct {
 	Site     profile.SiteKey // the zero value if no site is to blame
 	Call     string
 	Region   string // a region's path, or ""
+	// Pervasive says that the cause slows the whole program; the site is only where it computes most.
+	Pervasive bool
+	// InUseful is the part of Severity that POP counts as useful time.
+	InUseful float64
 	Evidence string // sentences with figures
 	Advice   string
 }
@@ -81,11 +88,12 @@ func Find(s *profile.Summary, efficiencies pop.Efficiencies, split waits.Split) 
 		charge = charge.within(r.left)
 		// With a slow start the job's time is more than the window, of which POP's losses are shares.
 		finding.Severity = charge.sum() / (1 + r.lost[starting])
-		if !(finding.Severity >= Threshold) {
+		if !(finding.Severity >= Threshold) || profile.Seconds(charge.sum()*r.runtime) < LeastLoss {
 			continue
 		}
 		r.left = r.left.less(charge)
 		finding.Kind, finding.Title, finding.Phrase = k.name, k.title, k.phrase
+		finding.InUseful = charge[useful] / (1 + r.lost[starting])
 		finding.Estimate = !split.Replayed && charge[serialisation]+charge[transfer] > 0
 		found = append(found, finding)
 	}

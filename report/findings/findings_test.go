@@ -104,7 +104,7 @@ func faults() []fault {
 		{"wait_at_collective", run(2, sim.Synchronised(sim.Alternating)), 0.25, "0-1", reduce},
 		{"communication", run(2, sim.Synchronised(sim.Alternating), terse), 0.25, "0-1", "MPI_Allreduce"},
 		{"transfer_bound", run(4, sim.Halo(20, 50e6, sim.Always(0.01))), 0.5, "0-3", "MPI_Waitall at main app.c:34"},
-		{"many_small_messages", run(4, sim.Halo(2000, 8, sim.Always(0.65e-6))), 0.5, "0-3", "MPI_Waitall at main app.c:34"},
+		{"many_small_messages", run(2, sim.Halo(34000, 8, sim.Always(0.65e-6))), 0.5, "0-1", "MPI_Waitall at main app.c:34"},
 		{"excessive_polling", run(2, sim.PollingPipeline()), 0.5, "0-1", "MPI_Test at main app.c:52"},
 		{"serial_region", run(2, even(), team(0.5, 1, 1)), 0.25, "0-1", "sweep app.c:70"},
 		{"openmp_imbalance", run(2, even(), team(1, 1, 0.5)), 0.25, "0-1", "sweep app.c:70"},
@@ -216,6 +216,17 @@ func TestNoSecondIsChargedTwice(t *testing.T) {
 		if lost := 1 - report.POP.Additive[pop.Parallel].Number; charged > lost+1e-9 {
 			t.Fatalf("charged %g of a loss of %g: %+v", charged, lost, report.Findings)
 		}
+	}
+}
+
+func TestRanksWithoutACPUAreNotToldToMoveLessData(t *testing.T) {
+	job := run(2, sim.Steps(50, func(p *sim.Process, _ int) {
+		p.Compute(0.001)
+		p.Allreduce(1, 8)
+		p.Stall(1, 0.008)
+	}), queued(1, 0.6))
+	if found := analysis.Analyse(job, nil).Findings; len(found) != 1 || found[0].Kind != "shared_cpus" {
+		t.Errorf("got %+v", found)
 	}
 }
 

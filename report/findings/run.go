@@ -11,10 +11,12 @@ import (
 // run is what every kind of finding looks at.
 type run struct {
 	*profile.Summary
-	pop     pop.Efficiencies
-	runtime float64
-	work    profile.Stat // W of each rank
-	sites   []site       // the one that took longest first
+	pop      pop.Efficiencies
+	runtime  float64
+	work     profile.Stat // W of each rank
+	sites    []site       // the one that took longest first
+	crowds   []crowd
+	modelled profile.Seconds // what the calls would take at the job's own best, summed over ranks
 	// lost are POP's losses, and left what no finding has yet been charged.
 	lost, left losses
 }
@@ -34,7 +36,10 @@ type site struct {
 func newRun(s *profile.Summary, e pop.Efficiencies, split waits.Split) *run {
 	r := &run{Summary: s, pop: e, runtime: float64(e.Runtime), lost: lossesOf(s, e)}
 	r.left = r.lost
-	r.work = s.Stat(r.workOf)
+	r.work, r.crowds = s.Stat(r.workOf), r.findCrowds()
+	for _, size := range split.Sizes {
+		r.modelled += size.Modelled
+	}
 
 	var critical profile.Seconds
 	keys, total := split.ByTime(), split.Total()

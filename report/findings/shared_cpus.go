@@ -11,7 +11,7 @@ import (
 // other processes had their CPUs.
 func sharedCPUs(r *run) (Finding, losses) {
 	queued := r.Stat(func(row *profile.Row) float64 { return float64(row.Queued) })
-	if queued.Max < Threshold*r.runtime || len(r.crowds()) > 0 { // in a crowd, it was the job's own threads
+	if queued.Max < Threshold*r.runtime || len(r.crowds) > 0 { // in a crowd, it was the job's own threads
 		return Finding{}, losses{}
 	}
 	// All that was not spent in MPI delayed the computing.

@@ -5,10 +5,17 @@ import (
 
 	"goipm/record/mpicall"
 	"goipm/report/profile"
+	"goipm/report/waits"
 )
 
 // transferBound is charged the transfer that no more specific cause explains.
 func transferBound(r *run) (Finding, losses) {
+	charge := losses{transfer: r.left[transfer]}
+	if r.Stat(waits.QueuedShare).Mean() > 2*Threshold {
+		// A rank spins while its partner is off its CPU, so only the model tells what the data itself cost.
+		const contention = 4
+		charge[transfer] = contention * r.perRank(r.modelled) / r.runtime
+	}
 	explained := r.left[transfer] < r.lost[transfer]
 	top, _ := r.heaviest(func(s *site) float64 {
 		if explained && (s.small() || s.polls()) {
@@ -18,7 +25,7 @@ func transferBound(r *run) (Finding, losses) {
 	})
 	// A site whose transfer on all ranks together is a small part of the loss does not explain it.
 	if top == nil || float64(top.Transfer) < r.left[transfer]*r.runtime/20 {
-		return r.unplaced(losses{transfer: r.left[transfer]})
+		return r.unplaced(charge)
 	}
 	f := r.at(top.SiteCall)
 	f.Ranks = r.busyIn(top)
@@ -41,7 +48,7 @@ func transferBound(r *run) (Finding, losses) {
 			f.Advice += " Place ranks that exchange the most on the same host."
 		}
 	}
-	return f, losses{transfer: r.left[transfer]}
+	return f, charge
 }
 
 // busyIn returns the ranks that spend time at a site: all of them, or the worst one if few do.
