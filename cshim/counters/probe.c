@@ -12,6 +12,8 @@
 enum {
   MOST_SAVED = 64, /* so a program with few calls has a reading at every border, and an exact split */
   BURST = 3,       /* readings in a row enclose one whole call and one whole computation, which gives their rates */
+  PRICE = 1000,    /* a slow reading costs so many times its length, which keeps the overhead at a thousandth */
+  DEAREST = 4,     /* but no more periods than this, since the thread may have been preempted in it */
 };
 
 static struct goipm_counters *counters_of(uint32_t slot) {
@@ -49,11 +51,13 @@ static bool take_reading(const struct goipm_thread *thread, const struct goipm_c
 }
 
 /* Pays for a reading, and returns when the next is due. */
-static uint64_t pay(struct goipm_counters *counters, uint64_t now) {
-  uint64_t period = counters->period;
+static uint64_t pay(struct goipm_counters *counters, const uint64_t *reading) {
+  uint64_t now = reading[GOIPM_READING_END], period = counters->period;
+  uint64_t price = PRICE * (now - reading[GOIPM_READING_BEGIN]);
+  price = price < period ? period : price < DEAREST * period ? price : DEAREST * period;
   if (counters->spent + MOST_SAVED * period < now) counters->spent = now - MOST_SAVED * period;
-  counters->spent += period;
-  return counters->spent + period <= now ? 0 : counters->spent + BURST * period;
+  counters->spent += price;
+  return counters->spent <= now ? 0 : counters->spent + BURST * price;
 }
 
 static bool has_room(const struct goipm_counters *counters) {
@@ -72,7 +76,7 @@ void goipm_probe(struct goipm_thread *thread, bool after) {
     uint64_t *reading = counters->words + counters->used;
     needs_core = !take_reading(thread, counters, reading);
     __atomic_store_n(&counters->used, counters->used + counters->width, __ATOMIC_RELEASE);
-    thread->due = pay(counters, reading[GOIPM_READING_END]);
+    thread->due = pay(counters, reading);
     needs_core |= !has_room(counters);
     errno = saved;
   }

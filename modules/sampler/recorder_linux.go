@@ -153,9 +153,6 @@ func (r *recorder) try(code perfevent.Code) error {
 func ownMemory() unwind.Memory {
 	pid, local, remote := unix.Getpid(), make([]unix.Iovec, 1), make([]unix.RemoteIovec, 1)
 	return func(address uint64, into []byte) bool {
-		if len(into) == 0 {
-			return true
-		}
 		local[0], remote[0] = unix.Iovec{Base: &into[0]}, unix.RemoteIovec{Base: uintptr(address), Len: len(into)}
 		local[0].SetLen(len(into))
 		n, err := unix.ProcessVMReadv(pid, local, remote, 0)

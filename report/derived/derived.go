@@ -164,7 +164,7 @@ func Notes(s *profile.Summary) []string {
 		{all.Spread, "regions changed too often to read every thread each time, so they share some counts by their time"},
 		{c.Threaded, "threads that spin while they wait for other threads count as useful; OMP_WAIT_POLICY=passive stops that"},
 		{c.Late > 0, fmt.Sprintf("the counts lack the first %.3g s, before the first parallel or named region; under goipm run they begin with the program", c.Late)},
-		{c.Missed > 0, fmt.Sprintf("%.2g%% of the threads' time was not counted", 100*c.MissedShare())},
+		{c.MissedShare() > 0, fmt.Sprintf("%.2g%% of the threads' time was not counted", 100*c.MissedShare())},
 	} {
 		if note.holds {
 			notes = append(notes, note.text)

@@ -136,7 +136,7 @@ func (s *CountersSummary) Count(path, event string) (total, useful Value) {
 	case tally.Unseen > tally.Total/2:
 		total = NotMeasured("the event never had its turn on a counter here; count fewer events at once")
 	default:
-		partial := s.Missed > 0 || s.Late > 0 && (path == WholeRun || path == NoRegion)
+		partial := s.MissedShare() > 0 || s.Late > 0 && (path == WholeRun || path == NoRegion)
 		rough := partial || tally.Scaled || tally.Spread && path != WholeRun
 		return Value{Number: tally.Total, Known: true, Estimate: rough}, Value{Number: tally.Useful, Known: true, Estimate: rough || tally.Mixed}
 	}
@@ -146,9 +146,9 @@ func (s *CountersSummary) Count(path, event string) (total, useful Value) {
 // mostMissed is the share of time that a count may lack and still pass as an estimate.
 const mostMissed = 0.05
 
-// MissedShare returns the part of the threads' time for which they had no working counters.
+// MissedShare returns the part of the threads' time for which they had no working counters; 0 below a thousandth.
 func (s *CountersSummary) MissedShare() float64 {
-	if s.Missed <= 0 {
+	if s.Missed <= s.Counted/1000 {
 		return 0
 	}
 	return float64(s.Missed / (s.Counted + s.Missed))

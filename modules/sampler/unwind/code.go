@@ -13,6 +13,7 @@ const mostRules = 8192
 
 // Code finds the rules of a process's instructions. It is for one goroutine at a time.
 type Code struct {
+	cache    *cache
 	tables   *tables
 	maps     func() string
 	segments []segment
@@ -29,7 +30,8 @@ type segment struct {
 
 // NewCode returns the Code of the process whose memory and /proc/PID/maps the functions read.
 func NewCode(memory Memory, maps func() string) *Code {
-	return &Code{tables: newTables(memory), maps: maps, rules: map[uint64]Rule{}}
+	blocks := &cache{memory: memory}
+	return &Code{cache: blocks, tables: newTables(blocks.read), maps: maps, rules: map[uint64]Rule{}}
 }
 
 // Meet is told the sampled instruction before Rule is asked for it. It reads
@@ -40,6 +42,7 @@ func (c *Code) Meet(pc uint64) bool {
 	}
 	c.segments = parseMaps(c.maps())
 	clear(c.rules) // a library may have taken another's place
+	c.cache.clear()
 	if c.segment(pc) == nil {
 		const page = 4096 // it has been unmapped since, and further samples in it need not ask again
 		c.segments = append(c.segments, segment{start: pc &^ (page - 1), end: pc&^(page-1) + page})
