@@ -11,7 +11,7 @@ import (
 // and times are never lost.
 const (
 	MaxCalls    = 2048  // names of functions
-	MaxRegions  = 1024  // paths
+	MaxRegions  = 16400 // paths; a little over what one rank keeps
 	MaxSites    = 16384 // pairs of site and function
 	MaxPlaces   = 32768
 	MaxWarnings = 100
