@@ -39,7 +39,7 @@ func TestTheModuleSwitchesProfilingOnAndOff(t *testing.T) {
 		. "$1"; module use "$2"; shift 2
 		module load goipm
 		command -v goipm
-		"$THREADED" balanced
+		OMP_NUM_THREADS=1 "$THREADED"
 		IPM_REPORT=none "$@"
 		module unload goipm
 		"$@"
