@@ -8,13 +8,16 @@
 /* Call before PMPI_Init. */
 GOIPM_API void goipm_store_open(void);
 
-/* Call after PMPI_Init, or with sessions once there is a communicator of all ranks. It may be called again.
+/* Call after PMPI_Init, or with sessions once there is a communicator of all ranks.
    Returns whether this rank's key is in the store. */
 GOIPM_API bool goipm_store_close(void);
 
 /* Whether a world rank has put its key. Only after goipm_store_close has returned true, and before the application
    can call MPI again, since the connection is MPI's. */
 GOIPM_API bool goipm_store_has(int rank);
+
+/* Call once no rank asks any more. */
+GOIPM_API void goipm_store_release(void);
 
 /* The same for each of the two protocols. */
 void goipm_pmix_open(void);
@@ -23,5 +26,10 @@ bool goipm_pmix_has(int rank);
 void goipm_pmi_open(void);
 bool goipm_pmi_close(void);
 bool goipm_pmi_has(int rank);
+
+/* For store_pmi.c. */
+bool goipm_host_announce(const char *job, int rank);
+bool goipm_host_has(int rank);
+void goipm_host_withdraw(void);
 
 #endif

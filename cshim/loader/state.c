@@ -107,11 +107,12 @@ static struct goipm_section *add(uint32_t kind, uint32_t index, size_t size) {
 void *goipm_state_add(uint32_t kind, uint32_t index, size_t size) {
   int error = errno, cancel;
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
-  goipm_local.inside++;
+  uintptr_t inside = goipm_local.inside;
+  goipm_local.inside = UINTPTR_MAX;
   pthread_mutex_lock(&lock);
   struct goipm_section *section = add(kind, index, size);
   pthread_mutex_unlock(&lock);
-  goipm_local.inside--;
+  goipm_local.inside = inside;
   pthread_setcancelstate(cancel, NULL);
   errno = error;
   return section ? section + 1 : NULL;

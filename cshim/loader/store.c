@@ -16,3 +16,5 @@ bool goipm_store_close(void) {
 }
 
 bool goipm_store_has(int rank) { return through_pmix ? goipm_pmix_has(rank) : goipm_pmi_has(rank); }
+
+void goipm_store_release(void) { goipm_host_withdraw(); }

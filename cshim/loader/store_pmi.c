@@ -25,6 +25,7 @@ static int launcher;    /* what it stood for */
 static int ends[2];     /* of the socket that takes its place: MPI's, and the relay's */
 static pthread_t relay_thread;
 static bool relaying, announced, second_version;
+static bool one_host, announced_on_host;
 static int own_rank;
 static char job[LINE / 2];
 
@@ -86,17 +87,32 @@ static bool announce(void) {
   return ask(launcher, line);
 }
 
+/* MPI names the job when it asks where the ranks are, which it must know before they can meet. */
+static void announce_on_host(const char *message, size_t size) {
+  static const char field[] = " kvsname=";
+  const char *name = memmem(message, size, field, strlen(field));
+  const char *end = name ? memchr(name + 1, ' ', size - (size_t)(name + 1 - message)) : NULL;
+  if (!end) return;
+  snprintf(job, sizeof job, "%.*s", (int)(end - name), name);
+  one_host = false;
+  announced_on_host = goipm_host_announce(job, own_rank);
+}
+
 /* A barrier of only some ranks has more fields. */
 static void look_at(const char *message, size_t size) {
   static const char barrier[] = "cmd=barrier_in\n", fence[] = "cmd=kvs-fence;";
+  if (one_host) announce_on_host(message, size);
   second_version = size >= LENGTH_FIELD + strlen(fence) && !memcmp(message + LENGTH_FIELD, fence, strlen(fence));
-  if (second_version || (size == strlen(barrier) && !memcmp(message, barrier, size))) announced = announce();
+  if (second_version || (size == strlen(barrier) && !memcmp(message, barrier, size))) {
+    announced = announce();
+    announced_on_host = false;
+  }
 }
 
 static void *relay(void *unused) {
   char data[4 * LINE];
   struct pollfd sides[2] = {{.fd = ends[1], .events = POLLIN}, {.fd = launcher, .events = POLLIN}};
-  goipm_local.inside = 1;
+  goipm_local.inside = UINTPTR_MAX;
   for (bool open = true; open;) {
     if (poll(sides, 2, -1) < 0) continue;
     int from = sides[0].revents ? 0 : 1;
@@ -127,8 +143,9 @@ void goipm_pmi_open(void) {
   struct stat file;
   pmi_fd = number("PMI_FD");
   own_rank = number("PMI_RANK");
-  if (pmi_fd < 0 || own_rank < 0 || number("PMI_SIZE") == 1 || fstat(pmi_fd, &file) || !S_ISSOCK(file.st_mode)) return;
+  if (pmi_fd < 0 || own_rank < 0 || number("PMI_SIZE") < 2 || fstat(pmi_fd, &file) || !S_ISSOCK(file.st_mode)) return;
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return;
+  one_host = number("MPI_LOCALNRANKS") == number("PMI_SIZE") || number("SLURM_STEP_NUM_NODES") == 1;
   launcher = fcntl(pmi_fd, F_DUPFD_CLOEXEC, 3);
   sigset_t all, before;
   sigfillset(&all);
@@ -143,7 +160,7 @@ void goipm_pmi_open(void) {
 }
 
 bool goipm_pmi_close(void) {
-  if (!relaying) return announced;
+  if (!relaying) return false;
   relaying = false;
   shutdown(ends[0], SHUT_WR);
   pthread_join(relay_thread, NULL);
@@ -151,10 +168,12 @@ bool goipm_pmi_close(void) {
   bool kept = !fstat(pmi_fd, &now) && !fstat(ends[0], &ours) && now.st_dev == ours.st_dev && now.st_ino == ours.st_ino;
   if (kept) replace_pmi_fd(launcher);
   close_all();
-  return announced = kept && announced;
+  announced = kept && announced;
+  return announced || announced_on_host;
 }
 
 bool goipm_pmi_has(int rank) {
+  if (!announced) return goipm_host_has(rank);
   char line[LINE];
   if (second_version) {
     snprintf(line, sizeof line, "cmd=kvs-get;jobid=%s;srcid=-1;key=goipm-%d;", job, rank);

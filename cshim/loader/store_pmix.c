@@ -95,7 +95,11 @@ bool goipm_pmix_has(int rank) {
   struct pmix_info immediate = {.key = "pmix.immediate", .value = {.type = PMIX_BOOL, .data.flag = true}};
   struct pmix_value *value = NULL;
   job.rank = (uint32_t)rank;
-  bool found = get(&job, key, &immediate, 1, &value) == 0;
-  if (found) free(value);
-  return found;
+  int status = get(&job, key, &immediate, 1, &value);
+  if (status == 0) {
+    free(value);
+  } else {
+    goipm_debug("PMIx has no key of rank %d (status %d)", rank, status);
+  }
+  return status == 0;
 }

@@ -10,6 +10,9 @@
 
 enum { TAG = 26992, LEVELS = 31 };
 
+/* The ranks that are present; NULL if that cannot be known. */
+static int *ranks, count;
+
 void presence_announce(void) { goipm_store_open(); }
 
 static int first_present(long from, long to, int size) {
@@ -21,7 +24,7 @@ static int first_present(long from, long to, int size) {
 /* Marks the ranks that are present. Blocks of ranks merge in pairs, each spoken for by its first rank that is present,
    so that in a whole job no rank asks the store more than once for each level. */
 static void take_roll(MPI_Comm everyone, int rank, int size, char *present) {
-  int children[LEVELS], count = 0, parent = -1;
+  int children[LEVELS], taken = 0, parent = -1;
   present[rank] = 1;
   for (long half = 1; half < size && parent < 0; half *= 2) {
     long own = rank & ~(half - 1), other = own ^ half;
@@ -32,15 +35,15 @@ static void take_roll(MPI_Comm everyone, int rank, int size, char *present) {
     if (partner < rank) {
       mpi.Send(present + upper, length, MPI_BYTE, parent = partner, TAG, everyone);
     } else {
-      mpi.Recv(present + upper, length, MPI_BYTE, children[count++] = partner, TAG, everyone, MPI_STATUS_IGNORE);
+      mpi.Recv(present + upper, length, MPI_BYTE, children[taken++] = partner, TAG, everyone, MPI_STATUS_IGNORE);
     }
   }
   if (parent >= 0) mpi.Recv(present, size, MPI_BYTE, parent, TAG, everyone, MPI_STATUS_IGNORE);
-  while (count > 0) mpi.Send(present, size, MPI_BYTE, children[--count], TAG, everyone);
+  while (taken > 0) mpi.Send(present, size, MPI_BYTE, children[--taken], TAG, everyone);
 }
 
 /* Not through goipm_say, since rank 0 may be among the absent. */
-static void report_absent(int count, int size, int first_absent) {
+static void report_absent(int size, int first_absent) {
   char line[512];
   int length =
       snprintf(line, sizeof line,
@@ -56,7 +59,7 @@ static MPI_Comm duplicate(MPI_Comm everyone) {
   return mpi.Comm_dup(everyone, &ours) == MPI_SUCCESS ? ours : MPI_COMM_NULL;
 }
 
-static MPI_Comm of_some(MPI_Comm everyone, const int *ranks, int count) {
+static MPI_Comm of_some(MPI_Comm everyone) {
   MPI_Group all, some;
   MPI_Comm ours = MPI_COMM_NULL;
   if (mpi.Comm_group(everyone, &all) != MPI_SUCCESS) return ours;
@@ -68,26 +71,28 @@ static MPI_Comm of_some(MPI_Comm everyone, const int *ranks, int count) {
   return ours;
 }
 
-MPI_Comm presence_join(MPI_Comm everyone) {
-  int rank = 0, size = 1;
-  bool has_store = goipm_store_close();
-  mpi.Comm_rank(everyone, &rank);
-  mpi.Comm_size(everyone, &size);
-  if (size == 1 || (!has_store && goipm_setting_is_on("IPM_ALL_RANKS"))) return duplicate(everyone);
+static void find_ranks(MPI_Comm everyone, int rank, int size) {
   /* Without these few bytes MPI itself could not have started. */
-  int *ranks = has_store ? calloc((size_t)size, sizeof *ranks + 1) : NULL, count = 0;
-  if (!ranks) {
-    goipm_say(
-        "this launcher cannot tell whether every rank is profiled, so each writes a log of its own, and goipm parse "
-        "merges them. If LD_PRELOAD reaches every rank, set IPM_ALL_RANKS=1 to get one log");
-    return MPI_COMM_NULL;
-  }
+  if (!goipm_store_close() || !(ranks = calloc((size_t)size, sizeof *ranks + 1))) return;
   char *present = (char *)(ranks + size);
   take_roll(everyone, rank, size, present);
   for (int other = 0; other < size; other++)
     if (present[other]) ranks[count++] = other;
-  if (count < size && rank == ranks[0]) report_absent(count, size, (int)strnlen(present, (size_t)size));
-  MPI_Comm ours = count == size ? duplicate(everyone) : of_some(everyone, ranks, count);
-  free(ranks);
-  return ours;
+  if (count < size && rank == ranks[0]) report_absent(size, (int)strnlen(present, (size_t)size));
+}
+
+MPI_Comm presence_join(MPI_Comm everyone) {
+  static bool asked; /* MPI_Init may follow a session */
+  int rank = 0, size = 1;
+  mpi.Comm_rank(everyone, &rank);
+  mpi.Comm_size(everyone, &size);
+  if (!asked) find_ranks(everyone, rank, size);
+  asked = true;
+  goipm_store_release();
+  if (ranks && count < size) return of_some(everyone);
+  if (ranks || size == 1 || goipm_setting_is_on("IPM_ALL_RANKS")) return duplicate(everyone);
+  goipm_say(
+      "this launcher cannot tell whether every rank is profiled, so each writes a log of its own, and goipm parse "
+      "merges them. If LD_PRELOAD reaches every rank, set IPM_ALL_RANKS=1 to get one log");
+  return MPI_COMM_NULL;
 }
