@@ -7,7 +7,7 @@
 #include "goipm_store.h"
 
 /* The part of the PMIx standard's ABI that is used here, so that building needs no pmix.h. */
-enum { PMIX_ERROR = -1, PMIX_UNDEF = 0, PMIX_BOOL = 1, PMIX_GLOBAL = 3 };
+enum { PMIX_ERROR = -1, PMIX_UNDEF = 0, PMIX_BOOL = 1, PMIX_INT = 6, PMIX_GLOBAL = 3 };
 static const uint32_t PMIX_RANK_WILDCARD = UINT32_MAX - 1;
 
 struct pmix_proc {
@@ -19,6 +19,7 @@ struct pmix_value {
   uint16_t type;
   union {
     bool flag;
+    int integer;
     void *widest[3];
   } data;
 };
@@ -35,6 +36,8 @@ typedef int get_function(const struct pmix_proc *, const char *, const struct pm
                          struct pmix_value **);
 GOIPM_API fence_function PMIx_Fence;
 GOIPM_API fence_nb_function PMIx_Fence_nb;
+
+enum { FETCH_SECONDS = 60 };
 
 static const char key[] = "goipm.present";
 static bool wanted;
@@ -90,16 +93,23 @@ bool goipm_pmix_close(void) {
   return get != NULL;
 }
 
-bool goipm_pmix_has(int rank) {
-  /* Without this, the server would wait for an absent rank's key. */
-  struct pmix_info immediate = {.key = "pmix.immediate", .value = {.type = PMIX_BOOL, .data.flag = true}};
+static bool look_up(const char *directive) {
+  struct pmix_info how[] = {{.value = {.type = PMIX_BOOL, .data.flag = true}},
+                            {.key = "pmix.timeout", .value = {.type = PMIX_INT, .data.integer = FETCH_SECONDS}}};
   struct pmix_value *value = NULL;
-  job.rank = (uint32_t)rank;
-  int status = get(&job, key, &immediate, 1, &value);
+  strcpy(how[0].key, directive);
+  int status = get(&job, key, how, 2, &value);
   if (status == 0) {
     free(value);
   } else {
-    goipm_debug("PMIx has no key of rank %d (status %d)", rank, status);
+    goipm_debug("no key of rank %u with %s: status %d", job.rank, directive, status);
   }
   return status == 0;
+}
+
+/* A plain request would wait for an absent rank's key. But Open MPI 5's launcher does not deliver what a fence has
+   collected on other hosts, so a rank is absent only once its own host has been asked, as a refresh does at once. */
+bool goipm_pmix_has(int rank) {
+  job.rank = (uint32_t)rank;
+  return look_up("pmix.immediate") || look_up("pmix.get.refresh") || look_up("pmix.immediate");
 }
