@@ -142,7 +142,7 @@ func gainsTable(s *profile.Summary, gains []derived.Gain) table.Table {
 	}
 	bar := func(fraction float64) table.Cell { return table.Share(fraction, 1) }
 	for _, gain := range gains {
-		row := []table.Cell{table.Code(profile.RegionName(gain.Path)), table.Value(gain.Share, bar)}
+		row := []table.Cell{regionName(gain.Path), table.Value(gain.Share, bar)}
 		if margins {
 			row = append(row, table.Value(gain.Margin, bar))
 		}
@@ -162,7 +162,7 @@ func regionCountsTable(s *profile.Summary) table.Table {
 		for _, event := range s.Counters.Events() {
 			if whole, _ := s.Counters.Count(profile.WholeRun, event); whole.Known {
 				total, useful := s.Counters.Count(path, event)
-				t.Add(table.Code(profile.RegionName(path)), table.Code(event), countCell(event, total), countCell(event, useful))
+				t.Add(regionName(path), table.Code(event), countCell(event, total), countCell(event, useful))
 			}
 		}
 	}

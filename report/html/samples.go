@@ -72,7 +72,7 @@ func functionsByRegion(s *profile.Summary, p *hotspots.Profile) []page.Block {
 	for _, path := range paths[:min(len(paths), hotRegions)] {
 		if functions, sum := p.Functions(path); sum.Count > 0 {
 			blocks = append(blocks, page.Details{
-				Summary: profile.RegionName(path) + ": " + table.Seconds(sum.Time).Text,
+				Summary: regionName(path).Text + ": " + table.Seconds(sum.Time).Text,
 				Blocks:  []page.Block{functionsTable(functions, sum, hotInRegion)},
 			})
 		}
