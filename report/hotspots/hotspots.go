@@ -100,13 +100,17 @@ type Function struct {
 // Profile is a run's samples by function.
 type Profile struct {
 	stacks []Stack
+	within map[string][]int // indices of stacks, by profile.WholeRun and by each region that they lie in
 	names  map[profile.SiteKey]Symbol
 }
 
 // New reads the samples of s.
 func New(s *profile.Summary) *Profile {
-	p := &Profile{Stacks(s), map[profile.SiteKey]Symbol{}}
-	for _, stack := range p.stacks {
+	p := &Profile{Stacks(s), map[string][]int{}, map[profile.SiteKey]Symbol{}}
+	for i, stack := range p.stacks {
+		for _, path := range profile.Around(stack.Region) {
+			p.within[path] = append(p.within[path], i)
+		}
 		for _, site := range stack.Sites {
 			if _, known := p.names[site]; !known {
 				p.names[site] = functionAt(s, site)
@@ -120,10 +124,8 @@ func New(s *profile.Summary) *Profile {
 func (p *Profile) Functions(region string) (functions []Function, sum profile.SampleTotal) {
 	totals := map[Symbol]*Function{}
 	seenIn := map[Symbol]int{} // so that recursion counts once
-	for i, stack := range p.stacks {
-		if region != profile.WholeRun && !profile.InRegion(stack.Region, region) {
-			continue
-		}
+	for _, i := range p.within[region] {
+		stack := &p.stacks[i]
 		sum.Add(stack.SampleTotal)
 		leaf := profile.At(&totals, p.names[stack.Sites[0]])
 		if leaf.Self.Add(stack.SampleTotal); stack.Call != "" {

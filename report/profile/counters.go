@@ -58,6 +58,14 @@ type AbsentEvent struct {
 // WholeRun stands for all regions where a path is asked for.
 const WholeRun = ""
 
+// Around returns a region's path, those of the regions that it lies in, and WholeRun.
+func Around(path string) (paths []string) {
+	for ; path != WholeRun; path = path[:max(strings.LastIndex(path, RegionSeparator), 0)] {
+		paths = append(paths, path)
+	}
+	return append(paths, WholeRun)
+}
+
 // MaxEvents bounds the events of a CountersSummary.
 const MaxEvents = 128
 
@@ -228,8 +236,7 @@ func (s *CountersSummary) add(r *Rank) {
 			continue
 		}
 		tally := count.tally(r)
-		one.addTally(WholeRun, count.Event, tally)
-		for path := r.Path(count.Region); path != WholeRun; path = path[:max(strings.LastIndex(path, RegionSeparator), 0)] {
+		for _, path := range Around(r.Path(count.Region)) {
 			one.addTally(path, count.Event, tally)
 		}
 	}
