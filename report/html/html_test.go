@@ -15,6 +15,7 @@ import (
 	"goipm/report/html/page/pagetest"
 	"goipm/report/profile"
 	"goipm/report/profile/profiletest"
+	"goipm/report/waitfor"
 )
 
 func report(ranks ...*profile.Rank) *analysis.Report {
@@ -179,6 +180,7 @@ func slowRankInView(v viewer) {
 
 func hung() *analysis.Report {
 	return stencil(4, func(r *profile.Rank) {
+		r.Warnings = []string{(&waitfor.Cycle{Ranks: []int{0, 1}, Calls: []string{"MPI_Recv", "MPI_Recv"}}).String()}
 		if r.Unfinished = true; r.Rank != 2 {
 			r.Pending = []profile.Pending{{Call: "MPI_Recv", Site: profiletest.Site(r, "collect", 90), Peers: []int{2}, For: profile.Seconds(5 + r.Rank)}}
 		}
@@ -188,6 +190,7 @@ func hung() *analysis.Report {
 func pendingCalls(v viewer) {
 	v.mentions(".verdict .badge", "Incomplete run")
 	v.mentions("header .warning", "did not run to its end")
+	v.mentions("header .card p", "Deadlock")
 	v.mentions("header .card .where", "ranks 0-1, 3")
 	v.mentions("#pending-calls .warning", "rank 2")
 	v.shows("#pending-calls .table:first-of-type td", "MPI_Recv", "collect app.c:90", "3", "0-1, 3", "2", "8.00 s")

@@ -1,6 +1,9 @@
 package html
 
 import (
+	"slices"
+	"strings"
+
 	"goipm/report/analysis"
 	"goipm/report/html/page"
 	"goipm/report/profile"
@@ -25,7 +28,7 @@ func pendingSection(r *analysis.Report) []page.Block {
 		g.ranks, g.peers, g.longest = append(g.ranks, p.Rank), append(g.peers, p.Peers...), max(g.longest, p.For)
 		inCall[p.Rank] = true
 		each.Add(table.ID(p.Rank), table.ID(p.Thread), table.Code(p.Call), table.Code(s.Describe(p.Site)),
-			table.Text(rankSet(p.Peers).String()), table.Seconds(p.For))
+			table.Text(rankSet(p.Peers).String()), waited(p.For))
 	}
 	each.SortFalling(5)
 
@@ -41,10 +44,17 @@ func pendingSection(r *analysis.Report) []page.Block {
 	together := table.Table{Title: "By call site", Columns: []string{"Function", "Call site", "Threads", "Ranks", "Waiting for", "Longest"}}
 	for key, g := range groups {
 		together.Add(table.Code(key.Call), table.Code(s.Describe(key.Site)), table.Count(len(g.ranks)),
-			table.Text(rankSet(g.ranks).String()), table.Text(rankSet(g.peers).String()), table.Seconds(g.longest))
+			table.Text(rankSet(g.ranks).String()), table.Text(rankSet(g.peers).String()), waited(g.longest))
 	}
 	together.SortFalling(2)
 	return append(blocks, page.Table(together), page.Table(each))
+}
+
+func waited(time profile.Seconds) table.Cell {
+	if time <= 0 {
+		return table.NotMeasured("the time at which the job stopped is not recorded")
+	}
+	return table.Seconds(time)
 }
 
 // stoppedCard leads the advice for a job that stopped in MPI, since no efficiency matters as much.
@@ -57,8 +67,13 @@ func stoppedCard(s *profile.Summary) page.Block {
 			commonest = key
 		}
 	}
+	// Only the job's state shows a cycle, so the log has it as a warning.
+	deadlock := ""
+	if i := slices.IndexFunc(s.Warnings, func(w profile.Warning) bool { return strings.HasPrefix(w.Text, "deadlock") }); i >= 0 {
+		deadlock = sentence(s.Warnings[i].Text)
+	}
 	return page.Card{
-		Title: "The job stopped inside MPI",
+		Title: "The job stopped inside MPI", Evidence: deadlock,
 		Where: []page.Fact{
 			{Value: table.Text(rankSet(ranks[commonest]).Phrase())}, {Label: "in", Value: table.Code(commonest.Call)}, {Label: "at", Value: table.Code(s.Describe(commonest.Site))},
 		},

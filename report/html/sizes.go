@@ -84,6 +84,10 @@ func SizeCharts(sizes map[profile.SizeClass]*profile.CallTotal) page.Block {
 			times.Series[series[class.Call]].Values[bar(class)-first] += total.Time.Sum
 		}
 	}
+	if len(counts.Series) == 1 { // one series has no legend
+		counts.Caption = "All are of " + counts.Series[0].Name + "."
+		times.Caption = counts.Caption
+	}
 	return page.Columns{counts, times}
 }
 
