@@ -9,40 +9,6 @@ import (
 	"github.com/cespare/xxhash/v2"
 )
 
-// Entry is the total of one signature. Times are in ticks.
-type Entry struct {
-	Key           Key
-	Count         uint64 // 0 in an entry that is not in use
-	Total         uint64
-	Bytes         uint64
-	Before        uint64 // from the end of the thread's previous call
-	BeforeSquares float64
-	Min, Max      float32
-	// BeforeMin and BeforeMax are those of a single call.
-	BeforeMin, BeforeMax float32
-}
-
-// Merge adds other's calls to e.
-func (e *Entry) Merge(other *Entry) {
-	if e.Count == 0 || other.Min < e.Min {
-		e.Min = other.Min
-	}
-	if other.Max > e.Max {
-		e.Max = other.Max
-	}
-	if e.Count == 0 || other.BeforeMin < e.BeforeMin {
-		e.BeforeMin = other.BeforeMin
-	}
-	if other.BeforeMax > e.BeforeMax {
-		e.BeforeMax = other.BeforeMax
-	}
-	e.Total += other.Total
-	e.Bytes += other.Bytes
-	e.Before += other.Before
-	e.BeforeSquares += other.BeforeSquares
-	e.Count += other.Count
-}
-
 // Chunk is the unit in which a table grows.
 type Chunk [1024]Entry
 
@@ -51,10 +17,11 @@ type Chunk [1024]Entry
 const Capacity = 128 * chunkLen
 
 const (
-	chunkLen   = len(Chunk{})
-	grainRoom  = 16 * chunkLen
-	numberBits = 18 // enough for Capacity, the grains' room, and every signature that FoldRegions leaves
-	numberMask = 1<<numberBits - 1
+	chunkLen      = len(Chunk{})
+	grainRoom     = 16 * chunkLen
+	numberBits    = 18 // enough for Capacity, the grains' room, and every signature that FoldRegions leaves
+	firstHintBits = 12
+	numberMask    = 1<<numberBits - 1
 )
 
 // GrainAt returns the grain of the signatures that are added to a table of n entries.
@@ -68,23 +35,41 @@ func GrainAt(n int) Grain {
 // Table finds entries by key.
 type Table struct {
 	grow   func() *Chunk
-	chunks []*Chunk
+	chunks [(numberMask + 1) / chunkLen]*Chunk
 	length int
 	// index is open-addressed and at most half full. A slot holds some bits of
 	// the hash above the entry's number plus one.
 	index []uint32
+	// hints has, under a hash that is cheaper than xxhash, the entry that was last found there.
+	hints     []uint32
+	hintShift uint8
 }
 
+// noChunk stands for the first chunk of an empty table, which a hint of 0 leads to.
+var noChunk Chunk
+
 // New returns an empty table. grow gives it zeroed chunks, or nil without memory.
-func New(grow func() *Chunk) *Table { return &Table{grow: grow, index: make([]uint32, 2*chunkLen)} }
+func New(grow func() *Chunk) *Table {
+	t := &Table{grow: grow, index: make([]uint32, 2*chunkLen), hints: make([]uint32, 1<<firstHintBits), hintShift: 64 - firstHintBits}
+	t.chunks[0] = &noChunk
+	return t
+}
 
 // Len returns the number of entries.
 func (t *Table) Len() int { return t.length }
 
 // At returns the entry with the given number. Entries are numbered in the order of their making.
 func (t *Table) At(number int) *Entry {
-	return &t.chunks[uint(number)/uint(chunkLen)][uint(number)%uint(chunkLen)]
+	return &t.chunks[uint8(uint(number)/uint(chunkLen))][uint(number)%uint(chunkLen)]
 }
+
+func (t *Table) hint(key Key) *uint32 {
+	return &t.hints[(key.Context*0x2545f491+key.Resource)*0x9e3779b97f4a7c15>>(t.hintShift&63)]
+}
+
+// Guess returns the number of an entry that is most likely key's, for a fraction
+// of the cost of Find. The zero Key must not be guessed.
+func (t *Table) Guess(key Key) int { return int(*t.hint(key)) }
 
 func hash(key Key) uint64 {
 	var bytes [16]byte
@@ -103,6 +88,7 @@ func (t *Table) Find(key Key) int {
 	for slot := h & mask; t.index[slot] != 0; slot = (slot + 1) & mask {
 		if found := t.index[slot]; found&^numberMask == tag(h) {
 			if number := int(found&numberMask) - 1; t.At(number).Key == key {
+				*t.hint(key) = uint32(number)
 				return number
 			}
 		}
@@ -111,27 +97,30 @@ func (t *Table) Find(key Key) int {
 }
 
 func (t *Table) add(key Key, h uint64) int {
-	if coarse := key.Coarsen(GrainAt(t.length)); coarse != key && t.length >= Capacity {
-		return t.Find(coarse)
+	number := t.length
+	if number >= Capacity {
+		if coarse := key.Coarsen(GrainAt(number)); coarse != key {
+			return t.Find(coarse)
+		}
 	}
-	if t.length == len(t.chunks)*chunkLen {
-		if t.length+chunkLen > numberMask {
+	if number%chunkLen == 0 {
+		if number+chunkLen > numberMask {
 			return -1
 		}
 		chunk := t.grow()
 		if chunk == nil {
 			return -1
 		}
-		t.chunks = append(t.chunks, chunk)
+		t.chunks[number/chunkLen] = chunk
 	}
-	number := t.length
 	if 2*number >= len(t.index) {
-		t.index = make([]uint32, 4*len(t.index))
+		t.index, t.hints = make([]uint32, 2*len(t.index)), make([]uint32, 2*len(t.hints))
+		t.hintShift--
 		for earlier := range number {
 			t.link(earlier, hash(t.At(earlier).Key))
 		}
 	}
-	t.At(number).Key = key
+	*t.At(number) = NewEntry(key)
 	t.link(number, h)
 	t.length++
 	return number
@@ -144,4 +133,5 @@ func (t *Table) link(number int, h uint64) {
 		slot = (slot + 1) & mask
 	}
 	t.index[slot] = tag(h) | uint32(number+1)
+	*t.hint(t.At(number).Key) = uint32(number)
 }

@@ -98,3 +98,13 @@ func BenchmarkFind(b *testing.B) {
 		})
 	}
 }
+
+func TestRoughTicksKeepTheirOrderAndThreeDigits(t *testing.T) {
+	random := rand.New(rand.NewPCG(9, 10))
+	for range 10000 {
+		a, b := random.Uint64()>>(13+random.IntN(50)), random.Uint64()>>(13+random.IntN(50))
+		if back := Roughly(a).Ticks(); back > a || a-back > a/2000 || a <= b && Roughly(a) > Roughly(b) {
+			t.Fatalf("%d came back as %d, or is out of order with %d", a, back, b)
+		}
+	}
+}

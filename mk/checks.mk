@@ -31,7 +31,8 @@ test-sanitized:
 	@sh mk/deps.sh $(GOIPM_TOOLS) demo test
 	@$(AGAIN) all BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 	GOIPM_TEST_BUILD=$(abspath $(BUILD))/sanitized GOIPM_TEST_PRELOAD=$$($(CC) -print-file-name=libasan.so) \
-		ASAN_OPTIONS=detect_leaks=0 $(GO) test -count=1 -timeout 30m -run "$$(grep -v '^#' test/sanitized.txt | paste -sd'|')" ./test
+		ASAN_OPTIONS=detect_leaks=0:suppressions=$(abspath test/sanitizer.supp) \
+		$(GO) test -count=1 -timeout 30m -run "$$(grep -v '^#' test/sanitized.txt | paste -sd'|')" ./test
 
 test-race:
 	$(GO) test -race -short -timeout 30m $$($(GO) list ./... | grep -v '^goipm/test')

@@ -18,8 +18,9 @@ import (
 )
 
 const (
-	deepestShown = 32   // regions nested deeper count as the one around them
-	deepestKept  = 4096 // deeper than this, only the depth is kept
+	deepestShown = 32                        // regions nested deeper count as the one around them
+	deepestKept  = 4096                      // deeper than this, only the depth is kept
+	nestedRoom   = hashtable.Regions * 3 / 4 // the other IDs are kept for top-level regions
 	overflowName = "(further regions)"
 )
 
@@ -59,9 +60,8 @@ type stack struct {
 
 // regions keeps a stack for each thread. A thread whose stack is empty follows the main thread.
 type regions struct {
-	state  *statefile.State
-	nested bool
-	warn   func(string)
+	state *statefile.State
+	warn  func(string)
 
 	mu     sync.Mutex
 	ids    map[regionKey]int
@@ -70,8 +70,8 @@ type regions struct {
 	stacks map[uint32]*stack
 }
 
-func newRegions(state *statefile.State, nested bool, warn func(string)) *regions {
-	return &regions{state: state, nested: nested, warn: warn, ids: map[regionKey]int{}, times: []*regionTimes{{}}, stacks: map[uint32]*stack{}}
+func newRegions(state *statefile.State, warn func(string)) *regions {
+	return &regions{state: state, warn: warn, ids: map[regionKey]int{}, times: []*regionTimes{{}}, stacks: map[uint32]*stack{}}
 }
 
 func (r *regions) attach(t *event.Thread, now uint64) {
@@ -122,7 +122,7 @@ func (r *regions) enter(s *stack, name string, now func() uint64) {
 		return
 	}
 	f := frame{name: xxhash.Sum64String(name), region: s.top()}
-	if depth == 0 || r.nested && depth < deepestShown {
+	if depth < deepestShown {
 		if id := r.id(f.region, name); id != 0 && id != f.region {
 			f.region, f.shown = id, true
 			times := r.times[id]
@@ -209,11 +209,12 @@ func (r *regions) id(parent int, name string) int {
 	if id, ok := r.ids[regionKey{parent, name}]; ok {
 		return id
 	}
-	if len(r.times) >= hashtable.Regions-1 && (name != overflowName || parent != 0) {
+	if parent != 0 && len(r.times) >= nestedRoom {
+		r.warn("there were too many regions; later nested ones count as the region around them")
+		return parent
+	}
+	if len(r.times) >= hashtable.Regions-1 && name != overflowName {
 		r.warn("there were too many regions; the later ones are counted together")
-		if parent != 0 {
-			return parent
-		}
 		return r.id(0, overflowName)
 	}
 	if len(r.spare) == 0 {
@@ -238,9 +239,6 @@ func (r *regions) close(now uint64) {
 		}
 	}
 	for _, s := range r.stacks {
-		if len(s.frames) > 1 && !r.nested {
-			r.warn("regions were entered more often than they were left")
-		}
 		r.unwind(s, 0, now)
 	}
 }

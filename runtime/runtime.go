@@ -69,7 +69,7 @@ func Start(host Host, start modules.Start) (*Runtime, error) {
 	state.Header.Modules = r.config.Modules
 	state.Note(factsNote, readFacts(host, r.config))
 	r.noteObjects()
-	r.regions = newRegions(state, r.config.Nested, r.Warn)
+	r.regions = newRegions(state, r.Warn)
 
 	r.modules = startModules(r.config.Modules)
 	process := &modules.Process{

@@ -1,9 +1,6 @@
 package mpi
 
 import (
-	"cmp"
-	"slices"
-
 	"goipm/hashtable"
 	"goipm/modules"
 	"goipm/record/event"
@@ -27,13 +24,10 @@ func (m *Module) Collect(c *modules.Collection) {
 		rows, grain = coarsen(rows, next), max(grain, next)
 	}
 
+	c.Rank.Entries = make([]profile.Entry, len(rows))
 	for i := range rows {
-		c.Rank.Entries = append(c.Rank.Entries, entryOf(c, &rows[i]))
+		c.Rank.Entries[i] = entryOf(c, &rows[i])
 	}
-	slices.SortStableFunc(c.Rank.Entries, func(a, b profile.Entry) int {
-		return cmp.Or(cmp.Compare(a.Region, b.Region), cmp.Compare(a.Call, b.Call), cmp.Compare(a.Site, b.Site),
-			cmp.Compare(a.Peer, b.Peer), cmp.Compare(a.Size, b.Size))
-	})
 	addTotals(c.Rank)
 	addPending(c)
 
@@ -71,9 +65,9 @@ func entryOf(c *modules.Collection, r *row) profile.Entry {
 		Peer: int(r.Peer), Size: int64(r.Bytes / r.Count), Flow: flow, Part: r.Role == event.Part,
 		Op: mpicall.Reduction(r.Op), Datatype: mpicall.Datatype(r.Datatype),
 		Count: int64(r.Count), Bytes: int64(r.Bytes),
-		Time: c.Seconds(r.Total), Min: c.Seconds(uint64(r.Min)), Max: c.Seconds(uint64(r.Max)),
+		Time: c.Seconds(r.Total), Min: c.Seconds(r.Min.Ticks()), Max: c.Seconds(r.Max.Ticks()),
 		Before: c.Seconds(r.Before), BeforeSquares: r.BeforeSquares * tick * tick,
-		BeforeMin: c.Seconds(uint64(r.BeforeMin)), BeforeMax: c.Seconds(uint64(r.BeforeMax)),
+		BeforeMin: c.Seconds(r.BeforeMin.Ticks()), BeforeMax: c.Seconds(r.BeforeMax.Ticks()),
 	}
 }
 

@@ -2,9 +2,11 @@ package mpi
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -156,7 +158,7 @@ func TestDrainThatAKillCutShortIsFinishedByTheReader(t *testing.T) {
 			p.Batch(p.thread, events[:applied])
 			if table := p.tables[0]; torn { // the next event's entry is half changed
 				number := table.Find(hashtable.Signature{Call: id("MPI_Send"), Flow: event.Sends, Size: events[applied].Bytes}.Key())
-				*undoEntry(p.thread) = *table.At(number)
+				undoOf(p.thread).save(table.At(number))
 				p.thread.Progress |= uint64(number + 1)
 				table.At(number).Total += 2
 			}
@@ -216,10 +218,46 @@ func BenchmarkDrain(b *testing.B) {
 		b.Run(fmt.Sprint(sizes, "_sizes"), func(b *testing.B) {
 			p := fullBatch(b, sizes)
 			b.ReportAllocs()
+			best := time.Hour
 			for b.Loop() {
+				p.thread.Previous = 0
+				start := time.Now()
 				p.Batch(p.thread, p.thread.Buffered())
+				best = min(best, time.Since(start))
 			}
-			b.ReportMetric(float64(b.Elapsed())/float64(b.N*(event.Batch-1)), "ns/event")
+			b.ReportMetric(float64(best)/(event.Batch-1), "best-ns/event")
 		})
+	}
+}
+
+// The drain has a fast and a slow way for each event, and must give the same by both.
+func TestRandomEventsAddUpAsTheyDoOneByOne(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	p, want := newProcess(t), map[int64]profile.Entry{}
+	var size int64
+	for range 20000 {
+		if random.IntN(4) == 0 {
+			size = random.Int64N(50)
+		}
+		gap, took := random.Uint64N(100), random.Uint64N(1000)
+		p.now += gap + took
+		p.thread.Events[p.thread.Used] = event.Event{Start: p.now - took, End: p.now, Call: id("MPI_Send"), Flow: event.Sends, Bytes: uint64(size)}
+		if p.thread.Used++; p.thread.Used == event.Batch {
+			p.drain()
+		}
+		e, time, before := want[size], profile.Seconds(took), profile.Seconds(gap)
+		if e.Count == 0 {
+			e = profile.Entry{Call: "MPI_Send", Flow: profile.Sends, Size: size, Min: time, BeforeMin: before}
+		}
+		e.Count, e.Bytes, e.Time, e.Before, e.BeforeSquares = e.Count+1, e.Bytes+size, e.Time+time, e.Before+before, e.BeforeSquares+float64(gap*gap)
+		e.Min, e.Max, e.BeforeMin, e.BeforeMax = min(e.Min, time), max(e.Max, time), min(e.BeforeMin, before), max(e.BeforeMax, before)
+		want[size] = e
+	}
+	got := map[int64]profile.Entry{}
+	for _, e := range p.collect().Entries {
+		got[e.Size] = e
+	}
+	if difference := cmp.Diff(want, got); difference != "" {
+		t.Error(difference)
 	}
 }

@@ -1,6 +1,10 @@
 package mpi
 
 import (
+	"cmp"
+	"iter"
+	"slices"
+
 	"goipm/hashtable"
 	"goipm/record/event"
 	"goipm/record/statefile"
@@ -23,60 +27,81 @@ func readRows(state *statefile.State) (rows []row, grain hashtable.Grain) {
 		}
 	}
 	for _, t := range state.Threads() {
-		entries := threadEntries(t, chunks[int(t.Slot)])
-		grain = max(grain, hashtable.GrainAt(len(entries)-1))
-		for _, entry := range entries {
-			rows = append(rows, row{entry.Key.Signature(), entry, state.ThreadNumber(t.Slot)})
+		rows = slices.Grow(rows, len(chunks[int(t.Slot)])*len(hashtable.Chunk{}))
+		before := len(rows)
+		for entry := range threadEntries(t, chunks[int(t.Slot)]) {
+			if entry.Count != 0 {
+				rows = append(rows, row{entry.Key.Signature(), entry, state.ThreadNumber(t.Slot)})
+			}
 		}
+		grain = max(grain, hashtable.GrainAt(len(rows)-before-1))
 	}
 	return rows, grain
 }
 
-func threadEntries(t *event.Thread, chunks []*hashtable.Chunk) []hashtable.Entry {
-	var entries []hashtable.Entry
-	applied, halfChanged := int(t.Progress>>32), int(uint32(t.Progress))-1
-	for c, chunk := range chunks {
-		for i := range chunk {
-			entry := &chunk[i]
-			if c*len(chunk)+i == halfChanged {
-				entry = undoEntry(t)
+func threadEntries(t *event.Thread, chunks []*hashtable.Chunk) iter.Seq[hashtable.Entry] {
+	return func(yield func(hashtable.Entry) bool) {
+		applied, halfChanged := int(t.Progress>>32), int(uint32(t.Progress))-1
+		for c, chunk := range chunks {
+			for i := range chunk {
+				entry := chunk[i]
+				if c*len(chunk)+i == halfChanged {
+					undoOf(t).restore(&entry)
+				}
+				if !yield(entry) {
+					return
+				}
 			}
-			if entry.Count != 0 {
-				entries = append(entries, *entry)
+		}
+		if events := t.Buffered(); applied < len(events) {
+			rest := hashtable.New(func() *hashtable.Chunk { return new(hashtable.Chunk) })
+			copied := &event.Thread{Previous: t.Previous}
+			if applied > 0 {
+				copied.Previous = events[applied-1].End
+			}
+			apply(rest, copied, events, applied)
+			for number := range rest.Len() {
+				if !yield(*rest.At(number)) {
+					return
+				}
 			}
 		}
 	}
-	if events := t.Buffered(); applied < len(events) {
-		rest := hashtable.New(func() *hashtable.Chunk { return new(hashtable.Chunk) })
-		apply(rest, &event.Thread{Previous: t.Previous}, events, applied)
-		for number := range rest.Len() {
-			entries = append(entries, *rest.At(number))
-		}
-	}
-	return entries
 }
 
-// coarsen merges the rows that are equal at the given grain. From FoldPeers
-// on, all threads but the main one count as one.
+// coarsen sorts the rows, and merges those that are equal at the given grain.
+// From FoldPeers on, all threads but the main one count as one.
 func coarsen(rows []row, grain hashtable.Grain) []row {
-	type identity struct {
-		key    hashtable.Key
-		thread int
-	}
-	places := make(map[identity]int, len(rows))
-	merged := rows[:0]
-	for _, r := range rows {
+	for i := range rows {
+		r := &rows[i]
 		if grain >= hashtable.FoldPeers {
 			r.thread = min(r.thread, 1)
 		}
-		id := identity{r.Signature.Key().Coarsen(grain), r.thread}
-		if place, ok := places[id]; ok {
-			merged[place].Merge(&r.Entry)
-			continue
+		r.Entry.Key = r.Signature.Key().Coarsen(grain)
+		r.Signature = r.Entry.Key.Signature()
+	}
+	slices.SortFunc(rows, func(a, b row) int {
+		switch {
+		case a.Region != b.Region:
+			return cmp.Compare(a.Region, b.Region)
+		case a.Call != b.Call:
+			return cmp.Compare(a.Call, b.Call)
+		case a.Site != b.Site:
+			return cmp.Compare(a.Site, b.Site)
+		case a.Peer != b.Peer:
+			return cmp.Compare(a.Peer, b.Peer)
+		case a.Size != b.Size:
+			return cmp.Compare(a.Size, b.Size)
 		}
-		places[id] = len(merged)
-		r.Signature = id.key.Signature()
-		merged = append(merged, r)
+		return cmp.Or(cmp.Compare(a.Entry.Key.Context, b.Entry.Key.Context), cmp.Compare(a.Entry.Key.Resource, b.Entry.Key.Resource), cmp.Compare(a.thread, b.thread))
+	})
+	merged := rows[:0]
+	for i := range rows {
+		if last := len(merged) - 1; last >= 0 && merged[last].Entry.Key == rows[i].Entry.Key && merged[last].thread == rows[i].thread {
+			merged[last].Merge(&rows[i].Entry)
+		} else {
+			merged = append(merged, rows[i])
+		}
 	}
 	return merged
 }

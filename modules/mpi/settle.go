@@ -21,6 +21,7 @@ func settle(rows []row) (settled []row, unseen uint64) {
 	}
 	var completions []row
 	var open int64
+	settled = rows[:0]
 	for _, r := range rows {
 		switch {
 		case r.Role == event.Settles || r.Role == event.Cancels:
