@@ -76,7 +76,9 @@ func describe(c *modules.Collection) {
 	}
 	rank.User, rank.System = profile.Seconds(used.User.Seconds()), profile.Seconds(used.System.Seconds())
 	rank.PeakMemory, rank.Preemptions = used.PeakMemory, used.Preemptions
-	rank.Queued = profile.Seconds(used.Queued.Seconds())
+	if withMPI { // otherwise it began before the window
+		rank.Queued = min(profile.Seconds(used.Queued.Seconds()), rank.Wall)
+	}
 	rank.CPUs, rank.HostCPUs = facts.CPUs, facts.HostCPUs
 	rank.MPIOff = withMPI && header.Modules&event.ModuleMPI == 0
 	rank.Unfinished = header.Closed == 0

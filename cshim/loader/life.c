@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "goipm_core.h"
+#include "goipm_counters.h"
 #include "state.h"
 
 struct goipm_header *goipm_header;
@@ -78,6 +79,7 @@ static bool start(bool before_mpi) {
   }
   goipm_choose_clock();
   uint64_t begun = goipm_ticks();
+  goipm_counters_prepare();
   pthread_atfork(NULL, NULL, in_child);
   if (!make_header() || !goipm_gate_open(before_mpi)) {
     goipm_state_remove();
