@@ -20,7 +20,7 @@ func wantWholeJob(t *testing.T, report *harness.Report, ranks int) {
 	if report.Ranks != ranks || !report.Complete {
 		t.Errorf("got %d ranks, complete: %v; want all of %d\n%q", report.Ranks, report.Complete, ranks, report.Warnings)
 	}
-	report.WantCounts(t, map[string]int64{"MPI_Barrier": int64(ranks * fatesBarriers), "MPI_Sendrecv": int64(ranks)})
+	report.WantCounts(t, map[string]int64{"MPI_Barrier": int64(ranks * fatesBarriers), "MPI_Isend": int64(ranks)})
 }
 
 func wantSaid(t *testing.T, text string, words ...string) {
@@ -90,6 +90,7 @@ func TestRanksOnOtherHostsAreProfiled(t *testing.T) {
 }
 
 func TestForwardingKeepsWhatTheUserForwards(t *testing.T) {
+	const script = "echo $THEIRS $IPM_HPCNAME $LD_PRELOAD; sleep 1" // Open MPI 5 can hang when processes end at once
 	tuning := filepath.Join(t.TempDir(), "tuning")
 	if err := os.WriteFile(tuning, []byte("-x THEIRS\n"), 0o600); err != nil {
 		t.Fatal(err)
@@ -107,7 +108,7 @@ func TestForwardingKeepsWhatTheUserForwards(t *testing.T) {
 			"bare name": {variables: []string{"LD_PRELOAD=" + strings.Replace(harness.Preload(), harness.Library(), "libgoipm.so", 1), "LD_LIBRARY_PATH=" + filepath.Dir(harness.Library())}, want: "ours"},
 		} {
 			launcher, variables := acrossHosts(t, mpi)
-			run := harness.Profiled(t, slices.Concat(launcher, c.options, []string{"sh", "-c", "echo $THEIRS $IPM_HPCNAME $LD_PRELOAD"}),
+			run := harness.Profiled(t, slices.Concat(launcher, c.options, []string{"sh", "-c", script}),
 				slices.Concat(variables, c.variables, []string{"THEIRS=1", "IPM_HPCNAME=ours"})...).Succeeded()
 			if want := strings.Repeat(c.want+" "+harness.Preload()+"\n", 4); run.Stdout != want {
 				t.Errorf("%s: got\n%s%swant\n%s", name, run.Stdout, run.Stderr, want)

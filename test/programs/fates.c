@@ -60,12 +60,16 @@ static void spawn(char *program) {
   MPI_Comm_disconnect(&other);
 }
 
-/* Takes whatever comes first, which must be the neighbour's message and none of the profiler's. */
+/* Looks at whatever comes first, which must be the neighbour's message and none of the profiler's. It probes, since
+   MPICH 5.0 over UCX can hang in a wildcard receive of a message that is already there. */
 static void wildcard(void) {
   MPI_Status status;
-  MPI_Sendrecv(&rank, 1, MPI_INT, (rank + 1) % size, 7, &word, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD,
-               &status);
-  if (word != (rank + size - 1) % size || status.MPI_TAG != 7) MPI_Abort(MPI_COMM_WORLD, 4);
+  MPI_Request requests[2];
+  MPI_Isend(&rank, 1, MPI_INT, (rank + 1) % size, 7, MPI_COMM_WORLD, &requests[0]);
+  MPI_Probe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &status);
+  if (status.MPI_SOURCE != (rank + size - 1) % size || status.MPI_TAG != 7) MPI_Abort(MPI_COMM_WORLD, 4);
+  MPI_Irecv(&word, 1, MPI_INT, status.MPI_SOURCE, 7, MPI_COMM_WORLD, &requests[1]);
+  for (int i = 0; i < 2; i++) MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
 }
 
 int main(int argc, char **argv) {
