@@ -188,7 +188,7 @@ func TestASingletonIsAWholeJob(t *testing.T) {
 func TestASpawnedJobHasALogOfItsOwn(t *testing.T) {
 	harness.Each(t, []harness.MPI{harness.OpenMPI(), harness.Conda("mpich5")}, func(t *testing.T, mpi harness.MPI) {
 		var sizes []int
-		for _, log := range harness.Profiled(t, mpi.Case(t, "fates.c", "spawn")).Succeeded().Logs() {
+		for _, log := range harness.Profiled(t, mpi.Case(t, "fates.c", "spawn"), "OMPI_MCA_btl=self,tcp", "OMPI_MCA_btl_tcp_if_include=lo").Succeeded().Logs() {
 			report := harness.Parse(t, log)
 			wantWholeJob(t, report, report.Ranks)
 			sizes = append(sizes, report.Ranks)
@@ -240,8 +240,8 @@ func TestSrun(t *testing.T) {
 	}{{harness.OpenMPI(), "pmix"}, {harness.Conda("openmpi5"), "pmix"}, {harness.MPICH(), "pmi2"}, {harness.Conda("mpich5"), "pmi2"}} {
 		t.Run(c.mpi.Name, func(t *testing.T) {
 			run := underSlurm(t, `
-				LD_PRELOAD=$preload IPM_OUTFILE=all srun --mpi=$1 -N 2 -n 4 "$2"
-				LD_PRELOAD=$preload IPM_OUTFILE=odd srun --mpi=$1 -N 2 -n 4 sh -c '[ $((SLURM_PROCID % 2)) = 1 ] || unset LD_PRELOAD; exec "$0"' "$2"`,
+				LD_PRELOAD=$preload IPM_OUTFILE=all srun --mpi=$1 -N 2 --ntasks-per-node=2 "$2"
+				LD_PRELOAD=$preload IPM_OUTFILE=odd srun --mpi=$1 -N 2 --ntasks-per-node=2 sh -c '[ $((SLURM_PROCID % 2)) = 1 ] || unset LD_PRELOAD; exec "$0"' "$2"`,
 				c.plugin, c.mpi.Build(t, "fates.c"))
 			all := filepath.Join(run.Folder, "all.ipm.xml")
 			wantWholeJob(t, harness.Parse(t, all), 4)

@@ -45,14 +45,15 @@ func TestTheModuleSwitchesProfilingOnAndOff(t *testing.T) {
 		"$@"
 		echo "left: $LD_PRELOAD$IPM_ONLY_MPI$GOIPM_ROOT."`
 	job, threaded := harness.OpenMPI().Case(t, "fates.c"), harness.Build(t, "gcc", "omp_empty.c", "-fopenmp")
+	// Lmod cannot read a modulefile whose own path has a blank, but it can through a link.
 	plain, blank, linked := installAndMove(t, "moved"), installAndMove(t, "with blank"), t.TempDir()
 	if os.Mkdir(filepath.Join(linked, "goipm"), 0o755) != nil ||
-		os.Symlink(filepath.Join(plain, "share/modulefiles/goipm"), filepath.Join(linked, "goipm", version.Number)) != nil {
+		os.Symlink(filepath.Join(blank, "share/modulefiles/goipm"), filepath.Join(linked, "goipm", version.Number)) != nil {
 		t.Fatal("cannot link to the modulefile")
 	}
 	for system, start := range systems {
 		for name, place := range map[string][2]string{
-			"moved": {plain, plain + "/share/modulefiles"}, "blank": {blank, blank + "/share/modulefiles"}, "linked": {plain, linked},
+			"moved": {plain, plain + "/share/modulefiles"}, "linked": {blank, linked},
 		} {
 			t.Run(system+"/"+name, func(t *testing.T) {
 				if _, err := os.Stat(start); err != nil {

@@ -218,7 +218,7 @@ func TestStateFromSeveralHostsGivesOneLog(t *testing.T) {
 
 func TestSlurmsNodesAreWatchedAndRecoveredThroughSrun(t *testing.T) {
 	run := underSlurm(t, `
-		LD_PRELOAD=$preload srun --mpi=pmix -N 2 -n 4 "$1" ring >ready &
+		LD_PRELOAD=$preload srun --mpi=pmix -N 2 --ntasks-per-node=2 "$1" ring >ready &
 		for try in $(seq 60); do
 			goipm top -- srun --jobid=1 --overlap -N 2 --ntasks-per-node=1 >screen || true
 			if grep -q DEADLOCK screen; then break; fi
