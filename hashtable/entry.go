@@ -44,8 +44,8 @@ func NewEntry(key Key) Entry { return Entry{Key: key, Min: math.MaxUint32, Befor
 
 // Spans reports that a call would leave the extremes as they are. It may also say no when it would.
 func (e *Entry) Spans(took, before uint64) bool {
-	return took|before < exactTicks && Rough(took) >= e.Min && Rough(took) <= e.Max &&
-		Rough(before) >= e.BeforeMin && Rough(before) <= e.BeforeMax
+	// A difference that is negative has its top bits set.
+	return (took|before|(took-uint64(e.Min))|(uint64(e.Max)-took)|(before-uint64(e.BeforeMin))|(uint64(e.BeforeMax)-before))>>31 == 0
 }
 
 // Add adds one call to the sums.

@@ -16,6 +16,9 @@ type Chunk [1024]Entry
 // new signature is made coarser, in steps that each have room of their own.
 const Capacity = 128 * chunkLen
 
+// FitsInCache is the number of entries that a core's second-level cache is taken to hold.
+const FitsInCache = 6 * chunkLen
+
 const (
 	chunkLen      = len(Chunk{})
 	grainRoom     = 16 * chunkLen
@@ -40,9 +43,9 @@ type Table struct {
 	// index is open-addressed and at most half full. A slot holds some bits of
 	// the hash above the entry's number plus one.
 	index []uint32
-	// hints has, under a hash that is cheaper than xxhash, the entry that was last found there.
-	hints     []uint32
-	hintShift uint8
+	hints Hints
+	// Touched takes what a caller has loaded only to bring entries into the cache.
+	Touched Rough
 }
 
 // noChunk stands for the first chunk of an empty table, which a hint of 0 leads to.
@@ -50,7 +53,7 @@ var noChunk Chunk
 
 // New returns an empty table. grow gives it zeroed chunks, or nil without memory.
 func New(grow func() *Chunk) *Table {
-	t := &Table{grow: grow, index: make([]uint32, 2*chunkLen), hints: make([]uint32, 1<<firstHintBits), hintShift: 64 - firstHintBits}
+	t := &Table{grow: grow, index: make([]uint32, 2*chunkLen), hints: Hints{make([]uint32, 1<<firstHintBits), 64 - firstHintBits}}
 	t.chunks[0] = &noChunk
 	return t
 }
@@ -63,13 +66,21 @@ func (t *Table) At(number int) *Entry {
 	return &t.chunks[uint8(uint(number)/uint(chunkLen))][uint(number)%uint(chunkLen)]
 }
 
-func (t *Table) hint(key Key) *uint32 {
-	return &t.hints[(key.Context*0x2545f491+key.Resource)*0x9e3779b97f4a7c15>>(t.hintShift&63)]
+// Hints has, under a hash that is cheaper than xxhash, the entry that was last found there.
+type Hints struct {
+	numbers []uint32
+	shift   uint8
 }
 
-// Guess returns the number of an entry that is most likely key's, for a fraction
-// of the cost of Find. The zero Key must not be guessed.
-func (t *Table) Guess(key Key) int { return int(*t.hint(key)) }
+// Hints returns the table's hints. They stay safe to use when the table has grown.
+func (t *Table) Hints() Hints { return t.hints }
+
+func (h Hints) place(key Key) *uint32 {
+	return &h.numbers[(key.Context*0x2545f491+key.Resource)*0x9e3779b97f4a7c15>>(h.shift&63)]
+}
+
+// Guess returns the number of an entry that is most likely key's. The zero Key must not be guessed.
+func (h Hints) Guess(key Key) int { return int(*h.place(key)) }
 
 func hash(key Key) uint64 {
 	var bytes [16]byte
@@ -88,7 +99,7 @@ func (t *Table) Find(key Key) int {
 	for slot := h & mask; t.index[slot] != 0; slot = (slot + 1) & mask {
 		if found := t.index[slot]; found&^numberMask == tag(h) {
 			if number := int(found&numberMask) - 1; t.At(number).Key == key {
-				*t.hint(key) = uint32(number)
+				*t.hints.place(key) = uint32(number)
 				return number
 			}
 		}
@@ -114,8 +125,7 @@ func (t *Table) add(key Key, h uint64) int {
 		t.chunks[number/chunkLen] = chunk
 	}
 	if 2*number >= len(t.index) {
-		t.index, t.hints = make([]uint32, 2*len(t.index)), make([]uint32, 2*len(t.hints))
-		t.hintShift--
+		t.index, t.hints = make([]uint32, 2*len(t.index)), Hints{make([]uint32, 2*len(t.hints.numbers)), t.hints.shift - 1}
 		for earlier := range number {
 			t.link(earlier, hash(t.At(earlier).Key))
 		}
@@ -133,5 +143,5 @@ func (t *Table) link(number int, h uint64) {
 		slot = (slot + 1) & mask
 	}
 	t.index[slot] = tag(h) | uint32(number+1)
-	*t.hint(t.At(number).Key) = uint32(number)
+	*t.hints.place(t.At(number).Key) = uint32(number)
 }

@@ -131,7 +131,7 @@ func BenchmarkPausesOfAPinnedRank(b *testing.B) {
 	command := []string{mpi.Launcher, "-n", "1", "--bind-to", "hwthread", mpi.Build(b, "costs.c"), "pauses"}
 	for tool, figures := range takeTurns(b, 5, command, contenders(mpi), readPrinted) {
 		b.ReportMetric(figures.median("call"), tool+"-call-p99.9-us")
-		b.ReportMetric(figures.median("drain"), tool+"-slowest-of-1024-p99.9-us")
+		b.ReportMetric(figures.median("drain"), tool+"-slowest-of-2048-p99.9-us")
 		b.ReportMetric(figures.median("switches"), tool+"-switches/s")
 	}
 }

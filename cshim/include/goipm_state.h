@@ -9,7 +9,7 @@
 enum {
   GOIPM_STATE_VERSION = 1,
   GOIPM_STATE_MAGIC = 0x4d50496f, /* "oIPM" */
-  GOIPM_BATCH = 1024,             /* events in a thread's buffer */
+  GOIPM_BATCH = 2048,             /* events in a thread's buffer */
   GOIPM_AWAITED = 32,             /* request handles of a pending wait that are kept */
   GOIPM_MAX_THREADS = 4096,       /* alive at once; a slot is used again when its thread ends */
   GOIPM_NAMED_SITES = 65536,      /* a site below this is no address, but the number of a named site */

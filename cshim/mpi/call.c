@@ -42,8 +42,7 @@ void after_call(struct goipm_thread *thread, uint64_t end) {
   if (thread->used >= GOIPM_BATCH) goipm_drain(thread);
 }
 
-struct call make_room(struct call call) {
-  struct goipm_thread *thread = call.thread;
+struct call_events make_room(struct goipm_thread *thread, struct call_events call) {
   uint32_t first = thread->used;
   if (first == 0) {
     call.event = memmove(&caches_of(thread)->spilled, call.event, sizeof *call.event);

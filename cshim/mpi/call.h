@@ -44,6 +44,7 @@ GOIPM_INLINE bool call_begin_from(struct call *call, unsigned id, bool large, ui
     now = goipm_ticks();
   }
   struct goipm_event *event = &thread->events[thread->used];
+  __asm__("" : "+r"(event)); /* or the compiler works the address out anew for each field */
   event->start = now;
   event->end = 0;
   event->site = site;
@@ -81,14 +82,26 @@ GOIPM_INLINE void call_end(struct call *call) {
   goipm_local.inside = 0;
 }
 
+/* What a function that adds events returns in two registers, so that the wrapper's struct call needs no address. */
+struct call_events {
+  struct goipm_event *event;
+  uint32_t events;
+};
+
+GOIPM_INLINE void call_moved(struct call *call, struct call_events now) {
+  call->event = now.event;
+  call->events = now.events;
+}
+
 /* Empties the buffer of all before the call's events, or of those too if they fill it. */
-struct call make_room(struct call call);
+struct call_events make_room(struct goipm_thread *thread, struct call_events call);
 
 /* Adds an event to a call that has stopped, as a copy of model. It may move call->event. */
-GOIPM_INLINE struct goipm_event *call_add(struct call *call, struct goipm_event model, enum goipm_role role) {
-  if (goipm_unlikely(call->thread->used + call->events >= GOIPM_BATCH)) *call = make_room(*call);
+GOIPM_INLINE struct goipm_event *call_add(struct call *call, const struct goipm_event *model, enum goipm_role role) {
+  if (goipm_unlikely(call->thread->used + call->events >= GOIPM_BATCH))
+    call_moved(call, make_room(call->thread, (struct call_events){call->event, call->events}));
   struct goipm_event *event = &call->thread->events[call->thread->used + call->events++];
-  *event = model;
+  *event = *model;
   event->start = call->event->start;
   event->end = call->event->end;
   event->role = role;

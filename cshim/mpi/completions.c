@@ -55,17 +55,17 @@ GOIPM_INLINE void settle(struct call *call, const struct goipm_request *request,
   const struct goipm_event *posted = &request->posted;
   if (goipm_unlikely(!status)) return;
   if (goipm_unlikely(request->active & CANCEL_ASKED) && was_cancelled(status)) {
-    call_add(call, *posted, GOIPM_CANCELS);
+    call_add(call, posted, GOIPM_CANCELS);
   } else if (posted->flow != GOIPM_POSTS) {
     if (posted->flow == GOIPM_SENDS) awaited(call->event, GOIPM_AWAITS_SEND, posted);
     if (posted->flow == GOIPM_CONTRIBUTES) awaited(call->event, GOIPM_AWAITS_COLLECTIVE, posted);
-    if (tracing) call_add(call, *posted, GOIPM_COMPLETES);
+    if (tracing) call_add(call, posted, GOIPM_COMPLETES);
   } else if (goipm_unlikely(posted->peer == GOIPM_NO_PEER)) {
-    struct goipm_event *read = call_add(call, *posted, GOIPM_SETTLES);
+    struct goipm_event *read = call_add(call, posted, GOIPM_SETTLES);
     read->flow = GOIPM_READS_FILE;
     read->bytes = bytes_in(status);
   } else {
-    struct goipm_event *receive = call_add(call, *posted, GOIPM_SETTLES);
+    struct goipm_event *receive = call_add(call, posted, GOIPM_SETTLES);
     struct peers *peers = (struct peers *)(uintptr_t)request->group;
     receive->flow = GOIPM_RECEIVES;
     if (goipm_unlikely(request->receives)) {
@@ -85,30 +85,33 @@ GOIPM_INLINE void complete_one(struct call *call, MPI_Request handle, const MPI_
     unlock_shard(shard);
     return;
   }
-  /* A copy, since settling may drain or call MPI, which must not happen under the lock. */
-  struct goipm_request request = *linked(link);
-  if (request.persistent) {
-    linked(link)->active = 0;
-  } else {
-    unlink_request(shard, link);
-  }
+  struct goipm_request *request = linked(link);
+  if (!request->persistent) *link = request->next;
+  unlock_shard(shard); /* settling may drain, or call MPI */
+  if (request->active) settle(call, request, status);
+  request->active = 0;
+  if (request->persistent) return;
+  if (goipm_unlikely(request->group)) peers_release((struct peers *)(uintptr_t)request->group);
+  recycle(lock_shard(KEY(handle)), request);
   unlock_shard(shard);
-  if (request.active) settle(call, &request, status);
-  if (goipm_unlikely(request.group) && !request.persistent) peers_release((struct peers *)(uintptr_t)request.group);
 }
 
-void complete(struct call *call, uint32_t count, const int *places, const MPI_Status *statuses) {
-  const MPI_Request *handles = caches_of(call->thread)->handles;
-  for (uint32_t i = 0; i < count; i++) {
+struct call_events complete(struct goipm_thread *thread, uint32_t count, const int *places,
+                            const MPI_Status *statuses) {
+  struct call call = {.thread = thread, .event = &thread->events[thread->used], .events = 1};
+  const MPI_Request *handles = caches_of(thread)->handles;
+  for (uint32_t i = 0, waits = thread->waits; i < count; i++) {
     uint32_t place = places ? (uint32_t)places[i] : i;
-    if (place < call->thread->waits) complete_one(call, handles[place], &statuses[i]);
+    if (place < waits) complete_one(&call, handles[place], &statuses[i]);
   }
+  return (struct call_events){call.event, call.events};
 }
 
-struct call settle_after_error(struct call call, int error, const MPI_Request *requests, const int *count,
-                               const int *places, const MPI_Status *statuses) {
-  MPI_Request *handles = caches_of(call.thread)->handles;
-  uint32_t waits = call.thread->waits;
+struct call_events settle_after_error(struct goipm_thread *thread, int error, const MPI_Request *requests,
+                                      const int *count, const int *places, const MPI_Status *statuses) {
+  struct call call = {.thread = thread, .event = &thread->events[thread->used], .events = 1};
+  MPI_Request *handles = caches_of(thread)->handles;
+  uint32_t waits = thread->waits;
   int class = MPI_ERR_OTHER;
   if (statuses && waits && mpi.Error_class(error, &class) == MPI_SUCCESS && class == MPI_ERR_IN_STATUS) {
     for (uint32_t i = 0; i < (count ? (uint32_t)*count : waits) && i < waits; i++) {
@@ -120,7 +123,7 @@ struct call settle_after_error(struct call call, int error, const MPI_Request *r
   }
   for (uint32_t i = 0; i < waits; i++)
     if (requests[i] == MPI_REQUEST_NULL) complete_one(&call, handles[i], NULL);
-  return call;
+  return (struct call_events){call.event, call.events};
 }
 
 void looked_at(struct call *call, MPI_Request handle, int done, const MPI_Status *status) {
@@ -152,7 +155,7 @@ void started(struct call *call, const MPI_Request *request) {
 void started_all(struct call *call, int count, const MPI_Request *requests) {
   for (int i = 0; i < count; i++) {
     const struct goipm_event *posted = activate(call->event, requests[i]);
-    if (posted) call_add(call, *posted, GOIPM_PART);
+    if (posted) call_add(call, posted, GOIPM_PART);
   }
 }
 

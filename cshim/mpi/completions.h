@@ -29,18 +29,15 @@ GOIPM_INLINE MPI_Status *with_statuses(struct call *call, MPI_Status *statuses) 
 }
 
 /* Settles the requests at the given places, or the first count if places is NULL. */
-void complete(struct call *call, uint32_t count, const int *places, const MPI_Status *statuses);
+struct call_events complete(struct goipm_thread *thread, uint32_t count, const int *places, const MPI_Status *statuses);
 
-/* Through a copy, so that the wrapper's own struct call can stay in registers. */
 GOIPM_INLINE void completed(struct call *call, int done, uint32_t count, const int *places,
                             const MPI_Status *statuses) {
   if (!done) {
     call->event->flow = GOIPM_FINDS_NOTHING;
     return;
   }
-  struct call copy = *call;
-  complete(&copy, count, places, statuses);
-  *call = copy;
+  call_moved(call, complete(call->thread, count, places, statuses));
 }
 
 GOIPM_INLINE void completed_one(struct call *call, int done, int place, const MPI_Status *status) {
@@ -56,12 +53,12 @@ GOIPM_INLINE void completed_some(struct call *call, int count, const int *places
 }
 
 /* Under MPI_ERRORS_RETURN some requests may have completed all the same. Arguments that the call lacks are NULL. */
-struct call settle_after_error(struct call call, int error, const MPI_Request *requests, const int *count,
-                               const int *places, const MPI_Status *statuses);
+struct call_events settle_after_error(struct goipm_thread *thread, int error, const MPI_Request *requests,
+                                      const int *count, const int *places, const MPI_Status *statuses);
 
 GOIPM_INLINE void completion_failed(struct call *call, int error, const MPI_Request *requests, const int *count,
                                     const int *places, const MPI_Status *statuses) {
-  *call = settle_after_error(*call, error, requests, count, places, statuses);
+  call_moved(call, settle_after_error(call->thread, error, requests, count, places, statuses));
 }
 
 /* MPI_Request_get_status frees nothing, but MPI_Request_free may follow it, and that has no status. */

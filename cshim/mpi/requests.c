@@ -47,8 +47,10 @@ bool withdraw(uint64_t key, struct goipm_request *copy) {
   struct shard *shard = lock_shard(key);
   uint64_t *link = find_link(shard, key, UINT64_MAX);
   if (link) {
-    *copy = *linked(link);
-    unlink_request(shard, link);
+    struct goipm_request *request = linked(link);
+    *copy = *request;
+    *link = request->next;
+    recycle(shard, request);
   }
   unlock_shard(shard);
   return link != NULL;

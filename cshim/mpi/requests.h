@@ -45,6 +45,20 @@ GOIPM_INLINE uint64_t *bucket_of(struct shard *shard, uint64_t key) {
 
 GOIPM_INLINE struct goipm_request *linked(const uint64_t *link) { return (struct goipm_request *)(uintptr_t)*link; }
 
+/* All but the times and the number. A wide load of bytes that have just been stored one by one would stall. */
+GOIPM_INLINE void copy_posting(struct goipm_event *to, const volatile struct goipm_event *from) {
+  to->site = from->site;
+  to->bytes = from->bytes;
+  to->call = from->call;
+  to->region = from->region;
+  to->flow = from->flow;
+  to->op = from->op;
+  to->datatype = from->datatype;
+  to->peer = from->peer;
+  to->tag = from->tag;
+  to->comm = from->comm;
+}
+
 /* Adds a record for the call of event, and gives event its number. Returns NULL without memory. The record is the
    caller's to fill in further, since no other thread has the handle yet. */
 GOIPM_INLINE struct goipm_request *remember(uint64_t key, struct goipm_event *event) {
@@ -53,7 +67,6 @@ GOIPM_INLINE struct goipm_request *remember(uint64_t key, struct goipm_event *ev
   if (goipm_likely(request)) {
     uint64_t *bucket = bucket_of(shard, key);
     shard->spare = linked(&request->next);
-    event->request = request->posted.request;
     request->handle = key;
     request->serial = event->end;
     request->next = *bucket;
@@ -61,7 +74,8 @@ GOIPM_INLINE struct goipm_request *remember(uint64_t key, struct goipm_event *ev
     request->width = sizeof(MPI_Request);
     request->persistent = request->receives = 0;
     request->active = ACTIVE;
-    request->posted = *event;
+    copy_posting(&request->posted, event);
+    event->request = request->posted.request;
     *bucket = (uintptr_t)request;
   }
   unlock_shard(shard);
@@ -80,9 +94,7 @@ GOIPM_INLINE uint64_t *find_link(struct shard *shard, uint64_t key, uint64_t bef
   return found;
 }
 
-GOIPM_INLINE void unlink_request(struct shard *shard, uint64_t *link) {
-  struct goipm_request *request = linked(link);
-  *link = request->next;
+GOIPM_INLINE void recycle(struct shard *shard, struct goipm_request *request) {
   request->width = request->active = 0;
   request->next = (uintptr_t)shard->spare;
   shard->spare = request;

@@ -15,7 +15,7 @@ void exchanged(struct call *call, MPI_Count count, MPI_Datatype type, int dest, 
   if (receive.peer == GOIPM_NO_PEER) return;
   arrived(&receive, GOIPM_RECEIVES, call->peers, status);
   receive.datatype = classify_datatype(receive_type);
-  call_add(call, receive, GOIPM_PART);
+  call_add(call, &receive, GOIPM_PART);
 }
 
 void exchanging(struct call *call, MPI_Count count, MPI_Datatype type, int dest, int tag, MPI_Count receive_count,
@@ -35,7 +35,7 @@ void exchanging(struct call *call, MPI_Count count, MPI_Datatype type, int dest,
     request->group = (uintptr_t)call->peers;
   }
   call->event->request = receive.request;
-  call_add(call, receive, GOIPM_PART);
+  call_add(call, &receive, GOIPM_PART);
 }
 
 void matched(struct goipm_event *event, MPI_Message message) {
@@ -60,8 +60,9 @@ void fetched(struct call *call, MPI_Count count, MPI_Datatype type, MPI_Count re
     got(call, result_count, result_type);
     return;
   }
-  struct goipm_event *result = call_add(call, *call->event, GOIPM_PART);
-  moves(call->thread, result, GOIPM_GETS, result_count, result_type);
+  struct goipm_event result = *call->event;
+  moves(call->thread, &result, GOIPM_GETS, result_count, result_type);
+  call_add(call, &result, GOIPM_PART);
   put(call, count, type);
 }
 
@@ -70,5 +71,5 @@ void file_ended(struct call *call, MPI_File file, const MPI_Status *status) {
   if (!withdraw(KEY(file), &record)) return;
   record.posted.flow = GOIPM_READS_FILE;
   record.posted.bytes = bytes_in(status);
-  call_add(call, record.posted, GOIPM_SETTLES);
+  call_add(call, &record.posted, GOIPM_SETTLES);
 }

@@ -63,79 +63,118 @@ func (u *undo) save(e *hashtable.Entry) { u.Count, u.Total, u.Bytes = e.Count, e
 
 func (u *undo) restore(e *hashtable.Entry) { e.Count, e.Total, e.Bytes = u.Count, u.Total, u.Bytes }
 
+// guess is an event's key, and the entry that is most likely its.
+type guess struct {
+	key    hashtable.Key
+	number int
+}
+
 // apply adds events[from:] to the table, and returns how many found no room.
 // At every instant t.Progress and t.Undo say how far it has come.
+//
+// This is most of the cost of a call. Events go through in groups, a short loop
+// at a time, so that the processor has many of their cache misses under way at once.
 func apply(table *hashtable.Table, t *event.Thread, events []event.Event, from int) (dropped uint64) {
-	for from = applyKnown(table, t, events, from); from < len(events); from = applyKnown(table, t, events, from) {
-		e := &events[from]
-		end := from + 1
-		for end < len(events) && alike(&events[end], e) {
-			end++
+	var room [64]guess
+	t.Progress = uint64(from) << 32
+	for from < len(events) {
+		if run := runAt(events[from:]); run >= longRun {
+			dropped += addAlike(table, t, events[from:from+run])
+			from += run
+			continue
 		}
-		if e.Role != event.Completes { // which only the trace wants
-			if number := table.Find(keyOf(e)); number < 0 {
-				dropped += uint64(end - from)
-			} else {
-				undoOf(t).save(table.At(number))
-				t.Progress = uint64(from)<<32 | uint64(number+1)
-				addRun(table.At(number), t, events[from:end])
+		group := events[from:min(from+len(room), len(events))]
+		guesses := room[:len(group)]
+		makeGuesses(table, group, guesses)
+		from += len(group)
+		for {
+			done := addOrdinary(table, t, group, guesses)
+			if done == len(group) {
+				break
 			}
+			dropped += addAlike(table, t, group[done:done+1])
+			group, guesses = group[done+1:], guesses[done+1:]
 		}
-		from = end
 	}
 	return dropped
 }
 
-// applyKnown is apply for as long as events are ordinary: found at a guess,
-// within their entry's extremes, and not the start of a run. This loop is most
-// of the cost of a call; it calls nothing, so that its variables stay in registers.
-func applyKnown(table *hashtable.Table, t *event.Thread, events []event.Event, from int) int {
-	const longRun = 4
-	progress, previous := uint64(from)<<32, t.Previous
-	last, repeats := -1, 0
-	t.Progress = progress
-	rest := events[from:]
-	for i := range rest {
-		e := &rest[i]
+// longRun is the number of like events from which it pays to add them up first.
+const longRun = 8
+
+func runAt(events []event.Event) int {
+	n := 1
+	for n < len(events) && alike(&events[n], &events[0]) {
+		n++
+	}
+	return n
+}
+
+func makeGuesses(table *hashtable.Table, events []event.Event, guesses []guess) {
+	hints := table.Hints()
+	guesses = guesses[:len(events)]
+	for i := range events {
+		e := &events[i]
 		key := hashtable.Key{
 			Context:  hashtable.Context(e.Site, e.Call, e.Flow, e.Role),
 			Resource: hashtable.Resource(e.Region, e.Peer, e.Op, e.Datatype, e.Bytes),
 		}
-		number := table.Guess(key)
-		entry := table.At(number)
-		if entry.Key != key {
-			break
+		guesses[i] = guess{key, hints.Guess(key)}
+	}
+	if table.Len() > hashtable.FitsInCache {
+		var sum hashtable.Rough
+		for i := range guesses {
+			entry := table.At(guesses[i].number)
+			sum += hashtable.Rough(entry.Key.Context) + entry.BeforeMax
 		}
-		took, gap := e.End-e.Start, e.Start-previous
+		table.Touched = sum
+	}
+}
+
+// addOrdinary adds events for as long as they were guessed right and lie within
+// their entries' extremes, and returns how many it added.
+func addOrdinary(table *hashtable.Table, t *event.Thread, events []event.Event, guesses []guess) int {
+	progress := t.Progress
+	guesses = guesses[:len(events)]
+	for i := range events {
+		e, g := &events[i], &guesses[i]
+		entry := table.At(g.number)
+		took, gap := e.End-e.Start, e.Start-t.Previous
 		if e.Role != event.Call {
 			if e.Role == event.Completes {
-				break
+				return i
 			}
 			took, gap = 0, 0
 		}
-		if !entry.Spans(took, gap) {
-			break
-		}
-		if number == last {
-			if repeats++; repeats > longRun {
-				break
-			}
+		if entry.Key != g.key || !entry.Spans(took, gap) {
+			return i
 		}
 		undoOf(t).save(entry)
-		t.Progress = progress + uint64(number) + 1
+		t.Progress = progress + uint64(g.number) + 1
 		entry.Add(took, gap, e.Bytes)
 		progress += 1 << 32
-		t.Progress = progress
-		last, previous = number, e.End
+		t.Progress, t.Previous = progress, e.End
 	}
-	t.Previous = previous
-	return int(progress >> 32)
+	return len(events)
 }
 
-func keyOf(e *event.Event) hashtable.Key {
-	return hashtable.Signature{
-		Site: e.Site, Call: e.Call, Flow: e.Flow, Role: e.Role, Region: e.Region, Peer: e.Peer, Op: e.Op, Datatype: e.Datatype, Size: e.Bytes,
-	}.Key()
+// addAlike adds any events that are alike, and returns how many found no room.
+func addAlike(table *hashtable.Table, t *event.Thread, run []event.Event) (dropped uint64) {
+	progress := t.Progress
+	if e := &run[0]; e.Role != event.Completes { // which only the trace wants
+		number := table.Find(hashtable.Signature{
+			Site: e.Site, Call: e.Call, Flow: e.Flow, Role: e.Role, Region: e.Region, Peer: e.Peer, Op: e.Op, Datatype: e.Datatype, Size: e.Bytes,
+		}.Key())
+		if number < 0 {
+			dropped = uint64(len(run))
+		} else {
+			undoOf(t).save(table.At(number))
+			t.Progress = progress + uint64(number) + 1
+			addRun(table.At(number), t, run)
+		}
+	}
+	t.Progress = progress + uint64(len(run))<<32
+	return dropped
 }
 
 func alike(a, b *event.Event) bool {
@@ -145,7 +184,6 @@ func alike(a, b *event.Event) bool {
 // kindOf is the call, region, role, flow, op and datatype, which lie side by side.
 func kindOf(e *event.Event) *uint64 { return statefile.Cast[uint64](&e.Call) }
 
-// addRun adds events that are alike.
 func addRun(entry *hashtable.Entry, t *event.Thread, run []event.Event) {
 	sum := hashtable.Entry{Count: uint64(len(run)), Bytes: uint64(len(run)) * run[0].Bytes}
 	if run[0].Role == event.Call {

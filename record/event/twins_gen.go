@@ -64,7 +64,7 @@ type (
 		Previous uint64
 		Undo     [10]uint64
 		Scratch  [256]uint64
-		Events   [1024]Event
+		Events   [2048]Event
 	}
 	Request struct {
 		Handle     uint64
@@ -83,7 +83,7 @@ type (
 const (
 	StateVersion = 0x1
 	StateMagic   = 0x4d50496f
-	Batch        = 0x400
+	Batch        = 0x800
 	MaxThreads   = 0x1000
 	NamedSites   = 0x10000
 

@@ -64,9 +64,9 @@ static void threads(void) {
 
 static int by_value(const void *a, const void *b) { return (*(float *)a > *(float *)b) - (*(float *)a < *(float *)b); }
 
-/* Over all calls, and over the slowest of each 1,024, which is the one that drains. */
+/* Over all calls, and over the slowest of each 2,048, which is the one that drains. */
 static void pauses(void) {
-  enum { GROUP = 1024, GROUPS = 10000 };
+  enum { GROUP = 2048, GROUPS = 5000 };
   static float calls[GROUP * GROUPS], slowest[GROUPS];
   struct rusage before, after;
   memset(calls, 1, sizeof calls);
