@@ -1,7 +1,9 @@
 package analysis
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"goipm/report/findings"
 	"goipm/report/pop"
@@ -22,7 +24,9 @@ func (r *Report) Verdict() string {
 	opening := "The job's efficiency is not measured"
 	if parallel.Known {
 		subject, measure := "The job", "its core time on useful work"
-		if !r.Summary.Complete() {
+		if len(r.Summary.Pending) > 0 {
+			subject = r.stopped() + "; until then it"
+		} else if !r.Summary.Complete() {
 			subject = "The recorded part of the job"
 		}
 		if r.POP.MPIOnly {
@@ -61,15 +65,19 @@ func (r *Report) briefly(f findings.Finding) string {
 	return f.Where(r.Summary)
 }
 
-func (r *Report) stuck() string {
+// stopped says which ranks were in MPI when the job ended, and in which call if it was the same on all.
+func (r *Report) stopped() string {
 	var ranks []int
-	var longest profile.RankPending
+	call := r.Summary.Pending[0].Call
 	for _, p := range r.Summary.Pending {
-		ranks = append(ranks, p.Rank)
-		if p.For > longest.For {
-			longest = p
+		if ranks = append(ranks, p.Rank); p.Call != call {
+			call = "MPI"
 		}
 	}
-	return fmt.Sprintf("The job did not finish: it ended with %s inside MPI, and rank %d had been in %s for %s.",
-		profile.RanksOf(ranks...).Phrase(), longest.Rank, longest.Call, table.Seconds(longest.For).Text)
+	return fmt.Sprintf("The job stopped with %s inside %s", profile.RanksOf(ranks...).Phrase(), call)
+}
+
+func (r *Report) stuck() string {
+	longest := slices.MaxFunc(r.Summary.Pending, func(a, b profile.RankPending) int { return cmp.Compare(a.For, b.For) })
+	return fmt.Sprintf("%s; rank %d had been waiting for %s.", r.stopped(), longest.Rank, table.Seconds(longest.For).Text)
 }

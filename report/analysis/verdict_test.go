@@ -28,7 +28,9 @@ func TestVerdictGivesTheEfficiencyAndTheFirstFinding(t *testing.T) {
 			"The job spent 50% of its core time on useful work, and ran too briefly for a cause to be named."},
 		{uneven, func(r *profile.Rank) {
 			r.Unfinished, r.Pending = true, []profile.Pending{{Call: "MPI_Recv", For: profile.Seconds(60 + r.Rank)}}
-		}, "The job did not finish: it ended with ranks 0-1 inside MPI, and rank 1 had been in MPI_Recv for 61.0 s."},
+		}, "The job stopped with ranks 0-1 inside MPI_Recv; rank 1 had been waiting for 61.0 s."},
+		{sim.Synchronised(sim.Always(40)), func(r *profile.Rank) { r.Unfinished, r.Pending = true, []profile.Pending{{Call: "MPI_Recv"}} },
+			"The job stopped with ranks 0-1 inside MPI_Recv; until then it spent 100% of its core time on useful work, and no single cause cost as much as 5%."},
 	} {
 		run := sim.Run(2, sim.Memory(), c.program)
 		for _, r := range run.Ranks {
