@@ -218,7 +218,7 @@ func TestStateFromSeveralHostsGivesOneLog(t *testing.T) {
 
 func TestSlurmsNodesAreWatchedAndRecoveredThroughSrun(t *testing.T) {
 	run := underSlurm(t, `
-		LD_PRELOAD=$preload srun --mpi=pmix -N 2 --ntasks-per-node=2 "$1" ring >ready &
+		LD_PRELOAD=$preload srun --mpi=pmi2 -N 2 --ntasks-per-node=2 "$1" ring >ready &
 		for try in $(seq 60); do
 			goipm top -- srun --jobid=1 --overlap -N 2 --ntasks-per-node=1 >screen || true
 			if grep -q DEADLOCK screen; then break; fi
@@ -227,7 +227,7 @@ func TestSlurmsNodesAreWatchedAndRecoveredThroughSrun(t *testing.T) {
 		cat screen
 		scancel 1
 		wait
-		srun -N 2 --ntasks-per-node=1 goipm recover --job 1 -o killed.ipm.xml`, harness.OpenMPI().Build(t, "fates.c"))
+		srun -N 2 --ntasks-per-node=1 goipm recover --job 1 -o killed.ipm.xml`, harness.MPICH().Build(t, "fates.c"))
 	wantSaid(t, run.Stdout, "DEADLOCK", "job 1, 4 ranks", "node1", "node2")
 	wantPending(t, run.Report(), "0 MPI_Recv 1", "1 MPI_Recv 2", "2 MPI_Recv 3", "3 MPI_Recv 0")
 	wantHosts(t, run.Log(), "node1", "node1", "node2", "node2")

@@ -3,6 +3,7 @@ package gather
 import (
 	"cmp"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -12,6 +13,12 @@ import (
 
 // ParallelFrom is the number of ranks from which IPM_LOGWRITER=auto takes the parallel writer.
 const ParallelFrom = 2048
+
+// A rank that sums up so many others collects its garbage early, so that its memory stays near what is live.
+const (
+	frugalFrom    = 2048
+	frugalPercent = 10
+)
 
 const (
 	maxMessages = 20
@@ -71,6 +78,9 @@ func (o *order) apply(job *profile.Job) {
 // rank whatever fails on one, as long as t delivers. rank is not changed.
 func Run(t Transport, rank *profile.Rank, options Options) Result {
 	node := newTree(t)
+	if node.span >= frugalFrom {
+		debug.SetGCPercent(frugalPercent) // and it stays so for the banner, after which the process ends
+	}
 	all := summarise(node, rank, options.Messages)
 	if !node.root() {
 		return follow(node, rank)
@@ -98,6 +108,9 @@ func summarise(node tree, rank *profile.Rank, messages []string) *part {
 		all.Summary = profile.Summary{}
 		all.say(fmt.Sprintf("a rank is missing from the summary: %v", err))
 	}
+	// Growing step by step would leave copies behind.
+	all.Summary.Rows = slices.Grow(all.Summary.Rows, node.span-1)
+	all.Summary.Timing.Ranks = slices.Grow(all.Summary.Timing.Ranks, node.span-1)
 	reduce(node, all, func(_ int, child *part, err error) {
 		if err == nil {
 			all.say(child.Messages...)

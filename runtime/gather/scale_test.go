@@ -5,9 +5,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"testing"
 
+	"goipm/report/analysis"
+	"goipm/report/banner"
 	"goipm/report/profile"
 	"goipm/report/profile/profiletest"
 	"goipm/runtime/config"
@@ -53,6 +56,16 @@ func (t *tape) WriteAt(path string, offset int64, data []byte) error {
 	return t.Transport.WriteAt(path, offset, data)
 }
 
+// spendthrift undoes a large job's early garbage collection, which here would go through the stacks of all ranks.
+type spendthrift struct{ gather.Transport }
+
+func (s spendthrift) Receive(from int) ([]byte, error) {
+	if s.Rank()%gather.ParallelFrom == 0 {
+		debug.SetGCPercent(100)
+	}
+	return s.Transport.Receive(from)
+}
+
 // busyRank is a rank of the stencil with as many entries, sites and regions as a real application has.
 func busyRank(rank, size int) *profile.Rank {
 	r := profiletest.Stencil(rank, size)
@@ -80,7 +93,11 @@ func play(recipe string) {
 	var t tape
 	var writer string
 	_, _ = fmt.Sscanf(recipe, "%d %d %s %q", &t.rank, &t.size, &writer, &t.folder)
+	debug.SetGCPercent(200) // as the runtime does
 	result := gather.Run(&t, busyRank(t.rank, t.size), gather.Options{Config: config.Config{LogDir: t.folder, LogWriter: writer}})
+	if result.Root {
+		_ = banner.Text(analysis.Analyse(result.Summary, nil), true)
+	}
 	status, _ := os.ReadFile("/proc/self/status")
 	if _, peak, _ := strings.Cut(string(status), "VmHWM:"); result.Saved && len(result.Messages) == 0 {
 		fmt.Println(strings.Fields(peak)[0])
@@ -93,6 +110,7 @@ func peakMemory(b *testing.B, size int, writer string) float64 {
 	tapes := map[int]string{0: b.TempDir(), size / 2: b.TempDir()}
 	settings := config.Config{LogDir: b.TempDir(), LogWriter: writer}
 	root := simulate(size, func(t gather.Transport) gather.Result {
+		t = spendthrift{t}
 		if folder, ok := tapes[t.Rank()]; ok {
 			t = &tape{Transport: t, folder: folder, rank: t.Rank(), size: size}
 		}

@@ -3,6 +3,7 @@ package gather_test
 import (
 	"bytes"
 	"os"
+	"runtime/debug"
 	"sync"
 
 	"goipm/runtime/gather"
@@ -64,6 +65,7 @@ func simulate(size int, run func(gather.Transport) gather.Result) []gather.Resul
 	net := &network{size: size}
 	net.writers.Add(size)
 	results := make([]gather.Result, size)
+	defer debug.SetGCPercent(debug.SetGCPercent(100)) // a large job changes it
 	var ranks sync.WaitGroup
 	for rank := range size {
 		ranks.Go(func() { results[rank] = run(endpoint{net, rank}) })

@@ -13,10 +13,11 @@ type tree struct {
 	Transport
 	parent   int // -1 at the root
 	children []int
+	span     int // the ranks of the subtree
 }
 
 func newTree(t Transport) tree {
-	node := tree{Transport: t, parent: -1}
+	node := tree{Transport: t, parent: -1, span: 1}
 	if t == nil {
 		return node
 	}
@@ -26,6 +27,7 @@ func newTree(t Transport) tree {
 	}
 	for step := 1; rank&step == 0 && rank+step < t.Size(); step *= 2 {
 		node.children = append(node.children, rank+step)
+		node.span = min(2*step, t.Size()-rank)
 	}
 	return node
 }
