@@ -277,14 +277,9 @@ func (s *scanner) tag(b []byte) (int, error) {
 			return i, errMalformed
 		}
 		start = i + 1
-		// IPM does not escape a quote in a label, so one that more text follows ends nothing.
-		for i = start; i+1 < len(b) && (b[i] != quote || class[b[i+1]]&isSpace == 0 && b[i+1] != '>' && b[i+1] != '/'); i++ {
-			if b[i] == '<' && b[i-1] == '\n' {
-				return i, errMalformed // the line was cut short, and this is the next element
-			}
-		}
-		if i+1 >= len(b) {
-			return 0, errShort
+		var err error
+		if i, err = valueEnd(b, start, quote); err != nil {
+			return i, err
 		}
 		if len(s.attributes) == MaxAttributes {
 			s.refuse("an element has more than the limit of %d attributes", MaxAttributes)
@@ -292,6 +287,24 @@ func (s *scanner) tag(b []byte) (int, error) {
 		}
 		s.attributes = append(s.attributes, attribute{name, b[start:i]})
 		i++
+	}
+}
+
+// valueEnd returns where the attribute value that starts at b[i] has its closing quote.
+func valueEnd(b []byte, i int, quote byte) (int, error) {
+	for ; ; i++ {
+		for uint(i) < uint(len(b)) && b[i] != quote && b[i] != '<' {
+			i++
+		}
+		switch {
+		case i+1 >= len(b):
+			return 0, errShort
+		case b[i] == '<' && b[i-1] == '\n':
+			return i, errMalformed // the line was cut short, and this is the next element
+		// IPM does not escape a quote in a label, so one that more text follows ends nothing.
+		case b[i] == quote && (class[b[i+1]]&isSpace != 0 || b[i+1] == '>' || b[i+1] == '/'):
+			return i, nil
+		}
 	}
 }
 
