@@ -223,7 +223,7 @@ func underSlurm(t *testing.T, script string, arguments ...string) *harness.Run {
 	if os.Geteuid() != 0 {
 		t.Skip("Slurm's daemons need root")
 	}
-	folder, err := os.MkdirTemp("", "slurm") // short, since it holds sockets
+	folder, err := os.MkdirTemp("", "slurm") //nolint:usetesting // a path with the name of the test is too long for a socket
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -249,5 +249,16 @@ func TestSrun(t *testing.T) {
 			wantSaid(t, fileText(t, all), ">1</job>")
 			wantHosts(t, filepath.Join(run.Folder, "odd.ipm.xml"), "node1", "node2")
 		})
+	}
+}
+
+// None of the MPIs here speaks PMI-2, which those that are built on Slurm's library do.
+func TestRanksAreFoundOverPMI2(t *testing.T) {
+	if _, err := os.Stat("/usr/include/slurm/pmi2.h"); err != nil {
+		harness.Missing(t, "libpmi2")
+	}
+	program := harness.Build(t, "gcc", "pmi2.c", "-lpmi2", harness.Library())
+	if run := underSlurm(t, `LD_PRELOAD=$preload srun --mpi=pmi2 -N 2 --ntasks-per-node=2 "$1"`, program); run.Stdout != "-x-x\n-x-x\n" {
+		t.Errorf("got\n%s%s", run.Stdout, run.Stderr)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"debug/elf"
 	_ "embed"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -130,7 +131,7 @@ func (e *examination) mpi(library, compiler string) {
 	report, failure := load.Report([]string{trial + ".ipm.xml"}, load.Options{})
 	if err != nil || failure != nil || report.Summary.Calls["MPI_Barrier"] == nil {
 		e.add(Problem, reinstall+"; IPM_DEBUG=1 shows what a job loads", "a program of %s was not profiled: %s",
-			path, cmp.Or(said, fmt.Sprint(cmp.Or(err, failure, error(os.ErrInvalid)))))
+			path, cmp.Or(said, fmt.Sprint(cmp.Or(err, failure, errors.New("its log has no MPI calls")))))
 		return
 	}
 	name, _, _ := strings.Cut(strings.ReplaceAll(report.Summary.Job.MPILibrary, ",", "\n"), "\n")
