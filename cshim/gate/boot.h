@@ -18,6 +18,9 @@ bool goipm_room_for_go(size_t stack);
 /* The stack that a thread of Go needs. */
 size_t goipm_go_stack(void);
 
+/* Unmaps the pages of the core's file that its start has brought in; the few that the drain uses come back. */
+void goipm_shed_pages(const struct goipm_core *core);
+
 /* Between these two, a fault in Go on the calling thread is a panic, which the core recovers from. */
 void goipm_lend_faults(const struct goipm_core *core);
 void goipm_reclaim_faults(void);

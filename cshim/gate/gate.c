@@ -103,6 +103,7 @@ int64_t goipm_gate(struct goipm_message message) {
   uint64_t start = goipm_ticks();
   arrive(&visit, message.op == GOIPM_OP_OPEN || message.op == GOIPM_OP_CLOSE || message.op == GOIPM_OP_FINISH);
   int64_t answer = enter(&message);
+  if (message.op == GOIPM_OP_OPEN && *message.text) goipm_shed_pages(core);
   leave(&visit);
   if (goipm_local.thread) goipm_local.thread->self += goipm_ticks() - start;
   return answer;

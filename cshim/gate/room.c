@@ -1,8 +1,9 @@
-/* Go ends the process when it cannot get memory or a thread, so we look first. */
+/* The memory and threads that Go takes. It ends the process when it cannot get them, so we look first. */
 #include <fcntl.h>
 #include <link.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -74,3 +75,20 @@ size_t goipm_go_stack(void) {
   dl_iterate_phdr(add_thread_locals, &total);
   return (total + 0xffff) & ~(size_t)0xffff;
 }
+
+static int shed_object(struct dl_phdr_info *object, size_t size, void *core) {
+  (void)size;
+  uintptr_t page = getpagesize();
+  bool holds_core = false;
+  for (const ElfW(Phdr) *s = object->dlpi_phdr; s < object->dlpi_phdr + object->dlpi_phnum; s++)
+    holds_core |= s->p_type == PT_LOAD && (uintptr_t)core - (object->dlpi_addr + s->p_vaddr) < s->p_memsz;
+  if (!holds_core || !*object->dlpi_name) return holds_core; /* linked into the executable, it shares its pages */
+  for (const ElfW(Phdr) *s = object->dlpi_phdr; s < object->dlpi_phdr + object->dlpi_phnum; s++) {
+    uintptr_t start = (object->dlpi_addr + s->p_vaddr + page - 1) & -page;
+    uintptr_t end = (object->dlpi_addr + s->p_vaddr + s->p_filesz) & -page;
+    if (s->p_type == PT_LOAD && !(s->p_flags & PF_W) && start < end) madvise((void *)start, end - start, MADV_DONTNEED);
+  }
+  return 1;
+}
+
+void goipm_shed_pages(const struct goipm_core *core) { dl_iterate_phdr(shed_object, (void *)core); }
