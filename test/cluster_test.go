@@ -185,8 +185,8 @@ func TestASingletonIsAWholeJob(t *testing.T) {
 	})
 }
 
-func TestASpawnedJobHasALogOfItsOwn(t *testing.T) {
-	harness.Each(t, []harness.MPI{harness.OpenMPI(), harness.Conda("mpich5")}, func(t *testing.T, mpi harness.MPI) {
+func TestASpawnedJobFindsItsOwnRanks(t *testing.T) {
+	harness.Each(t, []harness.MPI{harness.Conda("openmpi5"), harness.Conda("mpich5")}, func(t *testing.T, mpi harness.MPI) {
 		var sizes []int
 		for _, log := range harness.Profiled(t, mpi.Case(t, "fates.c", "spawn"), "OMPI_MCA_btl=self,tcp", "OMPI_MCA_btl_tcp_if_include=lo").Succeeded().Logs() {
 			report := harness.Parse(t, log)

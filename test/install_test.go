@@ -104,6 +104,10 @@ func TestDoctorFindsEachMPIWorking(t *testing.T) {
 	})
 }
 
+func TestDoctorWorksInAStepOfSlurm(t *testing.T) {
+	wantSaid(t, underSlurm(t, `srun -N 1 --mpi=pmix goipm doctor --mpicc "$1"`, harness.OpenMPI().CC).Stdout, "was profiled")
+}
+
 func TestDoctorNamesEachProblemAndItsRemedy(t *testing.T) {
 	prefix := installAndMove(t, "moved")
 	if err := os.Remove(prefix + "/lib/goipm/mpi-mpich.so"); err != nil {

@@ -38,7 +38,7 @@ STATEDIR is IPM_STATEDIR or the default folder unless it is given. State lies on
 job's hosts: name folders copied from each, or run this on each host with the same
 LOG in a shared folder. Ranks are added to a log of the same run; no other file is replaced.`,
 		Example: `  goipm recover -o killed.ipm.xml
-  srun --ntasks-per-node=1 goipm recover -o killed.ipm.xml
+  srun -n $SLURM_NNODES --ntasks-per-node=1 goipm recover -o killed.ipm.xml
   goipm recover node1/ node2/ --job 4711 -o killed.ipm.xml`,
 		RunE: func(command *cobra.Command, folders []string) error { return options.run(command, folders) },
 	}

@@ -43,7 +43,7 @@ It shows the ranks on this host. To see all, give after -- a launcher that start
 process on each of the job's hosts, and be in a folder that they share.
 Unless the output is a terminal, it shows the job once.`,
 		Example: `  goipm top
-  goipm top --job 4711 -- srun --jobid=4711 --overlap --ntasks-per-node=1`,
+  goipm top --job 4711 -- srun --jobid=4711 --overlap --nodes=8 --ntasks-per-node=1`,
 		RunE: func(command *cobra.Command, arguments []string) error {
 			options.folders = arguments
 			if dash := command.ArgsLenAtDash(); dash >= 0 {

@@ -81,7 +81,9 @@ func run(folder string, variables []string, command ...string) (string, error) {
 	defer cancel()
 	process := exec.CommandContext(limit, command[0], command[1:]...)
 	process.Env = append(slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		return strings.HasPrefix(variable, "IPM_") || strings.HasPrefix(variable, "LD_PRELOAD=")
+		// With a launcher's variables, MPI would look for the other ranks of the step that runs goipm.
+		return slices.ContainsFunc([]string{"IPM_", "LD_PRELOAD=", "SLURM_", "PMI_", "PMIX_", "OMPI_COMM_", "OMPI_MCA_orte_", "OMPI_MCA_ess", "OMPI_MCA_pmix"},
+			func(start string) bool { return strings.HasPrefix(variable, start) })
 	}), variables...)
 	process.Dir, process.WaitDelay = folder, time.Second
 	output, err := process.CombinedOutput()

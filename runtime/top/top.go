@@ -17,6 +17,7 @@ import (
 	"goipm/report/symbols"
 	"goipm/report/table"
 	"goipm/report/waitfor"
+	"goipm/report/waits"
 )
 
 const (
@@ -49,11 +50,11 @@ func (v *View) Empty() bool { return len(v.summary.Rows) == 0 }
 func (v *View) Frame(height int) []string {
 	s := &v.summary
 	cycle := v.graph.Cycle(false)
-	// A call in progress is no sign of a hang here, as it is in a killed job.
+	// A short call in progress is no sign of a hang here, as it is in a killed job.
 	steady := *s
-	if cycle == nil {
-		steady.Pending = nil
-	}
+	steady.Pending = slices.DeleteFunc(slices.Clone(s.Pending), func(p profile.RankPending) bool {
+		return float64(p.For) < waitfor.Patience.Seconds()
+	})
 	report := analysis.Analyse(&steady, nil)
 	report.Findings = report.Findings[:min(len(report.Findings), shownFindings)]
 	v.resolve(report)
@@ -143,6 +144,9 @@ func efficiencies(report *analysis.Report) string {
 }
 
 func findings(report *analysis.Report) []string {
+	if waits.Stuck(report.Summary) {
+		return []string{"No findings: much of the time so far is in calls that have not returned."}
+	}
 	if len(report.Findings) == 0 {
 		return []string{"No findings so far."}
 	}
@@ -163,7 +167,7 @@ func findings(report *analysis.Report) []string {
 
 func (v *View) ranks(cycle *waitfor.Cycle, limit int) []string {
 	s := &v.summary
-	waits := newWaits(s)
+	calls := newPending(s)
 	var text strings.Builder
 	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	line := func(cells ...string) {
@@ -173,14 +177,14 @@ func (v *View) ranks(cycle *waitfor.Cycle, limit int) []string {
 		_, _ = fmt.Fprintln(columns, strings.Join(cells, "\t")) // a strings.Builder cannot fail
 	}
 	line("RANK", "HOST", "MPI", "LATELY", "CALLS", "IN", "FOR", "WAITS FOR", "AT")
-	for _, row := range waits.mostTelling(cycle, limit) {
+	for _, row := range calls.mostTelling(cycle, limit) {
 		lately := "-"
 		if before := v.before.Row(row.Rank); before != nil && row.Wall > before.Wall {
 			span := row.Wall - before.Wall
 			lately = table.Share(min(max(row.MPI-before.MPI, 0), span), span).Text
 		}
 		line(append([]string{fmt.Sprint(row.Rank), row.Host, table.Share(row.MPI, row.Wall).Text, lately, table.Count(row.Calls).Text},
-			waits.describe(row.Rank)...)...)
+			calls.describe(row.Rank)...)...)
 	}
 	_ = columns.Flush()
 	var lines []string

@@ -47,7 +47,7 @@ func TestTheRankThatHoldsUpAHugeJobFitsOnTheScreen(t *testing.T) {
 		}
 	}
 	frame := view.Frame(height)
-	if wantLines(t, frame, `^3000 .*\(computing\)`, `^0 .*MPI_Allreduce +3.00 s +rank 3000`, `^and \d+ more`); len(frame) >= height {
+	if wantLines(t, frame, `^3000 .*\(computing\)`, `^0 .*MPI_Allreduce +3.00 s +rank 3000`, `^and \d+ more`, `^No findings: .*not returned`); len(frame) >= height {
 		t.Errorf("got %d lines", len(frame))
 	}
 }

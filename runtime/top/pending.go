@@ -11,15 +11,15 @@ import (
 	"goipm/report/waitfor"
 )
 
-// waits is the call that each rank is in.
-type waits struct {
+// pending is the call that each rank is in.
+type pending struct {
 	summary *profile.Summary
 	calls   map[int]*profile.RankPending // each rank's longest
 	absent  map[string]profile.RankSet   // for each collective, the ranks that are not in it
 }
 
-func newWaits(s *profile.Summary) *waits {
-	w := &waits{summary: s, calls: map[int]*profile.RankPending{}, absent: map[string]profile.RankSet{}}
+func newPending(s *profile.Summary) *pending {
+	w := &pending{summary: s, calls: map[int]*profile.RankPending{}, absent: map[string]profile.RankSet{}}
 	for i := range s.Pending {
 		if p := &s.Pending[i]; w.calls[p.Rank] == nil || p.For > w.calls[p.Rank].For {
 			w.calls[p.Rank] = p
@@ -34,7 +34,7 @@ func newWaits(s *profile.Summary) *waits {
 }
 
 // describe returns the call, its time, whom it waits for and its site.
-func (w *waits) describe(rank int) []string {
+func (w *pending) describe(rank int) []string {
 	p := w.calls[rank]
 	if p == nil {
 		return []string{"(computing)", "", "", ""}
@@ -64,7 +64,7 @@ func (w *waits) describe(rank int) []string {
 
 // mostTelling returns, in rank order, the members of the cycle, then the ranks
 // that keep others waiting for the longest, then those that wait the longest.
-func (w *waits) mostTelling(cycle *waitfor.Cycle, limit int) []profile.Row {
+func (w *pending) mostTelling(cycle *waitfor.Cycle, limit int) []profile.Row {
 	weight := map[int]profile.Seconds{}
 	var longest profile.Seconds
 	for rank, p := range w.calls {
