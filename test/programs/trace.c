@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { LARGE = 1 << 20, DELAY_US = 400000 };
@@ -144,14 +145,21 @@ static void halo(void) {
 
 static void to_nobody(void) { MPI_Send(out, 8, MPI_BYTE, MPI_PROC_NULL, 0, MPI_COMM_WORLD); }
 
+/* The thread's CPU time, which other work on the machine disturbs less than the wall clock. */
+static double now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return time.tv_sec + 1e-9 * time.tv_nsec;
+}
+
 /* The best of some rounds, each long enough to hold its share of the journal's writes. */
 static void measure(const char *name, void (*step)(void), int calls) {
   enum { ROUNDS = 15, STEPS = 60000 };
   double best = 1e30;
   for (int round = 0; round < ROUNDS; round++) {
-    double start = MPI_Wtime();
+    double start = now();
     for (int i = 0; i < STEPS; i++) step();
-    double took = MPI_Wtime() - start;
+    double took = now() - start;
     if (took < best) best = took;
   }
   printf("%s %.2f\n", name, 1e9 * best / STEPS / calls);
