@@ -87,11 +87,11 @@ static void pauses(void) {
   show("switches", (after.ru_nivcsw - before.ru_nivcsw) / (last - start) * 1e9);
 }
 
-static double peak_megabytes(void) {
+static double megabytes(const char *format) {
   char line[256];
   double kilobytes = 0;
   FILE *status = fopen("/proc/self/status", "r");
-  while (fgets(line, sizeof line, status)) sscanf(line, "VmHWM: %lf", &kilobytes);
+  while (fgets(line, sizeof line, status)) sscanf(line, format, &kilobytes);
   return kilobytes / 1024;
 }
 
@@ -106,10 +106,10 @@ int main(int argc, char **argv) {
   if (strcmp(argv[1], "pauses") == 0) pauses();
   for (int i = 0; i < 10000; i++) MPI_Bcast(buffer, i % 100, MPI_BYTE, 0, MPI_COMM_SELF);
   MPI_Barrier(MPI_COMM_WORLD);
-  double running = peak_megabytes();
+  double running = megabytes("VmRSS: %lf");
   start = now();
   MPI_Finalize();
   show("ends", (in_init + now() - start) / 1e6);
   show("running", running);
-  show("peak", peak_megabytes());
+  show("peak", megabytes("VmHWM: %lf"));
 }
