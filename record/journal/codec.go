@@ -69,21 +69,50 @@ func NewEncoder(slot int, sites map[uint64]struct{}) *Encoder {
 }
 
 // Append appends the events as one chunk. Once a chunk is left out of the file, so must be all later ones.
+// It runs for every MPI call, so the usual event is written without a function call.
 func (c *Encoder) Append(to []byte, events []event.Event) []byte {
 	out := beginChunk(to, eventsChunk, c.slot)
+	n, end := len(out), c.end
 	for i := range events {
-		if cap(out)-len(out) < longestEvent {
-			out = slices.Grow(out, longestEvent)
+		if len(out)-n < longestEvent {
+			out = slices.Grow(out[:n], longestEvent)
+			out = out[:cap(out)]
 		}
-		out = c.encode(out, &events[i])
+		e := &events[i]
+		s := shapeOf(e)
+		const mix = 0x9e3779b97f4a7c15
+		place := &c.numbers[((s.site+s.where*mix)^s.what<<13)*mix>>(64-hashBits)]
+		known := &c.shapes[*place%maxShapes]
+		if known.site == s.site && known.what == s.what && known.where == s.where && known.bytes == e.Bytes && known.tag == e.Tag {
+			n = put(out, n, uint64(*place)<<flagBits)
+		} else {
+			n = c.putChanged(out, n, e, place)
+		}
+		if timed(e.Role) {
+			n, end = put(out, put(out, n, e.Start-end), e.End-e.Start), e.End
+		}
+		if e.Request != 0 {
+			n, c.request = put(out, n, zigzag(int32(e.Request-c.request))), e.Request
+		}
 	}
-	return sealChunk(out, len(to))
+	c.end = end
+	return sealChunk(out[:n], len(to))
 }
 
-func (c *Encoder) encode(out []byte, e *event.Event) []byte {
+// put writes a varint at out[n], and returns where it ends.
+func put(out []byte, n int, number uint64) int {
+	for ; number >= 0x80; n, number = n+1, number>>7 {
+		out[n] = byte(number) | 0x80
+	}
+	out[n] = byte(number)
+	return n + 1
+}
+
+func zigzag(number int32) uint64 { return uint64(uint32(number<<1 ^ number>>31)) }
+
+// putChanged writes the first part of an event whose shape, bytes or tag is new.
+func (c *Encoder) putChanged(out []byte, n int, e *event.Event, place *uint16) int {
 	s := shapeOf(e)
-	const mix = 0x9e3779b97f4a7c15
-	place := &c.numbers[((s.site+s.where*mix)^s.what<<13)*mix>>(64-hashBits)]
 	known, flags := &c.shapes[*place%maxShapes], uint64(0)
 	if known.shape != s {
 		*place, c.next = c.next, (c.next+1)%maxShapes
@@ -97,26 +126,19 @@ func (c *Encoder) encode(out []byte, e *event.Event) []byte {
 	if known.tag != e.Tag {
 		known.tag, flags = e.Tag, flags|newTag
 	}
-	out = binary.AppendUvarint(out, uint64(*place)<<flagBits|flags)
+	n = put(out, n, uint64(*place)<<flagBits|flags)
 	if flags&newShape != 0 {
-		out = binary.AppendUvarint(binary.AppendUvarint(out, s.site), s.what)
-		out = binary.AppendUvarint(binary.AppendVarint(out, int64(e.Peer)), uint64(e.Comm))
+		for _, number := range [...]uint64{s.site, s.what, zigzag(e.Peer), uint64(e.Comm)} {
+			n = put(out, n, number)
+		}
 	}
 	if flags&newBytes != 0 {
-		out = binary.AppendUvarint(out, e.Bytes)
+		n = put(out, n, e.Bytes)
 	}
 	if flags&newTag != 0 {
-		out = binary.AppendVarint(out, int64(e.Tag))
+		n = put(out, n, zigzag(e.Tag))
 	}
-	if timed(e.Role) {
-		out = binary.AppendUvarint(binary.AppendUvarint(out, e.Start-c.end), e.End-e.Start)
-		c.end = e.End
-	}
-	if e.Request != 0 {
-		out = binary.AppendVarint(out, int64(int32(e.Request-c.request)))
-		c.request = e.Request
-	}
-	return out
+	return n
 }
 
 var errGarbled = errors.New("its events are garbled")
