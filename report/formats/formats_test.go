@@ -133,7 +133,7 @@ func TestJSONKeepsEveryReleasedKey(t *testing.T) {
 
 func TestWhatWasNotMeasuredIsNeverAFigure(t *testing.T) {
 	r := profiletest.Stencil(0, 1)
-	r.MPIOff, r.PeakMemory = true, 0
+	r.MPIOff, r.Unfinished, r.PeakMemory = true, true, 0
 	text := render(t, "text", false, r)
 	for _, want := range []string{"%comm     : not measured", "mem [GB]  : unmeasured ", "gflop/sec : not measured", "# MPI       :  not measured"} {
 		if !strings.Contains(text, want) {
@@ -148,7 +148,7 @@ func TestWhatWasNotMeasuredIsNeverAFigure(t *testing.T) {
 	if err := format.Write(&out, analysis.Analyse(s, nil)); err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{`"parallel": null`, `"traffic": null`, `"name":"MPI_Allreduce","count":100,"bytes":null`, `"peak_memory":null`} {
+	for _, want := range []string{`"parallel": null`, `"traffic": null`, `"name":"MPI_Allreduce","count":100,"bytes":null`, `"peak_memory":null`, `"user":null,"system":null`} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("no %s in the JSON", want)
 		}

@@ -239,8 +239,8 @@ func (d *document) rows() {
 		Wall       profile.Seconds  `json:"wallclock"`
 		MPI        *profile.Seconds `json:"mpi"`
 		FileIO     *profile.Seconds `json:"file_io"`
-		User       profile.Seconds  `json:"user"`
-		System     profile.Seconds  `json:"system"`
+		User       *profile.Seconds `json:"user"`
+		System     *profile.Seconds `json:"system"`
 		Threads    *int             `json:"threads"`
 		PeakMemory *int64           `json:"peak_memory"`
 		CPUs       *string          `json:"cpus"`
@@ -249,7 +249,8 @@ func (d *document) rows() {
 	d.list("per_rank", len(d.s.Rows), func(i int) {
 		r := &d.s.Rows[i]
 		d.encode("per_rank", row{
-			r.Rank, r.Host, r.Wall, ifKnown(r.MPI, !r.MPIOff), ifKnown(r.FileIO, d.r.POP.FileIO.Known), r.User, r.System,
+			r.Rank, r.Host, r.Wall, ifKnown(r.MPI, !r.MPIOff), ifKnown(r.FileIO, d.r.POP.FileIO.Known),
+			ifKnown(r.User, !r.Unfinished), ifKnown(r.System, !r.Unfinished), // CPU times are read at the end
 			ifKnown(max(r.Team.Threads, 1), r.Team.Threads > 0 || !d.r.POP.MPIOnly), ifKnown(r.PeakMemory, r.PeakMemory > 0), text(r.CPUs), !r.Unfinished,
 		}, false)
 	})
