@@ -297,14 +297,21 @@ func BenchmarkFittedNetworkOnLAMMPS(b *testing.B) {
 func BenchmarkTraceCostPerCall(b *testing.B) {
 	mpi := harness.OpenMPI()
 	command := mpi.Launch(1, mpi.Build(b, "trace.c"), "cost")
-	nanos := func(run *harness.Run) (times [2]float64) {
-		if _, err := fmt.Sscanf(run.Succeeded().Stdout, "send %g\nhalo %g", &times[0], &times[1]); err != nil {
+	keepBest := func(best *[2]float64, run *harness.Run) {
+		var send, halo float64
+		if _, err := fmt.Sscanf(run.Succeeded().Stdout, "send %g\nhalo %g", &send, &halo); err != nil {
 			b.Fatalf("%v in %s", err, run.Stdout)
 		}
-		return times
+		*best = [2]float64{min(best[0], send), min(best[1], halo)}
 	}
 	for b.Loop() {
-		bare, profiled, both := nanos(harness.Bare(b, command)), nanos(harness.Profiled(b, command)), nanos(traced(b, command))
+		bare := [2]float64{math.Inf(1), math.Inf(1)}
+		profiled, both := bare, bare
+		for range 5 { // a whole process can be slow, and a ratio of differences magnifies that
+			keepBest(&bare, harness.Bare(b, command))
+			keepBest(&profiled, harness.Profiled(b, command))
+			keepBest(&both, traced(b, command))
+		}
 		for i, name := range []string{"send", "halo"} {
 			b.ReportMetric((both[i]-bare[i])/(profiled[i]-bare[i]), name+"-traced/profiled")
 			b.ReportMetric(both[i]-bare[i], name+"-ns/call")
