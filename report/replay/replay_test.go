@@ -314,7 +314,7 @@ func TestAFlawedTraceGivesNoIdealRuntime(t *testing.T) {
 		"renamed":   {func(path string) error { return os.Rename(filepath.Join(filepath.Dir(path), "2.journal"), path) }, "of rank 2"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			folder, summary := turns(3, 2000).Write(t)
+			folder, summary := turns(3, 2*event.Batch).Write(t)
 			if err := test.spoil(filepath.Join(folder, "1.journal")); err != nil {
 				t.Fatal(err)
 			}
