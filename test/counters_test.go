@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -103,15 +104,24 @@ func TestSpinningInMPIIsNotUseful(t *testing.T) {
 	})
 }
 
+// One preemption during a burst of readings skews a run's rates, so the median of several runs is judged.
 func TestTheSplitOfBriefCallsIsAnEstimate(t *testing.T) {
 	needPerfEvents(t)
-	run := harness.Profiled(t, countedCase(t, harness.OpenMPI(), "brief_calls")).Succeeded()
-	var useful float64
-	if _, err := fmt.Sscanf(run.Stdout, "useful %f", &useful); err != nil {
-		t.Fatalf("%v in %s", err, run.Stdout)
+	var ratios []float64
+	for range 7 {
+		run := harness.Profiled(t, countedCase(t, harness.OpenMPI(), "brief_calls")).Succeeded()
+		var useful float64
+		if _, err := fmt.Sscanf(run.Stdout, "useful %f", &useful); err != nil {
+			t.Fatalf("%v in %s", err, run.Stdout)
+		}
+		clock := computationOf(t, run.Report()).Events["task-clock"]
+		if clock.Useful.Value == nil || clock.Total.Estimated || !clock.Useful.Estimated {
+			t.Fatalf("the total is exact and its split is not, and yet: %+v", clock)
+		}
+		ratios = append(ratios, *clock.Useful.Value/1e9/useful)
 	}
-	if clock := wantUsefulSeconds(t, run, useful, 0.25).Events["task-clock"]; clock.Total.Estimated || !clock.Useful.Estimated {
-		t.Errorf("the total is exact and its split is not, and yet: %+v", clock)
+	if slices.Sort(ratios); math.Abs(ratios[len(ratios)/2]-1) > 0.25 {
+		t.Errorf("the estimates of useful CPU time over the truth are %.2f, want a median within 0.25 of 1", ratios)
 	}
 }
 
