@@ -512,7 +512,7 @@ func BenchmarkEmptyParallelRegion(b *testing.B) {
 				}
 				bare, profiled := math.Inf(1), math.Inf(1)
 				for b.Loop() {
-					for range 5 {
+					for range 30 {
 						bare = min(bare, nanoseconds(harness.Bare(b, command, variables...)))
 						profiled = min(profiled, nanoseconds(harness.Profiled(b, command, variables...)))
 					}

@@ -89,7 +89,7 @@ func addedPerCall(b *testing.B, mpi harness.MPI, rounds int) map[string]map[stri
 // The floor is a wrapper that only reads the tick counter twice.
 func BenchmarkCallAgainstFloor(b *testing.B) {
 	eachMPI(b, func(b *testing.B, mpi harness.MPI) {
-		added := addedPerCall(b, mpi, 9)
+		added := addedPerCall(b, mpi, 21)
 		floors := slices.Sorted(maps.Values(added["floor"]))
 		floor := floors[len(floors)/2]
 		b.ReportMetric(floor, "floor-ns")
@@ -106,7 +106,7 @@ func BenchmarkCallWithManySignaturesAndThreads(b *testing.B) {
 	for _, c := range []struct{ name, base, loaded string }{{"signatures", "few", "many"}, {"threads", "one", "two"}} {
 		b.Run(c.name, func(b *testing.B) {
 			command := []string{mpi.Launcher, "-n", "1", "--bind-to", "none", mpi.Build(b, "costs.c"), c.name}
-			results := takeTurns(b, 5, command, map[string]string{"goipm": harness.Preload()}, readPrinted)
+			results := takeTurns(b, 11, command, map[string]string{"goipm": harness.Preload()}, readPrinted)
 			added := func(name string) float64 { return results["goipm"].best(name) - results["bare"].best(name) }
 			b.ReportMetric(added(c.base), c.base+"-ns")
 			b.ReportMetric(added(c.loaded)/added(c.base), c.loaded+"/"+c.base)
@@ -213,7 +213,7 @@ func BenchmarkLAMMPSMelt32000Atoms(b *testing.B) {
 
 func BenchmarkHPCC(b *testing.B) {
 	input := editedCopy(b, "/usr/share/doc/hpcc/examples/_hpccinf.txt", "2            Ps", "1            Ps")
-	script := `cp "$0" hpccinf.txt && start=$(date +%s%N) && "$@" && grep -q Success=1 hpccoutf.txt && echo took $(($(date +%s%N) - start))`
+	script := `cp "$0" hpccinf.txt && start=$(date +%s%N) && "$@" && grep -q Success=1 hpccoutf.txt && echo hpcc took $(($(date +%s%N) - start))`
 	command := append([]string{"sh", "-c", script, input}, harness.OpenMPI().Launch(2, harness.Need(b, "hpcc"))...)
-	measureApplication(b, 8, command, func(run *harness.Run) float64 { return numberAfter(b, run.Stdout, "\ntook") })
+	measureApplication(b, 8, command, func(run *harness.Run) float64 { return numberAfter(b, run.Stdout, "hpcc took") })
 }

@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 #include <time.h>
 
-enum { ROUNDS = 15, STEPS = 200000 };
+enum { ROUNDS = 120, STEPS = 25000 };
 static char buffer[1 << 17];
 static int rank;
 
