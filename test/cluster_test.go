@@ -221,7 +221,7 @@ func underSlurm(t *testing.T, script string, arguments ...string) *harness.Run {
 		harness.Need(t, program)
 	}
 	if os.Geteuid() != 0 {
-		t.Skip("Slurm's daemons need root")
+		harness.Missing(t, "root, which Slurm's daemons need,")
 	}
 	folder, err := os.MkdirTemp("", "slurm") //nolint:usetesting // a path with the name of the test is too long for a socket
 	if err != nil {

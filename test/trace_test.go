@@ -100,7 +100,7 @@ func TestTheReplayNamesEachWaitAndItsCause(t *testing.T) {
 func TestTheReplayAlignsClocksThatDiffer(t *testing.T) {
 	harness.Need(t, "unshare")
 	if harness.Bare(t, []string{"unshare", "--time", "true"}).Status != 0 {
-		t.Skip("this user may not make a time namespace")
+		harness.Missing(t, "the right to make a time namespace")
 	}
 	mpi := harness.OpenMPI()
 	shift := `exec unshare --time --monotonic $((OMPI_COMM_WORLD_RANK % 4 * 1000)) "$@"`
@@ -170,7 +170,7 @@ func TestATraceThatCannotGrowLeavesTheProfileWhole(t *testing.T) {
 	t.Run("a full disk", func(t *testing.T) {
 		private := []string{harness.Need(t, "unshare"), "--map-root-user", "--mount"}
 		if harness.Bare(t, append(private, "mount", "-t", "tmpfs", "none", ".")).Status != 0 {
-			t.Skip("this user may not mount a small file system")
+			harness.Missing(t, "the right to mount a small file system")
 		}
 		script := `mkdir small && mount -t tmpfs -o size=2m none small && IPM_LOGDIR=small "$@" && cp -r small/* .`
 		run := traced(t, append(append(private, "sh", "-c", script, "sh"), mpi.Case(t, "trace.c", "busy")...))

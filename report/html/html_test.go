@@ -256,6 +256,9 @@ func hugeJob() *analysis.Report {
 }
 
 func TestPageOf65536RanksIsUnder10MB(t *testing.T) {
+	if testing.Short() {
+		t.Skip("minutes under the race detector; make test runs it")
+	}
 	size := len(written(t, hugeJob()))
 	if t.Logf("%d bytes", size); size >= 10e6 {
 		t.Errorf("the page has %d bytes", size)

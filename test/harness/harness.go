@@ -54,9 +54,9 @@ func Preload() string {
 func Missing(t testing.TB, what string) {
 	t.Helper()
 	if os.Getenv("CI") != "" {
-		t.Fatalf("%s is missing: run make deps", what)
+		t.Fatalf("%s is missing; make deps installs the packages", what)
 	}
-	t.Skipf("%s is missing: run make deps", what)
+	t.Skipf("%s is missing; make deps installs the packages", what)
 }
 
 // Need returns the path of a program, or ends the test through Missing.
