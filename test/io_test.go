@@ -32,6 +32,9 @@ func underGoipmRun(t testing.TB, command []string, variables ...string) *harness
 // filesCase returns the command of a case of files.c, whose calls the compiler leaves as they are written.
 func filesCase(t testing.TB, name string, flags ...string) []string {
 	t.Helper()
+	if harness.Sanitized() {
+		flags = append([]string{"-DSANITIZED"}, flags...)
+	}
 	return []string{harness.Build(t, "gcc", "files.c", append([]string{"-fno-builtin", "-U_FORTIFY_SOURCE"}, flags...)...), name}
 }
 

@@ -257,7 +257,11 @@ __attribute__((constructor)) static void before_main(int count, char **arguments
 
 /* This runs before even the constructors of the libraries. */
 static void first_of_all(void) { close(open("/dev/null", O_RDONLY)); }
+#ifdef SANITIZED /* AddressSanitizer has no shadow memory that early */
+__attribute__((used, section(".init_array"))) static void (*first)(void) = first_of_all;
+#else
 __attribute__((used, section(".preinit_array"))) static void (*first)(void) = first_of_all;
+#endif
 
 __attribute__((destructor)) static void after_main(void) {
   if (around_main_file >= 0) put(around_main_file, 4);
