@@ -144,12 +144,7 @@ func startJob(t *testing.T, pmu *fakePMU, hpm, raplFolder string) *job {
 			}
 		}
 	}
-	store := &statefile.Memory{}
-	store.Add(event.SectionHeader, 0, statefile.SizeOf[event.Header]())
-	state, err := statefile.New(store)
-	if err != nil {
-		t.Fatal(err)
-	}
+	state := statefile.InMemory()
 	state.Header.Latest = event.Instant{Ticks: 1e9, Nanos: 1e9}
 	j := &job{T: t, Module: &Module{}, pmu: pmu, state: state}
 	j.start(&modules.Process{

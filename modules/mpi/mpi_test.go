@@ -27,15 +27,10 @@ type process struct {
 }
 
 func newProcess(t testing.TB) *process {
-	store := &statefile.Memory{}
-	store.Add(event.SectionHeader, 0, statefile.SizeOf[event.Header]())
-	state, err := statefile.New(store)
-	if err != nil {
-		t.Fatal(err)
-	}
+	state := statefile.InMemory()
 	state.Header.Latest = event.Instant{Ticks: 1, Nanos: 1e9}
 	p := &process{Module: &Module{}, state: state}
-	p.thread = statefile.As[event.Thread](store.Add(event.SectionThread, 0, statefile.SizeOf[event.Thread]()))
+	p.thread = statefile.As[event.Thread](state.Add(event.SectionThread, 0, statefile.SizeOf[event.Thread]()))
 	p.thread.Live = 1
 	p.Start(&modules.Process{State: state, NoteObjects: func() {}})
 	return p

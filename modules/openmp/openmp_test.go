@@ -19,12 +19,7 @@ import (
 // collection returns an empty state in which a tick is a second and the window ends at 100.
 func collection(t *testing.T) *modules.Collection {
 	t.Helper()
-	store := &statefile.Memory{}
-	store.Add(event.SectionHeader, 0, statefile.SizeOf[event.Header]())
-	state, err := statefile.New(store)
-	if err != nil {
-		t.Fatal(err)
-	}
+	state := statefile.InMemory()
 	state.Header.Latest = event.Instant{Ticks: 1, Nanos: 1e9}
 	rank := &profile.Rank{
 		Wall: 100, Job: profile.Job{Executable: "/app"}, Regions: make([]profile.Region, 1),

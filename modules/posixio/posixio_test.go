@@ -16,14 +16,9 @@ import (
 // collection has a clock of one tick a second, and returns the module's section too.
 func collection(t *testing.T) (*modules.Collection, []byte) {
 	t.Helper()
-	store := &statefile.Memory{}
-	store.Add(event.SectionHeader, 0, statefile.SizeOf[event.Header]())
-	state, err := statefile.New(store)
-	if err != nil {
-		t.Fatal(err)
-	}
+	state := statefile.InMemory()
 	state.Header.Latest = event.Instant{Ticks: 1, Nanos: 1e9}
-	return &modules.Collection{State: state, Rank: &profile.Rank{}}, store.Add(event.SectionIO, 0, statefile.SizeOf[iostate.State]())
+	return &modules.Collection{State: state, Rank: &profile.Rank{}}, state.Add(event.SectionIO, 0, statefile.SizeOf[iostate.State]())
 }
 
 func TestSharedPendingAndOverflowingCallsAllCount(t *testing.T) {

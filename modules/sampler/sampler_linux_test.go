@@ -21,12 +21,7 @@ import (
 
 func newState(t *testing.T) *statefile.State {
 	t.Helper()
-	store := &statefile.Memory{}
-	store.Add(event.SectionHeader, 0, statefile.SizeOf[event.Header]())
-	state, err := statefile.New(store)
-	if err != nil {
-		t.Fatal(err)
-	}
+	state := statefile.InMemory()
 	state.Note(settingsNote, settings{Rate: 100})
 	return state
 }

@@ -11,17 +11,12 @@ import (
 )
 
 func TestCostIsSummedOverThreadsAndFillIsTheFullestTables(t *testing.T) {
-	store := &statefile.Memory{}
-	store.Add(event.SectionHeader, 0, statefile.SizeOf[event.Header]())
-	state, err := statefile.New(store)
-	if err != nil {
-		t.Fatal(err)
-	}
+	state := statefile.InMemory()
 	*state.Header = event.Header{Latest: event.Instant{Ticks: 1, Nanos: 1e9}, Setup: 3, Dropped: 7}
 	for slot, signatures := range []int{1500, 10} {
-		statefile.As[event.Thread](store.Add(event.SectionThread, slot, statefile.SizeOf[event.Thread]())).Self = 2
+		statefile.As[event.Thread](state.Add(event.SectionThread, slot, statefile.SizeOf[event.Thread]())).Self = 2
 		table := hashtable.New(func() *hashtable.Chunk {
-			return statefile.As[hashtable.Chunk](store.Add(event.SectionTable, slot, statefile.SizeOf[hashtable.Chunk]()))
+			return statefile.As[hashtable.Chunk](state.Add(event.SectionTable, slot, statefile.SizeOf[hashtable.Chunk]()))
 		})
 		for i := range signatures {
 			table.At(table.Find(hashtable.Key{Context: 1, Resource: uint64(i)})).Count++

@@ -4,12 +4,20 @@ import (
 	"slices"
 	"sync"
 	"unsafe"
+
+	"goipm/record/event"
 )
 
 // Memory is a Store on the Go heap, for copies and for simulated ranks. The zero value is empty.
 type Memory struct {
 	mu       sync.Mutex
 	sections []Section
+}
+
+// InMemory returns a state on the Go heap that has only a zeroed header.
+func InMemory() *State {
+	store := &Memory{}
+	return &State{Store: store, Header: As[event.Header](store.Add(event.SectionHeader, 0, SizeOf[event.Header]()))}
 }
 
 // Add makes a zeroed section and returns its data.

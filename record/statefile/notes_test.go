@@ -4,22 +4,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"goipm/record/event"
 )
 
-func emptyState(t *testing.T) *State {
-	store := &Memory{}
-	store.Add(event.SectionHeader, 0, SizeOf[event.Header]())
-	state, err := New(store)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return state
-}
-
 func TestNotesComeBackInOrderAcrossSections(t *testing.T) {
-	state := emptyState(t)
+	state := InMemory()
 	want := []string{"two\nlines", strings.Repeat("x", 3*notesSection), "last"}
 	for _, text := range want {
 		state.Note("kind", text)
@@ -31,7 +19,7 @@ func TestNotesComeBackInOrderAcrossSections(t *testing.T) {
 }
 
 func TestNoteThatAKillCutShortIsNotRead(t *testing.T) {
-	state := emptyState(t)
+	state := InMemory()
 	state.Note("number", 1)
 	copy(state.notes, "number 23")
 	if got := Notes[int](state, "number"); !slices.Equal(got, []int{1}) {
