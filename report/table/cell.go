@@ -1,12 +1,14 @@
-// Package table holds tables of figures that print as text, as CSV and, through
-// package page, as HTML. It formats numbers for people and computes nothing.
+// Package table holds cells and tables as people read them: in a terminal and,
+// through package page, in HTML. It computes nothing. A report's tables are
+// built with goipm/internal/tabular, which lays them out as these.
 package table
 
 import (
-	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
+	"goipm/internal/number"
 	"goipm/report/profile"
 )
 
@@ -21,6 +23,7 @@ type Cell struct {
 	HasBar  bool   // Number is a fraction, and a page draws it as a bar too
 	Tone    Tone
 	Indent  int
+	Unit    string // of Number, for Exact: "s", "B", or "%" for a fraction
 }
 
 // Tone says whether a figure is good news. Colour never carries it alone.
@@ -54,67 +57,73 @@ func Text(text string) Cell { return Cell{Text: text} }
 func Code(text string) Cell { return Cell{Text: text, Code: true} }
 
 // NotMeasured returns the cell of a figure that is absent.
-func NotMeasured(reason string) Cell { return Cell{Text: "not measured", Absent: true, Hint: reason} }
+func NotMeasured(reason string) Cell {
+	return Cell{Text: number.NotMeasured, Absent: true, Hint: reason}
+}
 
-func numeric(number float64, text string) Cell {
-	if math.IsNaN(number) || math.IsInf(number, 0) {
+// numeric returns the cell of x, whose exact value is in the given unit.
+func numeric(x float64, text, unit string) Cell {
+	if math.IsNaN(x) || math.IsInf(x, 0) {
 		return Cell{}
 	}
-	return Cell{Text: text, Number: number, Numeric: true}
+	return Cell{Text: text, Number: x, Numeric: true, Unit: unit}
+}
+
+// Exact returns a figure with all its digits, such as "1,572,864 B", or "" if Text already has them.
+func (c Cell) Exact() string {
+	exact := number.Exact(c.Number)
+	switch {
+	case !c.Numeric || strings.TrimPrefix(c.Text, "~") == number.Plain(c.Number, number.ExactDigits):
+		return ""
+	case c.Unit == "%":
+		exact = number.Exact(100*c.Number) + "%"
+	case c.Unit != "":
+		exact += " " + c.Unit
+	}
+	if exact == strings.TrimPrefix(c.Text, "~") {
+		return ""
+	}
+	return exact
 }
 
 // Count returns a whole number with its thousands apart: "12,345".
-func Count[T ~int | ~int64](n T) Cell {
-	return numeric(float64(n), grouped(strconv.FormatInt(int64(n), 10)))
-}
+func Count[T ~int | ~int64](n T) Cell { return numeric(float64(n), number.Count(n), "") }
 
 // Whole returns x rounded to a whole number, as Count would write it.
-func Whole(x float64) Cell { return numeric(x, grouped(strconv.FormatFloat(x, 'f', 0, 64))) }
+func Whole(x float64) Cell { return numeric(x, number.Whole(x), "") }
 
 // ID returns a number that names something, such as a rank.
-func ID(n int) Cell { return numeric(float64(n), strconv.Itoa(n)) }
+func ID(n int) Cell { return numeric(float64(n), strconv.Itoa(n), "") }
 
 // Number returns a figure with at least three significant digits: "0.123", "12,345".
-func Number(x float64) Cell { return numeric(x, significant(x)) }
+func Number(x float64) Cell { return numeric(x, number.Short(x), "") }
 
 // Seconds returns a time in the unit that suits it: "1.25 ms".
 func Seconds[T ~float64](seconds T) Cell {
-	x := float64(seconds)
-	for _, unit := range []struct {
-		size float64
-		name string
-	}{{1e-9, "ns"}, {1e-6, "µs"}, {1e-3, "ms"}} {
-		if x != 0 && math.Abs(x) < 999.5*unit.size {
-			return numeric(x, significant(x/unit.size)+" "+unit.name)
-		}
-	}
-	return numeric(x, significant(x)+" s")
+	return numeric(float64(seconds), number.Seconds(seconds), "s")
 }
+
+// Hours returns a number of hours, for a column whose title names the unit.
+func Hours(hours float64) Cell { return numeric(hours, number.Hours(hours), "h") }
 
 // Bytes returns a size in binary units: "1.50 MiB". profile.Unknown reads "not measured".
 func Bytes[T ~int64 | ~float64](bytes T) Cell {
-	x := float64(bytes)
-	if x < 0 {
+	if bytes < 0 {
 		return NotMeasured("the log has no sizes for these calls")
 	}
-	units := []string{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"}
-	scaled := x
-	for scaled >= 1024 && len(units) > 1 {
-		scaled, units = scaled/1024, units[1:]
+	return numeric(float64(bytes), number.Bytes(bytes), "B")
+}
+
+// Bandwidth returns bytes per second in binary units: "1.50 GiB/s".
+func Bandwidth(rate float64) Cell {
+	if rate < 0 {
+		return Bytes(rate)
 	}
-	if scaled == math.Trunc(scaled) {
-		return numeric(x, fmt.Sprintf("%.0f %s", scaled, units[0]))
-	}
-	return numeric(x, significant(scaled)+" "+units[0])
+	return numeric(rate, number.Bandwidth(rate), "B/s")
 }
 
 // Percent returns a fraction as a percentage: "12.5%".
-func Percent(fraction float64) Cell {
-	if fraction > 0 && fraction < 0.0005 {
-		return numeric(fraction, "<0.1%")
-	}
-	return numeric(fraction, grouped(fmt.Sprintf("%.1f", 100*fraction))+"%")
-}
+func Percent(fraction float64) Cell { return numeric(fraction, number.Percent(fraction), "%") }
 
 // Share returns part as a percentage of whole, with a bar. It is empty if whole is 0.
 func Share[T ~int | ~int64 | ~float64](part, whole T) Cell {
@@ -143,33 +152,4 @@ func Efficiency(v profile.Value) Cell {
 }
 
 // Plural counts things in words: "1 rank", "1,024 ranks".
-func Plural[T ~int | ~int64](n T, thing string) string {
-	if n == 1 {
-		return "1 " + thing
-	}
-	return Count(n).Text + " " + thing + "s"
-}
-
-func significant(x float64) string {
-	switch size := math.Abs(x); {
-	case size == 0:
-		return "0"
-	case size >= 99.95:
-		return grouped(strconv.FormatFloat(x, 'f', 0, 64))
-	default:
-		return fmt.Sprintf("%#.3g", x)
-	}
-}
-
-// grouped puts commas between the thousands of a decimal number.
-func grouped(number string) string {
-	isDigit := func(i int) bool { return i >= 0 && i < len(number) && '0' <= number[i] && number[i] <= '9' }
-	end := 1
-	for isDigit(end) {
-		end++
-	}
-	for i := end - 3; isDigit(i - 1); i -= 3 {
-		number = number[:i] + "," + number[i:]
-	}
-	return number
-}
+func Plural[T ~int | ~int64](n T, thing string) string { return number.Plural(n, thing) }

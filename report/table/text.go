@@ -3,11 +3,11 @@ package table
 import (
 	"encoding/csv"
 	"io"
-	"strconv"
 	"strings"
 
 	"golang.org/x/text/width"
 
+	"goipm/internal/number"
 	"goipm/report/safetext"
 )
 
@@ -33,6 +33,9 @@ func (t *Table) String() string {
 	var out strings.Builder
 	if t.Title != "" {
 		out.WriteString(safetext.Line(t.Title) + "\n")
+	}
+	if strings.Join(t.Columns, "") == "" {
+		lines = lines[1:]
 	}
 	for _, line := range lines {
 		out.WriteString(strings.TrimRight(strings.Join(line, "  "), " ") + "\n")
@@ -100,10 +103,8 @@ func (t *Table) WriteCSV(w io.Writer) error {
 		record := make([]string, len(t.Columns))
 		for i, cell := range row {
 			switch {
-			case cell.Numeric && cell.Number == float64(int64(cell.Number)):
-				record[i] = strconv.FormatInt(int64(cell.Number), 10)
 			case cell.Numeric:
-				record[i] = strconv.FormatFloat(cell.Number, 'g', 9, 64)
+				record[i] = number.Plain(cell.Number, number.RowDigits)
 			case !cell.Absent:
 				record[i] = safetext.Cell(cell.Text)
 			}
