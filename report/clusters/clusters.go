@@ -19,7 +19,7 @@ const alike = 0.05
 // Cluster is ranks that behave alike. Its figures are seconds of each rank.
 type Cluster struct {
 	Ranks profile.RankSet
-	// Compute is outside MPI and file calls.
+	// Compute is outside MPI and, where they were measured, file calls.
 	Compute, MPI profile.Stat
 	// These are means over the ranks. Idle is the part of Compute in which the average thread had no work.
 	FileIO, Idle profile.Value
@@ -38,18 +38,22 @@ type member struct {
 	times [features]float64
 }
 
-// Of returns the job's clusters, the one that computed longest first.
+// Of returns the job's clusters, the one that computed longest first. There
+// are none where the time in MPI was not measured, since it would pass for computing.
 func Of(s *profile.Summary) []Cluster {
-	if len(s.Rows) == 0 {
+	if len(s.Rows) == 0 || s.MPIAbsent() != "" {
 		return nil
 	}
 	whole := pop.Compute(s, profile.Value{})
 	members := make([]member, len(s.Rows))
 	for i := range s.Rows {
 		row := &s.Rows[i]
-		t := pop.RankTimes(row, whole.MPIOnly)
+		t, inFiles := pop.RankTimes(row, whole.MPIOnly), row.FileIO
+		if !whole.FileIO.Known { // the ranks that have it would pass for a cluster
+			inFiles = 0
+		}
 		members[i] = member{row.Rank, [features]float64{
-			compute: float64(max(t.Work()-row.FileIO, 0)), mpi: float64(row.MPI), fileIO: float64(row.FileIO),
+			compute: float64(max(t.Work()-inFiles, 0)), mpi: float64(row.MPI), fileIO: float64(inFiles),
 			idle: float64(t.Work() - t.Useful()/profile.Seconds(t.Threads)),
 		}}
 	}

@@ -42,28 +42,31 @@ type Finding struct {
 type kind struct {
 	name, title, phrase string
 	find                func(*run) (Finding, losses)
+	// needs is the module without whose figures the evidence would be wrong, or "". A failure that
+	// leaves POP's loss unmeasured needs no mention, since there is then nothing to charge.
+	needs string
 }
 
 // kinds are in the order in which they draw on the losses: a specific cause before the general one.
 func kinds() []kind {
 	return []kind{
-		{"bad_binding", "Bad binding", "threads bound to too few CPUs", badBinding},
-		{"oversubscribed", "Oversubscribed CPUs", "oversubscription of the CPUs", oversubscribed},
-		{"shared_cpus", "CPUs shared with other processes", "sharing CPUs with other processes", sharedCPUs},
-		{"one_rank_io", "File I/O on few ranks", "waiting for the file I/O of few ranks", oneRankIO},
-		{"slow_host", "Slow host", "a slow host", slowHost},
-		{"load_imbalance", "Load imbalance", "load imbalance", loadImbalance},
-		{"excessive_polling", "Excessive polling", "excessive polling", excessivePolling},
-		{"late_sender", "Late sender", "waiting for late senders", lateSender},
-		{"late_receiver", "Late receiver", "waiting for late receivers", lateReceiver},
-		{"wait_at_collective", "Waiting at collectives", "waiting at collectives", waitAtCollective},
-		{"many_small_messages", "Many small messages", "the latency of many small messages", manySmallMessages},
-		{"transfer_bound", "Transfer bound", "data transfer", transferBound},
-		{"communication", "Time in MPI", "time in MPI", communication},
-		{"serial_region", "Serial region", "serial code between parallel regions", serialRegion},
-		{"openmp_imbalance", "OpenMP imbalance", "imbalance between OpenMP threads", openMPImbalance},
-		{"small_io", "Small file operations", "small file operations", smallIO},
-		{"startup", "Start-up dominates", "start-up", startup},
+		{"bad_binding", "Bad binding", "threads bound to too few CPUs", badBinding, profile.ModuleOpenMP},
+		{"oversubscribed", "Oversubscribed CPUs", "oversubscription of the CPUs", oversubscribed, profile.ModuleOpenMP},
+		{"shared_cpus", "CPUs shared with other processes", "sharing CPUs with other processes", sharedCPUs, profile.ModuleOpenMP},
+		{"one_rank_io", "File I/O on few ranks", "waiting for the file I/O of few ranks", oneRankIO, profile.ModuleIO},
+		{"slow_host", "Slow host", "a slow host", slowHost, ""},
+		{"load_imbalance", "Load imbalance", "load imbalance", loadImbalance, ""},
+		{"excessive_polling", "Excessive polling", "excessive polling", excessivePolling, ""},
+		{"late_sender", "Late sender", "waiting for late senders", lateSender, ""},
+		{"late_receiver", "Late receiver", "waiting for late receivers", lateReceiver, ""},
+		{"wait_at_collective", "Waiting at collectives", "waiting at collectives", waitAtCollective, ""},
+		{"many_small_messages", "Many small messages", "the latency of many small messages", manySmallMessages, ""},
+		{"transfer_bound", "Transfer bound", "data transfer", transferBound, ""},
+		{"communication", "Time in MPI", "time in MPI", communication, ""},
+		{"serial_region", "Serial region", "serial code between parallel regions", serialRegion, ""},
+		{"openmp_imbalance", "OpenMP imbalance", "imbalance between OpenMP threads", openMPImbalance, ""},
+		{"small_io", "Small file operations", "small file operations", smallIO, profile.ModuleIO},
+		{"startup", "Start-up dominates", "start-up", startup, ""},
 	}
 }
 
@@ -84,6 +87,9 @@ func Find(s *profile.Summary, efficiencies pop.Efficiencies, split waits.Split) 
 	r := newRun(s, efficiencies, split)
 	var found []Finding
 	for _, k := range kinds() {
+		if s.Failure(k.needs) != "" {
+			continue
+		}
 		finding, charge := k.find(r)
 		charge = charge.within(r.left)
 		// With a slow start the job's time is more than the window, of which POP's losses are shares.

@@ -184,7 +184,9 @@ func (p *Profile) Tree() (root *Node, withCallers float64) {
 
 // Absent says why a run has no samples; "" if it has some.
 func Absent(s *profile.Summary) string {
-	switch samples := &s.Samples; {
+	switch samples, failure := &s.Samples, s.Failure(profile.ModuleSampler); {
+	case failure != "":
+		return failure
 	case len(samples.Stacks) > 0:
 		return ""
 	case samples.Ranks == 0:

@@ -105,6 +105,9 @@ func Unseen(s *profile.Summary) string {
 	if s.Job.ByIPM() {
 		return "IPM's logs do not hold the useful time of threads"
 	}
+	if reason := s.Failure(profile.ModuleOpenMP); reason != "" {
+		return reason
+	}
 	for i := range s.Rows {
 		if reason := s.Rows[i].Unseen; reason != "" {
 			return reason
@@ -149,8 +152,8 @@ func Compute(s *profile.Summary, ideal profile.Value) Efficiencies {
 			e.withhold(unseen, Parallel) // "MPI only" would be 1.00 whatever the threads did
 		}
 	}
-	if s.MPIOff() {
-		e.withholdAll("IPM_MODULES switched the mpi module off")
+	if reason := s.MPIAbsent(); reason != "" {
+		e.withholdAll(reason)
 	}
 	return e
 }
@@ -211,6 +214,9 @@ func (e *Efficiencies) withhold(reason string, keys ...Key) {
 func unit(x float64) float64 { return min(max(x, 0), 1) }
 
 func fileShare(s *profile.Summary) profile.Value {
+	if reason := s.Failure(profile.ModuleIO, profile.ModuleMPI); reason != "" { // MPI-IO is the mpi module's
+		return profile.NotMeasured(reason)
+	}
 	inFiles := s.Stat(func(row *profile.Row) float64 { return float64(row.FileIO) }).Sum
 	wall := s.Stat(func(row *profile.Row) float64 { return float64(row.Wall) }).Sum
 	if wall <= 0 || inFiles == 0 && s.IO.Time.N == 0 {

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"goipm/internal/number"
 )
 
 // Counters is one rank's event counts, summed over its threads.
@@ -83,6 +85,7 @@ type CountersSummary struct {
 	Joules          map[string]float64 // by host
 	NoEnergy        string
 	RanksMeasured   int // that have a Counters record
+	RanksFailed     int // on which the module failed
 }
 
 // Tally is the sum of some Counts. It is in floating point because the cycles of a large job overflow an int64.
@@ -128,6 +131,8 @@ func (s *CountersSummary) Count(path, event string) (total, useful Value) {
 	event = s.Name(event)
 	whole, tally := s.Tallies[WholeRun][event], s.Tallies[path][event]
 	switch {
+	case s.RanksFailed > 0:
+		total = s.failure()
 	case whole == nil && s.RanksMeasured == 0:
 		total = NotMeasured("the run has no counters; they were off, or not built into IPM")
 	case whole == nil:
@@ -138,7 +143,7 @@ func (s *CountersSummary) Count(path, event string) (total, useful Value) {
 			total.Reason += "; on others, " + reason
 		}
 	case s.MissedShare() > mostMissed:
-		total = NotMeasured(fmt.Sprintf("%.0f%% of the threads' time was not counted", 100*s.MissedShare()))
+		total = NotMeasured(number.WholePercent(s.MissedShare()) + " of the threads' time was not counted")
 	case tally == nil:
 		total = NotMeasured("the counters were not read in this region")
 	case tally.Unseen > tally.Total/2:
@@ -149,6 +154,10 @@ func (s *CountersSummary) Count(path, event string) (total, useful Value) {
 		return Value{Number: tally.Total, Known: true, Estimate: rough}, Value{Number: tally.Useful, Known: true, Estimate: rough || tally.Mixed}
 	}
 	return total, total
+}
+
+func (s *CountersSummary) failure() Value {
+	return NotMeasured("the " + ModuleCounters + " module failed on " + number.Plural(s.RanksFailed, "rank"))
 }
 
 // mostMissed is the share of time that a count may lack and still pass as an estimate.
@@ -199,6 +208,8 @@ func (s *CountersSummary) GFlopsIn(path string, wall Seconds) Value {
 // Energy returns the joules that the processors and memory of the job's hosts used.
 func (s *CountersSummary) Energy(hosts int) Value {
 	switch {
+	case s.RanksFailed > 0:
+		return s.failure()
 	case len(s.Joules) == 0:
 		return NotMeasured(cmp.Or(s.NoEnergy, "the run did not read RAPL's counters"))
 	case len(s.Joules) < hosts:
@@ -215,6 +226,9 @@ func (s *CountersSummary) add(r *Rank) {
 	c := r.Counters
 	if c == nil {
 		s.Ranks++
+		if slices.Contains(r.Failed, ModuleCounters) {
+			s.RanksFailed++
+		}
 		return
 	}
 	one := CountersSummary{
@@ -291,6 +305,7 @@ func (s *CountersSummary) merge(other *CountersSummary) {
 	s.MaxWidth = max(s.MaxWidth, other.MaxWidth)
 	s.Ranks += other.Ranks
 	s.RanksMeasured += other.RanksMeasured
+	s.RanksFailed += other.RanksFailed
 	s.Counted += other.Counted
 	s.Missed += other.Missed
 	s.Threaded = s.Threaded || other.Threaded

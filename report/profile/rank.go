@@ -74,23 +74,26 @@ type Rank struct {
 	Unseen      string  // why threads may have computed unseen; "" if none did
 	GPU         string  // the GPU runtime that was loaded, or ""
 	Unfinished  bool    // the rank never reached the end of its window
-	MPIOff      bool    // the mpi module was switched off, so MPI is not measured
-	Journal     string  // the trace's folder, relative to the log's; "" without a trace
+	MPIOff      bool    // the mpi module was switched off or failed, so MPI is not measured
+	Journal     string  `module:"trace"` // the trace's folder, relative to the log's; "" without a trace
 
 	Regions  []Region // Regions[i].ID == i; the first is NoRegion
 	Objects  []Object
-	Sites    []Site // Sites[0] is the unknown site
-	Entries  []Entry
-	Pending  []Pending
-	Warnings []string // without the rank's number, so that equal ones merge
+	Sites    []Site    // Sites[0] is the unknown site
+	Entries  []Entry   `module:"mpi"`
+	Pending  []Pending `module:"mpi"`
+	Warnings []string  // without the rank's number, so that equal ones merge
 
-	// A module that was off, or saw nothing, leaves its record nil.
-	// The tag is all that the log needs to store one.
-	OpenMP   *OpenMP   `log:"openmp"`
-	IO       *IO       `log:"io"`
-	Counters *Counters `log:"counters"`
-	Samples  *Samples  `log:"samples"`
-	Self     *Self     `log:"self"`
+	// Failed names the modules that failed on this rank. Their figures are not measured, whatever the rank holds of them.
+	Failed []string `log:"failed"`
+
+	// A module that was off, or saw nothing, leaves its record nil. The log tag is
+	// all that the log needs to store one, and the module tag says whose failure voids it.
+	OpenMP   *OpenMP   `log:"openmp" module:"openmp"`
+	IO       *IO       `log:"io" module:"posixio"`
+	Counters *Counters `log:"counters" module:"counters"`
+	Samples  *Samples  `log:"samples" module:"sampler"`
+	Self     *Self     `log:"self" module:"self"`
 
 	// LoggedTeam is what a log of IPM says of the threads. It has no useful time.
 	LoggedTeam Team

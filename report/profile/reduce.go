@@ -29,8 +29,16 @@ const (
 
 // Add takes one rank into the summary. It keeps no reference to r.
 func (s *Summary) Add(r *Rank) {
+	if len(r.Failed) > 0 {
+		sound := *r
+		sound.DropFailed()
+		r = &sound
+	}
 	calls := r.Calls()
 	s.mergeJob(r.Job, r.Rank)
+	for _, module := range r.Failed {
+		s.addFailed(module, RanksOf(r.Rank))
+	}
 	s.Job.widen(r.Start, r.End)
 	s.addRow(r, calls)
 	for _, call := range calls {
@@ -67,6 +75,9 @@ func (s *Summary) Merge(other *Summary) {
 	s.Rows = mergeByRank(s.Rows, other.Rows, rowRank)
 	s.Pending = mergeByRank(s.Pending, other.Pending, pendingRank)
 	s.Truncated = s.Truncated || other.Truncated
+	for _, module := range slices.Sorted(maps.Keys(other.Failed)) {
+		s.addFailed(module, other.Failed[module])
+	}
 	for _, warning := range other.Warnings {
 		known := s.warning(warning.Text)
 		known.Ranks = known.Ranks.Union(warning.Ranks)

@@ -15,6 +15,8 @@ type Summary struct {
 	Truncated bool  // the log ended early
 	Warnings  []Warning
 	Pending   []RankPending
+	// Failed has, by module, the ranks on which it failed. The totals below lack those ranks: ask Failure before showing one.
+	Failed map[string]RankSet
 
 	Calls   map[string]*CallTotal    // MPI calls by name
 	Regions map[string]*RegionTotal  // by path: the names from the top, joined by RegionSeparator
@@ -220,7 +222,7 @@ func (s *Summary) Hosts() int {
 }
 
 // Notes returns what a reader must know before trusting the figures: that
-// ranks are missing or did not finish, and then the Warnings. Reports show
+// ranks are missing or did not finish, that modules failed, and then the Warnings. Reports show
 // these, and not Warnings alone.
 func (s *Summary) Notes() []string {
 	var notes []string
@@ -234,6 +236,7 @@ func (s *Summary) Notes() []string {
 	if ranks := s.Ranks(func(row *Row) bool { return row.Unfinished }); len(ranks) > 0 {
 		notes = append(notes, Warning{"the job did not run to its end; the figures are those of the calls that had finished", ranks}.String())
 	}
+	notes = append(notes, s.failureNotes()...)
 	with := s.Ranks(func(row *Row) bool { return row.HasEntries })
 	if len(with) > 0 && slices.ContainsFunc(s.Rows, func(row Row) bool { return !row.HasEntries && row.Calls > 0 }) {
 		notes = append(notes, "the log has table entries only for "+with.Phrase()+"; message sizes, call sites and traffic cover no others")

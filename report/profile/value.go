@@ -1,6 +1,10 @@
 package profile
 
-import "fmt"
+import (
+	"fmt"
+
+	"goipm/internal/number"
+)
 
 // Value is a figure, or the reason why there is none. The zero Value is not measured.
 type Value struct {
@@ -11,10 +15,10 @@ type Value struct {
 }
 
 // Measured returns a known value.
-func Measured(number float64) Value { return Value{Number: number, Known: true} }
+func Measured(x float64) Value { return Value{Number: x, Known: true} }
 
 // Estimated returns a value that reports must label as an estimate.
-func Estimated(number float64) Value { return Value{Number: number, Known: true, Estimate: true} }
+func Estimated(x float64) Value { return Value{Number: x, Known: true, Estimate: true} }
 
 // NotMeasured returns the absence of a value.
 func NotMeasured(reason string) Value { return Value{Reason: reason} }
@@ -22,7 +26,7 @@ func NotMeasured(reason string) Value { return Value{Reason: reason} }
 // Text formats the number with a verb such as "%.2f", or says "not measured".
 func (v Value) Text(verb string) string {
 	if !v.Known {
-		return "not measured"
+		return number.NotMeasured
 	}
 	return fmt.Sprintf(verb, v.Number)
 }

@@ -102,6 +102,9 @@ const (
 
 // Estimate splits the job's MPI time.
 func Estimate(s *profile.Summary) Split {
+	if reason := s.MPIAbsent(); reason != "" {
+		return Split{Ideal: profile.NotMeasured(reason), Sites: map[profile.SiteCall]SiteSplit{}}
+	}
 	j := newJob(s)
 	split := Split{Sites: map[profile.SiteCall]SiteSplit{}}
 	causes := newCauses(s)
@@ -171,8 +174,6 @@ func obstacle(s *profile.Summary) string {
 	switch {
 	case s.Job.NoMPI:
 		return "the program does not use MPI"
-	case s.MPIOff():
-		return "the mpi module was off"
 	case len(s.Rows) == 0 || len(s.Rows) < s.Job.Size:
 		return "the profiles of some ranks are missing"
 	case bare > 0 && len(s.Timing.Ranks) == 0:
