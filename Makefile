@@ -3,7 +3,7 @@
 # make test         all tests;  make lint: the linters;  make bench: the benchmarks
 # make deps         what all of those need
 # make install      PREFIX=DIR, DESTDIR=DIR;  make dist: a tarball
-# MPICC="A B" names MPI compilers that are not on PATH.
+# MPICC="A B" names MPI compilers that are not on PATH, or folders that hold an mpi.h.
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
@@ -14,11 +14,14 @@ GO ?= go
 OBJCOPY ?= objcopy
 CFLAGS ?= -O2 -g
 
+# Last, so that it overrides a packager's -flto: objcopy cannot edit such objects, and code that is inlined across files
+# sees another caller.
+NO_LTO := -fno-lto
 # The shim reads handles and statuses through pointers of several types.
 ALL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -fPIC -fvisibility=hidden -fno-strict-aliasing -fno-plt -Wall -Wextra \
-	-Icshim/include -MMD -MP $(CPPFLAGS) $(CFLAGS)
+	-Icshim/include -MMD -MP $(CPPFLAGS) $(CFLAGS) $(NO_LTO)
 # nodelete: threads and exit handlers point into these libraries.
-ALL_LDFLAGS = -shared -pthread -Wl,-z,nodelete -Wl,-z,noexecstack -Wl,--build-id $(CFLAGS) $(LDFLAGS)
+ALL_LDFLAGS = -shared -pthread -Wl,-z,nodelete -Wl,-z,noexecstack -Wl,--build-id $(CFLAGS) $(LDFLAGS) $(NO_LTO)
 
 LIBRARY := $(BUILD)/lib/libgoipm.so
 PARTS := $(BUILD)/lib/goipm
@@ -47,7 +50,7 @@ $(LIBRARY): $(LOADER_OBJECTS) $(VERSION_SCRIPTS)
 
 # ---- A shim for each ABI ----
 
-FOUND_MPIS := $(shell sh mk/find-mpi.sh $(MPICC))
+FOUND_MPIS := $(shell CC="$(CC)" sh mk/find-mpi.sh $(MPICC))
 field = $(word $1,$(subst =, ,$2))
 SHIM_SOURCES := $(wildcard cshim/mpi/*.c)
 
@@ -72,15 +75,21 @@ $(OBJECTS)/%/other_wrappers_gen.c.o: ALL_CFLAGS += -O1 -fno-var-tracking
 # Go knows best what has changed, so it always runs; the file is replaced only if it differs.
 replace = if cmp -s $1.new $1; then :; else cp $1.new $1.tmp && mv $1.tmp $1; fi
 
-$(OBJECTS)/overlay.json: mk/overlay.sh $(shell $(GO) env GOROOT 2>/dev/null)/VERSION
+# Go refuses an overlay in its module cache, which is where an older Go puts the release that it fetches. So the core is
+# built through a link to the toolchain. ./... passes over a name with an underscore.
+GO_LINK := $(abspath $(OBJECTS))/_goroot
+CORE_GO = CGO_CFLAGS="$$($(GO) env CGO_CFLAGS) $(NO_LTO)" CGO_ENABLED=1 CC="$(CC)" GOROOT=$(GO_LINK) GOTOOLCHAIN=local $(GO_LINK)/bin/go
+
+# Each time, since no file's date tells that another toolchain is in use.
+$(OBJECTS)/overlay.json: FORCE
 	@mkdir -p $(@D)
-	GO=$(GO) sh mk/overlay.sh $(@D)
+	@GO=$(GO) sh mk/overlay.sh $(@D) $(GO_LINK)
 
 # Go's cache does not see the headers that cgo includes from other folders.
 HEADER_SUM = $(firstword $(shell cat cshim/include/goipm.h cshim/include/goipm_core.h cshim/include/goipm_state.h | cksum))
 
 $(OBJECTS)/core-go.a: $(OBJECTS)/overlay.json FORCE
-	@CGO_ENABLED=1 CC="$(CC)" $(GO) build -trimpath -buildmode=c-archive -overlay $< -gcflags=goipm/cmd/core=-D=/$(HEADER_SUM) -o $@.new ./cmd/core
+	@$(CORE_GO) build -trimpath -buildmode=c-archive -overlay $< -gcflags=goipm/cmd/core=-D=/$(HEADER_SUM) -o $@.new ./cmd/core
 	@$(call replace,$@)
 
 $(OBJECTS)/core.a: $(OBJECTS)/core-go.a
@@ -102,7 +111,7 @@ all: c-parts $(PARTS)/core.so $(COMMAND)
 	@echo "built the shim for the MPI 5 standard ABI"
 ifeq ($(FOUND_MPIS),)
 	@echo "no MPI was found, so neither Open MPI nor MPICH can be profiled: run make deps, or load your MPI's module," \
-		"or name its compiler with make MPICC=/path/to/mpicc" >&2
+		"or name its compiler or the folder of its mpi.h with make MPICC=/path/to/mpicc" >&2
 endif
 
 include $(wildcard mk/*.mk)

@@ -1,9 +1,17 @@
 #!/bin/sh
-# Usage: overlay.sh FOLDER
-# Writes FOLDER/overlay.json, for go build -overlay: three changes that make Go's runtime a quiet guest.
+# Usage: overlay.sh FOLDER LINK
+# Makes the absolute path LINK a link to Go's toolchain, and writes FOLDER/overlay.json, for go build -overlay with
+# GOROOT=LINK: three changes that make Go's runtime a quiet guest.
 set -eu
 folder=$(realpath "$1")
-runtime=$("${GO:-go}" env GOROOT)/src/runtime
+runtime=$2/src/runtime
+
+if ! "${GO:-go}" list -m >/dev/null; then
+  echo "$0: goipm needs Go $(sed -n 's/^go //p' go.mod) or later. Go 1.21 and later fetch it under GOTOOLCHAIN=auto;" \
+    "otherwise install it from https://go.dev/dl, and put it on PATH or name it with make GO=/path/to/go" >&2
+  exit 1
+fi
+ln -sfn "$("${GO:-go}" env GOROOT)" "$2"
 
 # patch FILE CHANGED-LINES SED-SCRIPT
 patch() {

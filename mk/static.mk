@@ -3,7 +3,7 @@
 ARCHIVE := $(BUILD)/lib/libgoipm.a
 LINKED := $(OBJECTS)/static
 LINKED_SHIMS := $(SHIMS:$(PARTS)/%.so=$(LINKED)/%.o)
-join_objects = mkdir -p $(@D) && $(CC) -r -nostdlib $^ -o $@
+join_objects = mkdir -p $(@D) && $(CC) $(NO_LTO) -r -nostdlib $^ -o $@
 
 # What forward.c does is for launchers, and static/limits.c stands in for the file interposers.
 $(LINKED)/loader.o: $(filter-out %/forward.c.o $(OBJECTS)/io/%,$(LOADER_OBJECTS))
@@ -16,7 +16,7 @@ $(foreach shim,$(LINKED_SHIMS),$(eval $(shim): $(SHIM_OBJECTS_$(shim:$(LINKED)/m
 
 $(ARCHIVE): mk/static.sh $(LINKED)/loader.o $(LINKED)/core.o $(LINKED)/dl.c.o $(LINKED)/limits.c.o $(LINKED_SHIMS)
 	@mkdir -p $(PARTS)
-	CC="$(CC)" OBJCOPY="$(OBJCOPY)" sh mk/static.sh $(LINKED)
+	CC="$(CC) $(NO_LTO)" OBJCOPY="$(OBJCOPY)" sh mk/static.sh $(LINKED)
 	cp $(LINKED)/link.options $(PARTS)
 	rm -f $@ && $(AR) rcs $@ $(LINKED)/goipm.o
 

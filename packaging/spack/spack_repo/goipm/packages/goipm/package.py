@@ -1,3 +1,6 @@
+import os
+from typing import List
+
 from spack_repo.builtin.build_systems.makefile import MakefilePackage
 
 from spack.package import *
@@ -21,17 +24,20 @@ class Goipm(MakefilePackage):
     depends_on("mpi@3:", type="build")
 
     @property
-    def build_targets(self):
-        return [f"MPICC={self.spec['mpi'].mpicc}"]
+    def build_targets(self) -> List[str]:
+        # An MPI without wrappers, such as cray-mpich~wrappers, gives the plain compiler or none.
+        mpi = self.spec["mpi"]
+        folders = [os.path.dirname(header) for header in find(mpi.prefix.include, "mpi.h")]
+        return ["MPICC=" + " ".join([getattr(mpi, "mpicc", ""), *folders]).strip()]
 
     @property
-    def install_targets(self):
+    def install_targets(self) -> List[str]:
         return [*self.build_targets, f"PREFIX={self.prefix}", "install"]
 
-    def setup_build_environment(self, env):
+    def setup_build_environment(self, env: EnvironmentModifications) -> None:
         env.set("GOTOOLCHAIN", "local")
 
-    def setup_run_environment(self, env):
+    def setup_run_environment(self, env: EnvironmentModifications) -> None:
         env.set("GOIPM_ROOT", self.prefix)
         env.set("IPM_ONLY_MPI", "1")
         env.append_path("LD_PRELOAD", self.prefix.lib.join("libgoipm.so"))
