@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"goipm/internal/atomicfile"
 	"goipm/report/profile"
 	"goipm/report/symbols"
 	"goipm/report/waitfor"
@@ -61,12 +62,11 @@ func merge(out io.Writer, sources []string, scratch string) error {
 	if err != nil {
 		return err
 	}
-	spool, err := os.CreateTemp(scratch, ".goipm-*.tmp")
+	spool, err := atomicfile.Create(scratch, 0o600)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(spool.Name()) //nolint:errcheck // nothing more could be done
-	defer spool.Close()           //nolint:errcheck // it has been read back by then
+	defer spool.Discard()
 	var summary profile.Summary
 	var graph waitfor.Graph
 	var offset int64

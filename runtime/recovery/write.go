@@ -1,7 +1,7 @@
 package recovery
 
 import (
-	"bufio"
+	"cmp"
 	"compress/gzip"
 	"errors"
 	"fmt"
@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"goipm/internal/atomicfile"
 	"goipm/report/xmllog"
 )
 
@@ -104,25 +105,13 @@ func checkOwner(path, cookie string) error {
 	return fmt.Errorf("%s exists, and is not a log of run %s: choose another name with -o, or another job with --job", path, cookie)
 }
 
-// replace writes a file under a temporary name, and then gives it its own.
+// replace writes a file whole or not at all, and compresses one that is named so.
 func replace(path string, write func(io.Writer) error) error {
-	file, err := os.OpenFile(filepath.Join(filepath.Dir(path), fmt.Sprintf(".goipm-%016x.tmp", rand.Uint64())),
-		os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return errors.Unwrap(err) // the temporary name means nothing to the user
-	}
-	defer os.Remove(file.Name()) //nolint:errcheck // it is gone unless something failed
-	buffer := bufio.NewWriter(file)
-	if strings.HasSuffix(path, ".gz") {
-		packer := gzip.NewWriter(buffer)
-		err = errors.Join(write(packer), packer.Close())
-	} else {
-		err = write(buffer)
-	}
-	for _, step := range []error{err, buffer.Flush(), file.Close()} {
-		if step != nil {
-			return step
+	return atomicfile.Write(path, 0o666, func(out io.Writer) error {
+		if !strings.HasSuffix(path, ".gz") {
+			return write(out)
 		}
-	}
-	return os.Rename(file.Name(), path)
+		packer := gzip.NewWriter(out)
+		return cmp.Or(write(packer), packer.Close())
+	})
 }
