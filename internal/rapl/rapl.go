@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -34,21 +35,22 @@ type zone struct {
 // Open finds the zones under folder and reads them once. Its error is a reason for people.
 func Open(folder string) (*Meter, error) {
 	meter := &Meter{}
-	entries, _ := procfile.Names(folder)
+	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
+		place := filepath.Join(folder, entry.Name())
 		// AMD's zones have this name too. Those of intel-rapl-mmio repeat them.
-		if !strings.HasPrefix(entry, "intel-rapl:") {
+		if !strings.HasPrefix(entry.Name(), "intel-rapl:") {
 			continue
 		}
-		name, _ := procfile.Text(filepath.Join(folder, entry, "name"))
+		name, _ := procfile.Text(filepath.Join(place, "name"))
 		if !strings.HasPrefix(name, "package") && name != "dram" {
 			continue
 		}
-		limit, err := procfile.Number(filepath.Join(folder, entry, "max_energy_range_uj"))
+		limit, err := procfile.Number(filepath.Join(place, "max_energy_range_uj"))
 		if err != nil {
 			return nil, explain(err)
 		}
-		meter.zones = append(meter.zones, zone{file: filepath.Join(folder, entry, "energy_uj"), limit: limit})
+		meter.zones = append(meter.zones, zone{file: filepath.Join(place, "energy_uj"), limit: limit})
 	}
 	if len(meter.zones) == 0 {
 		return nil, errors.New("this machine has no RAPL energy counters")

@@ -2,8 +2,7 @@ package counters
 
 import (
 	"sync"
-
-	"golang.org/x/sys/unix"
+	"time"
 
 	"goipm/internal/rapl"
 )
@@ -29,11 +28,10 @@ func (m *meter) open() {
 	}
 }
 
-// watch reads the counters before they can wrap twice. time.Sleep would start Go's poller.
+// watch reads the counters before they can wrap twice.
 func (m *meter) watch() {
-	interval := unix.NsecToTimespec(rapl.Interval.Nanoseconds())
 	for goOn := true; goOn; goOn = m.read() {
-		_ = unix.Nanosleep(&interval, nil)
+		time.Sleep(rapl.Interval)
 	}
 }
 

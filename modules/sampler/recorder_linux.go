@@ -31,18 +31,18 @@ type recorder struct {
 	process *modules.Process
 	rate    int // 0 if the module is off
 
-	mu        sync.Mutex
-	code      perfevent.Code
-	table     *table // nil except while sampling
-	streams   []*stream
-	slots     map[uint32]*stream
-	waiting   []*event.Thread // attached before sampling began
-	main      *event.Thread
-	strangers strangers
-	rules     *unwind.Code
-	buffer    [largestRecord/8 + 1]uint64
-	stack     [deepest]uint64
-	sample    sample
+	mu      sync.Mutex
+	code    perfevent.Code
+	table   *table // nil except while sampling
+	streams []*stream
+	slots   map[uint32]*stream
+	waiting []*event.Thread // attached before sampling began
+	main    *event.Thread
+	others  threadList
+	rules   *unwind.Code
+	buffer  [largestRecord/8 + 1]uint64
+	stack   [deepest]uint64
+	sample  sample
 }
 
 // stream is the samples of one thread.
@@ -100,7 +100,7 @@ func (r *recorder) Open(main *event.Thread) {
 		}
 	}
 	r.waiting = nil
-	r.strangers.list(true)
+	r.others.list(true)
 	for _, s := range r.streams {
 		s.skipTo(s.head())
 	}

@@ -46,7 +46,7 @@ func (m *Module) Collect(c *modules.Collection) {
 			Cut: l.Flags&isCut != 0, Thread: c.State.ThreadNumber(uint32(l.Thread)),
 			Count: int64(record[countWord]), Time: profile.Seconds(record[nanosWord]) / 1e9,
 		}
-		if l.Flags&isStranger != 0 {
+		if l.Flags&hasNoSlot != 0 {
 			stack.Thread = slots + int(l.Thread)
 		}
 		if int(l.Region) < len(c.Rank.Regions) {

@@ -35,8 +35,8 @@ type label struct {
 const (
 	isRecord = 1 << iota
 	isCut
-	isInMPI    // in Call
-	isStranger // Thread numbers the threads that have no slot
+	isInMPI   // in Call
+	hasNoSlot // Thread numbers the threads that have no slot
 )
 
 const (

@@ -1,6 +1,7 @@
 package sampler
 
 import (
+	"os"
 	"runtime"
 	"slices"
 	"strconv"
@@ -8,8 +9,6 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"goipm/internal/procfile"
 )
 
 const (
@@ -37,7 +36,7 @@ func (r *recorder) watch() {
 		}
 		unlooked = unlooked%longestNap + nap
 		interval := unix.NsecToTimespec(nap.Nanoseconds())
-		_ = unix.Nanosleep(&interval, nil) // time.Sleep would start Go's poller
+		_ = unix.Nanosleep(&interval, nil) // time.Sleep would wake a second thread each time, to hand this one its turn
 	}
 }
 
@@ -59,23 +58,23 @@ func (r *recorder) round(look bool) time.Duration {
 	return max(nap, time.Millisecond)
 }
 
-// look ends the streams of threads that have ended, and starts some for busy strangers.
+// look ends the streams of threads that have ended, and starts some for busy threads that have none.
 func (r *recorder) look() {
 	for _, s := range slices.Backward(r.streams) {
 		if _, alive := cpuTime(s.tid); !alive {
 			r.end(s)
 		}
 	}
-	r.strangers.list(false)
+	r.others.list(false)
 	self := unix.Gettid()
-	for i := range r.strangers.threads {
-		t := &r.strangers.threads[i]
+	for i := range r.others.threads {
+		t := &r.others.threads[i]
 		now, alive := cpuTime(t.tid)
-		r.strangers.stale = r.strangers.stale || !alive
+		r.others.stale = r.others.stale || !alive
 		if used := now - t.used; alive && used >= busy && t.tid != self && r.streamOf(t.tid) == nil {
 			if s := r.newStream(t.tid); s != nil {
-				s.label = label{Thread: r.strangers.adopted % 4096, Region: uint16(atomic.LoadUint32(&r.main.Region)), Flags: isStranger}
-				r.strangers.adopted++
+				s.label = label{Thread: r.others.adopted % 4096, Region: uint16(atomic.LoadUint32(&r.main.Region)), Flags: hasNoSlot}
+				r.others.adopted++
 			}
 			r.table.totals.Lost += uint64(used.Seconds() * float64(r.rate))
 		}
@@ -83,21 +82,21 @@ func (r *recorder) look() {
 	}
 }
 
-// strangers is the threads of the process, among which are those of pools that know nothing of MPI or OpenMP.
-type strangers struct {
-	threads []stranger
+// threadList is the threads of the process, among which are those of pools that know nothing of MPI or OpenMP.
+type threadList struct {
+	threads []listedThread
 	links   uint64 // of the folder of threads, which has one for each
 	stale   bool
 	adopted uint16
 }
 
-type stranger struct {
+type listedThread struct {
 	tid  int
 	used time.Duration
 }
 
 // list brings the threads up to date. With fromNow, the time that they have used so far is forgotten.
-func (s *strangers) list(fromNow bool) {
+func (s *threadList) list(fromNow bool) {
 	const folder = "/proc/self/task"
 	var status unix.Stat_t
 	if unix.Stat(folder, &status) != nil || uint64(status.Nlink) == s.links && !s.stale && !fromNow { //nolint:unconvert // 32 bits on aarch64
@@ -105,13 +104,13 @@ func (s *strangers) list(fromNow bool) {
 	}
 	known := s.threads
 	s.threads, s.links, s.stale = nil, uint64(status.Nlink), false //nolint:unconvert // likewise
-	names, _ := procfile.Names(folder)
-	for _, name := range names {
-		var t stranger
-		t.tid, _ = strconv.Atoi(name)
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		var t listedThread
+		t.tid, _ = strconv.Atoi(entry.Name())
 		if fromNow {
 			t.used, _ = cpuTime(t.tid)
-		} else if i := slices.IndexFunc(known, func(k stranger) bool { return k.tid == t.tid }); i >= 0 {
+		} else if i := slices.IndexFunc(known, func(k listedThread) bool { return k.tid == t.tid }); i >= 0 {
 			t = known[i]
 		}
 		s.threads = append(s.threads, t)
