@@ -6,16 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
-	"strings"
-	"sync"
 
 	"github.com/klauspost/compress/gzip"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/transform"
 )
 
 const (
@@ -74,8 +68,8 @@ func decode(input io.Reader) (*decoded, error) {
 				return nil, errors.New("the gzip data are damaged or cut off at their start")
 			}
 			// Peek has used up the error, which a reader that failed gives again.
-			d.Reader, err = transcode(buffered, head)
-			return d, err
+			d.Reader = transform.NewReader(buffered, unicode.BOMOverride(transform.Nop))
+			return d, packed(head)
 		}
 		z, err := gzip.NewReader(buffered)
 		if err != nil {
@@ -86,45 +80,21 @@ func decode(input io.Reader) (*decoded, error) {
 	}
 }
 
-var declaration = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\s*<\?xml[^>]*\sencoding\s*=\s*["']([^"'>]{1,40})["']`)
-})
-
-func transcode(text io.Reader, head []byte) (io.Reader, error) {
+// packed names the archives that are not read, and how to open them.
+func packed(head []byte) error {
 	for _, other := range []struct{ magic, name, tool string }{
 		{"BZh", "compressed with bzip2", "bzcat"}, {"\xfd7zXZ", "compressed with xz", "xzcat"},
 		{"\x28\xb5\x2f\xfd", "compressed with zstd", "zstdcat"}, {"PK\x03\x04", "a zip archive", "unzip -p"},
 	} {
 		if bytes.HasPrefix(head, []byte(other.magic)) {
-			return nil, fmt.Errorf("the file is %s; unpack it first, or pipe it in: %s FILE | goipm parse -", other.name, other.tool)
+			return fmt.Errorf("the file is %s; unpack it first, or pipe it in: %s FILE | goipm parse -", other.name, other.tool)
 		}
 	}
 	const tarMagicAt = 257
 	if len(head) > tarMagicAt && bytes.HasPrefix(head[tarMagicAt:], []byte("ustar")) && head[tarMagicAt-1] == 0 {
-		return nil, errors.New("the file is a tar archive; unpack it first")
+		return errors.New("the file is a tar archive; unpack it first")
 	}
-	for _, wide := range []struct {
-		mark, bare string
-		encoding   encoding.Encoding
-	}{
-		{"\xff\xfe\x00\x00", "<\x00\x00\x00", utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)},
-		{"\x00\x00\xfe\xff", "\x00\x00\x00<", utf32.UTF32(utf32.BigEndian, utf32.UseBOM)},
-		{"\xff\xfe", "<\x00", unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)},
-		{"\xfe\xff", "\x00<", unicode.UTF16(unicode.BigEndian, unicode.UseBOM)},
-	} {
-		if bytes.HasPrefix(head, []byte(wide.mark)) || bytes.HasPrefix(head, []byte(wide.bare)) {
-			return wide.encoding.NewDecoder().Reader(text), nil
-		}
-	}
-	// The reader itself tells UTF-8 from Latin-1, by the bytes. An encoding that
-	// we do not know still has its markup and figures in ASCII, as the match shows.
-	if match := declaration().FindSubmatch(head); match != nil && !strings.HasPrefix(strings.ToLower(string(match[1])), "utf") {
-		declared, err := htmlindex.Get(string(match[1]))
-		if name, _ := htmlindex.Name(declared); err == nil && declared != charmap.Windows1252 && declared != encoding.Replacement && !strings.HasPrefix(name, "utf") {
-			return declared.NewDecoder().Reader(text), nil
-		}
-	}
-	return text, nil
+	return nil
 }
 
 // A readError is the file system's, as opposed to one in the data.

@@ -1,5 +1,5 @@
 // Package sheet reads small tables as people type them and spreadsheets save
-// them: in any usual encoding, with any usual separator and decimal mark. Where a
+// them: in UTF-8, UTF-16 or Windows-1252, with any usual separator and decimal mark. Where a
 // value could mean two things, it says so and does not guess.
 package sheet
 
@@ -11,15 +11,19 @@ import (
 	"io"
 	"regexp"
 	"strings"
-	"unicode/utf8"
+	"unicode"
 
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/net/html/charset"
 	"golang.org/x/text/unicode/norm"
 )
 
 // MaxBytes is the largest file that is read.
 const MaxBytes = 4 << 20
+
+// A cell takes far more memory than its text.
+const mostLines, mostCells = 20_000, 1_000_000
+
+const separators = "\t;,| "
 
 // Cell is one value, without the space around it.
 type Cell struct {
@@ -52,7 +56,7 @@ func Read(r io.Reader, isHeader func([]Cell) bool) (*Sheet, error) {
 		return nil, err
 	}
 	var turned *Sheet
-	for _, separator := range "\t;,| " {
+	for _, separator := range separators {
 		rows := split(text, separator)
 		for i, row := range rows {
 			if isHeader(row) {
@@ -63,6 +67,9 @@ func Read(r io.Reader, isHeader func([]Cell) bool) (*Sheet, error) {
 			turned = &Sheet{Header: columns[0], Rows: columns[1:], Separator: separator}
 		}
 	}
+	if turned == nil && strings.Contains(text, "\x00") {
+		return nil, errors.New("it is no text, or is in UTF-32, or in UTF-16 without a byte-order mark; save it as CSV in UTF-8")
+	}
 	if turned == nil {
 		return nil, ErrNoHeader
 	}
@@ -71,26 +78,28 @@ func Read(r io.Reader, isHeader func([]Cell) bool) (*Sheet, error) {
 
 func decode(raw []byte) (string, error) {
 	starts := func(prefix string) bool { return bytes.HasPrefix(raw, []byte(prefix)) }
-	from := unicode.UTF8BOM
 	switch {
 	case starts("PK\x03\x04") || starts("\xd0\xcf\x11\xe0"):
 		return "", errors.New("it is a spreadsheet's own file; save it as CSV")
 	case len(raw) > MaxBytes:
 		return "", fmt.Errorf("it is larger than %d MiB, too large for a table of runs", MaxBytes>>20)
-	case starts("\xff\xfe") || starts("\xfe\xff") || len(raw) > 1 && raw[0] != 0 && raw[1] == 0:
-		from = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	case starts("\x00"):
-		from = unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
-	case !utf8.Valid(raw):
-		from = charmap.Windows1252
 	}
-	decoded, err := from.NewDecoder().Bytes(raw)
+	// The library looks at only a kilobyte, and ASCII tells it nothing.
+	encoding, _, _ := charset.DetermineEncoding(bytes.TrimLeftFunc(raw, func(r rune) bool { return r <= unicode.MaxASCII }), "text/csv")
+	decoded, err := encoding.NewDecoder().Bytes(raw)
 	if err != nil {
 		return "", err
 	}
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x1a", "", "\u200b", "", "\ufeff", "").Replace(string(decoded))
 	if strings.TrimSpace(text) == "" {
 		return "", errors.New("it is empty")
+	}
+	cells := 0
+	for _, separator := range separators {
+		cells = max(cells, strings.Count(text, string(separator)))
+	}
+	if cells > mostCells || strings.Count(text, "\n") > mostLines {
+		return "", fmt.Errorf("it has more than %d lines or %d values, too large for a table of runs", mostLines, mostCells)
 	}
 	return text, nil
 }
