@@ -88,4 +88,4 @@ func execute(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int 
 	return 1
 }
 
-func main() { os.Exit(execute(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
+func main() { os.Exit(executeCapped(os.Args[1:])) }

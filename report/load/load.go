@@ -1,5 +1,6 @@
 // Package load turns log files into an analysed report. It deals with how a
-// log is stored: compression, encodings, and a run that lies in several files.
+// log is stored: compression, a byte-order mark, and a run that lies in several files.
+// It refuses a log whose report would take too much memory.
 package load
 
 import (
@@ -32,6 +33,9 @@ type Options struct {
 	Replaying     func(done, total int64) // the same for the replay
 	Visit         func(*profile.Rank)     // sees each rank as it is read; may be nil
 	Stdin         io.Reader               // nil for the process's own
+	// Large is called once, before the run takes more than some tens of MB. It may block, so that
+	// a caller who reads many runs at once holds only one large one. It may be nil.
+	Large func()
 }
 
 // Report reads one run: a log, "-" for stdin, or the files that its ranks wrote one by one.
@@ -72,6 +76,7 @@ type run struct {
 	options   Options
 	meter     meter
 	summer    summer
+	budget    budget
 	summary   *profile.Summary
 	notes     profile.Summary // holds only what is about no present rank
 	places    map[profile.SiteKey]xmllog.Place
@@ -101,6 +106,9 @@ func read(paths []string, options Options) (*run, error) {
 		return nil, err
 	}
 	r.annotate(r.summary)
+	if err := r.checkReport(r.summary); err != nil {
+		return nil, errors.New(safetext.Line(name(paths[0]) + ": " + err.Error()))
+	}
 	return r, nil
 }
 
@@ -115,10 +123,7 @@ func (r *run) readFiles(paths []string) error {
 		if errors.As(err, &pathError) {
 			err = pathError.Err
 		}
-		if path == Stdin {
-			path = "stdin"
-		}
-		named := errors.New(safetext.Line(path + ": " + err.Error()))
+		named := errors.New(safetext.Line(name(path) + ": " + err.Error()))
 		// A rank that was killed while it wrote its own file costs only that rank.
 		if !errors.Is(err, errNoRank) && !errors.Is(err, xmllog.ErrEmpty) {
 			return named
@@ -132,6 +137,13 @@ func (r *run) readFiles(paths []string) error {
 		return unusable
 	}
 	return nil
+}
+
+func name(path string) string {
+	if path == Stdin {
+		return "stdin"
+	}
+	return path
 }
 
 var errNoRank = errors.New("the log has no rank that can be used")
@@ -160,14 +172,15 @@ func (r *run) file(index int, path string) error {
 	if err != nil {
 		return err
 	}
-	reader, ranks := xmllog.NewReader(text), 0
+	var reader *xmllog.Reader
+	reader, ranks := xmllog.NewReader(watched{text, func() { r.expect(garbage * reader.Memory()) }}), 0
 	for ; ; ranks++ {
 		rank, err := reader.Next()
 		if errors.Is(err, io.EOF) {
 			break
 		}
 		if err == nil {
-			err = r.add(rank, index, path)
+			err = r.add(rank, reader.Memory(), index, path)
 		}
 		if err != nil {
 			return err
@@ -182,14 +195,18 @@ func (r *run) file(index int, path string) error {
 	r.notes.Truncated = r.notes.Truncated || reader.Truncated
 	for _, warning := range reader.Warnings {
 		slices.Sort(warning.Ranks)
+		if !slices.ContainsFunc(r.notes.Warnings, func(known profile.Warning) bool { return known.Text == warning.Text }) {
+			r.budget.notes += garbage * len(warning.Text)
+		}
 		r.notes.Warn(warning.Text, warning.Ranks...)
 	}
 	for key, place := range reader.Places {
-		if len(r.places) < profile.MaxPlaces {
+		if _, known := r.places[key]; !known && len(r.places) < profile.MaxPlaces {
 			r.places[key] = place
+			r.budget.notes += placeMemory(place)
 		}
 	}
-	return nil
+	return r.within(r.budget.notes)
 }
 
 func whyNoRank(reader *xmllog.Reader) error {
@@ -203,7 +220,7 @@ func whyNoRank(reader *xmllog.Reader) error {
 	}
 }
 
-func (r *run) add(rank *profile.Rank, file int, path string) error {
+func (r *run) add(rank *profile.Rank, memory, file int, path string) error {
 	if len(r.files) == 0 {
 		r.first, r.firstPath = rank.Job, path
 	}
@@ -225,11 +242,7 @@ func (r *run) add(rank *profile.Rank, file int, path string) error {
 			r.journal = filepath.Join(filepath.Dir(path), r.journal)
 		}
 	}
-	if r.options.Visit != nil {
-		r.options.Visit(rank)
-	}
-	r.summer.add(rank)
-	return nil
+	return r.sum(rank, memory)
 }
 
 // annotate adds to the sum of the ranks what is known only once all are read.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"fmt"
+	"io"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -78,33 +79,48 @@ func expectStencil(t *testing.T, r *analysis.Report, size int) {
 	}
 }
 
-func TestEveryEncodingGivesTheSameRun(t *testing.T) {
+func encoded(t *testing.T, e encoding.Encoding, declared, user string) string {
+	t.Helper()
+	log, err := e.NewEncoder().String(strings.NewReplacer("utf-8", declared, `username="user`, `username="`+user).Replace(logOf(pair()...)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return log
+}
+
+func TestUnicodeGivesTheSameRunWhateverIsDeclared(t *testing.T) {
 	for _, c := range []struct {
-		declared, user string
-		encoding       encoding.Encoding
+		declared string
+		encoding encoding.Encoding
 	}{
-		{"utf-8", "jörg", unicode.UTF8BOM},
-		{"iso-8859-1", "jörg", charmap.ISO8859_1},
-		{"iso-8859-1", "jörg", unicode.UTF8}, // as IPM writes it
-		{"utf-8", "jörg€", charmap.Windows1252},
-		{"utf-16", "jörg", unicode.UTF8},
-		{"no-such-encoding", "jorg", unicode.UTF8},
-		{"KOI8-R", "юрий", charmap.KOI8R},
-		{"Shift_JIS", "表計算", japanese.ShiftJIS},
-		{"iso-8859-1", "jörg", unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)}, // as PowerShell saves it
-		{"utf-16be", "jörg", unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)},
-		{"utf-32", "jörg", utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)},
+		{"utf-8", unicode.UTF8BOM},
+		{"iso-8859-1", unicode.UTF8}, // as IPM writes it
+		{"utf-16", unicode.UTF8},
+		{"no-such-encoding", unicode.UTF8},
+		{"iso-8859-1", unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)}, // as PowerShell saves it
+		{"utf-16", unicode.UTF16(unicode.BigEndian, unicode.UseBOM)},
 	} {
-		log, err := c.encoding.NewEncoder().String(strings.NewReplacer("utf-8", c.declared, `username="user`, `username="`+c.user).Replace(logOf(pair()...)))
-		if err != nil {
-			t.Fatal(err)
-		}
+		log := encoded(t, c.encoding, c.declared, "jörg表")
 		for _, content := range []string{log, compressed(log)} {
 			r := report(t, content)
-			if expectStencil(t, r, 2); r.Summary.Job.User != c.user {
+			if expectStencil(t, r, 2); r.Summary.Job.User != "jörg表" {
 				t.Errorf("%s as %s: the user is %q", c.encoding, c.declared, r.Summary.Job.User)
 			}
 		}
+	}
+}
+
+func TestNameThatIsNotUTF8KeepsItsBytesAndGetsAWarning(t *testing.T) {
+	for _, c := range []struct {
+		encoding   encoding.Encoding
+		user, want string
+	}{{charmap.ISO8859_1, "jörg", `j\xf6rg`}, {japanese.ShiftJIS, "あい", `\x82\xa0\x82\xa2`}} {
+		r := report(t, encoded(t, c.encoding, "iso-8859-1", c.user))
+		if notes := r.Summary.Notes(); r.Summary.Job.User != c.want || len(notes) != 1 || !strings.Contains(notes[0], "iconv") {
+			t.Errorf("%s: the user is %q, and the notes are %q", c.encoding, r.Summary.Job.User, notes)
+		}
+		r.Summary.Warnings = nil
+		expectStencil(t, r, 2)
 	}
 }
 
@@ -170,14 +186,17 @@ func TestTwoRunsAreNeverMixed(t *testing.T) {
 func TestWhatIsNoLogGetsOneLineWithTheCause(t *testing.T) {
 	log := logOf(pair()...)
 	for content, want := range map[string]string{
-		"":                                "empty",
-		" \n":                             "empty",
-		compressed(""):                    "empty",
-		"step 1\n##IPMv2.0.6####\n#\n":    "banner",
-		"<html><body/></html>":            "root element is <html>",
-		"<\x1b[2J/>":                      `<\x1b[2J>`,
-		`{"ranks": 2}`:                    "not XML",
-		"\x1f\x8b\x08":                    "gzip",
+		"":                             "empty",
+		" \n":                          "empty",
+		compressed(""):                 "empty",
+		"step 1\n##IPMv2.0.6####\n#\n": "banner",
+		"<html><body/></html>":         "root element is <html>",
+		"<\x1b[2J/>":                   `<\x1b[2J>`,
+		`{"ranks": 2}`:                 "not XML",
+		"\x1f\x8b\x08":                 "gzip",
+		encoded(t, unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), "utf-16be", "a"): "save it as UTF-8",
+		encoded(t, utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), "utf-32", "a"):         "save it as UTF-8",
+		encoded(t, utf32.UTF32(utf32.BigEndian, utf32.UseBOM), "utf-32", "a"):            "save it as UTF-8",
 		"BZh91AY":                         "bzip2",
 		"<ipm_job_profile/>":              "no <task>",
 		log[:strings.Index(log, "<hash")]: "cut off",
@@ -228,5 +247,40 @@ func TestMemoryThatIPMCopiedFromRank0IsNotMeasured(t *testing.T) {
 	}
 	if stat, known := report(t, strings.Replace(byIPM, `gbyte="0.25"`, `gbyte="0.5"`, 1)).Summary.Memory(); !known || stat.Sum != 0.75*(1<<30) {
 		t.Errorf("memory is %+v", stat)
+	}
+}
+
+// busyRank has threads that each sent every size from 1 to 100,000 bytes once, to the other rank.
+func busyRank(threads int) io.Reader {
+	var log bytes.Buffer
+	log.WriteString(`<ipm_job_profile><task mpi_rank="0" mpi_size="2" goipm_format="1"><perf wtime="1e6" mtime="1"/><hash>`)
+	log.WriteString(`<hent call="MPI_Send" bytes="1" orank="1" count="1" flow="sends">nan 1 1</hent>`)
+	for i := range threads * 100_000 {
+		fmt.Fprintf(&log, `<hent call="MPI_Send" bytes="%d" orank="1" count="1" tid="%d" flow="sends">0.5 0.5 0.5</hent>`, 1+i%100_000, i/100_000)
+	}
+	log.WriteString("</hash></task></ipm_job_profile>")
+	return &log
+}
+
+func TestTableTooLargeToHoldIsSummedWithExactTotals(t *testing.T) {
+	const threads, sizes = 8, 100_000
+	large := 0
+	r, err := Report([]string{Stdin}, Options{Stdin: busyRank(threads), Traffic: true, Large: func() { large++ }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := profile.Link{From: 0, To: 1, Messages: threads * sizes, Bytes: threads * sizes * (sizes + 1) / 2}
+	if links := r.Traffic.Links(); len(links) != 1 || links[0] != want {
+		t.Errorf("the traffic is %v, want %v", links, want)
+	}
+	// 513 to 1,024 bytes.
+	if class := r.Summary.Sizes[profile.SizeClass{Call: "MPI_Send", Limit: 1024}]; class.Count != threads*512 || class.Time.Sum != threads*256 || class.Bytes != threads*256*(513+1024) {
+		t.Errorf("a class of size has %+v", class)
+	}
+	if notes := fmt.Sprint(r.Summary.Notes()); !strings.Contains(notes, "were summed") || !strings.Contains(notes, "impossible counts or times") || large != 1 {
+		t.Errorf("notes %s; told %d times that the run is large", notes, large)
+	}
+	if _, err := Report(saved(t, logOf(pair()...)), Options{Large: func() { t.Error("a small run was called large") }}); err != nil {
+		t.Fatal(err)
 	}
 }

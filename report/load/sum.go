@@ -6,13 +6,14 @@ import (
 	"goipm/report/profile"
 )
 
-// batchSize, in entries and ranks, makes the hand-over cheap and holds little memory.
-const batchSize = 4096
+// batchSize, in the bytes of rankMemory, makes the hand-over cheap and holds little memory.
+const batchSize = 4 << 20
 
 // A summer adds up ranks on a goroutine of its own, while the next are read.
 // A log too small to fill a batch starts none.
 type summer struct {
 	traffic *profile.Traffic // may be nil
+	links   int              // the most that it has
 	// parts each hold ranks that came in rising order; the last is being added to.
 	parts []*profile.Summary
 
@@ -22,9 +23,9 @@ type summer struct {
 	done    chan struct{}
 }
 
-func (s *summer) add(rank *profile.Rank) {
+func (s *summer) add(rank *profile.Rank, memory int) {
 	s.batch = append(s.batch, rank)
-	if s.size += 1 + len(rank.Entries) + len(rank.Sites) + len(rank.Regions); s.size < batchSize {
+	if s.size += memory; s.size < batchSize {
 		return
 	}
 	if s.batches == nil {
@@ -40,13 +41,19 @@ func (s *summer) add(rank *profile.Rank) {
 	s.batch, s.size = nil, 0
 }
 
-// finish ends the goroutine and returns the summary, which is nil if there was no rank.
-func (s *summer) finish() *profile.Summary {
+// wait ends the goroutine, and returns once parts hold every rank that was added.
+func (s *summer) wait() {
 	if s.batches != nil {
 		close(s.batches)
 		<-s.done
 	}
-	if s.sum(s.batch); len(s.parts) == 0 {
+	s.sum(s.batch)
+	s.batches, s.batch, s.size = nil, nil, 0
+}
+
+// finish returns the summary, which is nil if there was no rank.
+func (s *summer) finish() *profile.Summary {
+	if s.wait(); len(s.parts) == 0 {
 		return nil
 	}
 	for len(s.parts) > 1 {
@@ -59,6 +66,7 @@ func (s *summer) sum(batch []*profile.Rank) {
 	for _, rank := range batch {
 		if s.traffic != nil {
 			s.traffic.Add(rank)
+			s.links = min(s.links+peers(rank), profile.MaxLinks)
 		}
 		s.partFor(rank.Rank).Add(rank)
 	}

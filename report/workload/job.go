@@ -5,12 +5,14 @@ package workload
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
 	"goipm/report/load"
 	"goipm/report/pop"
 	"goipm/report/profile"
+	"goipm/report/table"
 )
 
 // Job is what is kept of one log. The cache holds it, so a change to it or to
@@ -40,14 +42,14 @@ type Use struct {
 	Seconds      float64
 }
 
-func readJob(path string) (*Job, error) {
-	r, err := load.Report([]string{path}, load.Options{})
+func readJob(path string, large func()) (*Job, error) {
+	r, err := load.Report([]string{path}, load.Options{Large: large})
 	if err != nil {
 		return nil, err
 	}
 	s, scheme := r.Summary, r.POP.Multiplicative
 	job := &Job{
-		Application: s.Job.Application(), User: s.Job.User, ID: s.Job.ID, Ranks: s.Size(), Cores: r.POP.CoresOfJob(s), Runtime: r.POP.Runtime,
+		Application: kept(s.Job.Application()), User: kept(s.Job.User), ID: kept(s.Job.ID), Ranks: s.Size(), Cores: r.POP.CoresOfJob(s), Runtime: r.POP.Runtime,
 		Parallel: scheme[pop.Parallel], Complete: s.Complete(), MPIOnly: r.POP.MPIOnly, Part: !s.Truncated && s.Rows[0].Rank > 0,
 		Print: xxhash.Sum64(fmt.Append(nil, s.Job.Cookie, s.Job.Start.UnixNano(), s.Rows[0].Rank, s.Rows[0].Host, s.Rows[0].Wall, s.Rows[0].MPI)),
 	}
@@ -66,13 +68,16 @@ func readJob(path string) (*Job, error) {
 		job.Cause = r.Findings[0].Title
 	}
 	for name, total := range s.Calls {
-		job.Calls = append(job.Calls, Use{Call: name, Count: total.Count, Bytes: total.Bytes, Seconds: total.Time.Sum})
+		job.Calls = append(job.Calls, Use{Call: kept(name), Count: total.Count, Bytes: total.Bytes, Seconds: total.Time.Sum})
 	}
 	for class, total := range s.Sizes {
-		job.Sizes = append(job.Sizes, Use{Call: class.Call, Limit: class.Limit, Count: total.Count, Bytes: total.Bytes, Seconds: total.Time.Sum})
+		job.Sizes = append(job.Sizes, Use{Call: kept(class.Call), Limit: class.Limit, Count: total.Count, Bytes: total.Bytes, Seconds: total.Time.Sum})
 	}
 	return job, nil
 }
+
+// kept bounds a name, and parts it from the longer text that it may have been cut from.
+func kept(name string) string { return strings.Clone(table.Shorten(name, 256)) }
 
 // Lost is the core hours that did no useful work; 0 if efficiency was not measured.
 func (j *Job) Lost() float64 {

@@ -31,6 +31,14 @@ type outcome struct {
 	err    error
 }
 
+// queued is a file that is being read.
+type queued struct {
+	outcome chan outcome
+	// turn is closed once all earlier files are summed. A log that takes much memory waits for
+	// that, so only one is held at a time, however many workers there are.
+	turn chan struct{}
+}
+
 // Scan adds the logs in a folder and in those below it. If ctx ends, it keeps
 // what it has read in the cache, and returns ctx's error.
 func (s *Summary) Scan(ctx context.Context, folder string, options Options) error {
@@ -47,7 +55,8 @@ func (s *Summary) Scan(ctx context.Context, folder string, options Options) erro
 	}
 	done := int64(0)
 	for pending := range read(ctx, folder, paths, old, cmp.Or(options.Workers, runtime.GOMAXPROCS(0))) {
-		o := <-pending
+		close(pending.turn)
+		o := <-pending.outcome
 		if path := filepath.Join(folder, o.Path); o.err != nil {
 			s.skip(path, o.err)
 		} else if o.Job != nil {
@@ -68,24 +77,24 @@ func (s *Summary) Scan(ctx context.Context, folder string, options Options) erro
 
 // read gives each file's outcome in the order of paths, so that sums come out
 // the same each time, while it reads several files at once.
-func read(ctx context.Context, folder string, paths []string, old *oldCache, workers int) <-chan chan outcome {
+func read(ctx context.Context, folder string, paths []string, old *oldCache, workers int) <-chan queued {
 	// The queue lets the other workers go on while one has a huge log.
-	queue := make(chan chan outcome, 256*workers)
+	queue := make(chan queued, 256*workers)
 	go func() {
 		defer close(queue)
 		var readers errgroup.Group
 		readers.SetLimit(workers)
 		for _, path := range paths {
-			pending := make(chan outcome, 1)
+			pending := queued{make(chan outcome, 1), make(chan struct{})}
 			queue <- pending
 			o := examine(folder, path, old)
 			if o.cached || o.err != nil || ctx.Err() != nil {
-				pending <- o
+				pending.outcome <- o
 				continue
 			}
 			readers.Go(func() error {
-				o.Job, o.err = readJob(explicit(filepath.Join(folder, path)))
-				pending <- o
+				o.Job, o.err = readJob(explicit(filepath.Join(folder, path)), func() { <-pending.turn })
+				pending.outcome <- o
 				return nil
 			})
 		}

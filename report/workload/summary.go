@@ -99,12 +99,12 @@ func (s *Summary) add(path string, job *Job, cached bool) {
 		group.add(job)
 	}
 	for _, use := range job.Calls {
-		call := profile.At(&s.Calls, use.Call)
+		call := profile.At(&s.Calls, s.callName(use.Call))
 		call.Count, call.Bytes, call.Seconds = call.Count+float64(use.Count), call.Bytes+float64(max(use.Bytes, 0)), call.Seconds+use.Seconds
 		call.Jobs += count(!job.Part)
 	}
 	for _, use := range job.Sizes {
-		profile.At(&s.Sizes, profile.SizeClass{Call: use.Call, Limit: use.Limit}).Add(0, profile.Call{Count: use.Count, Bytes: use.Bytes, Time: profile.Seconds(use.Seconds)})
+		profile.At(&s.Sizes, profile.SizeClass{Call: s.callName(use.Call), Limit: use.Limit}).Add(0, profile.Call{Count: use.Count, Bytes: use.Bytes, Time: profile.Seconds(use.Seconds)})
 	}
 	i, _ := slices.BinarySearchFunc(s.Wasteful, job.Lost(), func(kept Entry, lost float64) int { return cmp.Or(cmp.Compare(lost, kept.Lost()), -1) })
 	if i < MaxWasteful && job.Lost() > 0 {
@@ -122,6 +122,14 @@ func (s *Summary) add(path string, job *Job, cached bool) {
 		s.copies, s.firstCopy = s.copies+1, cmp.Or(s.firstCopy, path)
 	}
 	s.prints[job.Print] = struct{}{}
+}
+
+// callName bounds the functions of all jobs, as a profile.Summary does those of one.
+func (s *Summary) callName(name string) string {
+	if len(s.Calls) >= profile.MaxCalls && s.Calls[name] == nil {
+		return profile.OtherCalls
+	}
+	return name
 }
 
 func count(yes bool) int {

@@ -55,7 +55,7 @@ func (d *Reader) ipmCounters(region int) {
 		if event := d.textOf("name"); string(d.name) == "counter" && event != "" && event != "(null)" {
 			unreadable := d.unreadable
 			if total := d.int(d.content()); d.unreadable == unreadable {
-				d.task.ipm.counts = append(d.task.ipm.counts, profile.Count{Event: event, Region: region, Total: total})
+				push(d, &d.task.ipm.counts, profile.Count{Event: event, Region: region, Total: total})
 			}
 		}
 	}

@@ -46,9 +46,12 @@ type Reader struct {
 	started    bool
 	logWriter  string
 	interned   map[string]string
-	unreadable int           // values of the current rank
-	previous   *profile.Rank // whose lists are a good guess at the size of the next one's
-	task       task
+	unreadable int // values of the current rank
+	memory     int // bytes; see take
+	rankMemory int // the part of them that went with the last rank
+	// The lengths of the previous rank's lists are a good guess at the next one's.
+	previous struct{ entries, sites int }
+	task     task
 }
 
 // Place is a site's source, with its frames if it lies in inlined code of a sampled run.
@@ -63,9 +66,9 @@ type Warning struct {
 	Ranks []int
 }
 
-// NewReader reads a log that is neither compressed nor in a wide encoding.
+// NewReader reads the text of a log, in UTF-8 whatever it declares: IPM declares Latin-1 for any bytes.
 func NewReader(input io.Reader) *Reader {
-	return &Reader{scanner: scanner{input: input}, interned: map[string]string{}, previous: &profile.Rank{}}
+	return &Reader{scanner: scanner{input: input}, interned: map[string]string{}}
 }
 
 // Next returns the next rank whose times can be trusted, or io.EOF. Any other
@@ -116,7 +119,7 @@ func (d *Reader) end() error {
 }
 
 func (d *Reader) findRoot() error {
-	head := bytes.TrimLeft(bytes.TrimPrefix(d.ahead(firstBuffer), []byte("\xef\xbb\xbf")), " \t\r\n")
+	head := bytes.TrimLeft(d.ahead(firstBuffer), " \t\r\n")
 	switch banner, root := bytes.Index(head, []byte("##IPM")), bytes.Index(head, []byte("<"+rootElement)); {
 	case root >= 0:
 		// Whatever a script printed before the log is passed over.
@@ -125,6 +128,8 @@ func (d *Reader) findRoot() error {
 		}
 	case len(head) == 0 && errors.Is(d.ended, io.EOF):
 		return ErrEmpty
+	case bytes.Contains(head, []byte("<\x00")) && bytes.Contains(bytes.ReplaceAll(head, []byte{0}, nil), []byte("<"+rootElement)):
+		return errors.New("the log is in UTF-32, or in UTF-16 without a byte-order mark; save it as UTF-8, as iconv -f ENCODING -t utf8 does")
 	case banner >= 0 && head[0] != '<':
 		return errors.New("this is IPM's banner, not its log; the log is the file that ends in .ipm.xml")
 	case len(head) > 0 && head[0] != '<':
@@ -143,9 +148,13 @@ func (d *Reader) findRoot() error {
 }
 
 func (d *Reader) rootChild() *profile.Rank {
+	d.memory, d.rankMemory = d.memory-d.rankMemory, 0
 	switch string(d.name) {
 	case "task":
-		return d.rank()
+		before := d.memory
+		r := d.rank()
+		d.rankMemory, d.task = d.memory-before, task{}
+		return r
 	case "log":
 		d.format("format")
 		d.logWriter = d.textOf("writer")
@@ -162,18 +171,19 @@ func (d *Reader) rootChild() *profile.Rank {
 }
 
 func (d *Reader) place() {
+	if len(d.Places) >= profile.MaxPlaces {
+		return
+	}
 	key, place := profile.SiteKey{Object: d.textOf("object"), Address: d.uint(d.get("address"))}, Place{Source: d.source()}
 	for d.child(2) {
 		if string(d.name) == "frame" {
-			place.Inlined = append(place.Inlined, d.source())
+			push(d, &place.Inlined, d.source())
 		}
 	}
 	if d.Places == nil {
 		d.Places = map[profile.SiteKey]Place{}
 	}
-	if len(d.Places) < profile.MaxPlaces {
-		d.Places[key] = place
-	}
+	d.Places[key] = place
 }
 
 func (d *Reader) format(attribute string) int {

@@ -148,9 +148,7 @@ func (d *Reader) record(l *layout, parent reflect.Value) {
 	v := f.of(parent)
 	switch v.Kind() {
 	case reflect.Slice:
-		v.Grow(1)
-		v.SetLen(v.Len() + 1)
-		v = v.Index(v.Len() - 1)
+		v = d.extend(v)
 	case reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))
 		v = v.Elem()
@@ -189,8 +187,7 @@ func (d *Reader) value(v reflect.Value, text []byte) {
 		i := 0
 		for word := range bytes.FieldsSeq(text) {
 			if v.Kind() == reflect.Slice {
-				v.Grow(1)
-				v.SetLen(v.Len() + 1)
+				d.extend(v)
 			}
 			if i < v.Len() {
 				d.value(v.Index(i), word)

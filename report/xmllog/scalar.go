@@ -8,9 +8,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
-
 	"goipm/report/profile"
+	"goipm/report/safetext"
 )
 
 // The methods here turn the text of the log into values. An attribute that is
@@ -158,7 +157,7 @@ func (d *Reader) timeOf(name string) time.Time {
 	return time.Time{}
 }
 
-// string returns text as UTF-8 with its references replaced. A large log
+// string returns text with its references replaced. A large log
 // repeats a few names millions of times, so each is kept once.
 func (d *Reader) string(text []byte) string {
 	if len(text) == 0 {
@@ -168,7 +167,13 @@ func (d *Reader) string(text []byte) string {
 		return known
 	}
 	raw := string(text)
-	decoded := unescape(toUTF8(raw))
+	decoded := unescape(raw)
+	if !utf8.ValidString(decoded) {
+		// Escapes keep different names apart, and are how a job logs such bytes itself.
+		decoded = safetext.Line(decoded)
+		d.warn(`the log has names that are not UTF-8, shown with escapes such as \xf6; for Latin-1, read it with: iconv -f latin1 -t utf8 LOG | goipm parse -`)
+	}
+	d.take(len(decoded))
 	if len(raw) <= maxInternedLength {
 		if len(d.interned) >= maxInterned {
 			clear(d.interned)
@@ -176,18 +181,6 @@ func (d *Reader) string(text []byte) string {
 		d.interned[raw] = decoded
 	}
 	return decoded
-}
-
-// toUTF8 goes by the bytes, since IPM declares Latin-1 whatever it was given.
-func toUTF8(text string) string {
-	if utf8.ValidString(text) {
-		return text
-	}
-	runes := make([]rune, len(text))
-	for i := range len(text) {
-		runes[i] = charmap.Windows1252.DecodeByte(text[i])
-	}
-	return string(runes)
 }
 
 // unescape replaces XML's references and leaves every other ampersand, which

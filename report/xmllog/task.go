@@ -16,6 +16,7 @@ type task struct {
 	*profile.Rank
 	// Until the task has been read, regions and entries have the log's own numbers.
 	regionsRead []profile.Region
+	foldAt      int // entries; see makeRoom
 	ipm         ipmTask
 }
 
@@ -31,7 +32,7 @@ func (d *Reader) rank() *profile.Rank {
 			Size: d.intOf("mpi_size"), LogWriter: d.logWriter,
 		},
 		Rank: d.intOf("mpi_rank"), PID: d.intOf("pid"), Start: d.timeOf("stamp_init"), End: d.timeOf("stamp_final"),
-		Wall: profile.Seconds(math.NaN()), Sites: append(make([]profile.Site, 0, len(d.previous.Sites)), profile.Site{Object: -1}),
+		Wall: profile.Seconds(math.NaN()), Sites: append(expecting[profile.Site](d, d.previous.sites), profile.Site{Object: -1}),
 	}
 	if d.get("mpi_rank") == nil || d.unreadable > 0 {
 		r.Rank = noNumber
@@ -42,7 +43,7 @@ func (d *Reader) rank() *profile.Rank {
 	if r.Job.Size > MaxRanks {
 		d.refuse("the job has %d ranks, more than the limit of %d", r.Job.Size, MaxRanks)
 	}
-	d.task = task{Rank: r, regionsRead: d.task.regionsRead[:0]}
+	d.task = task{Rank: r, foldAt: foldFrom}
 	for d.child(2) {
 		d.taskChild(r)
 	}
@@ -62,7 +63,7 @@ func (d *Reader) rank() *profile.Rank {
 		d.warn("a rank was left out: "+err.Error(), ranks...)
 		return nil
 	}
-	d.previous = &profile.Rank{Entries: r.Entries, Sites: r.Sites}
+	d.previous.entries, d.previous.sites = len(r.Entries), len(r.Sites)
 	return r
 }
 
@@ -72,6 +73,14 @@ func (d *Reader) finish(r *profile.Rank) error {
 		return d.refusal
 	}
 	if r.Job.ByIPM() {
+		// Putting IPM's calls in our terms takes several copies of them.
+		const copies = 4
+		for i := range r.Regions {
+			d.take(copies * len(r.Regions[i].Calls) * sizeOf[profile.Call]())
+		}
+		if d.take(copies * len(d.task.ipm.counts) * sizeOf[profile.Count]()); d.refusal != nil {
+			return d.refusal
+		}
 		d.task.ipm.interpret(r)
 	}
 	if d.damaged {
@@ -125,20 +134,20 @@ func (d *Reader) taskChild(r *profile.Rank) {
 		d.table(r)
 	case "object":
 		if d.fits(d.intOf("id") == len(r.Objects)) {
-			r.Objects = append(r.Objects, profile.Object{
+			push(d, &r.Objects, profile.Object{
 				Path: d.textOf("path"), BuildID: d.textOf("build_id"), Size: d.int64Of("size"), Modified: d.int64Of("modified"),
 			})
 		}
 	case "site":
 		if d.fits(d.intOf("id") == len(r.Sites)) {
-			r.Sites = append(r.Sites, profile.Site{Object: d.intOf("object"), Address: d.uint(d.get("address")), Source: d.source()})
+			push(d, &r.Sites, profile.Site{Object: d.intOf("object"), Address: d.uint(d.get("address")), Source: d.source()})
 		}
 	case "pending":
 		pending := profile.Pending{Thread: d.intOf("tid"), Call: d.textOf("call"), Site: d.intOf("callsite"), For: d.secondsOf("time")}
 		for peer := range bytes.FieldsSeq(d.get("peers")) {
-			pending.Peers = append(pending.Peers, int(d.int(peer)))
+			push(d, &pending.Peers, int(d.int(peer)))
 		}
-		r.Pending = append(r.Pending, pending)
+		push(d, &r.Pending, pending)
 	case "warning":
 		r.Warn(d.string(d.content()))
 	default:
@@ -190,12 +199,12 @@ func (d *Reader) region(parent int) {
 	if d.flagOf("inclusive") || string(d.name) == "subregion" {
 		own = "call"
 	}
-	t.regionsRead = append(t.regionsRead, region)
+	push(d, &t.regionsRead, region)
 	for depth := d.depth(); d.child(depth); {
 		switch string(d.name) {
 		case own:
 			if call, ok := d.call(); ok {
-				region.Calls = append(region.Calls, call)
+				push(d, &region.Calls, call)
 			}
 		case "regions":
 			t.Job.Nested = true
@@ -232,10 +241,11 @@ func (d *Reader) table(r *profile.Rank) {
 			continue
 		}
 		if r.Entries == nil {
-			r.Entries = make([]profile.Entry, 0, len(d.previous.Entries)+len(d.previous.Entries)/8)
+			r.Entries = expecting[profile.Entry](d, d.previous.entries)
 		}
+		d.makeRoom(r)
 		unreadable := d.unreadable
-		r.Entries = append(r.Entries, profile.Entry{Part: part})
+		push(d, &r.Entries, profile.Entry{Part: part})
 		if d.entry(&r.Entries[len(r.Entries)-1]); d.unreadable > unreadable {
 			r.Entries = r.Entries[:len(r.Entries)-1]
 		}
