@@ -135,6 +135,14 @@ func swollenLogs() map[string]struct {
 				w.each(w.n, someSite).text("<samples>").each(w.n, `<samples_stack sites="%[1]d 1 2 3 4 5 6 7 %[1]d" count="1" time="1"/>`)
 			})
 		}},
+		"stacks that share no caller": {500_000, func(w swollen) {
+			w.rank(func() {
+				w.each(1000, someSite).text("<samples>")
+				for i := range w.n {
+					w.text(fmt.Sprintf(`<samples_stack sites="%s%d %d" count="1" time="1"/>`, strings.Repeat("1 2 3 4 ", 7), 1+i%1000, 1+i/1000))
+				}
+			})
+		}},
 		"deep stacks": {1000, func(w swollen) {
 			w.rank(func() {
 				w.each(w.n, someSite).text("<samples>").each(w.n, `<samples_stack sites="`+strings.Repeat("1 ", 100_000)+`%[1]d" count="1" time="1"/>`)
@@ -252,14 +260,14 @@ func BenchmarkMemory(b *testing.B) {
 	for _, name := range slices.Sorted(maps.Keys(kinds)) {
 		b.Run(name, func(b *testing.B) {
 			folder := b.TempDir()
-			log, most, worst := filepath.Join(folder, "log.xml.gz"), int64(0), ""
+			log := filepath.Join(folder, "log.xml.gz")
+			peaks := map[bool]int64{} // by whether the log was read
 			accepts := func(arguments ...string) bool {
 				command := exec.Command(program, append(arguments, "-o", os.DevNull)...)
-				err := command.Run()
-				if usage, _ := command.ProcessState.SysUsage().(*syscall.Rusage); usage.Maxrss > most {
-					most, worst = usage.Maxrss, fmt.Sprint(arguments[:min(3, len(arguments)-1)], " ", err)
-				}
-				return err == nil
+				read := command.Run() == nil
+				usage, _ := command.ProcessState.SysUsage().(*syscall.Rusage)
+				peaks[read] = max(peaks[read], usage.Maxrss<<10)
+				return read
 			}
 			for b.Loop() {
 				refused, read := 2*kinds[name].huge, 0
@@ -278,8 +286,8 @@ func BenchmarkMemory(b *testing.B) {
 				accepts("workload", "--no-cache", folder)
 				b.ReportMetric(float64(read), "largest-read")
 			}
-			b.ReportMetric(float64(most<<10)/512e6, "x-512MB")
-			b.Log("most:", worst)
+			b.ReportMetric(float64(peaks[true])/512e6, "x-512MB-read")
+			b.ReportMetric(float64(peaks[false])/512e6, "x-512MB-refused")
 		})
 	}
 }

@@ -55,7 +55,7 @@ func (r *run) checkReport(parts ...*profile.Summary) error {
 	for _, part := range parts {
 		b.summary += summaryMemory(part)
 	}
-	return r.within(b.ranks + b.summary + r.summer.links*linkMemory)
+	return r.within(b.ranks + b.notes + b.summary + r.summer.links*linkMemory)
 }
 
 func (r *run) within(memory int) error {

@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"goipm/report/profile"
+	"goipm/report/safetext"
 	"goipm/report/xmllog"
 )
 
@@ -16,11 +17,20 @@ const (
 
 	totalMemory = 500  // one total of a summary, while a rank is added
 	rowMemory   = 1500 // the same, with its row in the costliest format
-	textMemory  = 12   // each byte of a row's text, escaped and copied on its way out
 	frameMemory = 100  // a frame of a sampled stack
 	linkMemory  = 400  // a pair of ranks in the traffic, with its row
 	valueMemory = 200  // what a format that visits ranks keeps of a call, a region or a count
 )
+
+// textMemory is the cost of a row's texts, which are copied on their way out, and escaped where they cannot be shown.
+func textMemory(texts ...string) (memory int) {
+	const plain, escaped = 4, 12
+	for _, text := range texts {
+		grown := len(safetext.Line(text)) - len(text)
+		memory += plain*len(text) + escaped*grown
+	}
+	return memory
+}
 
 // rankMemory is the most that a rank takes while it is added to a summary.
 func rankMemory(r *profile.Rank, read int) int {
@@ -128,7 +138,7 @@ func siteCalls(r *profile.Rank) int {
 
 // keptMemory is what stays of a rank beside the summary's totals: its row, and what a format that visits it keeps.
 func keptMemory(r *profile.Rank, visited bool) int {
-	memory := rowMemory + textMemory*(len(r.Host)+len(r.CPUs)+len(r.Unseen)+len(r.GPU))
+	memory := rowMemory + textMemory(r.Host, r.CPUs, r.Unseen, r.GPU)
 	if visited {
 		for i := range r.Regions {
 			memory += valueMemory * (1 + len(r.Regions[i].Calls))
@@ -152,14 +162,27 @@ func placeMemory(place xmllog.Place) int {
 // summary's shape, so that a new table of totals is counted with no change here.
 func summaryMemory(s *profile.Summary) int {
 	totals := *s
-	totals.Rows, totals.Timing.Ranks, totals.Counters.Joules = nil, nil, nil
+	totals.Rows, totals.Timing, totals.Counters.Joules, totals.Places, totals.Inlined, totals.Samples.Stacks = nil, profile.Timing{}, nil, nil, nil, nil
 	memory := walk(s, reflect.ValueOf(&totals).Elem(), 0)
+	// These are no rows of a report.
+	memory += totalMemory * len(s.Places)
+	for _, place := range s.Places {
+		memory += textMemory(place.Object.Path, place.Source.Function, place.Source.File)
+	}
+	for _, site := range s.Timing.Sites {
+		memory += totalMemory * (1 + len(site.Classes))
+	}
+	for _, detail := range s.Timing.Details {
+		for i := range detail.Sites {
+			memory += totalMemory * (1 + len(detail.Sites[i].Classes))
+		}
+	}
 	for _, pending := range s.Pending {
 		memory += rowMemory + valueMemory*len(pending.Peers)
 	}
 	// A stack is shown with the names of all its frames, inlined ones too.
 	for key := range s.Samples.Stacks {
-		if memory += frameMemory * len(key.Frames) / 8; len(s.Inlined) > 0 {
+		if memory += totalMemory + len(key.Region) + frameMemory*len(key.Frames)/8; len(s.Inlined) > 0 {
 			for _, site := range s.Samples.Sites(key) {
 				memory += frameMemory * len(s.Inlined[site])
 			}
@@ -172,7 +195,7 @@ func summaryMemory(s *profile.Summary) int {
 func walk(s *profile.Summary, v reflect.Value, label int) (memory int) {
 	switch v.Kind() {
 	case reflect.String:
-		return textMemory * v.Len()
+		return textMemory(v.String())
 	case reflect.Pointer:
 		return walk(s, v.Elem(), label)
 	case reflect.Slice:
@@ -189,7 +212,7 @@ func walk(s *profile.Summary, v reflect.Value, label int) (memory int) {
 		if v.Type() == reflect.TypeFor[profile.SiteKey]() {
 			site, _ := reflect.TypeAssert[profile.SiteKey](v)
 			if place := s.Places[site]; place != nil {
-				return textMemory * (len(place.Object.Path) + len(place.Source.Function) + len(place.Source.File))
+				return textMemory(place.Object.Path, place.Source.Function, place.Source.File)
 			}
 		}
 		if v.CanInterface() { // what is private to a type, such as a time's zone, is not the summary's
