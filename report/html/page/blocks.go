@@ -5,6 +5,9 @@ import "goipm/report/table"
 // Paragraph is running text.
 type Paragraph string
 
+// Linked is a paragraph with a link to a section. The link's words are the section's title.
+type Linked struct{ Before, Section, After string }
+
 // Heading divides a section.
 type Heading string
 
@@ -53,8 +56,9 @@ type Verdict struct {
 
 // Tag is a few words. One with a tone is set as a badge.
 type Tag struct {
-	Text string
-	Tone table.Tone
+	Text    string
+	Tone    table.Tone
+	Section string // the title of the section that it links to; may be ""
 }
 
 // Tree is a hierarchy of efficiencies, each with a bar and a line that explains it.
@@ -80,9 +84,11 @@ type Card struct {
 	Where    []Fact
 	Evidence string
 	Advice   string
+	Section  string // the title of a section that has more; may be ""
 }
 
 func (b Paragraph) view() (string, any)   { return "paragraph", string(b) }
+func (b Linked) view() (string, any)      { return "linked", b }
 func (b Heading) view() (string, any)     { return "heading", string(b) }
 func (b Warning) view() (string, any)     { return "warning", string(b) }
 func (b List) view() (string, any)        { return "list", b }

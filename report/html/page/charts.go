@@ -2,6 +2,7 @@ package page
 
 import (
 	"encoding/json"
+	"iter"
 	"math"
 	"strconv"
 )
@@ -106,6 +107,10 @@ type HeatMap struct {
 	Measures []Axis
 	// Cells are column, row, and a value for each measure. Those left out stay blank.
 	Cells []Numbers
+	// Pairs, if not nil, are the cells of a finer grid of Size by Size, numbered from 0, that Cells are sums of.
+	// A click zooms in on them if the page has room for them all, and else on Cells.
+	Pairs iter.Seq[Numbers] `json:"-"`
+	Size  int
 }
 
 // Flame is a flame graph, with the root at the top. A click on a frame zooms in.
@@ -177,6 +182,7 @@ type chartView struct {
 	Kind, Title, Caption string
 	Height               int // pixels
 	Data                 any
+	Packed               string
 }
 
 const chartHeight = 300
@@ -186,19 +192,25 @@ func (b Bars) view() (string, any) {
 	if b.Horizontal {
 		height = 90 + 26*len(b.Categories)
 	}
-	return "chart", chartView{"bars", b.Title, b.Caption, height, b}
+	return "chart", chartView{"bars", b.Title, b.Caption, height, b, ""}
 }
 
 func (b Plot) view() (string, any) {
-	return "chart", chartView{"plot", b.Title, b.Caption, chartHeight + 20, b}
+	return "chart", chartView{"plot", b.Title, b.Caption, chartHeight + 20, b, ""}
 }
 
 func (b HeatMap) view() (string, any) {
-	return "chart", chartView{"heatmap", b.Title, b.Caption, min(200+40*len(b.Rows), 520), b}
+	v := chartView{"heatmap", b.Title, b.Caption, min(200+40*len(b.Rows), 520), b, ""}
+	if b.Pairs != nil {
+		if packed, _, whole := pack(b.Pairs); whole {
+			v.Packed = packed
+		}
+	}
+	return "chart", v
 }
 
 func (b Timeline) view() (string, any) {
-	return "chart", chartView{"timeline", b.Title, b.Caption, min(130+24*len(b.Lanes), 720), b}
+	return "chart", chartView{"timeline", b.Title, b.Caption, min(130+24*len(b.Lanes), 720), b, ""}
 }
 
 func (b Flame) view() (string, any) {
@@ -226,5 +238,5 @@ func (b Flame) view() (string, any) {
 	}
 	walk(b.Root, 0, 0)
 	data := map[string]any{"Value": b.Value, "Boxes": boxes, "Depths": depths}
-	return "chart", chartView{"flame", b.Title, b.Caption, 8 + rowHeight*depths, data}
+	return "chart", chartView{"flame", b.Title, b.Caption, 8 + rowHeight*depths, data, ""}
 }

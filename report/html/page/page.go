@@ -49,6 +49,7 @@ func (p *Page) Write(w io.Writer) error {
 			return strings.ToLower(strings.NewReplacer(" ", "-", "/", "").Replace(title))
 		},
 		"short": short,
+		"hover": hover,
 		"width": func(fraction float64) string { return fmt.Sprintf("%.1f%%", 100*min(max(fraction, 0), 1)) },
 	}).ParseFS(files, "assets/page.html")
 	if err != nil {
@@ -58,7 +59,8 @@ func (p *Page) Write(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	script, err := concatenate("echarts/echarts.min.js", "assets/units.js", "assets/charts.js", "assets/page.js")
+	script, err := concatenate("echarts/echarts.min.js",
+		"assets/dom.js", "assets/packed.js", "assets/units.js", "assets/zoom.js", "assets/charts.js", "assets/tables.js", "assets/page.js")
 	if err != nil {
 		return err
 	}
@@ -101,3 +103,12 @@ func concatenate(names ...string) ([]byte, error) {
 }
 
 func short(text string) string { return table.Shorten(text, 200) }
+
+// hover returns a cell's figure with all its digits, and its hint.
+func hover(cell table.Cell) string {
+	exact := cell.Exact()
+	if exact != "" && cell.Hint != "" {
+		exact += "; "
+	}
+	return exact + table.Shorten(cell.Hint, 400)
+}

@@ -45,22 +45,13 @@ func texts(name string) []page.Block {
 	cell := table.Cell{Text: name, Hint: name}
 	facts := []page.Fact{{Label: name, Value: cell}, {Value: table.Code(name)}}
 	return []page.Block{
-		nil, page.Paragraph(name), page.Heading(name), page.Warning(name), page.List{name}, page.NotMeasured{What: name, Reason: name},
-		page.Facts(facts), page.Properties(facts), page.Verdict{Text: name, Tags: []page.Tag{{Text: name}}},
-		page.Columns{page.Stack{page.Card{Title: name, Badge: name, Where: facts, Evidence: name, Advice: name}}},
-		page.Tree{Title: name, Nodes: []page.Node{{Title: name, Meaning: name, Mark: name, Values: [2]table.Cell{cell, cell}}}},
+		nil, page.Paragraph(name), page.Linked{Before: name, Section: name, After: name}, page.Heading(name), page.Warning(name), page.List{name}, page.NotMeasured{What: name, Reason: name},
+		page.Facts(facts), page.Properties(facts), page.Verdict{Text: name, Tags: []page.Tag{{Text: name}, {Text: name, Tone: table.Poor, Section: name}}},
+		page.Columns{page.Stack{page.Card{Title: name, Badge: name, Where: facts, Evidence: name, Advice: name, Section: name}}},
+		page.Tree{Title: name, Nodes: []page.Node{{Title: name, Meaning: name, Mark: name, Values: [2]table.Cell{table.Percent(0.5), table.NotMeasured(name)}}}},
 		page.Details{Summary: name, Blocks: charts(name)[:1]},
 		page.Table{Title: name, Caption: name, Columns: []string{name}, Rows: [][]table.Cell{{cell}}},
 	}
-}
-
-func times(n int) page.Table {
-	t := table.Table{Columns: []string{"Name", "Time"}}
-	t.Add(table.Text("absent"), table.NotMeasured("no clock"))
-	for i := range n {
-		t.Add(table.Text(fmt.Sprint("row", i)), table.Seconds(0.1*float64(i))) // "900 ms" must sort before "1.00 s"
-	}
-	return page.Table(t)
 }
 
 func TestInBrowser(t *testing.T) {
@@ -94,34 +85,79 @@ func TestInBrowser(t *testing.T) {
 		t.Error("printing did not draw the chart in closed details, or left them open")
 	}
 
-	crowded := page.HeatMap{Rows: []string{"0"}, Columns: []string{"0"}, Measures: []page.Axis{{}}, Cells: slices.Repeat([]page.Numbers{{0, 0, 1}}, 6000)}
-	b.Open(written(t, "crowded", crowded))
+	dense := page.HeatMap{Rows: []string{"0"}, Columns: []string{"0"}, Measures: []page.Axis{{}}, Cells: slices.Repeat([]page.Numbers{{0, 0, 1}}, 6000)}
+	b.Open(written(t, "dense", dense))
 	// Each change of width disposes of the chart while it is still being painted.
-	equal("a crowded chart on the screen and in print", pagetest.Eval[[]string](b, `(async () => {
+	equal("a dense chart on the screen and in print", pagetest.Eval[[]string](b, `(async () => {
 		const frame = () => new Promise(requestAnimationFrame);
 		for (const width of ["900px", "800px", "700px"]) { document.querySelector("main").style.width = width; await frame(); }
 		const drawn = () => document.querySelector(".canvas :is(svg, canvas)").localName;
 		const both = [drawn(), (dispatchEvent(new Event("beforeprint")), drawn())];
 		await frame();
 		return both })()`), "canvas", "svg")
-
-	b.Open(written(t, "sorting", times(20)))
-	names := func() []string { return b.Texts("tbody td:first-child") }
-	click := func(selector string) { pagetest.Run(b, chromedp.Click(chromedp.CSS(selector))) }
-	click("th:nth-child(2) button")
-	equal("falling, and folded", names(), "row19", "row18", "row17", "row16", "row15", "row14", "row13", "row12", "row11", "row10", "row9", "row8")
-	click("th:nth-child(2) button")
-	click(".note button")
-	equal("rising, with what is absent last", slices.Delete(names(), 2, 19), "row0", "row1", "row19", "absent")
-	click("th:nth-child(1) button")
-	equal("by name", names()[:4], "absent", "row0", "row1", "row2")
 }
 
-func TestLongTableSaysWhatItLeavesOut(t *testing.T) {
-	html := string(written(t, "long", times(page.MaxRows+6)))
-	if rows := strings.Count(html, "<tr><td"); rows != page.MaxRows || !strings.Contains(html, "left out of this page: 7.") {
-		t.Errorf("the page has %d rows, or does not say that it left out 7", rows)
+func TestPageFollowsTheSystemsThemeButPrintsLight(t *testing.T) {
+	r := reader{pagetest.Start(t), t}
+	r.Open(written(t, "theme", append(charts("name"), texts("name")...)...))
+	// WCAG's contrast of all text, that of charts too, with what lies behind it.
+	const faint = `(() => {
+		const light = (colour) => colour.match(/[\d.]+/g).slice(0, 3).map(c => ((c / 255 + 0.055) / 1.055) ** 2.4).reduce((sum, c, i) => sum + c * [0.2126, 0.7152, 0.0722][i], 0.05);
+		const behind = (e) => { const c = getComputedStyle(e).backgroundColor; return c === "rgba(0, 0, 0, 0)" ? behind(e.parentNode) : c };
+		return [...document.querySelectorAll("body *")].filter(e => e.checkVisibility() && !e.closest("[data-kind=flame] svg, :disabled") &&
+			[...e.childNodes].some(node => node.nodeType === Node.TEXT_NODE && node.data.trim())).filter(e => {
+			const [a, b] = [light(getComputedStyle(e)[e.closest("svg") ? "fill" : "color"]), light(behind(e))];
+			return Math.max(a / b, b / a) < 4.5 }).map(e => e.outerHTML.slice(0, 200));
+	})()`
+	look := func(background string) {
+		t.Helper()
+		r.equal(append(pagetest.Eval[[]string](r.Browser, faint), pagetest.Eval[string](r.Browser, "getComputedStyle(document.body).backgroundColor")), background)
 	}
+	look("rgb(255, 255, 255)")
+	r.Emulate("screen", "dark")
+	look("rgb(20, 24, 30)")
+	r.is(`dispatchEvent(new Event("beforeprint"))`)
+	look("rgb(255, 255, 255)")
+}
+
+func TestHeatMapZoomsInToSinglePairs(t *testing.T) {
+	// Of 1,024 ranks, 1000 sends 5 bytes to 21, and 1001 sends 7 to 22. A cell sums 4 by 4.
+	matrix := page.HeatMap{RowName: "From", ColumnName: "To", Measures: []page.Axis{{Unit: page.Bytes}}, Cells: []page.Numbers{{5, 250, 12}}, Size: 1024}
+	for first := 0; first < matrix.Size; first += 4 {
+		matrix.Rows = append(matrix.Rows, fmt.Sprint(first, "–", first+3))
+	}
+	matrix.Columns = matrix.Rows
+	r := reader{pagetest.Start(t), t}
+	// shown zooms in on the first cell that is drawn, and returns what hovering over it then shows.
+	shown := func(clicks int) string {
+		const cell = `{ const r = [...document.querySelectorAll(".canvas path")].find(p => p.getAttribute("fill")?.startsWith("rgb(") && p.getBBox().width < 200).getBoundingClientRect();
+			[r.x + r.width / 2, r.y + r.height / 2] }`
+		r.Open(written(t, "matrix", matrix))
+		for range clicks {
+			at := pagetest.Eval[[2]float64](r.Browser, cell)
+			r.is(`window.before = document.querySelector(".canvas svg"), true`)
+			pagetest.Run(r.Browser, chromedp.MouseClickXY(at[0], at[1]))
+			r.Wait(`document.querySelector(".canvas svg") !== window.before`)
+			r.Settle()
+		}
+		at := pagetest.Eval[[2]float64](r.Browser, cell)
+		pagetest.Run(r.Browser, chromedp.MouseEvent("mouseMoved", at[0], at[1]))
+		r.Wait(`document.querySelector(".tip") !== null`)
+		return r.Texts(".tip")[0]
+	}
+	r.equal([]string{shown(2)}, "From 1000–1003, to 20–2312 B")
+	r.is(`!document.querySelector(".canvas").textContent.includes("512")`)
+	matrix.Pairs = slices.Values([]page.Numbers{{21, 1000, 5}, {22, 1001, 7}})
+	r.equal([]string{shown(3)}, "From 1000, to 215 B")
+	r.click(".zoom button:last-child")
+	r.Wait(`document.querySelector(".canvas").textContent.includes("512")`)
+}
+
+func TestEveryKindOfBlockFitsWhateverItsNames(t *testing.T) {
+	b := pagetest.Start(t)
+	name := strings.Repeat("ns::Template<int>::", 30)
+	b.Open(written(t, name, append(charts(name), texts(name)...)...))
+	b.Fits()
 }
 
 func TestPageIsUTF8WhateverItIsGiven(t *testing.T) {

@@ -6,20 +6,24 @@ const charts = (() => {
   const palette = ["#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7", "#222222", "#f0e442"];
   const symbols = ["circle", "rect", "triangle", "diamond"];
   const viridis = ["#fde725", "#5ec962", "#21918c", "#3b528b", "#440154"];
-  const ink = "#1b2430";
-  const muted = "#5a6573";
-  const rule = "#e6e9ed";
+  const { element } = dom;
 
-  function element(tag, text = "") {
-    const node = document.createElement(tag);
-    node.textContent = text;
-    return node;
+  // The theme's colours are those of page.css at the time of drawing.
+  let ink, muted, rule, edge, paper, wash, isDark;
+  function readTheme() {
+    const style = getComputedStyle(document.documentElement);
+    [ink, muted, rule, edge, paper, wash] = ["ink", "muted", "rule", "edge", "paper", "wash"].map((name) => style.getPropertyValue(`--${name}`).trim());
+    isDark = style.colorScheme === "dark";
   }
+
+  // The palette's two darkest colours would be lost on a dark page.
+  const themed = (colour) => (isDark && { "#222222": ink, "#0072b2": "#2589c9" }[colour]) || colour || undefined;
+
+  const tooltip = (formatter, more) => ({ confine: true, formatter, backgroundColor: paper, borderColor: edge, textStyle: { color: ink }, ...more });
 
   // Each row is a name, a value and perhaps a colour.
   function tip(title, rows) {
-    const box = element("div");
-    box.className = "tip";
+    const box = element("div", "", "tip");
     box.append(element("b", title));
     for (const [name, value, colour] of rows) {
       const row = box.appendChild(element("div"));
@@ -39,7 +43,7 @@ const charts = (() => {
       nameLocation: "middle",
       nameGap: 28,
       nameTextStyle: { color: muted },
-      axisLine: { show: true, lineStyle: { color: "#aab3bd" } },
+      axisLine: { show: true, lineStyle: { color: edge } },
       splitLine: { lineStyle: { color: rule } },
       ...more,
     };
@@ -98,9 +102,9 @@ const charts = (() => {
     const top = shown ? 14 + 22 * Math.ceil(length / (width - 20)) : 14;
     return {
       animation: false,
-      color: palette,
+      color: palette.map(themed),
       textStyle: { fontFamily: getComputedStyle(document.body).fontFamily },
-      legend: { show: shown, top: 2, left: 0, itemWidth: 14, itemHeight: 10, textStyle: { color: ink }, formatter: (name) => clip(name, 32) },
+      legend: { show: shown, top: 2, left: 0, itemWidth: 14, itemHeight: 10, textStyle: { color: ink }, inactiveColor: edge, formatter: (name) => clip(name, 32) },
       grid: { left: 4, right: 16, top, bottom: 4, outerBoundsMode: "same", outerBoundsContain: "all" },
       ...more,
     };
@@ -115,8 +119,8 @@ const charts = (() => {
     const all = [...series, ...lines];
     const stacks = data.Stacked ? categories.map((_, i) => series.reduce((sum, s) => sum + s.Values[i], 0)) : [];
     const value = valueAxis(data.Value, [...stacks, ...all.flatMap((s) => s.Values)]);
-    const category = categoryAxis(data.Category, categories, { inverse: data.Horizontal }, data.Horizontal ? Math.max(24, width / 17) : 36);
-    const common = (s) => ({ name: s.Name, color: s.Colour || undefined, data: s.Values.map((x) => drawable(data.Value, x)) });
+    const category = categoryAxis(data.Category, categories, { inverse: data.Horizontal }, data.Horizontal ? Math.max(18, width / 17) : 36);
+    const common = (s) => ({ name: s.Name, color: themed(s.Colour), data: s.Values.map((x) => drawable(data.Value, x)) });
     // Over bars that stand apart, a line would join what has nothing in common.
     const thin = categories.length > 64;
     const mark = thin
@@ -125,10 +129,10 @@ const charts = (() => {
     const describe = (points) =>
       tip(
         `${data.Category} ${points[0].name}`,
-        points.map((p) => [p.seriesName, units.format(data.Value, all[p.seriesIndex].Values[p.dataIndex]), p.color]),
+        points.map((p) => [p.seriesName, units.exact(data.Value, all[p.seriesIndex].Values[p.dataIndex]), p.color]),
       );
     return frame(all.map((s) => s.Name), width, {
-      tooltip: { trigger: "axis", confine: true, axisPointer: { type: "shadow" }, formatter: describe },
+      tooltip: tooltip(describe, { trigger: "axis", axisPointer: { type: "shadow" } }),
       xAxis: data.Horizontal ? value : category,
       yAxis: data.Horizontal ? category : value,
       series: [
@@ -151,17 +155,17 @@ const charts = (() => {
     const describe = ({ seriesIndex, dataIndex, color }) => {
       const curve = curves[seriesIndex];
       return tip(curve.Labels ? curve.Labels[dataIndex] : curve.Name, [
-        [data.X.Name, units.format(data.X, curve.X[dataIndex])],
-        [data.Y.Name, units.format(data.Y, curve.Y[dataIndex]), color],
+        [data.X.Name, units.exact(data.X, curve.X[dataIndex])],
+        [data.Y.Name, units.exact(data.Y, curve.Y[dataIndex]), color],
       ]);
     };
     return frame(curves.map((c) => c.Name), width, {
-      tooltip: { confine: true, formatter: describe },
+      tooltip: tooltip(describe),
       xAxis: valueAxis(data.X, curves.flatMap((c) => c.X)),
       yAxis: valueAxis(data.Y, curves.flatMap((c) => c.Y)),
       series: curves.map((c, i) => ({
         name: c.Name,
-        color: c.Colour || undefined,
+        color: themed(c.Colour),
         type: c.Style === "dots" ? "scatter" : "line",
         symbol: c.Style === "dashed" ? "none" : symbols[i % symbols.length],
         symbolSize: c.X.length > 200 ? 4 : 8,
@@ -186,11 +190,11 @@ const charts = (() => {
       const [column, row, ...values] = cells[dataIndex];
       return tip(
         `${data.RowName} ${data.Rows[row]}, ${data.ColumnName.toLowerCase()} ${data.Columns[column]}`,
-        data.Measures.map((m, i) => [m.Name, units.format(m, values[i])]),
+        data.Measures.map((m, i) => [m.Name, units.exact(m, values[i])]),
       );
     };
     const option = frame([], width, {
-      tooltip: { confine: true, formatter: describe },
+      tooltip: tooltip(describe),
       xAxis: categoryAxis(data.ColumnName, data.Columns),
       yAxis: categoryAxis(data.RowName, data.Rows, { inverse: true }),
       visualMap: {
@@ -201,26 +205,27 @@ const charts = (() => {
         itemWidth: 12,
         itemHeight: Math.min(height - 120, 220),
         hoverLink: false,
-        inRange: { color: viridis },
+        // Most stands out most from the page.
+        inRange: { color: isDark ? [...viridis].reverse() : viridis },
         textStyle: { color: muted },
         text: [high, low].map((x) => units.format(measure, back(x))),
       },
       series: [{
         type: "heatmap",
         progressive: 0,
-        itemStyle: Math.max(data.Rows.length, data.Columns.length) <= 40 ? { borderColor: "#fff", borderWidth: 1 } : {},
+        itemStyle: Math.max(data.Rows.length, data.Columns.length) <= 40 ? { borderColor: paper, borderWidth: 1 } : {},
         data: cells.map((cell, i) => [cell[0], cell[1], shades[i]]),
       }],
     });
-    Object.assign(option.grid, { right: 84, show: true, backgroundColor: "#f7f8fa", borderColor: rule });
+    Object.assign(option.grid, { right: 84, show: true, backgroundColor: wash, borderColor: rule });
     return option;
   }
 
-  // box draws a bar from start to end in a lane, cut to what is in view.
-  function box(view, api, lane, start, end, fill) {
-    const [from, y] = api.coord([start, lane]);
+  // box draws a bar from start to end in a row, cut to what is in view.
+  function box(view, api, row, start, end, fill) {
+    const [from, y] = api.coord([start, row]);
     const x = Math.max(from, view.x);
-    const width = Math.min(api.coord([end, lane])[0], view.x + view.width) - x;
+    const width = Math.min(api.coord([end, row])[0], view.x + view.width) - x;
     const height = api.size([0, 1])[1] * 0.9;
     return width > 0 ? { type: "rect", shape: { x, y: y - height / 2, width, height }, style: { fill } } : null;
   }
@@ -229,26 +234,26 @@ const charts = (() => {
     const time = { Name: "Time", Unit: "seconds" };
     const states = data.States || [];
     const spans = data.Spans || [];
-    const describe = ({ seriesName, color, data: [lane, , start, end, label] }) =>
+    const describe = ({ seriesName, color, data: [row, , start, end, label] }) =>
       tip(label || seriesName, [
-        [data.Lanes[lane], seriesName, color],
-        ["Start", units.format(time, start)],
-        ["Duration", units.format(time, end - start)],
+        [data.Lanes[row], seriesName, color],
+        ["Start", units.exact(time, start)],
+        ["Duration", units.exact(time, end - start)],
       ]);
     const xAxis = { ...valueAxis(time), min: "dataMin", max: "dataMax" };
     xAxis.axisLabel.formatter = (x) => `${Number(x.toPrecision(7))} s`;
     Object.assign(xAxis.axisLabel, { showMinLabel: false, showMaxLabel: false });
     const option = frame(states.map((s) => s.Name), width, {
-      tooltip: { confine: true, formatter: describe },
+      tooltip: tooltip(describe),
       dataZoom: [
-        { type: "slider", filterMode: "weakFilter", showDataShadow: false, showDetail: false, height: 16, bottom: 8 },
+        { type: "slider", filterMode: "weakFilter", showDataShadow: false, showDetail: false, height: 16, bottom: 8, borderColor: edge, backgroundColor: wash },
         { type: "inside", filterMode: "weakFilter", zoomOnMouseWheel: "ctrl" },
       ],
       xAxis,
       yAxis: categoryAxis("", data.Lanes, { inverse: true }),
       series: states.map((state, i) => ({
         name: state.Name,
-        color: state.Colour || undefined,
+        color: themed(state.Colour),
         type: "custom",
         progressive: 0,
         encode: { x: [2, 3], y: 0 },
@@ -267,7 +272,7 @@ const charts = (() => {
     const describe = ({ dataIndex }) => {
       const { Name, Value } = data.Boxes[dataIndex];
       return tip(Name, [
-        [data.Value.Name, units.format(data.Value, Value)],
+        [data.Value.Name, units.exact(data.Value, Value)],
         ["Share", units.format({ Unit: "fraction" }, Value / total)],
       ]);
     };
@@ -276,14 +281,14 @@ const charts = (() => {
       const item = box(coordSys, api, Depth, Start, Start + Value, shade(Name));
       if (!item) return null;
       const room = item.shape.width - 8;
-      item.style.stroke = "#fff";
+      item.style.stroke = paper;
       item.textConfig = { position: "insideLeft", distance: 4 };
-      item.textContent = { style: { text: room > 16 ? Name : "", fill: ink, fontSize: 11, width: room, overflow: "truncate", ellipsis: "…" } };
+      item.textContent = { style: { text: room > 16 ? Name : "", fill: "#1b2430", fontSize: 11, width: room, overflow: "truncate", ellipsis: "…" } };
       return item;
     };
     return frame([], width, {
       grid: { left: 0, right: 0, top: 4, bottom: 4 },
-      tooltip: { confine: true, formatter: describe },
+      tooltip: tooltip(describe),
       xAxis: { show: false, min: 0, max: total },
       yAxis: { show: false, type: "category", inverse: true, data: [...Array(data.Depths).keys()] },
       series: [{ type: "custom", progressive: 0, renderItem, encode: { y: 0 }, data: data.Boxes.map((b) => [b.Depth]) }],
@@ -292,15 +297,18 @@ const charts = (() => {
 
   const kinds = { bars, plot, heatmap, timeline, flame };
 
-  // draw fills a figure at its present width, and returns the chart.
-  function draw(figure, printing) {
+  // draw fills a figure at its present width, and returns the chart. A chart calls redraw when it has changed.
+  function draw(figure, printing, redraw) {
+    readTheme();
     const kind = figure.dataset.kind;
-    const data = JSON.parse(figure.querySelector("script").textContent);
+    const whole = JSON.parse(figure.querySelector("script").textContent);
+    const data = kind === "heatmap" ? zoom.inView(figure, whole) : whole;
     const canvas = figure.querySelector(".canvas");
     // SVG is slow with many thousands of shapes, but a canvas is painted over several frames, too late for a printer.
-    const crowded = (data.Cells || data.Spans || []).length > 2000;
-    const chart = echarts.init(canvas, null, { renderer: crowded && !printing ? "canvas" : "svg" });
+    const dense = (data.Cells || data.Spans || []).length > 2000;
+    const chart = echarts.init(canvas, null, { renderer: dense && !printing ? "canvas" : "svg" });
     chart.setOption(kinds[kind](data, canvas.clientWidth, canvas.clientHeight));
+    if (kind === "heatmap") zoom.attach(figure, chart, whole, data, redraw);
     if (kind === "flame") {
       chart.on("click", ({ dataIndex }) => {
         const { Start, Value } = data.Boxes[dataIndex];

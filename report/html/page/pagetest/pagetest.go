@@ -111,7 +111,7 @@ func (b *Browser) Wait(condition string) {
 // Texts returns the text of each visible element that a CSS selector matches.
 func (b *Browser) Texts(selector string) []string {
 	b.t.Helper()
-	return Eval[[]string](b, "[...document.querySelectorAll(`"+selector+"`)].filter(e => e.checkVisibility()).map(e => e.textContent.trim())")
+	return Eval[[]string](b, "[...document.querySelectorAll(`"+selector+"`)].filter(e => e.checkVisibility() && !e.closest('.away')).map(e => e.textContent.trim())")
 }
 
 // Eval returns the value of a JavaScript expression, or of the promise that it gives.
