@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
+	"goipm/internal/number"
 	"goipm/report/findings"
 	"goipm/report/pop"
 	"goipm/report/profile"
-	"goipm/report/table"
 	"goipm/report/waits"
 )
 
@@ -35,13 +35,13 @@ func (r *Report) Verdict() string {
 		if len(r.Findings) > 0 && r.Findings[0].InUseful >= findings.Threshold {
 			measure = "its core time outside MPI and not idle, but some of that was wasted too"
 		}
-		opening = fmt.Sprintf("%s spent %.0f%% of %s", subject, 100*parallel.Number, measure)
+		opening = fmt.Sprintf("%s spent %s of %s", subject, number.WholePercent(parallel.Number), measure)
 	}
 	if len(r.Findings) == 0 && r.POP.Runtime*findings.Threshold < findings.LeastLoss && 1-parallel.Number >= findings.Threshold {
 		return opening + ", and ran too briefly for a cause to be named."
 	}
 	if len(r.Findings) == 0 {
-		return fmt.Sprintf("%s, and no single cause cost as much as %.0f%%.", opening, 100*findings.Threshold)
+		return fmt.Sprintf("%s, and no single cause cost as much as %s.", opening, number.WholePercent(findings.Threshold))
 	}
 	first := &r.Findings[0]
 	about, cause := "", ""
@@ -49,12 +49,12 @@ func (r *Report) Verdict() string {
 		about = "about "
 	}
 	if n := first.Ranks.Len(); n > 0 && n < len(r.Summary.Rows) {
-		cause = " (" + first.Ranks.Phrase() + ")"
+		cause = " (" + first.Who().Phrase() + ")"
 	}
 	if where := r.briefly(*first); where != "" && !first.Pervasive {
 		cause += ", seen in " + where
 	}
-	return fmt.Sprintf("%s; the largest loss, %s%.0f%%, is %s%s.", opening, about, 100*first.Severity, first.Phrase, cause)
+	return fmt.Sprintf("%s; the largest loss, %s%s, is %s%s.", opening, about, number.WholePercent(first.Severity), first.Phrase, cause)
 }
 
 // briefly says where a finding lies, without the address of a site whose function is known.
@@ -79,5 +79,5 @@ func (r *Report) stopped() string {
 
 func (r *Report) stuck() string {
 	longest := slices.MaxFunc(r.Summary.Pending, func(a, b profile.RankPending) int { return cmp.Compare(a.For, b.For) })
-	return fmt.Sprintf("%s; rank %d had been waiting for %s.", r.stopped(), longest.Rank, table.Seconds(longest.For).Text)
+	return fmt.Sprintf("%s; rank %d had been waiting for %s.", r.stopped(), longest.Rank, number.Seconds(longest.For))
 }

@@ -5,9 +5,9 @@ package derived
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
+	"goipm/internal/number"
 	"goipm/report/profile"
 )
 
@@ -163,8 +163,8 @@ func Notes(s *profile.Summary) []string {
 		{all.Mixed && !s.Job.ByIPM(), "the counters are not read at every call, so the useful part is an estimate"},
 		{all.Spread, "regions changed too often to read every thread each time, so they share some counts by their time"},
 		{c.Threaded, "threads that spin while they wait for other threads count as useful; OMP_WAIT_POLICY=passive stops that"},
-		{c.Late > 0, fmt.Sprintf("the counts lack the first %.3g s, before the first parallel or named region; under goipm run they begin with the program", c.Late)},
-		{c.MissedShare() > 0, fmt.Sprintf("%.2g%% of the threads' time was not counted", 100*c.MissedShare())},
+		{c.Late > 0, "the counts lack the first " + number.Seconds(c.Late) + ", before the first parallel or named region; under goipm run they begin with the program"},
+		{c.MissedShare() > 0, number.Percent(c.MissedShare()) + " of the threads' time was not counted"},
 	} {
 		if note.holds {
 			notes = append(notes, note.text)

@@ -28,13 +28,42 @@ type Finding struct {
 	Ranks    profile.RankSet // the cause, not the victims
 	Site     profile.SiteKey // the zero value if no site is to blame
 	Call     string
-	Region   string // a region's path, or ""
+	// Worst is Ranks with the worst first; nil where none stands out.
+	Worst profile.RankOrder
+	// AtCall says what happens at Call and Site.
+	AtCall Relation
+	Region string // a region's path, or ""
 	// Pervasive says that the cause slows the whole program; the site is only where it computes most.
 	Pervasive bool
 	// InUseful is the part of Severity that POP counts as useful time.
 	InUseful float64
 	Evidence string // sentences with figures
 	Advice   string
+}
+
+// Relation says how a finding's ranks and its call are related.
+type Relation string
+
+// The relations. The zero value says that the time is lost in the call or the parallel region itself.
+const (
+	OthersWait      Relation = "others_wait"      // the ranks' partners wait in the call
+	ComputingBefore Relation = "computing_before" // the time is lost in the code that leads up to the call
+)
+
+// Culprits returns the finding's ranks, the worst first.
+func (f *Finding) Culprits() profile.RankOrder {
+	if f.Worst != nil {
+		return f.Worst
+	}
+	return profile.RankOrder(f.Ranks)
+}
+
+// Who returns the ranks as a sentence lists them: in rising order, unless so many are left out that the worst might be.
+func (f *Finding) Who() profile.RankOrder {
+	if f.Ranks.Cut() {
+		return f.Culprits()
+	}
+	return profile.RankOrder(f.Ranks)
 }
 
 // kind is one row of the table of findings. find says what it would charge; it

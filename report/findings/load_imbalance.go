@@ -8,7 +8,7 @@ import (
 
 func loadImbalance(r *run) (Finding, losses) {
 	f := r.imbalanceSite()
-	f.Ranks = r.heavy(r.workOf)
+	r.blameHeavy(&f, r.workOf)
 	f.Evidence = fmt.Sprintf("Rank %d computed for %s, the average rank for %s and the least loaded (rank %d) for %s.",
 		r.work.MaxRank, seconds(r.work.Max), seconds(r.work.Mean()), r.work.MinRank, seconds(r.work.Min))
 	excess := func(region *profile.RegionTotal) float64 {
@@ -24,7 +24,7 @@ func loadImbalance(r *run) (Finding, losses) {
 		f.Evidence += fmt.Sprintf(" The others waited mostly in %s.", f.Call)
 	}
 	f.Advice = fmt.Sprintf("Move work from %s to the others: divide the domain by cost and not by size, or switch on the program's load balancing. "+
-		"A faster network will not help.", f.Ranks.Phrase())
+		"A faster network will not help.", f.Who().Phrase())
 	return f, losses{imbalance: r.left[imbalance]}
 }
 
@@ -32,13 +32,15 @@ func loadImbalance(r *run) (Finding, losses) {
 func (r *run) imbalanceSite() Finding {
 	ranks := float64(len(r.Rows))
 	top, sum := r.heaviest(func(s *site) float64 { return max(float64(s.Wait)/ranks/r.runtime-float64(s.serialised.Sum()), 0) })
+	f := Finding{Call: "MPI_Finalize"} // they ended their window early
 	switch {
 	case top != nil && sum > r.lost[imbalance]/4:
-		return r.at(top.SiteCall)
+		f = r.at(top.SiteCall)
 	case r.Stat(func(row *profile.Row) float64 { return float64(row.MPI) }).Mean() > r.lost[imbalance]*r.runtime/2:
-		return r.at(r.longestCall())
+		f = r.at(r.longestCall())
 	}
-	return Finding{Call: "MPI_Finalize"} // they ended their window early
+	f.AtCall = OthersWait
+	return f
 }
 
 // imbalanceFrom returns the imbalance that would be gone without some part of each rank's work.

@@ -16,7 +16,7 @@ func oneRankIO(r *run) (Finding, losses) {
 		return Finding{}, losses{}
 	}
 	f := r.imbalanceSite()
-	f.Ranks = ranks
+	r.blame(&f, ranks, fileTime)
 	f.Evidence = fmt.Sprintf("Rank %d spent %s in file calls, and only %s of %s ranks spent even half as much. The others waited mostly in %s.",
 		files.MaxRank, seconds(files.Max), count(ranks.Len()), count(len(r.Rows)), f.Call)
 	f.Advice = "Let every rank read or write its own part, with collective MPI-IO, parallel HDF5 or PnetCDF. Or write less often, or from a thread while the ranks go on."

@@ -13,10 +13,10 @@ func openMPImbalance(r *run) (Finding, losses) {
 		return float64(t.Parallel)*float64(t.Threads) - float64(t.UsefulParallel)
 	}
 	f := Finding{
-		Ranks:    r.heavy(idle),
 		Evidence: fmt.Sprintf("The average thread was without work for %s inside parallel regions.", seconds(r.Stat(idle).Sum/float64(r.pop.Cores))),
 		Advice:   "Give the threads equal work: try schedule(dynamic) or schedule(guided), collapse short loops, and add nowait where no barrier is needed.",
 	}
+	r.blameHeavy(&f, idle)
 	regions := pop.ParallelRegions(r.Summary, r.pop)
 	if len(regions) == 0 {
 		return f, losses{threadWaits: r.left[threadWaits]}

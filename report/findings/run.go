@@ -1,22 +1,23 @@
 package findings
 
 import (
+	"goipm/internal/number"
 	"goipm/record/mpicall"
 	"goipm/report/pop"
 	"goipm/report/profile"
-	"goipm/report/table"
 	"goipm/report/waits"
 )
 
 // run is what every kind of finding looks at.
 type run struct {
 	*profile.Summary
-	pop      pop.Efficiencies
-	runtime  float64
-	work     profile.Stat // W of each rank
-	sites    []site       // the one that took longest first
-	crowds   []crowd
-	modelled profile.Seconds // what the calls would take at the job's own best, summed over ranks
+	pop       pop.Efficiencies
+	runtime   float64
+	work      profile.Stat // W of each rank
+	sites     []site       // the one that took longest first
+	cpuGroups []cpuGroup
+	siteRanks int             // how many ranks the sites' times are summed over
+	modelled  profile.Seconds // what the calls would take at the job's own best, summed over ranks
 	// lost are POP's losses, and left what no finding has yet been charged.
 	lost, left losses
 }
@@ -36,7 +37,8 @@ type site struct {
 func newRun(s *profile.Summary, e pop.Efficiencies, split waits.Split) *run {
 	r := &run{Summary: s, pop: e, runtime: float64(e.Runtime), lost: lossesOf(s, e)}
 	r.left = r.lost
-	r.work, r.crowds = s.Stat(r.workOf), r.findCrowds()
+	r.siteRanks = max(s.Ranks(func(row *profile.Row) bool { return split.Replayed || !row.LacksEntries() }).Len(), 1)
+	r.work, r.cpuGroups = s.Stat(r.workOf), r.shortOfCPUs()
 	for _, size := range split.Sizes {
 		r.modelled += size.Modelled
 	}
@@ -99,16 +101,22 @@ func (r *run) share(seconds float64) float64 { return seconds / r.runtime / floa
 // perRank turns a sum over the ranks into the mean.
 func (r *run) perRank(sum profile.Seconds) float64 { return float64(sum) / float64(len(r.Rows)) }
 
+// perRankAtSite is perRank for a time of a call site, which only the ranks with table entries have.
+func (r *run) perRankAtSite(sum profile.Seconds) float64 { return float64(sum) / float64(r.siteRanks) }
+
 func (r *run) everyRank() profile.RankSet { return r.Ranks(func(*profile.Row) bool { return true }) }
 
-// heavy returns the ranks that are nearer to the largest value than to the mean,
+// blame names a finding's ranks, of which the one with most of a quantity is the worst.
+func (r *run) blame(f *Finding, ranks profile.RankSet, quantity func(*profile.Row) float64) {
+	f.Ranks, f.Worst = ranks, ranks.WorstFirst(func(rank int) float64 { return quantity(r.Row(rank)) })
+}
+
+// blameHeavy blames the ranks that are nearer to the largest value than to the mean,
 // or all of them if the largest hardly stands out.
-func (r *run) heavy(quantity func(*profile.Row) float64) profile.RankSet {
+func (r *run) blameHeavy(f *Finding, quantity func(*profile.Row) float64) {
 	stat := r.Stat(quantity)
-	if stat.Max-stat.Mean() < stat.Max*Threshold/2 {
-		return r.everyRank()
-	}
-	return r.Ranks(func(row *profile.Row) bool { return quantity(row) >= (stat.Max+stat.Mean())/2 })
+	even := stat.Max-stat.Mean() < stat.Max*Threshold/2
+	r.blame(f, r.Ranks(func(row *profile.Row) bool { return even || quantity(row) >= (stat.Max+stat.Mean())/2 }), quantity)
 }
 
 // heaviest sums a weight over the sites, and returns the site that has the most. It is nil if none has any.
@@ -173,9 +181,9 @@ func (r *run) longestCall() profile.SiteCall {
 	return top
 }
 
-func seconds[T ~float64](x T) string { return table.Seconds(x).Text }
-func percent(x float64) string       { return table.Percent(x).Text }
-func size(bytes float64) string      { return table.Bytes(int64(bytes)).Text }
+func seconds[T ~float64](x T) string { return number.Seconds(x) }
+func percent(x float64) string       { return number.Percent(x) }
+func size(bytes float64) string      { return number.Bytes(int64(bytes)) }
 func count[T ~int | ~int64 | ~float64](n T) string {
-	return table.Count(int64(n)).Text
+	return number.Count(int64(n))
 }

@@ -11,14 +11,15 @@ func serialRegion(r *run) (Finding, losses) {
 	serial := r.Stat(func(row *profile.Row) float64 { return float64(r.times(row).Serial) })
 	threads := r.Stat(func(row *profile.Row) float64 { return float64(r.times(row).Threads) })
 	f := Finding{
-		Ranks: r.heavy(func(row *profile.Row) float64 {
-			t := r.times(row)
-			return float64(t.Serial) * float64(t.Threads-1)
-		}),
+		AtCall: ComputingBefore,
 		Evidence: fmt.Sprintf("The average rank computed for %s of %s outside parallel regions, on one of its %s threads.",
 			seconds(serial.Mean()), seconds(r.runtime), count(threads.Max)),
 		Advice: "Put the loops between the parallel regions into them; IPM_SAMPLE=1000 shows which functions they are. Until then, run fewer threads",
 	}
+	r.blameHeavy(&f, func(row *profile.Row) float64 {
+		t := r.times(row)
+		return float64(t.Serial) * float64(t.Threads-1)
+	})
 	if r.Job.NoMPI {
 		f.Advice += "."
 	} else {

@@ -11,7 +11,7 @@ import (
 // other processes had their CPUs.
 func sharedCPUs(r *run) (Finding, losses) {
 	queued := r.Stat(func(row *profile.Row) float64 { return float64(row.Queued) })
-	if queued.Max < Threshold*r.runtime || len(r.crowds) > 0 { // in a crowd, it was the job's own threads
+	if queued.Max < Threshold*r.runtime || len(r.cpuGroups) > 0 { // in such a group, it was the job's own threads
 		return Finding{}, losses{}
 	}
 	// All that was not spent in MPI delayed the computing.
@@ -24,7 +24,7 @@ func sharedCPUs(r *run) (Finding, losses) {
 	beyondUsual := func(row *profile.Row) float64 { return max(inWork(row)-usual*r.workOf(row), 0) / (1 - usual) }
 	ranks := r.Ranks(func(row *profile.Row) bool { return float64(row.Queued) > queued.Max/2 })
 	worst := r.Row(queued.MaxRank)
-	f := r.crowded(ranks,
+	f := r.sharingCPUs(ranks,
 		fmt.Sprintf("Rank %d, on %s, was ready to run but had no CPU for %s of %s, and the average rank for %s. The job itself has no more threads than CPUs.",
 			worst.Rank, worst.Host, seconds(queued.Max), seconds(r.runtime), seconds(queued.Mean())),
 		"Look for other processes on the host, for another job that is bound to the same cores, or for a container's CPU quota. "+

@@ -39,7 +39,7 @@ func slowHost(r *run) (Finding, losses) {
 		return Finding{}, losses{}
 	}
 	f := r.imbalanceSite()
-	f.Ranks = r.Ranks(onSlow)
+	r.blame(&f, r.Ranks(onSlow), r.workOf)
 	f.Evidence = fmt.Sprintf("Every rank on %s computed for at least %s, against %s on the usual host, and sent no more data.",
 		hostList(slow), seconds(slowWork.Min), seconds(usual))
 	f.Advice = fmt.Sprintf("Run again without %s (Slurm: --exclude). If the loss goes away, have it checked for throttling, failing memory or stray processes; "+

@@ -37,7 +37,8 @@ func smallIO(r *run) (Finding, losses) {
 	if all.Count < many {
 		return Finding{}, losses{}
 	}
-	f := Finding{Call: names[0], Ranks: r.heavy(fileTime)}
+	f := Finding{Call: names[0]}
+	r.blameHeavy(&f, fileTime)
 	f.Evidence = fmt.Sprintf("%s reads and writes of at most %s, and of %s on average, took %s in all. Most of that was in %s.",
 		count(all.Count), size(smallOperation), size(float64(max(all.Bytes, 0))/float64(all.Count)), seconds(all.Time.Sum), f.Call)
 	f.Advice = "Gather the data in memory and read or write a megabyte or more at a time. With stdio, enlarge the buffer with setvbuf and flush less often; with MPI-IO, use the collective calls."

@@ -15,11 +15,13 @@ func startupTime(s *profile.Summary) profile.Stat {
 
 func startup(r *run) (Finding, losses) {
 	took := startupTime(r.Summary)
-	return Finding{
-		Call: "MPI_Init", Ranks: r.heavy(func(row *profile.Row) float64 { return float64(row.Startup) }),
+	f := Finding{
+		Call: "MPI_Init",
 		Evidence: fmt.Sprintf("From its start to the end of MPI_Init, the average rank took %s and the slowest (rank %d) %s. The work after that took %s.",
 			seconds(took.Mean()), took.MaxRank, seconds(took.Max), seconds(r.runtime)),
 		Advice: "Do more work in each job. If the time is not the program's own before MPI_Init, put its libraries and Python packages on node-local storage, " +
 			"and launch through PMIx (Slurm: --mpi=pmix).",
-	}, losses{starting: r.left[starting]}
+	}
+	r.blameHeavy(&f, func(row *profile.Row) float64 { return float64(row.Startup) })
+	return f, losses{starting: r.left[starting]}
 }

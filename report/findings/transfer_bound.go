@@ -14,7 +14,7 @@ func transferBound(r *run) (Finding, losses) {
 	if r.Stat(waits.QueuedShare).Mean() > 2*Threshold {
 		// A rank spins while its partner is off its CPU, so only the model tells what the data itself cost.
 		const contention = 4
-		charge[transfer] = contention * r.perRank(r.modelled) / r.runtime
+		charge[transfer] = contention * r.perRankAtSite(r.modelled) / r.runtime
 	}
 	explained := r.left[transfer] < r.lost[transfer]
 	top, _ := r.heaviest(func(s *site) float64 {
@@ -29,7 +29,7 @@ func transferBound(r *run) (Finding, losses) {
 	}
 	f := r.at(top.SiteCall)
 	f.Ranks = r.busyIn(top)
-	f.Evidence = fmt.Sprintf("The average rank spent %s in this %s without waiting for another.", seconds(r.perRank(top.Transfer)), top.Call)
+	f.Evidence = fmt.Sprintf("The average rank spent %s in this %s without waiting for another.", seconds(r.perRankAtSite(top.Transfer)), top.Call)
 	if top.size > 0 && top.done > 0 {
 		f.Evidence += fmt.Sprintf(" Its %s calls moved %s each, at %s/s.", count(top.done), size(top.size), size(top.size*float64(top.done)/float64(top.Transfer)))
 	}

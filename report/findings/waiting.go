@@ -20,12 +20,12 @@ func (r *run) waiting(state func(waits.States) profile.Seconds, why string) (Fin
 		return Finding{}, losses{}
 	}
 	f := r.at(top.SiteCall)
-	if f.Ranks = top.Cause; len(f.Ranks) == 0 {
-		f.Ranks = r.everyRank()
+	if f.Ranks, f.Worst, f.AtCall = top.Cause, top.Culprits(), OthersWait; len(f.Ranks) == 0 {
+		f.Ranks, f.Worst = r.everyRank(), nil
 	}
 	f.Evidence = fmt.Sprintf("The average rank spent %s in this %s, and %s of that waiting for %s. "+
 		"The busiest rank waited too, so moving work between ranks would not remove it.",
-		seconds(r.perRank(top.Wait+top.Transfer)), top.Call, seconds(r.perRank(state(top.States))), why)
+		seconds(r.perRankAtSite(top.Wait+top.Transfer)), top.Call, seconds(r.perRankAtSite(state(top.States))), why)
 	if part := float64(state(top.serialised)) / sum; part < 0.9 {
 		f.Evidence += fmt.Sprintf(" This site has %s of the loss.", percent(part))
 	}

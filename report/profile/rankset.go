@@ -97,6 +97,31 @@ func (s RankSet) String() string {
 	return text
 }
 
+// RankOrder is the ranges of a RankSet, in another order.
+type RankOrder []RankRange
+
+// WorstFirst orders the set's ranges by the heaviest rank of each, so that a list that is cut short still has the worst.
+func (s RankSet) WorstFirst(weight func(rank int) float64) RankOrder {
+	heaviest := make(map[RankRange]float64, len(s))
+	for _, r := range s {
+		most := weight(r.First)
+		for rank := r.First + 1; rank <= r.Last; rank++ {
+			most = max(most, weight(rank))
+		}
+		heaviest[r] = most
+	}
+	return slices.SortedStableFunc(slices.Values(s), func(a, b RankRange) int { return cmp.Compare(heaviest[b], heaviest[a]) })
+}
+
+// Cut reports whether String leaves some of the ranks out.
+func (s RankSet) Cut() bool { return len(s) > shownRanges }
+
+// String writes the ranks as RankSet does: "8, 0-3".
+func (o RankOrder) String() string { return RankSet(o).String() }
+
+// Phrase writes the ranks as RankSet does: "ranks 8, 0-3".
+func (o RankOrder) Phrase() string { return RankSet(o).Phrase() }
+
 // Phrase writes the set as "rank 3" or "ranks 0-3, 8".
 func (s RankSet) Phrase() string {
 	if s.Len() == 1 {

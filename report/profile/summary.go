@@ -198,6 +198,9 @@ func (s *Summary) MPIOff() bool {
 	return !s.Job.NoMPI && slices.ContainsFunc(s.Rows, func(row Row) bool { return row.MPIOff })
 }
 
+// LacksEntries reports whether the rank made calls that the log has no table entries for.
+func (r *Row) LacksEntries() bool { return !r.HasEntries && r.Calls > 0 }
+
 // Memory describes the ranks' peak memory in bytes, and reports whether it is known for all.
 func (s *Summary) Memory() (Stat, bool) {
 	stat := s.Stat(func(row *Row) float64 { return float64(row.PeakMemory) })
@@ -238,7 +241,7 @@ func (s *Summary) Notes() []string {
 	}
 	notes = append(notes, s.failureNotes()...)
 	with := s.Ranks(func(row *Row) bool { return row.HasEntries })
-	if len(with) > 0 && slices.ContainsFunc(s.Rows, func(row Row) bool { return !row.HasEntries && row.Calls > 0 }) {
+	if len(with) > 0 && slices.ContainsFunc(s.Rows, func(row Row) bool { return row.LacksEntries() }) {
 		notes = append(notes, "the log has table entries only for "+with.Phrase()+"; message sizes, call sites and traffic cover no others")
 	}
 	if i := slices.IndexFunc(s.Rows, func(row Row) bool { return row.GPU != "" }); i >= 0 {

@@ -2,10 +2,16 @@ package waits
 
 import "goipm/report/profile"
 
+// cause is some ranks that others waited for, and how much for each.
+type cause struct {
+	ranks profile.RankSet
+	blame map[int]profile.Seconds
+}
+
 // causes are the ranks that others waited for, over the whole job.
 type causes struct {
 	summary                    *profile.Summary
-	senders, receivers, uneven profile.RankSet
+	senders, receivers, uneven cause
 	notable                    profile.Seconds // less waiting at a site is given no cause
 }
 
@@ -23,7 +29,7 @@ func newCauses(s *profile.Summary) causes {
 }
 
 // worst returns the ranks that come near the largest blame.
-func worst(blame map[int]profile.Seconds) profile.RankSet {
+func worst(blame map[int]profile.Seconds) cause {
 	var most profile.Seconds
 	for _, seconds := range blame {
 		most = max(most, seconds)
@@ -34,29 +40,30 @@ func worst(blame map[int]profile.Seconds) profile.RankSet {
 			ranks = append(ranks, rank)
 		}
 	}
-	return profile.RanksOf(ranks...)
+	return cause{profile.RanksOf(ranks...), blame}
 }
 
-func (c *causes) of(site *profile.KeyedTiming, waiting States) profile.RankSet {
+func (c *causes) of(site *profile.KeyedTiming, waiting States) cause {
 	most := max(waiting.LateSender, waiting.LateReceiver, waiting.AtCollective)
 	switch {
 	case waiting.Sum() <= c.notable:
-		return nil
-	case most == waiting.LateSender && len(c.senders) > 0:
+		return cause{}
+	case most == waiting.LateSender && len(c.senders.ranks) > 0:
 		return c.senders
-	case most == waiting.LateReceiver && len(c.receivers) > 0:
+	case most == waiting.LateReceiver && len(c.receivers.ranks) > 0:
 		return c.receivers
 	}
 	// Ranks that always come last spend little time in the call. If there are
 	// none, ranks take turns at it, and their computing varies from step to step.
 	var last []int
+	blame, mean := map[int]profile.Seconds{}, site.Time()/profile.Seconds(site.Ranks)
 	for _, rank := range site.Quickest {
-		if rank.Seconds < site.Time()/profile.Seconds(site.Ranks)/2 {
-			last = append(last, rank.Rank)
+		if rank.Seconds < mean/2 {
+			last, blame[rank.Rank] = append(last, rank.Rank), mean-rank.Seconds
 		}
 	}
 	if len(last) > 0 {
-		return profile.RanksOf(last...)
+		return cause{profile.RanksOf(last...), blame}
 	}
 	return c.uneven
 }

@@ -50,6 +50,13 @@ type SiteSplit struct {
 	// Stalled is the part of Transfer in which the partner was outside MPI. Only a replay knows it.
 	Stalled profile.Seconds
 	Cause   profile.RankSet // the ranks that were waited for; empty where little was
+	// Blame says how much each of Cause was waited for. It serves only to order them, and may be shared between sites.
+	Blame map[int]profile.Seconds
+}
+
+// Culprits returns Cause, the worst first.
+func (s SiteSplit) Culprits() profile.RankOrder {
+	return s.Cause.WorstFirst(func(rank int) float64 { return float64(s.Blame[rank]) })
 }
 
 func (s SiteSplit) plus(other SiteSplit) SiteSplit {
@@ -74,6 +81,9 @@ func (s *Split) ByLine(summary *profile.Summary) *Split {
 		key.Site = same(key.Site)
 		sum := merged.Sites[key].plus(site)
 		sum.Cause = merged.Sites[key].Cause.Union(site.Cause)
+		if sum.Blame = merged.Sites[key].Blame; sum.Blame == nil { // that of the copy that took longest
+			sum.Blame = site.Blame
+		}
 		merged.Sites[key] = sum
 	}
 	var gaps map[profile.SiteCall]*Gap
@@ -115,7 +125,8 @@ func Estimate(s *profile.Summary) Split {
 			continue
 		}
 		wait := d.waiting.Sum()
-		split.Sites[site.Key] = SiteSplit{Wait: wait, Transfer: max(d.time-wait, 0), States: d.waiting, Cause: causes.of(site, d.waiting)}
+		cause := causes.of(site, d.waiting)
+		split.Sites[site.Key] = SiteSplit{Wait: wait, Transfer: max(d.time-wait, 0), States: d.waiting, Cause: cause.ranks, Blame: cause.blame}
 	}
 	split.Deficiency = j.deficiency()
 	if reason := obstacle(s); reason != "" {

@@ -281,7 +281,7 @@ func TestReplayIsUsedOnlyIfItCoveredTheRun(t *testing.T) {
 	}
 	replay.Ideal = profile.Measured(0.7)
 	got := waits.Replayed(s, replay, estimate)
-	want := waits.SiteSplit{Wait: 0.5, Transfer: 0.25, States: waits.States{LateSender: 0.5}, Cause: profile.RanksOf(1)}
+	want := waits.SiteSplit{Wait: 0.5, Transfer: 0.25, States: waits.States{LateSender: 0.5}, Cause: profile.RanksOf(1), Blame: map[int]profile.Seconds{0: 0.05, 1: 0.45}}
 	if diff := cmp.Diff(want, got.Sites[key]); diff != "" || got.Ideal != replay.Ideal {
 		t.Errorf("Ti %+v\n%s", got.Ideal, diff)
 	}

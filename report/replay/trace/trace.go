@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"goipm/internal/number"
 	"goipm/record/event"
 	"goipm/record/journal"
 	"goipm/record/mpicall"
@@ -255,7 +256,7 @@ func (t *Trace) findFlaws(failures []error) {
 	}
 	if first != nil {
 		t.End = first.End
-		t.flaw(fmt.Sprintf("the trace of %s ends after %.3g s: %s", profile.RanksOf(cut...).Phrase(), t.End, first.whyCut()))
+		t.flaw(fmt.Sprintf("the trace of %s ends after %s: %s", profile.RanksOf(cut...).Phrase(), number.Seconds(t.End), first.whyCut()))
 	}
 	if len(missing) > 0 {
 		t.flaw(fmt.Sprintf("the trace lacks %s (%v)", profile.RanksOf(missing...).Phrase(), failures[missing[0]]))

@@ -12,40 +12,40 @@ import (
 	"goipm/report/profile"
 )
 
-// crowd is ranks that have more threads than the CPUs that they may run on.
-type crowd struct {
+// cpuGroup is ranks of one host that share CPUs, and have more threads than those.
+type cpuGroup struct {
 	host          string
 	rows          []*profile.Row
 	threads, cpus int
 	spare         bool // the host has a CPU for every thread on it
 }
 
-// findCrowds returns the crowds of each host, in order of host.
-func (r *run) findCrowds() []crowd {
+// shortOfCPUs returns the groups of each host, in order of host.
+func (r *run) shortOfCPUs() []cpuGroup {
 	hosts := map[string][]*profile.Row{}
 	for i := range r.Rows {
 		if row := &r.Rows[i]; row.CPUs != "" {
 			hosts[row.Host] = append(hosts[row.Host], row)
 		}
 	}
-	var crowds []crowd
+	var short []cpuGroup
 	for _, host := range slices.Sorted(maps.Keys(hosts)) {
-		crowds = append(crowds, crowdsOf(hosts[host])...)
+		short = append(short, shortOnHost(hosts[host])...)
 	}
-	return crowds
+	return short
 }
 
-// crowdsOf groups a host's ranks whose masks overlap, and returns the groups that are short of CPUs.
-func crowdsOf(rows []*profile.Row) []crowd {
+// shortOnHost groups a host's ranks whose masks overlap, and returns the groups that are short of CPUs.
+func shortOnHost(rows []*profile.Row) []cpuGroup {
 	type group struct {
-		crowd
+		cpuGroup
 		mask *big.Int
 	}
 	var groups []*group
 	var both big.Int
 	threads := 0
 	for _, row := range rows {
-		joined := &group{crowd{host: row.Host, rows: []*profile.Row{row}, threads: max(row.Team.Threads, 1)}, parseCPUs(row.CPUs)}
+		joined := &group{cpuGroup{host: row.Host, rows: []*profile.Row{row}, threads: max(row.Team.Threads, 1)}, parseCPUs(row.CPUs)}
 		threads += joined.threads
 		groups = append(slices.DeleteFunc(groups, func(g *group) bool {
 			if both.And(g.mask, joined.mask).Sign() == 0 {
@@ -56,16 +56,16 @@ func crowdsOf(rows []*profile.Row) []crowd {
 			return true
 		}), joined)
 	}
-	var crowds []crowd
+	var short []cpuGroup
 	for _, g := range groups {
 		for _, word := range g.mask.Bits() {
 			g.cpus += bits.OnesCount(uint(word))
 		}
 		if g.spare = threads <= rows[0].HostCPUs; g.cpus > 0 && g.threads > g.cpus {
-			crowds = append(crowds, g.crowd)
+			short = append(short, g.cpuGroup)
 		}
 	}
-	return crowds
+	return short
 }
 
 // parseCPUs reads a list such as "0-3,8". One that it cannot read is empty.
@@ -89,9 +89,9 @@ func parseCPUs(list string) *big.Int {
 	return mask
 }
 
-// strain says what a crowd lost. Threads that mostly sleep lose nothing by
+// strain says what a group lost. Threads that mostly sleep lose nothing by
 // sharing CPUs, so it looks for signs that they wanted to run.
-func (r *run) strain(c crowd) (starved float64, contended, overloaded bool) {
+func (r *run) strain(c cpuGroup) (starved float64, contended, overloaded bool) {
 	var demand, cpu float64
 	computed := false
 	for _, row := range c.rows {
@@ -110,10 +110,10 @@ func (r *run) strain(c crowd) (starved float64, contended, overloaded bool) {
 	return starved, contended, overloaded
 }
 
-// crowding charges the crowds that pass the test. It returns the first of them as an example.
-func (r *run) crowding(chosen func(crowd) bool) (ranks profile.RankSet, example crowd, charge losses) {
+// chargeGroups charges the groups that pass the test. It returns the first of them as an example.
+func (r *run) chargeGroups(chosen func(cpuGroup) bool) (ranks profile.RankSet, example cpuGroup, charge losses) {
 	var members []int
-	for _, c := range r.crowds {
+	for _, c := range r.cpuGroups {
 		starved, contended, overloaded := r.strain(c)
 		if !contended || !chosen(c) {
 			continue
@@ -138,13 +138,14 @@ func (r *run) crowding(chosen func(crowd) bool) (ranks profile.RankSet, example 
 	return ranks, example, charge
 }
 
-// crowded starts a finding about ranks that share CPUs. Its site is where they compute.
-func (r *run) crowded(ranks profile.RankSet, evidence, advice string) Finding {
-	f := Finding{Ranks: ranks, Evidence: evidence, Advice: advice, Pervasive: true}
+// sharingCPUs starts a finding about ranks that share CPUs. Its site is where they compute.
+func (r *run) sharingCPUs(ranks profile.RankSet, evidence, advice string) Finding {
+	f := Finding{Evidence: evidence, Advice: advice, Pervasive: true}
+	r.blame(&f, ranks, func(row *profile.Row) float64 { return float64(row.Queued) })
 	if regions := pop.ParallelRegions(r.Summary, r.pop); len(regions) > 0 {
 		f.Site = regions[0].Site
 	} else if after := r.afterComputing(); after != nil {
-		f.Site, f.Call = after.Site, after.Call
+		f.Site, f.Call, f.AtCall = after.Site, after.Call, ComputingBefore
 		f.Evidence += " Most of the computing comes before this call."
 	}
 	return f
