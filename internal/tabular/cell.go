@@ -40,6 +40,7 @@ const (
 	flag
 	text
 	ranks
+	spread
 )
 
 // Cell is a value, or the reason why there is none. The zero Cell is blank: the
@@ -47,10 +48,12 @@ const (
 type Cell struct {
 	kind     kind
 	estimate bool
+	hidden   bool
 	number   float64
 	whole    int64  // an integer with all its digits
 	text     string // or the reason
 	ranks    profile.RankSet
+	stat     *profile.Stat
 
 	Unit Unit // replaces the column's, in a table whose rows are different metrics
 
@@ -108,6 +111,31 @@ func Flag(set bool) Cell {
 // Ranks returns a set of ranks: pairs of first and last rank in JSON, words in CSV.
 func Ranks(set profile.RankSet) Cell { return Cell{kind: ranks, ranks: set} }
 
+// Spread returns a quantity over ranks. Its figure is their total; programs also get
+// the mean and the extremes, with their ranks. It is blank if no rank has the quantity.
+func Spread(stat profile.Stat) Cell {
+	if stat.N == 0 {
+		return Cell{}
+	}
+	return Cell{kind: spread, number: stat.Sum, stat: &stat}
+}
+
+// Or returns the cell or, if it is blank, that it was not measured.
+func (c Cell) Or(reason string) Cell {
+	if c.IsBlank() {
+		return NotMeasured(reason)
+	}
+	return c
+}
+
+// If returns the cell where the column applies to the row, and else a blank.
+func (c Cell) If(applies bool) Cell {
+	if applies {
+		return c
+	}
+	return Cell{}
+}
+
 // Unless returns the cell if reason is "", and else that it was not measured.
 func (c Cell) Unless(reason string) Cell {
 	if reason == "" {
@@ -134,6 +162,12 @@ func (c Cell) Showing(words string) Cell {
 	return c
 }
 
+// ForPrograms makes the cell blank for people, as suits a 0 in most rows of a column.
+func (c Cell) ForPrograms() Cell {
+	c.hidden = true
+	return c
+}
+
 // Hinting gives the cell words that appear on hover.
 func (c Cell) Hinting(words string) Cell {
 	c.Hint = words
@@ -147,7 +181,12 @@ func (c Cell) IsBlank() bool { return c.kind == blank }
 func (c Cell) IsAbsent() bool { return c.kind == absent }
 
 // IsNumber reports whether the cell has a figure.
-func (c Cell) IsNumber() bool { return c.kind == float || c.kind == integer || c.kind == flag }
+func (c Cell) IsNumber() bool {
+	return c.kind == float || c.kind == integer || c.kind == flag || c.kind == spread
+}
+
+// IsSet reports whether the cell is a Flag that says yes.
+func (c Cell) IsSet() bool { return c.kind == flag && c.whole == 1 }
 
 // Value returns the cell's figure. It is not Known for words and for a blank.
 func (c Cell) Value() profile.Value {
@@ -157,10 +196,21 @@ func (c Cell) Value() profile.Value {
 	return profile.Value{Number: c.number, Known: c.IsNumber(), Estimate: c.estimate}
 }
 
+// Stat returns the quantity of a Spread. It is of no ranks for any other cell.
+func (c Cell) Stat() profile.Stat {
+	if c.kind != spread {
+		return profile.Stat{}
+	}
+	return *c.stat
+}
+
+// Ranks returns the cell's set of ranks; none for any other cell.
+func (c Cell) Ranks() profile.RankSet { return c.ranks }
+
 // String returns the value as CSV has it, unescaped. It is "" if there is none.
 func (c Cell) String() string {
 	switch c.kind {
-	case float:
+	case float, spread:
 		return number.Plain(c.number, number.ExactDigits)
 	case integer, flag:
 		return strconv.FormatInt(c.whole, 10)
@@ -177,10 +227,13 @@ func (c Cell) String() string {
 // Show returns the cell as people read it. The result's Exact has all its digits.
 func (c Cell) Show() table.Cell {
 	var shown table.Cell
+	if c.hidden {
+		return shown
+	}
 	switch c.kind {
 	case absent:
 		shown = table.NotMeasured(c.text)
-	case float, integer:
+	case float, integer, spread:
 		shown = table.Value(c.Value(), c.Unit.show)
 		if c.Unit == Efficiency {
 			shown.Tone = table.Rate(c.Value())

@@ -4,6 +4,8 @@ import (
 	"encoding/csv"
 	"io"
 	"slices"
+	"strconv"
+	"strings"
 
 	"goipm/internal/number"
 	"goipm/report/safetext"
@@ -26,7 +28,7 @@ func (t *Table) Keys() []string {
 // csv returns the value, which no spreadsheet takes for a formula.
 func (c Cell) csv(digits int) string {
 	switch {
-	case c.kind == float:
+	case c.kind == float || c.kind == spread:
 		return number.Plain(c.number, digits)
 	case c.IsNumber():
 		return c.String()
@@ -61,7 +63,8 @@ func WriteCSV(w io.Writer, header []string, tables ...*Table) error {
 
 // WriteLongCSV writes a line for each figure of the tables, which a spreadsheet
 // can filter and pivot. The column of values holds only numbers: words, and what
-// must be said of a figure, are in the note. A blank cell has no line.
+// must be said of a figure, are in the note. A blank cell has no line, and a
+// Spread has more, whose keys end in _mean, _min and _max.
 func WriteLongCSV(w io.Writer, tables ...*Table) error {
 	out, line := csv.NewWriter(w), make([]string, 0, 6)
 	write := func(cells ...string) { _ = out.Write(append(line[:0], cells...)) } // Error reports it
@@ -83,9 +86,7 @@ func WriteLongCSV(w io.Writer, tables ...*Table) error {
 				region = safetext.Cell(t.Region(row))
 			}
 			for i := range figures {
-				if value, note := figures[i].Cell(row).long(); value != "" || note != "" {
-					write(t.Key, region, name, figures[i].Key, value, note)
-				}
+				figures[i].Cell(row).long(func(suffix, value, note string) { write(t.Key, region, name, figures[i].Key+suffix, value, note) })
 			}
 		}
 	}
@@ -93,14 +94,30 @@ func WriteLongCSV(w io.Writer, tables ...*Table) error {
 	return out.Error()
 }
 
-func (c Cell) long() (value, note string) {
+// long passes each of the cell's lines to write.
+func (c Cell) long(write func(suffix, value, note string)) {
+	value, note := c.csv(number.ExactDigits), ""
+	if c.estimate {
+		note = "estimated"
+	}
 	switch {
 	case c.kind == absent:
-		return "", safetext.Cell(Absence(c.text))
-	case c.estimate:
-		return c.csv(number.ExactDigits), "estimated"
+		write("", "", safetext.Cell(Absence(c.text)))
 	case c.IsNumber():
-		return c.csv(number.ExactDigits), ""
+		write("", value, note)
+	case value != "":
+		write("", "", value)
 	}
-	return "", c.csv(number.ExactDigits)
+	if c.kind != spread {
+		return
+	}
+	on := func(rank int) string {
+		if rank < 0 {
+			return note
+		}
+		return strings.TrimSpace(note + " on rank " + strconv.Itoa(rank))
+	}
+	write("_mean", number.Plain(c.stat.Mean(), number.ExactDigits), note)
+	write("_min", number.Plain(c.stat.Min, number.ExactDigits), on(c.stat.MinRank))
+	write("_max", number.Plain(c.stat.Max, number.ExactDigits), on(c.stat.MaxRank))
 }

@@ -54,7 +54,7 @@ func (j *JSON) Set(key string, value any) {
 		return text
 	}
 	j.key(key)
-	if v := reflect.ValueOf(value); v.Kind() == reflect.Slice {
+	if v := reflect.ValueOf(value); v.Kind() == reflect.Slice && v.Type() != reflect.TypeFor[Object]() {
 		j.list(v.Len(), func(i int) []byte { return encode(json.Marshal(v.Index(i).Interface())) })
 		return
 	}
@@ -80,15 +80,15 @@ func (j *JSON) list(n int, item func(int) []byte) {
 // record. It is null for a table that was not measured.
 func (j *JSON) Table(key string, t *Table) {
 	j.Explain(key, t)
-	j.key(key)
-	columns := t.Keyed()
 	switch {
 	case t.Absent != "":
-		j.raw("null")
+		j.Set(key, nil)
 	case t.Record:
-		_, _ = j.out.Write(j.appendRow(nil, key, columns, 0))
+		j.Set(key, j.Row(key, t, 0))
 	default:
 		var line []byte
+		columns := t.Keyed()
+		j.key(key)
 		j.list(t.Len, func(row int) []byte {
 			line = j.appendRow(line[:0], key, columns, row)
 			return line
@@ -107,14 +107,24 @@ func (j *JSON) Explain(key string, t *Table) {
 	}
 }
 
-// Row returns a row's cells by key, for a shape of the caller's own, and notes its reasons under key.
-func (j *JSON) Row(key string, t *Table, row int) map[string]any {
-	object := map[string]any{}
-	estimates := j.eachCell(key, t.Keyed(), row, func(column string, cell Cell) { object[column] = cell })
+// Row returns a row, for a shape of the caller's own, and notes its reasons under key.
+func (j *JSON) Row(key string, t *Table, row int) Object {
+	var object Object
+	estimates := j.eachCell(key, t.Keyed(), row, func(column string, cell Cell) { object = append(object, Member{column, cell}) })
 	if estimates != nil {
-		object["estimates"] = estimates
+		object = append(object, Member{"estimates", estimates})
 	}
 	return object
+}
+
+// Rows returns every Row, and does as Explain. It is an empty list for a table that was not measured.
+func (j *JSON) Rows(key string, t *Table) []Object {
+	j.Explain(key, t)
+	rows := make([]Object, t.Len)
+	for row := range rows {
+		rows[row] = j.Row(key, t, row)
+	}
+	return rows
 }
 
 func (j *JSON) eachCell(key string, columns []Column, row int, visit func(column string, cell Cell)) (estimates []string) {
@@ -156,12 +166,18 @@ func (c Cell) appendJSON(line []byte) []byte {
 	case integer:
 		return strconv.AppendInt(line, c.whole, 10)
 	case flag:
-		return strconv.AppendBool(line, c.whole == 1)
+		return strconv.AppendBool(line, c.IsSet())
 	case float:
 		if size := math.Abs(c.number); size == 0 || size >= 1e-6 && size < 1e21 { // where encoding/json writes no exponent
 			return strconv.AppendFloat(line, c.number, 'f', -1, 64)
 		}
 		return appendEncoded(line, c.number)
+	case spread:
+		s := c.stat
+		object, _ := Object{
+			{"total", Float(s.Sum)}, {"mean", Float(s.Mean())}, {"min", Float(s.Min)}, {"max", Float(s.Max)}, {"min_rank", Int(s.MinRank)}, {"max_rank", Int(s.MaxRank)},
+		}.MarshalJSON() // cells cannot fail
+		return append(line, object...)
 	case text:
 		return appendEncoded(line, c.text)
 	case ranks:

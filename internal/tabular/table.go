@@ -95,6 +95,24 @@ func (t *Table) Unless(reason string) *Table {
 	return t
 }
 
+// IfAsked is Unless for what a run has only when it is asked for, such as a trace.
+// Programs are told why it is absent, and people see nothing of it.
+func (t *Table) IfAsked(asked bool, reason string) *Table {
+	if asked || t.Absent != "" {
+		return t
+	}
+	return t.Unless(reason).ForPrograms()
+}
+
+// ForPrograms takes the titles away, so that people see nothing of the table, and returns it.
+func (t *Table) ForPrograms() *Table {
+	t.Title, t.Columns = "", slices.Clone(t.Columns)
+	for i := range t.Columns {
+		t.Columns[i].Title = ""
+	}
+	return t
+}
+
 // At returns a row's cell, with its unit.
 func (c *Column) At(row int) Cell {
 	cell := c.Cell(row)
@@ -128,6 +146,17 @@ func (t *Table) Select(keys ...string) *Table {
 		part.Columns = append(part.Columns, *t.Column(key))
 	}
 	return &part
+}
+
+// Find returns the first row that has this text in a column, or -1.
+func (t *Table) Find(key, text string) int {
+	column := t.Column(key)
+	for row := range t.Len {
+		if column.Cell(row).String() == text {
+			return row
+		}
+	}
+	return -1
 }
 
 // Where returns the table with only the rows that pass the test.

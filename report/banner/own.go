@@ -5,17 +5,17 @@ import (
 	"slices"
 	"strings"
 
-	"goipm/report/pop"
-	"goipm/report/profile"
+	"goipm/internal/number"
 )
 
-// How much of each list the terse banner has room for.
+// How much of each list the banner has room for.
 const (
 	terseFindings = 3
 	terseNotes    = 8
 	tersePending  = 8
 	fullPending   = 64
-	fullSites     = 10
+	fullRows      = 10
+	fewRows       = 5
 )
 
 // own writes the lines that IPM does not have.
@@ -26,12 +26,16 @@ func (p *page) own(full bool) {
 	p.findings(full)
 	p.pending(full)
 	if full {
-		p.waitsSection()
-		p.replaySection()
-		p.openMPSection()
-		p.ioSection()
-		p.countersSection()
-		p.selfSection()
+		p.clusters()
+		p.waits()
+		p.deficiency()
+		p.replay()
+		p.openMP()
+		p.io()
+		p.counters()
+		p.hotFunctions()
+		p.otherSubjects()
+		p.self()
 	}
 	p.notes(full)
 	if p.r.LogPath != "" {
@@ -41,107 +45,112 @@ func (p *page) own(full bool) {
 	p.rule()
 }
 
-// shown reports whether a metric can tell anything of this job.
-func (p *page) shown(metric pop.Metric) bool {
-	e := &p.r.POP
-	switch {
-	case metric.Key == pop.Parallel:
-		return true
-	case metric.Key == pop.Thread || metric.Parent == pop.Thread:
-		return e.MPIOnly && metric.Key == pop.Thread || e.Cores > len(p.s.Rows)
-	default:
-		return !p.s.Job.NoMPI
+// otherSubjects lists the tables that have no layout here.
+func (p *page) otherSubjects() {
+	for _, subject := range p.v.Subjects {
+		if !subject.InBanner {
+			continue
+		}
+		for _, t := range subject.Tables(p.v) {
+			if text := t.Text(fullRows); text != "" && len(t.Titled()) > 0 {
+				p.blank()
+				for line := range strings.Lines(text) {
+					p.line("%s", strings.TrimSuffix(line, "\n"))
+				}
+			}
+		}
 	}
 }
 
 func (p *page) efficiencies() {
-	e := &p.r.POP
+	t := p.v.TellingEfficiencies()
 	p.heading("%-36s %9s %15s", "POP metrics (1.00 is ideal)", "additive", "multiplicative")
 	var reasons []string
-	for _, metric := range pop.Tree() {
-		if !p.shown(metric) {
-			continue
-		}
-		title := strings.Repeat("  ", metric.Depth) + metric.Title
-		additive, multiplicative := e.Additive[metric.Key], e.Multiplicative[metric.Key]
-		if metric.Key == pop.Parallel && e.MPIOnly && additive.Known {
-			title += " (MPI only)"
-		}
+	for row := range t.Len {
+		metric, additive, multiplicative := t.At(row, "metric"), t.At(row, "additive").Value(), t.At(row, "multiplicative").Value()
 		remark := ""
 		if additive.Estimate {
 			remark = "  (estimated)"
 		}
-		p.line("%-33s %12s %15s%s", title, additive.Text("%.2f"), multiplicative.Text("%.2f"), remark)
+		p.line("%-33s %12s %15s%s", strings.Repeat("  ", metric.Indent)+metric.Shown, additive.Text("%.2f"), multiplicative.Text("%.2f"), remark)
 		if reason := multiplicative.Reason; !multiplicative.Known && !slices.Contains(reasons, reason) {
 			reasons = append(reasons, reason)
 		}
 	}
 	for _, reason := range reasons {
-		p.paragraph("not measured: ", reason)
+		p.paragraph(number.NotMeasured+": ", reason)
 	}
-	if share := e.FileIO; share.Known && share.Number >= 0.005 {
-		p.line("File I/O counts as useful; it took %.0f%% of the time.", 100*share.Number)
+	time := p.v.Time()
+	if share := time.At(0, "file_io_of_windows").Value().Number; share >= 0.005 {
+		p.line("File I/O counts as useful; it took %s of the time.", number.WholePercent(share))
 	}
-	if startup := p.seconds(func(row *profile.Row) profile.Seconds { return row.Startup }).Max; startup >= 0.005 {
+	if startup := time.At(0, "startup").Value().Number; startup >= 0.005 {
 		p.line("Start-up took %.2f s, which is in no figure above.", startup)
 	}
 }
 
 func (p *page) findings(full bool) {
-	found := p.r.Findings
-	if !full {
-		found = found[:min(len(found), terseFindings)]
-	}
-	for i := range found {
-		f := &found[i]
-		about := ""
-		if f.Estimate {
+	t := p.v.Findings()
+	for row := range t.Len {
+		if !full && row == terseFindings {
+			break
+		}
+		text := func(key string) string { return t.At(row, key).Show().Text }
+		severity, about := t.At(row, "severity").Value(), ""
+		if severity.Estimate {
 			about = "an estimated "
 		}
 		p.blank()
-		p.paragraph(fmt.Sprintf("%d. ", i+1), fmt.Sprintf("%s: %s%.0f%% of the core time", f.Title, about, 100*f.Severity))
-		p.paragraph("   where: ", f.Where(p.s))
-		if len(f.Ranks) > 0 {
-			p.paragraph("   ranks: ", f.Ranks.String())
-		}
-		p.paragraph("   why  : ", f.Evidence)
-		p.paragraph("   try  : ", f.Advice)
+		p.paragraph(fmt.Sprintf("%d. ", row+1), fmt.Sprintf("%s: %s%s of the core time", text("title"), about, number.WholePercent(severity.Number)))
+		p.paragraph("   where: ", text("where"))
+		p.paragraph("   ranks: ", text("ranks"))
+		p.paragraph("   why  : ", text("evidence"))
+		p.paragraph("   try  : ", text("advice"))
 	}
 }
 
 func (p *page) pending(full bool) {
-	if len(p.s.Pending) == 0 {
+	t, limit := p.v.Pending(), tersePending
+	if t.Len == 0 {
 		return
 	}
-	limit := tersePending
 	if full {
 		limit = fullPending
 	}
 	p.heading("Calls that had not returned")
-	for _, call := range p.s.Pending[:min(len(p.s.Pending), limit)] {
-		text := fmt.Sprintf("%s for %.2f s", call.Call, call.For)
-		if call.Site != (profile.SiteKey{}) {
-			text += " at " + p.s.Describe(call.Site)
+	rows := t.First(limit) // those that had waited longest
+	slices.Sort(rows)
+	for _, row := range rows {
+		text := fmt.Sprintf("%s (time %s)", t.At(row, "call"), number.NotMeasured)
+		if time := t.At(row, "seconds"); time.IsNumber() {
+			text = fmt.Sprintf("%s for %.2f s", t.At(row, "call"), figure{time})
 		}
-		if peers := call.Waited(); len(peers) > 0 {
-			text += ", waiting for " + profile.RanksOf(peers...).Phrase()
+		if site := t.At(row, "site"); !site.IsBlank() {
+			text += " at " + site.String()
 		}
-		p.paragraph(fmt.Sprintf("  rank %d: ", call.Rank), text)
+		if peers := t.At(row, "peers").String(); peers != "" {
+			text += ", waiting for " + peers
+		}
+		p.paragraph(fmt.Sprintf("  rank %s: ", t.At(row, "rank")), text)
 	}
-	if more := len(p.s.Pending) - limit; more > 0 {
+	if more := t.Len - limit; more > 0 {
 		p.line("  and %d more", more)
 	}
 }
 
 func (p *page) notes(full bool) {
-	notes := p.s.Notes()
-	if more := len(notes) - terseNotes; !full && more > 1 {
-		notes = append(notes[:terseNotes], fmt.Sprintf("there are %d more; goipm parse --full lists them", more))
+	t := p.v.Warnings()
+	shown := t.Len
+	if !full && t.Len > terseNotes+1 {
+		shown = terseNotes
 	}
-	if len(notes) > 0 {
+	if t.Len > 0 {
 		p.blank()
 	}
-	for _, note := range notes {
-		p.paragraph("warning   : ", note)
+	for row := range shown {
+		p.paragraph("warning   : ", t.At(row, "warning").String())
+	}
+	if shown < t.Len {
+		p.paragraph("warning   : ", fmt.Sprintf("there are %d more; goipm parse --full lists them", t.Len-shown))
 	}
 }

@@ -5,6 +5,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"goipm/internal/number"
+	tab "goipm/internal/tabular"
+	"goipm/internal/view"
 	"goipm/report/analysis"
 	"goipm/report/profile"
 	"goipm/report/safetext"
@@ -14,17 +17,18 @@ const (
 	ruleWidth = 67 // IPM's
 	textWidth = 79
 
-	notMeasured = "not measured"
-	// unmeasured stands where a second word would move the figures that follow.
+	// unmeasured stands for number.NotMeasured where a second word would move the figures that follow.
 	unmeasured = "unmeasured"
 )
 
 // A page is a banner being written. Every line passes through line, so no
 // text from a log can steer the terminal or pose as a line of its own.
 type page struct {
-	r   *analysis.Report
-	s   *profile.Summary
-	out strings.Builder
+	r      *analysis.Report
+	s      *profile.Summary
+	v      *view.View
+	totals *tab.Table
+	out    strings.Builder
 }
 
 func (p *page) line(format string, arguments ...any) {
@@ -60,53 +64,73 @@ func (p *page) paragraph(lead, text string) {
 	}
 }
 
-// pair writes a line of the header.
-func (p *page) pair(left, leftValue, right, rightValue string) {
-	p.line("%-9s : %-26s %-9s : %s", left, leftValue, right, rightValue)
-}
-
-// percent writes seconds, summed over ranks, as a percentage of all ranks' time.
-func (p *page) percent(seconds float64) string {
-	if wall := p.wall().Sum; wall > 0 {
-		return fmt.Sprintf("%.2f", 100*seconds/wall)
-	}
-	return notMeasured
-}
-
-func (p *page) seconds(of func(*profile.Row) profile.Seconds) profile.Stat {
-	return p.s.Stat(func(row *profile.Row) float64 { return float64(of(row)) })
-}
-
-// shares describes a time as a share of each rank's own.
-func (p *page) shares(of func(*profile.Row) profile.Seconds) profile.Stat {
-	return p.s.Stat(func(row *profile.Row) float64 { return profile.Share(of(row), row.Wall) })
-}
-
-func scaled(stat profile.Stat, factor float64) profile.Stat {
-	stat.Sum, stat.Min, stat.Max = stat.Sum*factor, stat.Min*factor, stat.Max*factor
-	return stat
-}
-
-func (p *page) columns() { p.line("          :       [total]        <avg>          min          max") }
-
-// The rows of IPM's table say "not measured" for a Stat of no ranks.
-
-func (p *page) row(label string, stat profile.Stat) {
-	p.cells(label, stat, "%10.2f   %10.2f   %10.2f   %10.2f ", stat.Sum, stat.Mean(), stat.Min, stat.Max)
-}
-
-func (p *page) shareRow(label string, stat profile.Stat) {
-	p.cells(label, stat, "%23.2f   %10.2f   %10.2f ", 100*stat.Mean(), 100*stat.Min, 100*stat.Max)
-}
-
-func (p *page) countRow(label string, stat profile.Stat) {
-	p.cells(label, stat, "%10d   %10d   %10d   %10d", int64(stat.Sum), int64(stat.Mean()), int64(stat.Min), int64(stat.Max))
-}
-
-func (p *page) cells(label string, stat profile.Stat, format string, figures ...any) {
-	if stat.N == 0 {
-		p.line("%-9s :  %s", label, notMeasured)
-	} else {
-		p.line("%-9s :    %s", label, fmt.Sprintf(format, figures...))
+// table writes a line for each of a table's first rows. The format has a verb
+// for each key, and a key that ends in % gives a fraction as a percentage. The key
+// "" stands for the row's name.
+func (p *page) table(t *tab.Table, limit int, format string, keys ...string) {
+	for row := range min(t.Len, limit) {
+		figures := make([]any, len(keys))
+		for i, key := range keys {
+			switch key, percent := strings.CutSuffix(key, "%"); {
+			case key == "":
+				figures[i] = t.RowName(row)
+			case percent:
+				figures[i] = scale(t.At(row, key), 100)
+			default:
+				figures[i] = figure{t.At(row, key)}
+			}
+		}
+		p.line(format, figures...)
 	}
 }
+
+// missing writes why a table was not measured, and reports whether it was not.
+// It is silent about one that people need not see.
+func (p *page) missing(title string, t *tab.Table) bool {
+	if t.Absent != "" && len(t.Titled()) > 0 {
+		p.heading("%s", title)
+		p.paragraph("  "+number.NotMeasured+": ", t.Absent)
+	}
+	return t.Absent != ""
+}
+
+// warnings writes what the reader must know about a table.
+func (p *page) warnings(t *tab.Table) {
+	for _, warning := range t.Warnings {
+		p.paragraph("  note: ", warning)
+	}
+}
+
+// figure prints a cell with fmt's verbs: %f and %d its number, and %s as people read it.
+type figure struct{ tab.Cell }
+
+// Format implements fmt.Formatter.
+func (f figure) Format(out fmt.State, verb rune) {
+	width, _ := out.Width()
+	switch {
+	case verb == 's':
+		fmt.Fprintf(out, fmt.FormatString(out, verb), f.Show().Text)
+	case !f.IsNumber():
+		fmt.Fprintf(out, "%*s", width, unmeasured)
+	case verb == 'd':
+		fmt.Fprintf(out, "%*s", width, f.String())
+	default:
+		fmt.Fprintf(out, fmt.FormatString(out, verb), f.Value().Number)
+	}
+}
+
+func scale(cell tab.Cell, factor float64) figure {
+	value := cell.Value()
+	value.Number *= factor
+	return figure{tab.Value(value)}
+}
+
+// marked writes a figure with a verb such as "%.2f", and with a tilde if it is an estimate.
+func marked(cell tab.Cell, verb string) string {
+	if value := cell.Value(); value.Estimate {
+		return "~" + value.Text(verb)
+	}
+	return cell.Value().Text(verb)
+}
+
+func markedPercent(cell tab.Cell) string { return marked(scale(cell, 100).Cell, "%.1f%%") }

@@ -1,57 +1,84 @@
 package banner
 
 import (
-	"goipm/report/findings"
-	"goipm/report/table"
+	"fmt"
+
+	"goipm/internal/view"
 )
 
-func (p *page) waitsSection() {
-	p.clusters()
-	p.waitStates()
-	p.deficiency()
-}
-
 func (p *page) clusters() {
-	if len(p.r.Clusters) < 2 {
+	t := p.v.Clusters()
+	if t.Len < 2 {
 		return
 	}
 	p.heading("Ranks that behave alike (seconds of the average rank)")
 	p.line("%10s %10s  %s", "[compute]", "[MPI]", "[ranks]")
-	for _, c := range p.r.Clusters {
-		p.line("%10.2f %10.2f  %s", c.Compute.Mean(), c.MPI.Mean(), c.Ranks)
+	for row := range t.Len {
+		ranks := t.At(row, "ranks")
+		if !ranks.Ranks().Cut() {
+			ranks.Shown = "" // in rising order
+		}
+		p.line("%10.2f %10.2f  %s", t.At(row, "compute").Stat().Mean(), t.At(row, "mpi").Stat().Mean(), figure{ranks})
 	}
 }
 
-func (p *page) waitStates() {
-	split := p.r.Waits.ByLine(p.s)
-	keys := split.ByTime()
-	if len(keys) == 0 {
+func (p *page) waits() {
+	t, method := p.v.Waits(), "replayed"
+	if t.Len == 0 {
 		return
 	}
-	method := "estimated"
-	if split.Replayed {
-		method = "replayed"
+	if t.At(0, "estimated").IsSet() {
+		method = "estimated"
 	}
 	p.heading("Waiting and transfer by call site (%s)", method)
 	p.line("%10s %10s", "[waiting]", "[transfer]")
-	for _, key := range keys[:min(len(keys), fullSites)] {
-		p.line("%10.2f %10.2f  %s", split.Sites[key].Wait, split.Sites[key].Transfer, findings.Place(p.s, key))
-	}
+	p.table(t, fullRows, "%10.2f %10.2f  %s", "wait", "transfer", "")
+	p.warnings(t)
 }
 
 func (p *page) deficiency() {
-	const shown = fullSites / 2
-	d := p.r.Split.ByLine(p.s).Deficiency
-	if len(d.Shortfalls) == 0 {
+	sites, models := p.v.Shortfalls(), p.v.Models()
+	if sites.Len == 0 {
 		return
 	}
 	p.heading("Calls that fall furthest short of the model s + r n")
 	p.line("%10s %10s", "[achieved]", "[modelled]")
-	for _, short := range d.Shortfalls[:min(len(d.Shortfalls), shown)] {
-		p.line("%10.2f %10.2f  %s", short.Achieved, short.Modelled, findings.Place(p.s, short.SiteCall))
-	}
+	p.table(sites, fewRows, "%10.2f %10.2f  %s", "achieved", "modelled", "")
 	p.line("%14s %14s", "[s]", "[1/r]")
-	for _, model := range d.Models {
-		p.line("%14s %14s  %s", table.Value(model.Latency, table.Seconds).Text, table.Value(model.Bandwidth(), table.Bandwidth).Text, model.Name)
+	p.table(models, models.Len, "%14s %14s  %s", "latency", "bandwidth", "")
+}
+
+func (p *page) replay() {
+	if p.missing("Replay of the trace", p.v.Replay()) || !p.r.Waits.Replayed {
+		return
+	}
+	p.heading("%-33s %12s %15s", "Replay of the trace (additive)", "replayed", "estimated")
+	estimate, replayed := p.v.Estimate(), p.v.Efficiencies()
+	for row := range estimate.Len {
+		if metric := estimate.At(row, "metric"); metric.String() != view.IdealRuntime {
+			p.line("  %-31s %12s %15s", metric.Shown,
+				replayed.At(replayed.Find("metric", metric.String()), "additive").Value().Text("%.2f"), estimate.At(row, "additive").Value().Text("%.2f"))
+		}
+	}
+	p.criticalPath()
+	calls := p.v.Unmodelled()
+	if calls.Len > 0 {
+		p.heading("Calls that the replay could not fully model")
+	}
+	for row := range calls.Len {
+		p.paragraph("  ", fmt.Sprintf("%s, %s calls, %.2f s: %s", calls.RowName(row), calls.At(row, "count"), figure{calls.At(row, "seconds")}, calls.At(row, "reason")))
+	}
+}
+
+func (p *page) criticalPath() {
+	path, sites := p.v.CriticalPath(), p.v.PathSites()
+	p.heading("Critical path: %.2f s of computing and %.2f s in MPI", figure{path.At(0, "compute")}, figure{path.At(0, "mpi")})
+	p.table(p.v.PathRanks(), fewRows, "  %5.1f%%  on rank %d", "share%", "rank")
+	for row := range min(sites.Len, fewRows) {
+		where, share := "in ", sites.At(row, "mpi_share")
+		if before := sites.At(row, "compute_share"); before.Value().Number > share.Value().Number {
+			where, share = "before ", before
+		}
+		p.paragraph(fmt.Sprintf("  %5.1f%%  ", scale(share, 100)), where+sites.RowName(row))
 	}
 }

@@ -1,0 +1,82 @@
+package view
+
+import (
+	"slices"
+
+	tab "goipm/internal/tabular"
+	"goipm/report/pop"
+	"goipm/report/profile"
+)
+
+func efficiencyTables(v *View) []*tab.Table { return []*tab.Table{v.Efficiencies(), v.Estimate()} }
+
+// AboutPOP is for a reader who has never heard of POP. A page says it once.
+const AboutPOP = "POP, the European centre for Performance Optimisation and Productivity, defined these metrics: they divide the time that the job's cores lost by its cause."
+
+// Efficiencies has a row for each of pop.Tree.
+func (v *View) Efficiencies() *tab.Table {
+	e := &v.r.POP
+	t := tab.Of("pop", "POP efficiencies", pop.Tree())
+	t.Fixed = true
+	t.Caption = AboutPOP + " 100% is ideal, and under 80% deserves a look. Additive scheme: the losses of the indented lines add up to their parent's. " +
+		"Multiplicative scheme: their efficiencies multiply to it."
+	switch e.SplitMethod {
+	case "estimated":
+		t.Caption += " ~ marks an estimate; a run with IPM_TRACE=1 gives it exactly."
+	case "replayed":
+		t.Caption += " Transfer and serialisation come from a replay of the trace."
+	}
+	t.Label("metric", "Metric", tab.Words, func(m pop.Metric) tab.Cell {
+		cell := tab.Text(string(m.Key)).Showing(m.Title).Hinting(m.Meaning)
+		if m.Key == pop.Parallel && e.MPIOnly && e.Additive[m.Key].Known {
+			cell.Shown += " (MPI only)"
+		}
+		cell.Indent = m.Depth
+		return cell
+	})
+	t.Add("additive", "Additive", tab.Efficiency, func(m pop.Metric) tab.Cell { return tab.Value(e.Additive[m.Key]) })
+	t.Add("multiplicative", "Multiplicative", tab.Efficiency, func(m pop.Metric) tab.Cell { return tab.Value(e.Multiplicative[m.Key]) })
+	return t.Table
+}
+
+// TellingEfficiencies leaves out the metrics of MPI in a job without it, and those of threads in a job that has none.
+func (v *View) TellingEfficiencies() *tab.Table {
+	e, tree := &v.r.POP, pop.Tree()
+	return v.Efficiencies().Where(func(row int) bool {
+		switch metric := tree[row]; {
+		case metric.Key == pop.Parallel:
+			return true
+		case metric.Key == pop.Thread || metric.Parent == pop.Thread:
+			return e.MPIOnly && metric.Key == pop.Thread || e.Cores > len(v.s.Rows)
+		default:
+			return !v.s.Job.NoMPI
+		}
+	})
+}
+
+// IdealRuntime names the row of Estimate that is no efficiency.
+const IdealRuntime = "ideal_seconds"
+
+// Estimate is what the profile alone says of transfer and serialisation. Programs get it with or without a trace; people see it beside a replay.
+func (v *View) Estimate() *tab.Table {
+	rows := slices.DeleteFunc(pop.Tree(), func(m pop.Metric) bool { return m.Parent != pop.Communication })
+	t := tab.Of("estimate", "Estimate and replay", append(rows, pop.Metric{Key: IdealRuntime, Title: "Runtime on an ideal network"}))
+	t.Fixed, t.Caption = true, "What the profile alone would have said. Efficiencies are multiplicative."
+	estimate := v.r.EstimatedPOP()
+	figure := func(scheme pop.Scheme, ideal profile.Value) func(pop.Metric) tab.Cell {
+		return func(m pop.Metric) tab.Cell {
+			if m.Key == IdealRuntime {
+				return tab.Value(ideal).In(tab.Seconds)
+			}
+			return tab.Value(scheme[m.Key])
+		}
+	}
+	t.Label("metric", " ", tab.Words, func(m pop.Metric) tab.Cell { return tab.Text(string(m.Key)).Showing(m.Title) })
+	t.Add("additive", "", tab.Efficiency, figure(estimate.Additive, v.r.Split.Ideal))
+	t.Add("multiplicative", "Estimate", tab.Efficiency, figure(estimate.Multiplicative, v.r.Split.Ideal))
+	t.Add("", "Replay", tab.Efficiency, figure(v.r.POP.Multiplicative, v.r.Waits.Ideal))
+	if !v.r.Waits.Replayed {
+		t.ForPrograms()
+	}
+	return t.Table
+}
