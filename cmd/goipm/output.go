@@ -2,13 +2,14 @@ package main
 
 import (
 	"bufio"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
+	"syscall"
+
+	"goipm/internal/atomicfile"
 )
 
 // writeOutput writes a command's result to path, or to stdout if that is "" or
@@ -17,20 +18,12 @@ func writeOutput(stdout io.Writer, path string, inputs []string, write func(io.W
 	if path == "" || path == "-" {
 		return buffered(stdout, write)
 	}
-	if err := writeFile(path, inputs, write); err != nil {
-		var pathError *fs.PathError
-		var linkError *os.LinkError
-		switch {
-		case errors.As(err, &pathError) && pathError.Error() == err.Error():
-			err = pathError.Err // its path is the temporary file's
-		case errors.As(err, &linkError):
-			err = linkError.Err
-		case !errors.Is(err, errIsInput):
-			return err
-		}
+	err := writeFile(path, inputs, write)
+	// An error of the format's own may wrap one of the system, such as for a trace that cannot be read.
+	if _, bare := err.(syscall.Errno); bare || errors.Is(err, errIsInput) { //nolint:errorlint // only an unwrapped one is the output's
 		return fmt.Errorf("cannot write %s: %w; name another file with -o", path, err)
 	}
-	return nil
+	return err
 }
 
 var errIsInput = errors.New("it is the log being read")
@@ -57,27 +50,20 @@ func writeFile(path string, inputs []string, write func(io.Writer) error) error 
 	}
 	// Renaming would replace a link or a device, such as /dev/stdout.
 	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		return writeTo(path, os.O_TRUNC, mode, write)
+		return writeInPlace(path, mode, write)
 	}
-	temporary := filepath.Join(filepath.Dir(path), ".goipm-"+rand.Text())
-	err := writeTo(temporary, os.O_EXCL, mode, write)
-	if err == nil {
-		err = os.Rename(temporary, path)
-	}
-	if err != nil {
-		_ = os.Remove(temporary)
-	}
-	return err
+	return atomicfile.Write(path, mode, write)
 }
 
-func writeTo(path string, flag int, mode fs.FileMode, write func(io.Writer) error) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|flag, mode)
+func writeInPlace(path string, mode fs.FileMode, write func(io.Writer) error) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
 	if err != nil {
-		return err
+		return atomicfile.Cause(err)
 	}
-	if err := buffered(file, write); err != nil {
+	// Its Write leaves the path out of errors.
+	if err := buffered(&atomicfile.File{File: file}, write); err != nil {
 		_ = file.Close()
 		return err
 	}
-	return file.Close()
+	return atomicfile.Cause(file.Close())
 }

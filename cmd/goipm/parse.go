@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -11,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"goipm/internal/atomicfile"
 	"goipm/report/analysis"
 	"goipm/report/formats"
 	"goipm/report/load"
@@ -128,11 +128,11 @@ func defaultOutput(format formats.Format, log string) string {
 	if info, err := os.Stat(log); log == load.Stdin || err == nil && !info.Mode().IsRegular() {
 		return format.Path("stdin")
 	}
-	probe, err := os.CreateTemp(filepath.Dir(log), ".goipm-")
+	probe, err := atomicfile.Create(filepath.Dir(log), 0o600)
 	if err != nil {
 		return format.Path(filepath.Base(log))
 	}
-	_ = errors.Join(probe.Close(), os.Remove(probe.Name()))
+	probe.Discard()
 	return format.Path(log)
 }
 

@@ -86,6 +86,15 @@ func Bytes[T ~int | ~int64 | ~float64](bytes T) string {
 // Bandwidth writes bytes per second in binary units: "1.50 GiB/s".
 func Bandwidth(rate float64) string { return Bytes(rate) + "/s" }
 
+// DecimalBandwidth writes bytes per second as the makers of networks do: "25.0 GB/s".
+func DecimalBandwidth(rate float64) string {
+	units := []string{"B/s", "kB/s", "MB/s", "GB/s", "TB/s"}
+	for rate >= 999.5 && len(units) > 1 {
+		rate, units = rate/1000, units[1:]
+	}
+	return Short(rate) + " " + units[0]
+}
+
 // Percent writes a fraction as a percentage for a table: "12.5%".
 func Percent(fraction float64) string {
 	if fraction > 0 && fraction < 0.0005 {

@@ -20,6 +20,7 @@ func TestNumbersAreWrittenForTheirReader(t *testing.T) {
 		{number.Hours(1234.5678), "1,235"},
 		{number.WholePercent(0.999), "100%"},
 		{number.Bandwidth(3 << 29), "1.50 GiB/s"},
+		{number.DecimalBandwidth(25e9), "25.0 GB/s"},
 		{number.Exact(0.1 + 0.2), "0.3"},
 		{number.Exact(4.03e-5), "0.0000403"},
 		{number.Exact(123456789012), "123,456,789,012"},

@@ -148,6 +148,13 @@ func (t *Table) Select(keys ...string) *Table {
 	return &part
 }
 
+// Without returns the table without these columns.
+func (t *Table) Without(keys ...string) *Table {
+	part := *t
+	part.Columns = slices.DeleteFunc(slices.Clone(t.Columns), func(c Column) bool { return slices.Contains(keys, c.Key) })
+	return &part
+}
+
 // Find returns the first row that has this text in a column, or -1.
 func (t *Table) Find(key, text string) int {
 	column := t.Column(key)

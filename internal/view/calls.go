@@ -98,6 +98,26 @@ func (v *View) Calls() *tab.Table {
 	return t.Unless(v.mpiAbsent)
 }
 
+// CostliestCalls has, for people, at most limit of the MPI functions that took the most time. Calls that had not returned have rows of their own.
+func (v *View) CostliestCalls(limit int) *tab.Table {
+	const unreturned = ", not returned"
+	totals := map[string]*profile.CallTotal{}
+	for name, total := range v.s.Calls {
+		if InWindow(name) && total.Time.Sum > 0 {
+			totals[name] = total
+		}
+	}
+	for _, p := range v.s.Pending {
+		if InWindow(p.Call) && p.For > 0 {
+			profile.At(&totals, p.Call+unreturned).Add(p.Rank, profile.Call{Count: 1, Time: p.For})
+		}
+	}
+	rows := callsOf(totals, v.inRun())
+	t := callTable("", "MPI calls that took the most time", "Of the run", rows[:min(len(rows), limit)]).Select("name", "count", "share")
+	t.Fixed = true
+	return t.IfAsked(v.mpiAbsent == "", v.mpiAbsent)
+}
+
 // PosixCalls has the POSIX and stdio functions, which programs find among MPI's. People see them in FileCalls.
 func (v *View) PosixCalls() *tab.Table {
 	return callTable("calls", "", "", callsOf(v.s.IO.Calls, v.inRun())).ForPrograms().Unless(v.s.Failure(profile.ModuleIO))

@@ -85,3 +85,12 @@ func (v *View) withoutPending(t *tab.Table) {
 			number.Plural(len(v.s.Pending), "call"), number.Seconds(sum)))
 	}
 }
+
+// OutsideMPI returns the ranks that did not run to their end, and are known to have been in no call of MPI.
+func (v *View) OutsideMPI() profile.RankSet {
+	inCall := map[int]bool{}
+	for _, p := range v.s.Pending {
+		inCall[p.Rank] = true
+	}
+	return v.s.Ranks(func(row *profile.Row) bool { return row.Unfinished && !row.MPIOff && !inCall[row.Rank] })
+}

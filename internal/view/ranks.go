@@ -41,6 +41,7 @@ func (v *View) Ranks() *tab.Table {
 		return reasonOf(e.FileIO)
 	}
 	unseen, noUseful := pop.Unseen(s), reasonOf(e.Additive[pop.Parallel])
+	_, allPeaks := s.Memory()
 	atEnd := func(r row) string {
 		return unless(!r.Unfinished, "it is read at the end, which the rank did not reach")
 	}
@@ -52,7 +53,7 @@ func (v *View) Ranks() *tab.Table {
 	t.Add("wallclock", "", tab.Seconds, func(r row) tab.Cell { return tab.Float(r.Wall) })
 	t.Add("outside_mpi", "Outside MPI", tab.Seconds, func(r row) tab.Cell { return tab.Float(workOf(r)).Unless(s.MPIAbsentOn(r)) })
 	t.Add("mpi", "In MPI", tab.Seconds, func(r row) tab.Cell { return tab.Float(r.MPI).Unless(s.MPIAbsentOn(r)) })
-	t.Add("", "MPI share", tab.Share, func(r row) tab.Cell { return v.ofRun(mpiOf(r), 1).Unless(s.MPIAbsentOn(r)) })
+	t.Add("", "MPI share", tab.Share, func(r row) tab.Cell { return tab.Ratio(mpiOf(r), r.Wall).Unless(s.MPIAbsentOn(r)) })
 	t.Add("mpi_calls", "MPI calls", tab.Count, func(r row) tab.Cell { return tab.Int(r.Calls).Unless(s.MPIAbsentOn(r)) })
 	t.Add("computation", "", tab.Seconds, func(r row) tab.Cell { return tab.Float(v.computationOf(r)).Unless(s.MPIAbsentOn(r)) })
 	t.Add("useful", "", tab.Seconds, func(r row) tab.Cell { return tab.Float(pop.RankTimes(r, e.MPIOnly).Useful()).Unless(noUseful) })
@@ -62,7 +63,7 @@ func (v *View) Ranks() *tab.Table {
 	t.Add("threads", "", tab.Count, func(r row) tab.Cell {
 		return tab.Int(max(r.Team.Threads, 1)).Unless(unless(r.Team.Threads > 0, unseen))
 	})
-	t.Add("peak_memory", "Peak memory", tab.Bytes, func(r row) tab.Cell { return positive(tab.Int(r.PeakMemory), notInLog) })
+	t.Add("peak_memory", titleIf(allPeaks, "Peak memory"), tab.Bytes, func(r row) tab.Cell { return positive(tab.Int(r.PeakMemory), notInLog) })
 	t.Add("cpus", "", tab.Words, func(r row) tab.Cell { return tab.Text(r.CPUs).Or(notInLog) })
 	t.Add("finished", "", tab.Words, func(r row) tab.Cell { return tab.Flag(!r.Unfinished) })
 	return t.Table
@@ -114,7 +115,7 @@ func (v *View) Hosts() *tab.Table {
 	t.Add("ranks", "Ranks", tab.Count, func(h Host) tab.Cell { return tab.Int(len(h.Rows)) })
 	t.Add("outside_mpi_mean", "Outside MPI, mean", tab.Seconds, timed(func(h Host) tab.Cell { return tab.Float(v.onHost(h, workOf).Mean()) }))
 	t.Add("outside_mpi_max", "Busiest rank", tab.Seconds, timed(func(h Host) tab.Cell { return most(v.onHost(h, workOf)) }))
-	t.Add("mpi_share", "MPI share", tab.Share, timed(func(h Host) tab.Cell { return v.ofRun(v.onHost(h, mpiOf).Sum, len(h.Rows)) }))
+	t.Add("mpi_share", "MPI share", tab.Share, timed(func(h Host) tab.Cell { return tab.Ratio(v.onHost(h, mpiOf).Sum, v.onHost(h, wallOf).Sum) }))
 	return t.Table
 }
 

@@ -2,7 +2,6 @@ package view
 
 import (
 	tab "goipm/internal/tabular"
-	"goipm/report/analysis"
 	"goipm/report/findings"
 	"goipm/report/profile"
 )
@@ -13,11 +12,7 @@ func replayTables(v *View) []*tab.Table {
 
 // traced returns a table that rests on the replay.
 func (v *View) traced(t *tab.Table) *tab.Table {
-	failure := analysis.TraceFailure(v.s)
-	if v.r.Journal == "" && v.s.Failure(profile.ModuleTrace) == "" {
-		failure = "" // there was no trace to lose
-	}
-	return t.Unless(failure).IfAsked(v.r.Replay != nil, "there is no trace; run with IPM_TRACE=1, and keep the trace beside the log")
+	return t.Unless(v.s.TraceFailure(v.r.Journal)).IfAsked(v.r.Replay != nil, "there is no trace; run with IPM_TRACE=1, and keep the trace beside the log")
 }
 
 // Replay has what the replay of the trace covered.

@@ -40,7 +40,7 @@ func (v *View) Time() *tab.Table {
 		t.Caption = "The runtime runs from the end of MPI_Init to the start of MPI_Finalize. Start-up comes before it, and counts in no efficiency."
 	}
 	if len(s.Rows) > 1 {
-		t.Caption += " It is that of the rank that ran longest, and every share is of that time on all ranks."
+		t.Caption += " It is that of the rank that ran longest, and a share of the run is one of that time on all ranks."
 	}
 	t.Caption += " The efficiencies count file I/O as useful work."
 	if e.Cores > len(s.Rows) {
@@ -49,7 +49,7 @@ func (v *View) Time() *tab.Table {
 	return t
 }
 
-// Totals has the quantities of IPM's banner, each over the ranks. Those of OpenMP and file I/O are blank in a job that has none.
+// Totals has the quantities of IPM's banner and a few more, each over the ranks. Those of OpenMP and file I/O are blank in a job that has none.
 func (v *View) Totals() *tab.Table {
 	s := v.s
 	over := func(of quantity) tab.Cell { return tab.Spread(s.Stat(of)) }
@@ -58,6 +58,8 @@ func (v *View) Totals() *tab.Table {
 	memory, known := s.Memory()
 	t := tab.Record("totals", "", "all ranks")
 	t.Set("wallclock", "", tab.Seconds, over(wallOf).Or("the log has no rank"))
+	t.Set("startup", "", tab.Seconds, positive(over(startupOf), notInLog).If(!s.Job.NoMPI))
+	t.Set("outside_mpi", "", tab.Seconds, over(workOf).Unless(v.mpiAbsent))
 	t.Set("mpi", "", tab.Seconds, over(func(row *profile.Row) float64 { return float64(row.MPI) }).Unless(v.mpiAbsent))
 	t.Set("mpi_calls", "", tab.Count, over(func(row *profile.Row) float64 { return float64(row.Calls) }).Unless(v.mpiAbsent))
 	t.Set("openmp", "", tab.Seconds, over(parallelOf).If(threaded).Unless(noOpenMP))

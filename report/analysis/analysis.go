@@ -28,9 +28,6 @@ type Report struct {
 // Analyse draws the conclusions. replay may be nil. No text that it makes names
 // a site, so symbols may be resolved before or after.
 func Analyse(s *profile.Summary, replay *profile.Replay) *Report {
-	if TraceFailure(s) != "" {
-		replay = nil
-	}
 	r := &Report{Summary: s, Split: waits.Estimate(s), Clusters: clusters.Of(s), Replay: replay}
 	r.Waits = waits.Replayed(s, replay, r.Split)
 	r.POP = pop.Compute(s, r.Waits.Ideal)
@@ -38,11 +35,6 @@ func Analyse(s *profile.Summary, replay *profile.Replay) *Report {
 		r.Findings = findings.Find(s, r.POP, r.Waits)
 	}
 	return r
-}
-
-// TraceFailure says why the run's trace, if it has one, cannot be trusted; "" if it can. The trace is of the mpi module's events.
-func TraceFailure(s *profile.Summary) string {
-	return s.Failure(profile.ModuleTrace, profile.ModuleMPI)
 }
 
 // EstimatedPOP returns the efficiencies from the profile alone, to set beside those of a replay.

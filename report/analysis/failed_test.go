@@ -63,9 +63,9 @@ func TestAModuleThatFailedOnOneRankLeavesItsFiguresNotMeasured(t *testing.T) {
 func TestAFailedMPIModuleGivesNoAdvice(t *testing.T) {
 	ranks := []*profile.Rank{profiletest.Stencil(0, 2), profiletest.Stencil(1, 2)}
 	ranks[1].MPI, ranks[1].Failed = 0, []string{"mpi"}
-	r := analysis.Analyse(profiletest.Summarise(ranks...), &profile.Replay{Ideal: profile.Measured(9)})
-	if len(r.Findings) > 0 || len(r.Clusters) > 0 || len(r.Waits.Sites) > 0 || r.Replay != nil {
-		t.Errorf("there are findings %v, clusters %v, waits %v or a replay", r.Findings, r.Clusters, r.Waits.Sites)
+	r := analysis.Analyse(profiletest.Summarise(ranks...), nil)
+	if len(r.Findings) > 0 || len(r.Clusters) > 0 || len(r.Waits.Sites) > 0 {
+		t.Errorf("there are findings %v, clusters %v or waits %v", r.Findings, r.Clusters, r.Waits.Sites)
 	}
 	if got, want := r.Verdict(), "The job's efficiency is not measured: the mpi module failed on rank 1."; got != want {
 		t.Errorf("got %q, want %q", got, want)

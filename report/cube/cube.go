@@ -22,7 +22,7 @@ type Builder struct {
 
 type metric struct {
 	name, title, unit, about string
-	integer                  bool
+	integer, counter         bool
 	unknown                  bool            // some value was not measured, and the format can only say 0
 	values                   map[int][]value // by node
 }
@@ -90,6 +90,10 @@ func (b *Builder) Add(r *profile.Rank) {
 		sent     = b.metric(metric{name: "bytes_sent", title: "Bytes sent", unit: "bytes", about: "Point-to-point bytes sent", integer: true})
 		received = b.metric(metric{name: "bytes_received", title: "Bytes received", unit: "bytes", about: "Point-to-point bytes received", integer: true})
 	)
+	for _, m := range []*metric{mpi, bytes, sent, received} {
+		m.unknown = m.unknown || r.MPIOff
+	}
+	files.unknown = files.unknown || slices.Contains(r.Failed, profile.ModuleIO) || slices.Contains(r.Failed, profile.ModuleMPI)
 	files.add(0, r.Rank, float64(r.FileIO))
 	visits.add(0, r.Rank, 1)
 
@@ -139,7 +143,7 @@ func (b *Builder) addCounters(r *profile.Rank, nodes []int) {
 	for _, count := range r.Counters.Counts {
 		name := "counter_" + strings.Map(identifier, count.Event)
 		if count.Region >= 0 && count.Region < len(nodes) && (b.byName[name] != nil || len(b.metrics) < profile.MaxEvents) {
-			b.metric(metric{name: name, title: count.Event, unit: "occ", about: "Events counted", integer: true}).
+			b.metric(metric{name: name, title: count.Event, unit: "occ", about: "Events counted", integer: true, counter: true}).
 				add(nodes[count.Region], r.Rank, float64(count.Total))
 		}
 	}

@@ -46,7 +46,7 @@ func (b *Builder) Write(w io.Writer, r *analysis.Report) error {
 	f.line("<doc>\n<mirrors>\n</mirrors>\n</doc>")
 	var metrics []*metric
 	for _, m := range b.metrics {
-		if !m.unknown && len(m.values) > 0 {
+		if !m.unknown && len(m.values) > 0 && (!m.counter || r.Summary.Failure(profile.ModuleCounters) == "") {
 			metrics = append(metrics, m)
 		}
 	}

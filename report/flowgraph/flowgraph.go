@@ -8,6 +8,7 @@ import (
 	"io"
 	"strings"
 
+	"goipm/internal/number"
 	"goipm/report/analysis"
 	"goipm/report/profile"
 	"goipm/report/replay/trace"
@@ -27,7 +28,7 @@ func Write(w io.Writer, r *analysis.Report) error {
 		return err
 	}
 	d := &drawing{out: bufio.NewWriter(w), graph: g, summary: r.Summary, repeats: map[step]bool{}}
-	title := []string{r.Summary.Job.Command, "Counts and times are sums over " + table.Plural(len(t.Present()), "rank")}
+	title := []string{r.Summary.Job.Command, "Counts and times are sums over " + number.Plural(len(t.Present()), "rank")}
 	if t.Flaw != "" {
 		title = append(title, t.Flaw)
 	}
@@ -70,10 +71,10 @@ func (d *drawing) scope(s *scope, indent string) {
 		for _, repeat := range inner.repeats {
 			d.repeats[repeat] = true
 		}
-		text := "loop: " + table.Plural(inner.passes, "iteration")
+		text := "loop: " + number.Plural(inner.passes, "iteration")
 		if inner.entries > 1 {
 			text = fmt.Sprintf("loop: %s iterations on average, entered %s times",
-				strings.TrimSuffix(fmt.Sprintf("%.1f", float64(inner.passes)/float64(inner.entries)), ".0"), table.Count(inner.entries).Text)
+				strings.TrimSuffix(fmt.Sprintf("%.1f", float64(inner.passes)/float64(inner.entries)), ".0"), number.Count(inner.entries))
 		}
 		d.printf("%ssubgraph cluster_%d {\n%s  label=%s; labeljust=l; fontsize=10; style=rounded; color=\"#0072b2\"; fontcolor=\"#0072b2\";\n",
 			indent, inner.head, indent, label(text))
@@ -82,25 +83,25 @@ func (d *drawing) scope(s *scope, indent string) {
 	}
 }
 
-func (d *drawing) node(number int, indent string) {
-	n := d.graph.nodes[number]
-	if number == start || number == end {
-		d.printf("%sn%d [label=%s, shape=oval];\n", indent, number, label(n.Call))
+func (d *drawing) node(index int, indent string) {
+	n := d.graph.nodes[index]
+	if index == start || index == end {
+		d.printf("%sn%d [label=%s, shape=oval];\n", indent, index, label(n.Call))
 		return
 	}
 	lines := []string{n.Call, d.summary.Describe(n.Site)}
 	if n.region != "" {
 		lines = append(lines, "in "+n.region)
 	}
-	lines = append(lines, table.Plural(n.count, "call")+", "+table.Seconds(n.time).Text)
+	lines = append(lines, number.Plural(n.count, "call")+", "+number.Seconds(n.time))
 	if n.bytes > 0 {
-		lines = append(lines, table.Bytes(n.bytes/float64(n.count)).Text+" a call")
+		lines = append(lines, number.Bytes(n.bytes/float64(n.count))+" a call")
 	}
 	if n.ranks.Len() < d.graph.ranks {
 		lines = append(lines, n.ranks.Phrase())
 	}
 	// The hue is that of MPI in the HTML report.
-	d.printf("%sn%d [label=%s, fillcolor=\"0.115 %.2f 1\"];\n", indent, number, label(lines...), 0.8*profile.Share(n.time, d.graph.longest))
+	d.printf("%sn%d [label=%s, fillcolor=\"0.115 %.2f 1\"];\n", indent, index, label(lines...), 0.8*profile.Share(n.time, d.graph.longest))
 }
 
 func (d *drawing) edges() {
@@ -110,7 +111,7 @@ func (d *drawing) edges() {
 			if d.repeats[step{from, to}] {
 				style = `, color="#0072b2", style=dashed`
 			}
-			d.printf("  n%d -> n%d [label=%s%s];\n", from, to, label(table.Count(e.count).Text, table.Seconds(e.time).Text), style)
+			d.printf("  n%d -> n%d [label=%s%s];\n", from, to, label(number.Count(e.count), number.Seconds(e.time)), style)
 		}
 	}
 }

@@ -70,7 +70,6 @@ func TestFormatsMatchTheirGoldenFiles(t *testing.T) {
 	golden.Equal(t, "terse.txt", without(render(t, "text", false, pair()...), "#\n"+strings.Repeat("#", 67)+"\n", "#\n# POP"))
 	full := render(t, "text", true, pair()...)
 	golden.Equal(t, "full.txt", full[:strings.LastIndex(full[:strings.Index(full, "# POP")], "##\n")+3])
-	golden.Equal(t, "report.csv", without(render(t, "csv", false, pair()...), ",verdict,", "\n"))
 	golden.Equal(t, "report.cube", render(t, "cube", false, pair()...))
 }
 

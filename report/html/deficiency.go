@@ -4,49 +4,24 @@ import (
 	"cmp"
 	"slices"
 
-	"goipm/report/analysis"
 	"goipm/report/html/page"
 	"goipm/report/profile"
-	"goipm/report/table"
 	"goipm/report/waits"
 )
 
 // deficiency sets the time of calls against a model of the network.
-func deficiency(r *analysis.Report) []page.Block {
-	d := r.Split.ByLine(r.Summary).Deficiency
-	if len(d.Sizes) == 0 {
+func (r report) deficiency() []page.Block {
+	models, sites, sizes := r.v.Models(), r.v.Shortfalls(), r.v.SizeGaps()
+	if sizes.Len == 0 {
 		return nil
 	}
-	models := table.Table{
-		Title: "Fitted models", Columns: []string{"Calls", "Latency s", "Bandwidth 1/r", "Sizes fitted"}, Fixed: true,
-	}
-	for _, m := range d.Models {
-		models.Add(table.Code(m.Name), table.Value(m.Latency, table.Seconds), table.Value(m.Bandwidth(), table.Bandwidth), table.Count(m.Sizes))
-	}
-	sites := table.Table{
-		Title: "Sites that fall furthest short", Caption: "Seconds are sums over ranks.",
-		Columns: []string{"Call", "Site", "Calls", "Achieved", "Modelled", "Short by"},
-	}
-	for _, s := range d.Shortfalls {
-		sites.Add(table.Code(s.Call), table.Code(r.Summary.Describe(s.Site)), table.Count(s.Count), table.Seconds(s.Achieved), table.Seconds(s.Modelled), table.Seconds(s.Lost()))
-	}
-	sizes := table.Table{
-		Title: "Each call and size", Caption: "Times are those of one call, but for the last.",
-		Columns: []string{"Call", "Size up to", "Calls", "Fastest", "Achieved", "Modelled", "Short by, in all"},
-	}
-	for _, s := range d.Sizes {
-		calls := profile.Seconds(s.Count)
-		sizes.Add(table.Code(s.Call), table.Bytes(s.Limit), table.Count(s.Count), table.Seconds(s.Fastest),
-			table.Seconds(s.Achieved/calls), table.Seconds(s.Modelled/calls), table.Seconds(max(s.Lost(), 0)))
-	}
-	sizes.SortFalling(len(sizes.Columns) - 1)
-	return slices.Concat([]page.Block{
+	about := []page.Block{
 		page.Heading("Achieved against modelled time"),
 		page.Paragraph("The model gives a message of n bytes the time s + r n, fitted to the job's own fastest call of each size. " +
 			"A call that falls short of it waited for another rank, or shared the network or the memory."),
-	}, deficiencyPlot(d.Sizes), []page.Block{
-		page.Table(models), page.Table(sites), page.Details{Summary: "Each call and size", Blocks: []page.Block{page.Table(sizes)}},
-	})
+	}
+	sites.Warnings, sizes.Warnings = nil, nil // they are the models'
+	return slices.Concat(about, warned(models), deficiencyPlot(r.Split.Sizes), tables(models, sites), []page.Block{folded(sizes.Title, sizes)})
 }
 
 // deficiencyPlot draws the functions that took longest. It needs more than one size.

@@ -1,51 +1,56 @@
 package html
 
 import (
-	"goipm/report/analysis"
+	tab "goipm/internal/tabular"
 	"goipm/report/findings"
 	"goipm/report/html/page"
 	"goipm/report/profile"
 	"goipm/report/table"
 )
 
-// findingsSection gives every finding with its evidence.
-func findingsSection(r *analysis.Report) []page.Block {
-	if len(r.Findings) == 0 {
+// findings gives every finding with its evidence.
+func (r report) findings() []page.Block {
+	t := r.v.Findings()
+	if t.Len == 0 {
 		return nil
 	}
-	blocks := []page.Block{page.Paragraph("The causes of lost time, the costliest first. The ranks named are those that cause a loss, not those that wait.")}
-	for _, finding := range r.Findings {
-		blocks = append(blocks, findingCard(r, finding))
+	blocks := []page.Block{page.Paragraph(t.Caption)}
+	for row := range t.Len {
+		blocks = append(blocks, r.findingCard(t, row))
 	}
 	return blocks
 }
 
-func findingCard(r *analysis.Report, f findings.Finding) page.Card {
-	severity := table.Value(profile.Value{Number: f.Severity, Known: true, Estimate: f.Estimate}, table.Percent)
-	card := page.Card{Title: f.Title, Badge: severity.Text + " of core time", Evidence: f.Evidence, Advice: f.Advice}
-	if len(f.Ranks) > 0 {
-		card.Where = append(card.Where, page.Fact{Value: table.Text(f.Ranks.Phrase())})
+func (r report) findingCard(t *tab.Table, row int) page.Card {
+	card := page.Card{
+		Title: text(t, row, "title"), Badge: text(t, row, "severity") + " of core time", Evidence: text(t, row, "evidence"), Advice: text(t, row, "advice"),
 	}
-	if f.Call != "" {
-		card.Where = append(card.Where, page.Fact{Label: "in", Value: table.Code(f.Call)})
+	// The ranks that a finding names cause the loss. Where others wait for them, the call is not theirs.
+	who, at := "On", "in"
+	switch relation, everyRank := findings.Relation(t.At(row, "at_call").String()), t.At(row, "ranks").Ranks().Len() == len(r.s.Rows); {
+	case relation == findings.OthersWait && everyRank:
+		at = "waiting for each other in"
+	case relation == findings.OthersWait:
+		who, at = "Caused by", "while the others wait in"
+	case relation == findings.ComputingBefore:
+		at = "in the code before"
 	}
-	if site := f.SiteName(r.Summary); site != "" {
-		card.Where = append(card.Where, page.Fact{Label: "at", Value: table.Code(site)})
+	add := func(label string, cell table.Cell) {
+		if cell.Text != "" {
+			card.Where = append(card.Where, page.Fact{Label: label, Value: cell})
+		}
 	}
-	if f.Region != "" && f.Region != profile.NoRegion {
-		card.Where = append(card.Where, page.Fact{Label: "region", Value: table.Code(profile.RegionName(f.Region))})
+	add(who, t.At(row, "worst_ranks").Show())
+	if call := t.At(row, "call"); !call.IsBlank() {
+		add(at, call.Show())
+		at = "at"
+	}
+	add(at, t.At(row, "site").Show())
+	if region := t.At(row, "region"); region.String() != profile.NoRegion {
+		add("in region", region.Show())
 	}
 	return card
 }
 
-// warningsSection lists what the reader must know before trusting the figures.
-func warningsSection(r *analysis.Report) []page.Block {
-	var list page.List
-	for _, note := range r.Summary.Notes() {
-		list = append(list, sentence(note))
-	}
-	if list == nil {
-		return nil
-	}
-	return []page.Block{list}
-}
+// warnings lists what the reader must know before trusting the figures.
+func (r report) warnings() []page.Block { return []page.Block{sentences(r.v.Warnings(), "warning")} }

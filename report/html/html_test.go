@@ -3,6 +3,7 @@ package html_test
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -83,6 +84,7 @@ func TestReportInBrowser(t *testing.T) {
 		{"the sections have the figures of the run", stencil(4, unchanged), figures},
 		{"one slow rank among thousands stays in view", oneSlowRank(), slowRankInView},
 		{"a hung job shows who waits where", hung(), pendingCalls},
+		{"waiting is that of the ranks that have entries", fewEntries(), waitingOfFew},
 		{"idle threads are part of the time", threaded(), idleThreads},
 		{"names from the log stay text", stencil(4, hostileNames), func(v viewer) {
 			v.mentions("#regions td", pagetest.Hostile)
@@ -133,7 +135,11 @@ func firstScreen(v viewer) {
 	v.mentions(".verdict .badge", "Complete run")
 	v.shows(".tree thead th:not(:first-child)", "Additive", "Multiplicative")
 	v.shows(".tree .marked th", "Load balance largest loss: 25.0%")
-	v.mentions("header .card .where", "rank 1")
+	v.shows("header .card .where", "Caused by rank 1 while the others wait in MPI_Barrier at step app.c:7")
+	v.mentions("header a[href='#findings']", "Findings")
+	if n := strings.Count(pagetest.Eval[string](v.Browser, "document.body.innerText"), "Performance Optimisation and Productivity"); n != 1 {
+		v.t.Errorf("the page says %d times what POP is", n)
+	}
 	v.mentions("header .card .advice", "Try:")
 	if meanings := v.Texts(".tree .meaning"); len(meanings) != 9 || slices.Contains(meanings, "") {
 		v.t.Errorf("not each of POP's nine metrics is explained: %q", meanings)
@@ -144,7 +150,8 @@ func firstScreen(v viewer) {
 }
 
 func figures(v viewer) {
-	v.shows("#time .facts dd", "10.0 s", "250 ms", "70.0%", "30.0%", "not measured", "0.0111")
+	v.shows("#time .facts dd", "10.0 s", "250 ms", "70.0%", "not measured", "30.0%", "0.0%", "0.0111")
+	v.Fits()
 	v.shows("#calls .table:first-of-type tbody tr:first-child td", "MPI_Allreduce", "8.00 s", "20.0%", "400", "20.0 ms", "1.00 s", "3.00 s", "3.12 KiB")
 	v.mentions("#calls .table:last-of-type tbody tr:first-child td", "solve app.c:42")
 	// In "solve", of 9.5 s, ranks compute for 5.5 and 7.5.
@@ -175,7 +182,12 @@ func slowRankInView(v viewer) {
 	if cells := chart[page.HeatMap](v, "traffic").Cells; !slices.ContainsFunc(cells, func(cell page.Numbers) bool { return slices.Equal(cell, page.Numbers{0, bar, 1 << 30, 1}) }) {
 		v.t.Error("the matrix lacks the gibibyte from rank 1001 to rank 7")
 	}
-	v.shows("#traffic tbody tr:first-child td", "1001", "7", "1 GiB", "1", "1 GiB")
+	v.shows("#traffic tbody tr:first-child td", "1001", "7", "1", "1 GiB", "1 GiB")
+	v.shows("#balance .table tbody tr:first-child td:nth-child(-n+3)", "1001", "node0015", "9.50 s")
+	// Rank 2046 is among the least busy, so the table does not list it.
+	pagetest.Eval[bool](v.Browser, `{ const input = document.querySelector("#balance .filter"); input.value = "2046"; input.dispatchEvent(new Event("input")) }`)
+	v.Wait(`document.querySelector("#balance tbody tr:not(.away) td").textContent === "2046"`)
+	v.mentions("#balance .table tbody tr:not(.away) td", "node0031")
 }
 
 func hung() *analysis.Report {
@@ -191,9 +203,41 @@ func pendingCalls(v viewer) {
 	v.mentions(".verdict .badge", "Incomplete run")
 	v.mentions("header .warning", "did not run to its end")
 	v.mentions("header .card p", "Deadlock")
-	v.mentions("header .card .where", "ranks 0-1, 3")
+	v.mentions("header .card .where", "ranks 3, 0-1") // the one that waited longest first
+	v.mentions("header .card a[href='#pending-calls']", "Pending calls")
+	v.mentions(".verdict a[href='#warnings']", "warnings below")
 	v.mentions("#pending-calls .warning", "rank 2")
-	v.shows("#pending-calls .table:first-of-type td", "MPI_Recv", "collect app.c:90", "3", "0-1, 3", "2", "8.00 s")
+	v.shows("#pending-calls .table:first-of-type td", "MPI_Recv", "collect app.c:90", "3", "3, 0-1", "2", "8.00 s", "47.5%")
+	// They had waited for 5, 6 and 8 of the 4 ranks' 10 seconds.
+	v.shows("header .table tbody tr:first-child td", "MPI_Recv, not returned", "3", "47.5%")
+	kinds := pagetest.Eval[page.Bars](v.Browser, `JSON.parse(document.querySelectorAll("#time .chart script")[1].textContent)`)
+	if kinds.Categories[0] != "Calls that had not returned" || kinds.Series[0].Values[0] != 4.75 {
+		v.t.Errorf("the time in MPI is %v for %q", kinds.Series[0].Values, kinds.Categories)
+	}
+}
+
+// fewEntries has table entries for 2 of 8 ranks.
+func fewEntries() *analysis.Report {
+	return stencil(8, func(r *profile.Rank) {
+		if r.Rank >= 2 {
+			r.Entries = nil
+		}
+	})
+}
+
+func waitingOfFew(v viewer) {
+	for _, section := range []string{"#waiting", "#traffic", "#sizes", "#calls"} {
+		v.mentions(section+" .warning", "only the calls of ranks 0-1")
+	}
+	// The two spent 3 and 1 of their 10 seconds in MPI_Allreduce.
+	bars, sum := chart[page.Bars](v, "waiting"), 0.0
+	for _, series := range bars.Series {
+		sum += series.Values[0]
+	}
+	if !strings.HasPrefix(bars.Categories[0], "MPI_Allreduce") || math.Abs(sum-2) > 1e-3 {
+		v.t.Errorf("the average rank spent %v s in %s", sum, bars.Categories[0])
+	}
+	v.shows("#calls .stack tbody tr:first-child td:nth-child(-n+4)", "solve app.c:42", "MPI_Allreduce", "4.00 s", "20.0%")
 }
 
 // threaded has two threads that work for 6 and 4 seconds in a region of 6, after 4 of serial code.

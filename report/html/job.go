@@ -1,45 +1,26 @@
 package html
 
-import (
-	"strings"
-	"time"
+import "goipm/report/html/page"
 
-	"goipm/report/analysis"
-	"goipm/report/html/page"
-	"goipm/report/table"
-)
-
-// jobSection says what ran, where and when.
-func jobSection(r *analysis.Report) []page.Block {
-	job := &r.Summary.Job
-	date := func(t time.Time) table.Cell {
-		if t.IsZero() {
-			return table.Cell{}
-		}
-		return table.Text(t.Format("2006-01-02 15:04:05 MST"))
-	}
-	profiler := "goipm"
-	if job.ByIPM() {
-		profiler = "IPM"
-	}
+// job says what ran, where and when.
+func (r report) job() []page.Block {
 	var properties page.Properties
-	for _, fact := range []page.Fact{
-		{Label: "Command", Value: table.Code(job.Command)},
-		{Label: "Executable", Value: table.Code(job.Executable)},
-		{Label: "Started", Value: date(job.Start)},
-		{Label: "Ended", Value: date(job.End)},
-		{Label: "User", Value: table.Text(job.User)},
-		{Label: "Account", Value: table.Text(job.Account)},
-		{Label: "Job ID", Value: table.Text(job.ID)},
-		{Label: "Machine", Value: table.Text(job.Machine)},
-		{Label: "System", Value: table.Text(job.System)},
-		{Label: "MPI library", Value: table.Text(job.MPILibrary)},
-		{Label: "Profiler", Value: table.Text(strings.TrimSpace(profiler + " " + job.Version))},
-		{Label: "Log", Value: table.Code(r.LogPath)},
-	} {
-		if fact.Value.Text != "" {
-			properties = append(properties, fact)
-		}
+	for _, row := range r.v.Job().Show(1).Rows {
+		properties = append(properties, page.Fact{Label: row[0].Text, Value: row[1]})
 	}
 	return []page.Block{properties}
+}
+
+// self shows what the profiler itself cost.
+func (r report) self() []page.Block {
+	costs := r.v.Costs()
+	if costs.Absent != "" {
+		return tables(costs)
+	}
+	dropped := warned(r.v.Dropped())
+	if dropped == nil {
+		dropped = []page.Block{page.Paragraph("No call was dropped.")}
+	}
+	costs.Title = ""
+	return append(dropped, show(costs))
 }

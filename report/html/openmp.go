@@ -1,143 +1,62 @@
 package html
 
 import (
-	"strconv"
-
-	"goipm/report/analysis"
+	tab "goipm/internal/tabular"
+	"goipm/internal/view"
 	"goipm/report/html/page"
 	"goipm/report/pop"
-	"goipm/report/profile"
-	"goipm/report/table"
 )
 
 const chartedParallelRegions = 8
 
-// threadActivity is one kind of a thread's time.
-type threadActivity struct {
-	name   string
-	colour page.Colour
-	of     func(profile.ThreadTimes) profile.Seconds
-}
-
-func threadActivities() []threadActivity {
-	return []threadActivity{
-		{"Useful", page.ComputeColour, func(t profile.ThreadTimes) profile.Seconds { return t.Useful }},
-		{"MPI", page.MPIColour, func(t profile.ThreadTimes) profile.Seconds { return t.MPI }},
-		{"Implicit barriers", page.IdleColour, func(t profile.ThreadTimes) profile.Seconds { return t.ImplicitBarrier }},
-		{"Explicit barriers", page.Vermilion, func(t profile.ThreadTimes) profile.Seconds { return t.ExplicitBarrier }},
-		{"Critical", page.Sky, func(t profile.ThreadTimes) profile.Seconds { return t.Critical }},
-		{"Locks", page.Yellow, func(t profile.ThreadTimes) profile.Seconds { return t.Lock }},
-		{"Task waits", page.Grey, func(t profile.ThreadTimes) profile.Seconds { return t.Taskwait }},
+// openMP shows the parallel regions.
+func (r report) openMP() []page.Block {
+	facts := r.v.OpenMP()
+	if facts.Absent != "" {
+		return tables(facts)
 	}
-}
-
-// openMPSection shows the parallel regions.
-func openMPSection(r *analysis.Report) []page.Block {
-	s := r.Summary
-	regions, early := pop.ParallelRegions(s, r.POP), pop.EarlyRegions(s)
 	var blocks []page.Block
-	inRegions := s.Stat(func(row *profile.Row) float64 { return float64(row.Team.Wall) })
-	if inRegions.Sum > 0 {
-		blocks = append(blocks, openMPFacts(r, inRegions.Sum))
+	threaded := !facts.At(0, "threads").IsBlank()
+	if threaded {
+		blocks = append(blocks, show(facts))
 	}
-	if reason := pop.Unseen(s); reason != "" && (!s.Job.ByIPM() || inRegions.Sum > 0) {
+	if reason := pop.Unseen(r.s); reason != "" && (!r.s.Job.ByIPM() || threaded) {
 		blocks = append(blocks, page.NotMeasured{What: "Thread efficiency", Reason: reason})
 	}
-	if len(regions) > 0 {
-		blocks = append(blocks, page.Table(lossTable(regions, len(s.Rows))), page.Table(threadTimeTable(regions)))
+	// A region has too many figures for one table.
+	regions, early := r.v.ParallelRegions(), r.v.EarlyRegions()
+	var activities []string
+	for _, activity := range view.Activities() {
+		activities = append(activities, activity.Key)
 	}
-	for _, region := range regions[:min(len(regions), chartedParallelRegions)] {
-		if len(region.ByThread) > 1 {
-			blocks = append(blocks, page.Details{Summary: "Threads of " + region.Name, Blocks: []page.Block{threadBars(region)}})
+	keys := append([]string{"site", "entries"}, activities...)
+	times := regions.Select(keys...)
+	times.Title, times.Caption = "Where the threads' time went", "Sums are over ranks and threads, without nested regions. "+
+		"In code from GCC, the barriers that end static loops and single constructs count as explicit."
+	blocks = append(blocks, tables(regions.Without(activities...), times)...)
+	for row, threads := range r.v.Threads(false)[:min(regions.Len, chartedParallelRegions)] {
+		if threads.Len > 1 {
+			blocks = append(blocks, page.Details{Summary: "Threads of " + regions.RowName(row), Blocks: []page.Block{threadBars(threads)}})
 		}
 	}
-	if len(early) > 0 {
-		t := threadTimeTable(early)
-		t.Title, t.Caption = "Parallel regions before MPI_Init returned", "They are part of start-up, and count in no efficiency."
-		blocks = append(blocks, page.Table(t))
-	}
-	return blocks
+	return append(blocks, show(early.Select(keys...)))
 }
 
-func openMPFacts(r *analysis.Report, inRegions float64) page.Facts {
-	s := r.Summary
-	threads := s.Stat(func(row *profile.Row) float64 { return float64(row.Team.Threads) }).Max
-	wall := s.Stat(func(row *profile.Row) float64 { return float64(row.Wall) }).Sum
-	facts := page.Facts{
-		{Label: "Most threads of a rank", Value: table.Count(int(threads))},
-		{Label: "Time in parallel regions", Value: table.Percent(inRegions / wall)},
+func threadBars(threads *tab.Table) page.Bars {
+	colours := []page.Colour{page.ComputeColour, page.MPIColour, page.IdleColour, page.Vermilion, page.Sky, page.Yellow, page.Grey}
+	bars := page.Bars{Title: threads.Title, Caption: threads.Caption, Category: "Thread", Value: page.Axis{Name: "Time", Unit: page.Seconds}, Stacked: true}
+	for row := range threads.Len {
+		bars.Categories = append(bars.Categories, text(threads, row, "thread"))
 	}
-	if s.OpenMP.Runtime != "" {
-		facts = append(facts, page.Fact{Label: "Runtime", Value: table.Text(s.OpenMP.Runtime)})
-	}
-	return facts
-}
-
-func parallelName(region pop.ParallelRegion) table.Cell {
-	if region.Nested {
-		return table.Code(region.Name + " (nested)")
-	}
-	return table.Code(region.Name)
-}
-
-func lossTable(regions []pop.ParallelRegion, ranks int) table.Table {
-	t := table.Table{
-		Title: "Parallel regions",
-		Caption: "The shares divide the loss in OpenMP region efficiency. A thread that is left out of a team counts as lost. " +
-			"Times are the mean of the ranks; the last is the serial code that ran since the previous region.",
-		Columns: []string{"Region", "Share of the loss", "Core time lost", "Efficiency", "Entries", "Threads", "Time", "Serial before"},
-	}
-	for _, region := range regions {
-		t.Add(parallelName(region), table.Value(region.Share, func(share float64) table.Cell { return table.Share(share, 1) }),
-			table.Value(region.Loss, table.Percent), table.Efficiency(region.Efficiency),
-			table.Count(region.Entries), table.Count(region.Threads),
-			table.Seconds(region.Wall.Sum/float64(ranks)), table.Seconds(float64(region.Serial)/float64(ranks)))
-	}
-	return t
-}
-
-func threadTimeTable(regions []pop.ParallelRegion) table.Table {
-	t := table.Table{
-		Title: "Where the threads' time went",
-		Caption: "Sums are over ranks and threads, without nested regions. " +
-			"In code from GCC, the barriers that end static loops and single constructs count as explicit.",
-		Columns: []string{"Region", "Entries"},
-	}
-	activities := threadActivities()
-	for _, activity := range activities {
-		t.Columns = append(t.Columns, activity.name)
-	}
-	for _, region := range regions {
-		row, sum := []table.Cell{parallelName(region), table.Count(region.Entries)}, profile.SumThreads(region.ByThread)
-		for _, activity := range activities {
-			row = append(row, table.Seconds(activity.of(sum)))
+	for i, activity := range view.Activities() {
+		series, sum := page.Series{Name: activity.Title, Colour: colours[i%len(colours)]}, 0.0
+		for row := range threads.Len {
+			series.Values = append(series.Values, figure(threads, row, activity.Key))
+			sum += series.Values[row]
 		}
-		t.Add(row...)
-	}
-	return t
-}
-
-func threadBars(region pop.ParallelRegion) page.Bars {
-	bars := page.Bars{
-		Title: "Time of each thread", Caption: "Summed over the ranks. The thread with the most useful time is the one that the others wait for.",
-		Category: "Thread", Value: page.Axis{Name: "Time", Unit: page.Seconds}, Stacked: true,
-	}
-	for number := range region.ByThread {
-		bars.Categories = append(bars.Categories, strconv.Itoa(number))
-	}
-	if region.Threads > len(region.ByThread) {
-		bars.Categories[len(bars.Categories)-1] += " and up"
-	}
-	sum := profile.SumThreads(region.ByThread)
-	for _, activity := range threadActivities() {
-		if activity.of(sum) == 0 {
-			continue
+		if sum > 0 {
+			bars.Series = append(bars.Series, series)
 		}
-		series := page.Series{Name: activity.name, Colour: activity.colour}
-		for _, thread := range region.ByThread {
-			series.Values = append(series.Values, float64(activity.of(thread)))
-		}
-		bars.Series = append(bars.Series, series)
 	}
 	return bars
 }

@@ -1,13 +1,11 @@
 package html
 
 import (
-	"fmt"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
-	"goipm/report/analysis"
+	"goipm/internal/number"
+	tab "goipm/internal/tabular"
 	"goipm/report/html/page"
 	"goipm/report/pop"
 	"goipm/report/profile"
@@ -15,38 +13,37 @@ import (
 )
 
 // overview is the first screen: how well the job ran, what cost the most, and what to try.
-func overview(r *analysis.Report) []page.Block {
-	blocks := []page.Block{page.Verdict{Text: r.Verdict(), Tone: table.Rate(r.POP.Additive[pop.Parallel]), Tags: tags(r)}}
-	if s := r.Summary; !s.Complete() {
-		// Without the warnings, the notes are those that say what is missing.
-		missing := profile.Summary{Job: s.Job, Rows: s.Rows, Truncated: s.Truncated}
-		var sentences []string
+func (r report) overview() []page.Block {
+	blocks := []page.Block{page.Verdict{Text: r.Verdict(), Tone: table.Rate(r.POP.Additive[pop.Parallel]), Tags: r.tags()}}
+	// Without the warnings, the notes are those that say what is missing.
+	missing := profile.Summary{Job: r.s.Job, Rows: r.s.Rows, Truncated: r.s.Truncated, Failed: r.s.Failed}
+	if !r.s.Complete() || len(r.s.Failed) > 0 {
+		var all []string
 		for _, note := range missing.Notes() {
-			sentences = append(sentences, sentence(note))
+			all = append(all, sentence(note))
 		}
-		blocks = append(blocks, page.Warning(strings.Join(sentences, " ")))
+		blocks = append(blocks, page.Warning(strings.Join(all, " ")))
 	}
-	return append(blocks, page.Columns{tree(r), nextSteps(r)})
+	return append(blocks, page.Columns{r.tree(), r.nextSteps()})
 }
 
-func tags(r *analysis.Report) []page.Tag {
-	s := r.Summary
+func (r report) tags() []page.Tag {
+	s := r.s
 	tags := []page.Tag{{Text: "Complete run", Tone: table.Good}}
 	if !s.Complete() {
 		tags[0] = page.Tag{Text: "Incomplete run", Tone: table.Poor}
 	}
-	if notes := len(s.Notes()); notes > 0 {
-		tags = append(tags, page.Tag{Text: table.Plural(notes, "warning") + " below", Tone: table.Fair})
+	if warnings := r.v.Warnings().Len; warnings > 0 {
+		tags = append(tags, page.Tag{Text: number.Plural(warnings, "warning") + " below", Tone: table.Fair, Section: warningsTitle})
 	}
-	size := table.Plural(s.Size(), "rank")
+	size := number.Plural(s.Size(), "rank")
 	if s.Job.NoMPI {
 		size = "No MPI"
 	}
 	if r.POP.Cores > len(s.Rows) {
-		size += ", " + table.Plural(r.POP.Cores, "thread")
+		size += ", " + number.Plural(r.POP.Cores, "thread")
 	}
-	tags = append(tags, page.Tag{Text: size}, page.Tag{Text: table.Plural(s.Hosts(), "host")},
-		page.Tag{Text: "Runtime " + table.Seconds(r.POP.Runtime).Text})
+	tags = append(tags, page.Tag{Text: size}, page.Tag{Text: number.Plural(s.Hosts(), "host")}, page.Tag{Text: "Runtime " + number.Seconds(r.POP.Runtime)})
 	if !s.Job.Start.IsZero() {
 		tags = append(tags, page.Tag{Text: s.Job.Start.Format("2 Jan 2006, 15:04 MST")})
 	}
@@ -59,64 +56,55 @@ func tags(r *analysis.Report) []page.Tag {
 // noticeable is the smallest loss that is marked: below it the mark would move from run to run.
 const noticeable = 0.01
 
-func tree(r *analysis.Report) page.Block {
-	t := page.Tree{
-		Title:   "POP efficiencies",
-		Columns: [2]string{"Additive", "Multiplicative"},
-		Caption: "100% is ideal, and under 80% deserves a look. Additive scheme: the losses of the indented lines add up to their parent's. " +
-			"Multiplicative scheme: their efficiencies multiply to it.",
-	}
+func (r report) tree() page.Block {
+	t := r.v.Efficiencies()
+	tree := page.Tree{Title: t.Title, Caption: t.Caption, Columns: [2]string{t.Column("additive").Title, t.Column("multiplicative").Title}}
 	var reasons []string
 	largest, loss := r.POP.LargestLoss()
-	for _, metric := range pop.Tree() {
-		additive := r.POP.Additive[metric.Key]
+	for row := range t.Len {
+		metric, additive := t.At(row, "metric"), t.At(row, "additive")
 		node := page.Node{
-			Depth: metric.Depth, Title: metric.Title, Meaning: metric.Meaning,
-			Values: [2]table.Cell{table.Efficiency(additive), table.Efficiency(r.POP.Multiplicative[metric.Key])},
+			Depth: metric.Indent, Title: metric.Shown, Meaning: metric.Hint, Values: [2]table.Cell{additive.Show(), t.At(row, "multiplicative").Show()},
 		}
-		switch {
-		case metric.Key == pop.Parallel && r.POP.MPIOnly && additive.Known:
-			node.Title += " (MPI only)"
-		case !additive.Known && additive.Reason != "" && !slices.Contains(reasons, additive.Reason):
-			node.Note, reasons = "Not measured: "+additive.Reason+".", append(reasons, additive.Reason)
+		if reason := additive.Value().Reason; reason != "" && !slices.Contains(reasons, reason) {
+			node.Note, reasons = sentence(tab.Absence(reason)), append(reasons, reason)
 		}
-		if metric.Key == largest.Key && loss >= noticeable {
-			node.Mark = "largest loss: " + table.Value(profile.Value{Number: loss, Known: true, Estimate: additive.Estimate}, table.Percent).Text
+		if metric.String() == string(largest.Key) && loss >= noticeable {
+			node.Mark = "largest loss: " + tab.Float(loss).Estimated(additive.Value().Estimate).In(tab.Percent).Show().Text
 		}
-		t.Nodes = append(t.Nodes, node)
+		tree.Nodes = append(tree.Nodes, node)
 	}
-	switch r.POP.SplitMethod {
-	case "estimated":
-		t.Caption += " ~ marks an estimate; a run with IPM_TRACE=1 gives it exactly."
-	case "replayed":
-		t.Caption += " Transfer and serialisation come from a replay of the trace."
-	}
-	return t
+	return tree
 }
 
 // nextSteps gives the advice of the worst findings, and fills what room is left with the costliest calls.
-func nextSteps(r *analysis.Report) page.Block {
+func (r report) nextSteps() page.Block {
+	found := r.v.Findings()
 	blocks, room := page.Stack{page.Heading("What to try")}, 2
-	if len(r.Summary.Pending) > 0 {
-		blocks, room = append(blocks, stoppedCard(r.Summary)), room-1
-	} else if len(r.Findings) == 0 {
-		blocks = append(blocks, page.Paragraph(withoutFindings(r)))
+	if len(r.s.Pending) > 0 {
+		blocks, room = append(blocks, r.stoppedCard()), room-1
+	} else if found.Len == 0 {
+		blocks = append(blocks, page.Paragraph(r.withoutFindings()))
 	}
-	for _, finding := range r.Findings[:min(len(r.Findings), room)] {
-		card := findingCard(r, finding)
+	for row := range min(found.Len, room) {
+		card := r.findingCard(found, row)
 		card.Evidence = ""
 		blocks = append(blocks, card)
 	}
-	switch left := room - len(r.Findings); {
+	left := room - found.Len
+	switch {
 	case left < 0:
-		blocks = append(blocks, page.Paragraph(fmt.Sprintf("Findings, below, has the evidence, and %d more.", -left)))
-	case left > 0:
-		blocks = append(blocks, costliestCalls(r.Summary, 2+2*left))
+		blocks = append(blocks, page.Linked{Section: findingsTitle, After: ", below, has the evidence, and " + number.Count(-left) + " more."})
+	case found.Len > 0:
+		blocks = append(blocks, page.Linked{Section: findingsTitle, After: ", below, has the evidence."})
+	}
+	if left > 0 {
+		blocks = append(blocks, show(r.v.CostliestCalls(2+2*left)))
 	}
 	return blocks
 }
 
-func withoutFindings(r *analysis.Report) string {
+func (r report) withoutFindings() string {
 	parallel := r.POP.Additive[pop.Parallel]
 	switch {
 	case !parallel.Known:
@@ -126,24 +114,4 @@ func withoutFindings(r *analysis.Report) string {
 			"run again with IPM_SAMPLE=100 to see the functions that take the time."
 	}
 	return "No single cause stands out. Start from the largest loss in the tree, and the calls that took the most time."
-}
-
-func costliestCalls(s *profile.Summary, limit int) page.Block {
-	t := table.Table{Title: "MPI calls that took the most time", Columns: []string{"Function", "Calls", "Of the run"}, Fixed: true}
-	wall := s.Stat(wallOf).Sum
-	for _, name := range profile.ByTime(s.Calls) {
-		if total := s.Calls[name]; len(t.Rows) < limit && inWindow(name) && total.Time.Sum > 0 {
-			t.Add(table.Code(name), table.Count(total.Count), table.Share(total.Time.Sum, wall))
-		}
-	}
-	return page.Table(t)
-}
-
-// sentence gives a message of the command line a capital and a full stop.
-func sentence(text string) string {
-	if text == "" {
-		return ""
-	}
-	first, size := utf8.DecodeRuneInString(text)
-	return string(unicode.ToUpper(first)) + strings.TrimSuffix(text[size:], ".") + "."
 }

@@ -1,58 +1,76 @@
 package html
 
 import (
-	"slices"
-
-	"goipm/record/mpicall"
-	"goipm/report/analysis"
 	"goipm/report/html/page"
 	"goipm/report/pop"
-	"goipm/report/profile"
-	"goipm/report/table"
 )
 
-// timeSection divides the run's time, with start-up apart.
-func timeSection(r *analysis.Report) []page.Block {
-	s := r.Summary
-	if len(s.Rows) == 0 {
+// time divides the run's time, with start-up apart.
+func (r report) time() []page.Block {
+	if len(r.s.Rows) == 0 {
 		return nil
 	}
-	wall, startup := s.Stat(wallOf).Sum, s.Stat(startupOf)
-	startupCell, window := table.Seconds(startup.Max), "The runtime runs from the end of MPI_Init to the start of MPI_Finalize. Start-up comes before it, and counts in no efficiency."
-	if startup.Max <= 0 {
-		startupCell = table.NotMeasured("the log does not hold it")
+	blocks, kinds := tables(r.v.Time()), r.v.TimeByKind()
+	if kinds.Absent != "" {
+		return append(blocks, page.NotMeasured{What: "The time in MPI", Reason: kinds.Absent})
 	}
-	switch {
-	case s.Job.ByIPM():
-		window = "IPM wrote this log, so the runtime includes start-up."
-	case s.Job.NoMPI:
-		window = "The runtime runs from the start of the program to its exit."
-	case s.MPIOff():
-		return []page.Block{page.Facts{{Label: "Runtime", Value: table.Seconds(r.POP.Runtime)}, {Label: "Start-up", Value: startupCell}}, mpiOff("The time in MPI")}
+	var byKind page.Block
+	if kinds.Len > 0 {
+		bars := page.Bars{
+			Title: kinds.Title, Series: []page.Series{{Name: "Time", Colour: page.MPIColour}}, Value: page.Axis{Name: "Time", Unit: page.Seconds}, Horizontal: true,
+		}
+		for row := range kinds.Len {
+			bars.Categories, bars.Series[0].Values = append(bars.Categories, kinds.RowName(row)), append(bars.Series[0].Values, figure(kinds, row, "mean_seconds"))
+		}
+		byKind = bars
 	}
-	hours := profile.Value{Number: pop.CoreHours(r.POP.Runtime, r.POP.CoresOfJob(s)), Known: true, Estimate: len(s.Rows) < s.Size()}
-	facts := page.Facts{
-		{Label: "Runtime", Value: table.Seconds(r.POP.Runtime)},
-		{Label: "Start-up", Value: startupCell},
-		{Label: "Computation", Value: table.Percent(s.Stat(computeOf).Sum / wall)},
-		{Label: "MPI", Value: table.Percent(s.Stat(mpiOf).Sum / wall)},
-		{Label: "File I/O", Value: table.Value(r.POP.FileIO, table.Percent)},
-		{Label: "Core hours", Value: table.Value(hours, table.Number)},
+	return append(blocks, page.Columns{r.averageRank(), byKind, r.averageThread()})
+}
+
+// timePart is a part of a rank's runtime. Its key is that of the view's Time and Ranks.
+type timePart struct {
+	key, name string
+	colour    page.Colour
+}
+
+// timeParts returns the parts that this job has.
+func (r report) timeParts() []timePart {
+	time, parts := r.v.Time(), []timePart{{"computation", "Computation", page.ComputeColour}}
+	for _, part := range []timePart{{"file_io", "File I/O", page.IOColour}, {"mpi", "MPI", page.MPIColour}} {
+		if figure(time, 0, part.key) > 0 {
+			parts = append(parts, part)
+		}
 	}
-	if s.Job.NoMPI {
-		facts = slices.DeleteFunc(facts, func(f page.Fact) bool { return f.Label == "Start-up" || f.Label == "MPI" })
+	return parts
+}
+
+func (r report) averageRank() page.Block {
+	time, parts := r.v.Time(), r.timeParts()
+	bars := page.Bars{
+		Title: "The average rank", Categories: []string{"Start-up", "Run"},
+		Value: page.Axis{Name: "Time", Unit: page.Seconds}, Stacked: true, Horizontal: true,
 	}
-	window += " The efficiencies count file I/O as useful work."
-	if r.POP.Cores > len(s.Rows) {
-		window += " A rank's times are those of its main thread."
+	if figure(time, 0, "ended") >= noticeable {
+		parts = append(parts, timePart{"ended", "Ended early", page.Sky})
 	}
-	return []page.Block{facts, page.Paragraph(window), page.Columns{averageRank(s), timeByKind(s), averageThread(r)}}
+	for _, part := range parts {
+		bars.Series = append(bars.Series, page.Series{Name: part.name, Colour: part.colour, Values: page.Numbers{0, figure(time, 0, part.key) * figure(time, 0, "runtime")}})
+	}
+	if startup := r.v.Totals().At(0, "startup").Stat().Mean(); startup > 0 {
+		bars.Series = append(bars.Series, page.Series{Name: "Start-up", Colour: page.Grey, Values: page.Numbers{startup, 0}})
+		return bars
+	}
+	bars.Categories = bars.Categories[1:]
+	for i := range bars.Series {
+		bars.Series[i].Values = bars.Series[i].Values[1:]
+	}
+	return bars
 }
 
 // averageThread shows the idle threads that a rank's own times hide. Its parts are POP's additive losses.
-func averageThread(r *analysis.Report) page.Block {
+func (r report) averageThread() page.Block {
 	scheme, runtime := r.POP.Additive, float64(r.POP.Runtime)
-	if r.POP.Cores <= len(r.Summary.Rows) || !scheme[pop.Thread].Known {
+	if r.POP.Cores <= len(r.s.Rows) || !scheme[pop.Thread].Known {
 		return nil
 	}
 	bars := page.Bars{
@@ -69,85 +87,4 @@ func averageThread(r *analysis.Report) page.Block {
 		}
 	}
 	return bars
-}
-
-func mpiOff(what string) page.Block {
-	return page.NotMeasured{What: what, Reason: "IPM_MODULES switched the mpi module off"}
-}
-
-func averageRank(s *profile.Summary) page.Block {
-	bars := page.Bars{
-		Title: "The average rank", Categories: []string{"Start-up", "Run"},
-		Value: page.Axis{Name: "Time", Unit: page.Seconds}, Stacked: true, Horizontal: true,
-	}
-	for _, part := range timeParts(s) {
-		bars.Series = append(bars.Series, page.Series{Name: part.name, Colour: part.colour, Values: page.Numbers{0, s.Stat(part.of).Mean()}})
-	}
-	if startup := s.Stat(startupOf).Mean(); startup > 0 {
-		bars.Series = append(bars.Series, page.Series{Name: "Start-up", Colour: page.Grey, Values: page.Numbers{startup, 0}})
-		return bars
-	}
-	bars.Categories = bars.Categories[1:]
-	for i := range bars.Series {
-		bars.Series[i].Values = bars.Series[i].Values[1:]
-	}
-	return bars
-}
-
-type timePart struct {
-	name   string
-	colour page.Colour
-	of     quantity
-}
-
-// timeParts returns the parts of a rank's runtime that this job has.
-func timeParts(s *profile.Summary) []timePart {
-	parts := []timePart{{"Computation", page.ComputeColour, computeOf}}
-	for _, part := range []timePart{{"File I/O", page.IOColour, fileIOOf}, {"MPI", page.MPIColour, mpiOf}} {
-		if s.Stat(part.of).Max > 0 {
-			parts = append(parts, part)
-		}
-	}
-	return parts
-}
-
-func timeByKind(s *profile.Summary) page.Block {
-	kinds := map[string]*profile.CallTotal{}
-	for name, total := range s.Calls {
-		if inWindow(name) && total.Time.Sum > 0 {
-			profile.At(&kinds, kindName(mpicall.Lookup(name))).Merge(total)
-		}
-	}
-	if len(kinds) == 0 {
-		return nil
-	}
-	series := page.Series{Name: "Time", Colour: page.MPIColour}
-	names := profile.ByTime(kinds)
-	for _, name := range names {
-		series.Values = append(series.Values, kinds[name].Time.Sum/float64(len(s.Rows)))
-	}
-	return page.Bars{
-		Title: "Its time in MPI, by kind of call", Categories: names, Series: []page.Series{series},
-		Value: page.Axis{Name: "Time", Unit: page.Seconds}, Horizontal: true,
-	}
-}
-
-func kindName(call mpicall.Info) string {
-	switch kind := call.Kind; {
-	case call.Mode == mpicall.Polling:
-		return "Polling"
-	case kind.Collective():
-		return "Collectives"
-	case kind >= mpicall.Send && kind <= mpicall.Start:
-		return "Sends and receives"
-	case kind == mpicall.Complete:
-		return "Waits for requests"
-	case kind == mpicall.OneSided || kind == mpicall.WindowSync:
-		return "One-sided"
-	case kind == mpicall.File:
-		return "MPI-IO"
-	case kind == mpicall.Create:
-		return "Communicators, windows"
-	}
-	return "Other"
 }

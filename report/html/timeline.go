@@ -1,34 +1,27 @@
 package html
 
 import (
-	"fmt"
 	"slices"
 
-	"goipm/report/analysis"
+	"goipm/internal/number"
 	"goipm/report/findings"
 	"goipm/report/html/page"
 	"goipm/report/profile"
-	"goipm/report/replay"
-	"goipm/report/table"
 )
 
-// timelineSection shows the trace.
-func timelineSection(r *analysis.Report) []page.Block {
-	if r.Replay == nil {
-		return nil
+// timeline shows the trace.
+func (r report) timeline() []page.Block {
+	replay := r.v.Replay()
+	if replay.Absent != "" {
+		return tables(replay)
 	}
-	traced := r.Replay.ByLine(r.Summary)
-	blocks := []page.Block{page.Paragraph(fmt.Sprintf("The replay matched %s and %s in %s. For every call, open what goipm parse --format perfetto writes.",
-		table.Plural(traced.Messages, "message"), table.Plural(traced.Collectives, "collective"), table.Plural(traced.Calls, "call")))}
-	if !traced.Ideal.Known {
-		blocks = append(blocks, page.Warning("This section shows only a part of the run: "+traced.Ideal.Reason+"."))
+	overview := &r.Replay.Overview
+	var chart page.Block = coarseTimeline(overview)
+	if overview.Stretches != nil {
+		chart = exactTimeline(r.s, overview)
 	}
-	if traced.Overview.Stretches != nil {
-		blocks = append(blocks, exactTimeline(r.Summary, &traced.Overview))
-	} else {
-		blocks = append(blocks, coarseTimeline(&traced.Overview))
-	}
-	return slices.Concat(blocks, criticalPath(r.Summary, traced), unmodelledCalls(traced))
+	blocks := []page.Block{show(replay), page.Paragraph("For every call, open what goipm parse --format perfetto writes."), chart}
+	return slices.Concat(blocks, r.criticalPath(), tables(r.v.Unmodelled()))
 }
 
 func bandNames(o *profile.Overview) (names []string) {
@@ -50,12 +43,12 @@ func exactTimeline(s *profile.Summary, o *profile.Overview) page.Timeline {
 		},
 	}
 	free := make([]float64, len(o.Bands))
-	for lane, band := range o.Bands {
-		free[lane] = float64(band.Start)
+	for row, band := range o.Bands {
+		free[row] = float64(band.Start)
 	}
-	compute := func(lane int, until float64) {
-		if until > free[lane] {
-			timeline.Spans = append(timeline.Spans, page.Span{Lane: lane, State: int(profile.Activities), Start: free[lane], End: until})
+	compute := func(row int, until float64) {
+		if until > free[row] {
+			timeline.Spans = append(timeline.Spans, page.Span{Lane: row, State: int(profile.Activities), Start: free[row], End: until})
 		}
 	}
 	for _, stretch := range o.Stretches {
@@ -66,8 +59,8 @@ func exactTimeline(s *profile.Summary, o *profile.Overview) page.Timeline {
 			Label: findings.Place(s, stretch.Site),
 		})
 	}
-	for lane, band := range o.Bands {
-		compute(lane, float64(band.End))
+	for row, band := range o.Bands {
+		compute(row, float64(band.End))
 	}
 	return timeline
 }
@@ -75,7 +68,7 @@ func exactTimeline(s *profile.Summary, o *profile.Overview) page.Timeline {
 func coarseTimeline(o *profile.Overview) page.HeatMap {
 	heat := page.HeatMap{
 		Title: "Time in MPI as the run goes", ColumnName: "Time", Rows: bandNames(o),
-		Caption: "Each cell is " + table.Seconds(o.Slice).Text + " of the main threads. Hover to see how much of it was waiting.",
+		Caption: "Each cell is " + number.Seconds(o.Slice) + " of the main threads. Hover to see how much of it was waiting.",
 		Measures: []page.Axis{
 			{Name: "In MPI", Unit: page.Fraction, Max: 1}, {Name: "Waiting", Unit: page.Fraction}, {Name: "MPI-IO", Unit: page.Fraction},
 		},
@@ -83,7 +76,7 @@ func coarseTimeline(o *profile.Overview) page.HeatMap {
 	for row, band := range o.Bands {
 		for column, shares := range band.Slices {
 			if row == 0 {
-				heat.Columns = append(heat.Columns, table.Seconds(o.Slice*profile.Seconds(column)).Text)
+				heat.Columns = append(heat.Columns, number.Seconds(o.Slice*profile.Seconds(column)))
 			}
 			waiting, files := shares[profile.Waiting], shares[profile.InFileCall]
 			heat.Cells = append(heat.Cells,
@@ -93,45 +86,23 @@ func coarseTimeline(o *profile.Overview) page.HeatMap {
 	return heat
 }
 
-func criticalPath(s *profile.Summary, traced *profile.Replay) []page.Block {
+func (r report) criticalPath() []page.Block {
 	const shownRanks = 10
-	path := &traced.Path
 	course := page.Curve{Name: "rank", Colour: page.ComputeColour, Style: page.Dots}
-	for i, rank := range path.Course {
+	for i, rank := range r.Replay.Path.Course {
 		if rank >= 0 {
-			course.X, course.Y = append(course.X, (float64(i)+0.5)*float64(traced.Overview.Slice)), append(course.Y, float64(rank))
+			course.X, course.Y = append(course.X, (float64(i)+0.5)*float64(r.Replay.Overview.Slice)), append(course.Y, float64(rank))
 		}
 	}
-	ranks := table.Table{Title: "Ranks on the critical path", Columns: []string{"Rank", "Time", "Share"}}
-	for _, rank := range path.Ranks[:min(len(path.Ranks), shownRanks)] {
-		ranks.Add(table.ID(rank.Rank), table.Seconds(rank.Time), table.Share(rank.Time, path.Length()))
-	}
-	sites := table.Table{
-		Title: "Call sites on the critical path", Caption: "Computing is listed under the MPI call that it leads to.",
-		Columns: []string{"Call", "Site", "Computing before", "In the call", "Share"},
-	}
-	for _, site := range path.Sites {
-		sites.Add(table.Code(site.Call), table.Code(s.Describe(site.Site)), table.Seconds(site.Compute), table.Seconds(site.MPI),
-			table.Share(site.Compute+site.MPI, path.Length()))
-	}
-	return []page.Block{
-		page.Heading("Critical path"),
-		page.Paragraph(fmt.Sprintf("The chain of work and messages that set the runtime has %s of computing and %s in MPI. "+
-			"Only a change to what lies on it makes the run shorter.", table.Seconds(path.Compute).Text, table.Seconds(path.MPI).Text)),
+	path, ranks := r.v.CriticalPath(), r.v.PathRanks()
+	return slices.Concat([]page.Block{page.Heading(path.Title)}, tables(path), []page.Block{
 		page.Columns{
 			page.Plot{
 				Title: "The rank that the path is on", X: page.Axis{Name: "Time", Unit: page.Seconds},
 				Y: page.Axis{Name: "Rank", Unit: page.Whole}, Curves: []page.Curve{course},
 			},
-			page.Table(ranks),
+			show(ranks.Pick(ranks.First(shownRanks))),
 		},
-		page.Table(sites),
-	}
-}
-
-func unmodelledCalls(r *profile.Replay) []page.Block {
-	if len(r.Unmodelled) == 0 {
-		return nil
-	}
-	return []page.Block{page.Table(replay.UnmodelledTable(r))}
+		show(r.v.PathSites()),
+	})
 }

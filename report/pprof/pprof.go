@@ -37,7 +37,11 @@ func Write(w io.Writer, r *analysis.Report) error {
 		b.p.Period = int64(time.Second) / int64(max(s.Samples.Rate, 1))
 		b.samples()
 	}
-	b.calls()
+	if reason := s.MPIAbsent(); reason != "" {
+		b.comment("MPI calls are not measured: " + reason)
+	} else {
+		b.calls()
+	}
 	b.comment(s.Notes()...)
 	return b.p.Write(w)
 }

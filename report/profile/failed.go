@@ -99,6 +99,15 @@ func (s *Summary) MPIAbsentOn(row *Row) string {
 	return mpiSwitchedOff
 }
 
+// TraceFailure says why a run's trace is lost or cannot be trusted; "" if it can, or if none was made.
+// A trace is made of the mpi module's events. folder is where it was found, or "".
+func (s *Summary) TraceFailure(folder string) string {
+	if folder == "" {
+		return s.Failure(ModuleTrace)
+	}
+	return s.Failure(ModuleTrace, ModuleMPI)
+}
+
 func (s *Summary) failureNotes() (notes []string) {
 	for _, module := range slices.Sorted(maps.Keys(s.Failed)) {
 		notes = append(notes, s.Failure(module)+", so its figures are not measured")

@@ -22,7 +22,7 @@ type round struct {
 	latest, root     moment
 	sim              float64 // the latest start on the simulated machine
 	largest, sum     uint64  // of the members' bytes
-	blocked          []*lane
+	blocked          []*cursor
 }
 
 // share is one rank's part in a round.
@@ -34,7 +34,7 @@ type share struct {
 	whole  bool // its bytes are all that the rank sends, as in MPI_Alltoall
 }
 
-func (e *engine) join(l *lane, ev *event.Event, kind mpicall.Kind, treat *treatment) share {
+func (e *engine) join(l *cursor, ev *event.Event, kind mpicall.Kind, treat *treatment) share {
 	c := e.comms[ev.Comm]
 	if c == nil {
 		c = &communicator{Comm: e.trace.Comms[ev.Comm], entered: map[int]int64{}}
@@ -61,7 +61,7 @@ func (e *engine) join(l *lane, ev *event.Event, kind mpicall.Kind, treat *treatm
 	if r.entered >= r.members {
 		c.rounds[0] = nil
 		c.rounds, c.full = c.rounds[1:], c.full+1
-		e.ledger.collective()
+		e.totals.collective()
 	}
 	if s.isRoot || r.entered >= r.members {
 		for _, blocked := range r.blocked {

@@ -13,21 +13,21 @@ const spinGap = 1e-6
 
 // moment is the start of a call, which other calls may depend on. The zero value has not come yet.
 type moment struct {
-	lane      *lane
+	cursor    *cursor
 	real, sim float64
 	path      *step // the critical path up to it
 }
 
-func (m *moment) came() bool { return m.lane != nil }
+func (m *moment) came() bool { return m.cursor != nil }
 
-// lane is one thread in the sweep.
-type lane struct {
+// cursor is how far the sweep has come on one thread.
+type cursor struct {
 	Thread
 	rank *trace.Rank
-	main *lane
+	main *cursor
 	feed feed
 
-	requests map[uint32]request // shared by the lanes of a rank
+	requests map[uint32]request // shared by the threads of a rank
 
 	now    moment
 	call   *trace.Call
@@ -66,29 +66,29 @@ func (s *spin) add(site int, time float64) {
 	s.sites = append(s.sites, polled{site, time})
 }
 
-// lanes is a heap. At one instant, calls start before any ends.
-type lanes []*lane
+// cursors is a heap. At one instant, calls start before any ends.
+type cursors []*cursor
 
-func (h lanes) Len() int { return len(h) }
+func (h cursors) Len() int { return len(h) }
 
-func (h lanes) Less(i, j int) bool {
+func (h cursors) Less(i, j int) bool {
 	if h[i].due != h[j].due {
 		return h[i].due < h[j].due
 	}
 	return !h[i].inside && h[j].inside
 }
 
-func (h lanes) Swap(i, j int) {
+func (h cursors) Swap(i, j int) {
 	h[i], h[j] = h[j], h[i]
 	h[i].place, h[j].place = i, j
 }
 
-func (h *lanes) Push(x any) {
-	l := x.(*lane)
+func (h *cursors) Push(x any) {
+	l := x.(*cursor)
 	l.place, *h = len(*h), append(*h, l)
 }
 
-func (h *lanes) Pop() any {
+func (h *cursors) Pop() any {
 	l := (*h)[len(*h)-1]
 	l.place, *h = -1, (*h)[:len(*h)-1]
 	return l
@@ -98,20 +98,20 @@ func (h *lanes) Pop() any {
 type engine struct {
 	trace   *trace.Trace
 	machine machine
-	ledger  *ledger // nil if only the simulated runtime is wanted
+	totals  *totals // nil if only the simulated runtime is wanted
 	treats  []treatment
 
-	all      []*lane
-	ahead    lanes
+	all      []*cursor
+	ahead    cursors
 	channels map[channel]*queue
-	blocked  map[channel]*lane
+	blocked  map[channel]*cursor
 	comms    map[uint32]*communicator
 }
 
 func newEngine(t *trace.Trace, m machine) *engine {
 	return &engine{
 		trace: t, machine: m, treats: treatments(),
-		channels: map[channel]*queue{}, blocked: map[channel]*lane{}, comms: map[uint32]*communicator{},
+		channels: map[channel]*queue{}, blocked: map[channel]*cursor{}, comms: map[uint32]*communicator{},
 	}
 }
 
@@ -119,9 +119,9 @@ func (e *engine) run() error {
 	for _, r := range e.trace.Present() {
 		requests, main := map[uint32]request{}, len(e.all)
 		for index, slot := range r.Threads {
-			l := &lane{Thread: Thread{r.Rank, index}, rank: r, feed: feed{stream: e.trace.Stream(r, slot)}, requests: requests}
+			l := &cursor{Thread: Thread{r.Rank, index}, rank: r, feed: feed{stream: e.trace.Stream(r, slot)}, requests: requests}
 			e.all = append(e.all, l)
-			l.main, l.now = e.all[main], moment{lane: l, real: r.Start, sim: r.Start}
+			l.main, l.now = e.all[main], moment{cursor: l, real: r.Start, sim: r.Start}
 			l.fetch()
 			heap.Push(&e.ahead, l)
 		}
@@ -148,7 +148,7 @@ func (e *engine) run() error {
 	return errors.Join(failures...)
 }
 
-func (l *lane) fetch() {
+func (l *cursor) fetch() {
 	l.inside, l.due = false, l.rank.End
 	if l.call = l.feed.next(); l.call != nil {
 		l.due = l.call.Start
@@ -156,7 +156,7 @@ func (l *lane) fetch() {
 }
 
 // finish takes a main thread to the end of its window.
-func (e *engine) finish(l *lane) {
+func (e *engine) finish(l *cursor) {
 	e.endSpin(l)
 	if l.Index == 0 && !l.inside {
 		e.compute(l, min(l.rank.End, e.trace.End), e.lastSite(l))
@@ -164,7 +164,7 @@ func (e *engine) finish(l *lane) {
 }
 
 // lastSite returns the site that the computing at the end of a trace leads to.
-func (e *engine) lastSite(l *lane) int {
+func (e *engine) lastSite(l *cursor) int {
 	switch {
 	case l.call != nil:
 		return l.call.Site
@@ -175,8 +175,8 @@ func (e *engine) lastSite(l *lane) int {
 	return e.trace.Site(l.rank, 0, finalize)
 }
 
-// compute takes the lane through the application's own work.
-func (e *engine) compute(l *lane, until float64, site int) {
+// compute takes the thread through the application's own work.
+func (e *engine) compute(l *cursor, until float64, site int) {
 	// What a thread waits for in its rank is not recorded. Take it to keep pace with the main thread.
 	from := l.now
 	if l.main.now.real > l.now.real && l.main.now.real <= until {
@@ -188,15 +188,15 @@ func (e *engine) compute(l *lane, until float64, site int) {
 	e.extend(l, step{site: int32(site), length: l.gap, computes: true})
 }
 
-// extend adds a step that ends now to the lane's critical path.
-func (e *engine) extend(l *lane, s step) {
-	if e.ledger != nil && s.length > 0 {
+// extend adds a step that ends now to the thread's critical path.
+func (e *engine) extend(l *cursor, s step) {
+	if e.totals != nil && s.length > 0 {
 		s.rank, s.end = int32(l.Rank), l.now.real
-		l.now.path = l.now.path.then(s, e.ledger.overview.slice)
+		l.now.path = l.now.path.then(s, e.totals.overview.slice)
 	}
 }
 
-func (e *engine) enter(l *lane) {
+func (e *engine) enter(l *cursor) {
 	c := l.call
 	polls := c.Info().Mode == mpicall.Polling
 	if !polls {
@@ -215,19 +215,19 @@ func (e *engine) enter(l *lane) {
 	}
 }
 
-// endSpin treats the lane's empty polls as calls that waited for nothing.
-func (e *engine) endSpin(l *lane) {
+// endSpin treats the thread's empty polls as calls that waited for nothing.
+func (e *engine) endSpin(l *cursor) {
 	if len(l.spin.sites) == 0 {
 		return
 	}
 	l.now.sim += e.machine.local(l.spin.length)
 	e.extend(l, step{site: int32(l.spin.sites[0].site), length: l.spin.length})
-	e.ledger.polls(l, l.now.real, nil)
+	e.totals.polls(l, l.now.real, nil)
 	l.spin = spin{sites: l.spin.sites[:0]}
 }
 
 // postpone lets a call wait for a partner that the clocks' error has put after its end.
-func (e *engine) postpone(l *lane) bool {
+func (e *engine) postpone(l *cursor) bool {
 	// A receive has a sender for certain, so it can be patient. Some collectives do end before all have entered.
 	const patience = 0.05
 	deadline := l.call.End
@@ -249,19 +249,19 @@ func (e *engine) postpone(l *lane) bool {
 }
 
 // wake makes the sweep look at a postponed call again.
-func (e *engine) wake(l *lane) {
+func (e *engine) wake(l *cursor) {
 	if l.place >= 0 && l.inside && l.due > l.call.End {
 		l.due = l.call.End
 		heap.Fix(&e.ahead, l.place)
 	}
 }
 
-func (e *engine) leave(l *lane) {
+func (e *engine) leave(l *cursor) {
 	c := l.call
 	if c.FoundNothing() {
 		l.spin.add(c.Site, c.End-c.Start)
 		l.now.real = c.End
-		e.ledger.count(l, nil)
+		e.totals.count(l, nil)
 		return
 	}
 	h := e.holdOf(l)
@@ -288,7 +288,7 @@ func (e *engine) leave(l *lane) {
 	}
 	l.now.real = c.End
 	e.extend(l, onPath)
-	e.ledger.call(l, &h)
+	e.totals.call(l, &h)
 	l.spin = spin{sites: l.spin.sites[:0]}
 	clear(l.awaits)
 }

@@ -20,7 +20,7 @@ type hold struct {
 	in, out         float64 // bytes
 }
 
-func (e *engine) holdOf(l *lane) hold {
+func (e *engine) holdOf(l *cursor) hold {
 	h := hold{from: l.call.Start - l.spin.length, end: l.call.End}
 	for i := range l.awaits {
 		a := &l.awaits[i]
@@ -115,7 +115,7 @@ func (h *hold) waits(into []Wait) []Wait {
 	for cause, m := range h.by {
 		if m != nil && min(m.real, h.end) > at {
 			at = min(m.real, h.end)
-			into = append(into, Wait{Cause(cause), m.lane.Rank, at})
+			into = append(into, Wait{Cause(cause), m.cursor.Rank, at})
 		}
 	}
 	return into

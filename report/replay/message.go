@@ -8,7 +8,9 @@ type channel struct {
 	from, to, tag int32
 }
 
-func incoming(l *lane, e *event.Event) channel { return channel{e.Comm, e.Peer, int32(l.Rank), e.Tag} }
+func incoming(l *cursor, e *event.Event) channel {
+	return channel{e.Comm, e.Peer, int32(l.Rank), e.Tag}
+}
 
 // message is a send and its receive. Either may come first.
 type message struct {
@@ -57,7 +59,7 @@ func (e *engine) match(c channel, sending bool) *message {
 	return m
 }
 
-func (e *engine) send(l *lane, ev *event.Event, synchronous bool) await {
+func (e *engine) send(l *cursor, ev *event.Event, synchronous bool) await {
 	c := channel{ev.Comm, int32(l.Rank), ev.Peer, ev.Tag}
 	m := e.match(c, true)
 	m.send.posted, m.bytes, m.synchronous = l.now, ev.Bytes, synchronous

@@ -37,8 +37,8 @@ func newOverview(t *trace.Trace) *overview {
 	return o
 }
 
-// add notes that the lane spent a share of the time from start to end on an activity.
-func (o *overview) add(l *lane, activity profile.Activity, site int, start, end, share float64) {
+// add notes that the thread spent a share of the time from start to end on an activity.
+func (o *overview) add(l *cursor, activity profile.Activity, site int, start, end, share float64) {
 	if l.Index != 0 || end <= start {
 		return
 	}

@@ -38,8 +38,8 @@ type request struct {
 	reason   string
 }
 
-// post begins the messages and collectives of the lane's call, and lists those that it completes.
-func (e *engine) post(l *lane) {
+// post begins the messages and collectives of the thread's call, and lists those that it completes.
+func (e *engine) post(l *cursor) {
 	c := l.call
 	info, treat := c.Info(), &e.treats[min(int(c.Events[0].Call), len(e.treats)-1)]
 	l.reason, l.rough = treat.reason, treat.rough
@@ -75,7 +75,7 @@ func (e *engine) post(l *lane) {
 	}
 }
 
-func (e *engine) begin(l *lane, ev *event.Event, kind mpicall.Kind, treat *treatment) {
+func (e *engine) begin(l *cursor, ev *event.Event, kind mpicall.Kind, treat *treatment) {
 	var a await
 	var reason string
 	pointToPoint := kind >= mpicall.Send && kind <= mpicall.Start
@@ -122,7 +122,7 @@ func (e *engine) hasJournal(peer int32) bool {
 	return peer >= 0 && int(peer) < len(e.trace.Ranks) && e.trace.Ranks[peer] != nil
 }
 
-func (e *engine) complete(l *lane, ev *event.Event) {
+func (e *engine) complete(l *cursor, ev *event.Event) {
 	r, known := l.requests[ev.Request]
 	delete(l.requests, ev.Request)
 	switch {
@@ -141,7 +141,7 @@ func (e *engine) complete(l *lane, ev *event.Event) {
 	l.await(&r)
 }
 
-func (l *lane) await(r *request) {
+func (l *cursor) await(r *request) {
 	for i := range r.parts {
 		if r.parts[i].role != none {
 			l.awaits = append(l.awaits, r.parts[i])

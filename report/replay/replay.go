@@ -12,9 +12,9 @@ import (
 	"maps"
 	"slices"
 
+	"goipm/internal/number"
 	"goipm/report/profile"
 	"goipm/report/replay/trace"
-	"goipm/report/table"
 )
 
 // mostRanks bounds the lists of ranks in a result.
@@ -77,16 +77,16 @@ type Wait struct {
 // Observe replays a trace on an ideal network. observer may be nil.
 func Observe(t *trace.Trace, observer Observer) (*profile.Replay, error) {
 	e := newEngine(t, ideal{})
-	e.ledger = newLedger(t, observer)
+	e.totals = newTotals(t, observer)
 	if err := e.run(); err != nil {
 		return nil, err
 	}
-	path := e.latest().path.sum(e.ledger.overview.slice)
+	path := e.latest().path.sum(e.totals.overview.slice)
 	r := &profile.Replay{
 		Ideal: profile.Measured(e.runtime()), Warnings: slices.Clone(t.Warnings), Span: profile.Seconds(t.End),
-		Path: path.result(t), Network: e.ledger.samples.fit(path.exposed, len(t.Ranks)), Overview: e.ledger.overview.result(),
+		Path: path.result(t), Network: e.totals.samples.fit(path.exposed, len(t.Ranks)), Overview: e.totals.overview.result(),
 	}
-	e.ledger.fill(r)
+	e.totals.fill(r)
 	if t.Flaw != "" {
 		r.Ideal = profile.NotMeasured(t.Flaw)
 	}
@@ -109,19 +109,7 @@ func unmodelledWarning(r *profile.Replay) string {
 		return ""
 	}
 	return fmt.Sprintf("the replay could not fully model %s, which took %s over all ranks; the most is in %s: %s",
-		table.Plural(count, "call"), table.Seconds(time).Text, r.Unmodelled[0].Call, r.Unmodelled[0].Reason)
-}
-
-// UnmodelledTable lists the calls that a replay could not fully model.
-func UnmodelledTable(r *profile.Replay) table.Table {
-	t := table.Table{
-		Title: "Calls that the replay could not fully model", Caption: "Seconds are sums over ranks.",
-		Columns: []string{"Call", "Count", "Time", "Why"},
-	}
-	for _, u := range r.Unmodelled {
-		t.Add(table.Code(u.Call), table.Count(u.Count), table.Seconds(u.Time), table.Text(u.Reason))
-	}
-	return t
+		number.Plural(count, "call"), number.Seconds(time), r.Unmodelled[0].Call, r.Unmodelled[0].Reason)
 }
 
 // worst returns the ranks with the most time, in falling order.

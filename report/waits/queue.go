@@ -15,7 +15,7 @@ func QueuedShare(row *profile.Row) float64 {
 // queue describes how a job's ranks were kept off their CPUs.
 type queue struct {
 	share float64
-	stint profile.Seconds // the mean time until a rank had its CPU back
+	pause profile.Seconds // the mean time until a rank had its CPU back
 }
 
 func queueOf(s *profile.Summary) queue {
@@ -27,6 +27,6 @@ func queueOf(s *profile.Summary) queue {
 // delay is the most that some calls are taken to have lost because a rank was
 // off its CPU when they could have ended. Either partner may be the one.
 func (q queue) delay(c *profile.ClassTiming) profile.Seconds {
-	const stints = 4
-	return min(c.Time*profile.Seconds(min(2*q.share, 1)), stints*q.stint*profile.Seconds(c.Count))
+	const pauses = 4
+	return min(c.Time*profile.Seconds(min(2*q.share, 1)), pauses*q.pause*profile.Seconds(c.Count))
 }

@@ -8,6 +8,8 @@ import (
 	"io"
 	"math"
 
+	"goipm/internal/number"
+	"goipm/internal/view"
 	"goipm/report/analysis"
 	"goipm/report/profile"
 	"goipm/report/replay"
@@ -37,8 +39,8 @@ func Ask(r *analysis.Report, machine Machine) (*Answer, error) {
 	}
 	a := &Answer{Prediction: prediction, machine: machine, replay: r.Replay, measured: r.Summary.Wall(), notes: append([]string{}, r.Summary.Notes()...)}
 	if math.Abs(a.modelError()) > trusted && (machine.Latency.Known || machine.Bandwidth.Known) {
-		a.notes = append(a.notes, fmt.Sprintf("one latency and one bandwidth describe this run poorly: with the fitted ones the replay is %.0f%% off, "+
-			"and the prediction may be off by as much", 100*math.Abs(a.modelError())))
+		a.notes = append(a.notes, fmt.Sprintf("one latency and one bandwidth describe this run poorly: with the fitted ones the replay is %s off, "+
+			"and the prediction may be off by as much", number.WholePercent(math.Abs(a.modelError()))))
 	}
 	if machine.Bandwidth.Known && !a.replay.Network.PerByte.Known && !machine.Latency.Known ||
 		machine.Latency.Known && !a.replay.Network.Latency.Known && !machine.Bandwidth.Known {
@@ -53,14 +55,7 @@ func rate(bytesPerSecond float64) table.Cell {
 	if math.IsInf(bytesPerSecond, 1) {
 		return table.Cell{Text: "unlimited", Numeric: true}
 	}
-	unit := 0
-	units := []string{"B/s", "kB/s", "MB/s", "GB/s", "TB/s"}
-	for ; bytesPerSecond >= 999.5 && unit < len(units)-1; unit++ {
-		bytesPerSecond /= 1000
-	}
-	cell := table.Number(bytesPerSecond)
-	cell.Text += " " + units[unit]
-	return cell
+	return table.Cell{Text: number.DecimalBandwidth(bytesPerSecond), Numeric: true}
 }
 
 // target returns the network that the prediction is for.
@@ -78,7 +73,7 @@ func (a *Answer) target() (latency, bandwidth profile.Value) {
 func (a *Answer) WriteText(w io.Writer) error {
 	t := table.Table{Columns: []string{"", "Latency", "Bandwidth", "CPU", "Runtime", "Against the run"}}
 	row := func(name string, latency, bandwidth profile.Value, speed float64, runtime profile.Seconds) {
-		t.Add(table.Text(name), table.Value(latency, table.Seconds), table.Value(bandwidth, rate), table.Cell{Text: fmt.Sprintf("%gx", speed), Numeric: true},
+		t.Add(table.Text(name), table.Value(latency, table.Seconds), table.Value(bandwidth, rate), table.Cell{Text: number.Exact(speed) + "x", Numeric: true},
 			table.Seconds(runtime), table.Cell{Text: fmt.Sprintf("%+.1f%%", 100*profile.Share(runtime-a.measured, a.measured)), Numeric: true})
 	}
 	t.Add(table.Text("The run"), table.Cell{}, table.Cell{}, table.Cell{}, table.Seconds(a.measured), table.Cell{})
@@ -89,8 +84,8 @@ func (a *Answer) WriteText(w io.Writer) error {
 			t.Rows[len(t.Rows)-1][1+column] = table.Text("as measured")
 		}
 	}
-	verdict := fmt.Sprintf("Predicted runtime: %s; the run took %s.", table.Seconds(a.Predicted).Text, table.Seconds(a.measured).Text)
-	_, err := io.WriteString(w, table.Document(verdict, []table.Table{t, replay.UnmodelledTable(a.replay)}, a.notes))
+	verdict := fmt.Sprintf("Predicted runtime: %s; the run took %s.", number.Seconds(a.Predicted), number.Seconds(a.measured))
+	_, err := io.WriteString(w, table.Document(verdict, []table.Table{t, view.UnmodelledCalls(a.replay).Show(len(a.replay.Unmodelled))}, a.notes))
 	return err
 }
 

@@ -68,6 +68,9 @@ var ErrNone = errors.New("there is no trace beside the log; run the job with IPM
 
 // Open reads the journals in folder once. They must belong to the run that s summarises.
 func Open(folder string, s *profile.Summary) (*Trace, error) {
+	if reason := s.TraceFailure(folder); reason != "" {
+		return nil, errors.New(reason)
+	}
 	if folder == "" {
 		return nil, ErrNone
 	}

@@ -9,8 +9,8 @@ import (
 	"goipm/report/replay/trace"
 )
 
-// ledger accounts for the real time of the calls. A nil ledger does nothing.
-type ledger struct {
+// totals sums the real time of the calls by site and cause. Its methods do nothing if it is nil.
+type totals struct {
 	trace    *trace.Trace
 	observer Observer
 	overview *overview
@@ -22,25 +22,25 @@ type ledger struct {
 	waits                        []Wait
 }
 
-func newLedger(t *trace.Trace, observer Observer) *ledger {
-	return &ledger{trace: t, observer: observer, overview: newOverview(t), unmodelled: map[[2]string]*profile.Unmodelled{}}
+func newTotals(t *trace.Trace, observer Observer) *totals {
+	return &totals{trace: t, observer: observer, overview: newOverview(t), unmodelled: map[[2]string]*profile.Unmodelled{}}
 }
 
-func (g *ledger) site(number int) *profile.WaitStates {
+func (g *totals) site(number int) *profile.WaitStates {
 	for len(g.sites) <= number {
 		g.sites = append(g.sites, profile.WaitStates{})
 	}
 	return &g.sites[number]
 }
 
-func (g *ledger) collective() {
+func (g *totals) collective() {
 	if g != nil {
 		g.collectives++
 	}
 }
 
 // count notes a call, apart from its time.
-func (g *ledger) count(l *lane, waits []Wait) {
+func (g *totals) count(l *cursor, waits []Wait) {
 	if g == nil {
 		return
 	}
@@ -53,8 +53,8 @@ func (g *ledger) count(l *lane, waits []Wait) {
 	}
 }
 
-// polls accounts for the lane's empty polls, as though they had all come just before end.
-func (g *ledger) polls(l *lane, end float64, waits []Wait) {
+// polls accounts for the thread's empty polls, as though they had all come just before end.
+func (g *totals) polls(l *cursor, end float64, waits []Wait) {
 	if g == nil || l.spin.length <= 0 {
 		return
 	}
@@ -64,7 +64,7 @@ func (g *ledger) polls(l *lane, end float64, waits []Wait) {
 }
 
 // divide charges a share of the time from start to end to a site, and returns when its waiting ended.
-func (g *ledger) divide(l *lane, site int, start, end, share float64, waits []Wait) float64 {
+func (g *totals) divide(l *cursor, site int, start, end, share float64, waits []Wait) float64 {
 	states := g.site(site)
 	byCause := [causes]*profile.Seconds{&states.LateSender, &states.AtCollective, &states.LateReceiver}
 	at := start
@@ -85,7 +85,7 @@ func (g *ledger) divide(l *lane, site int, start, end, share float64, waits []Wa
 	return at
 }
 
-func (g *ledger) call(l *lane, h *hold) {
+func (g *totals) call(l *cursor, h *hold) {
 	if g == nil {
 		return
 	}
@@ -119,17 +119,17 @@ func (g *ledger) call(l *lane, h *hold) {
 	}
 }
 
-func (g *ledger) received(l *lane, a *await) {
+func (g *totals) received(l *cursor, a *await) {
 	if a.role != receives || !a.message.send.posted.came() {
 		return
 	}
 	g.messages++
 	if sent := &a.message.send.posted; g.observer != nil {
-		g.observer.Message(Message{sent.lane.Thread, l.Thread, sent.real, l.call.End, a.message.bytes})
+		g.observer.Message(Message{sent.cursor.Thread, l.Thread, sent.real, l.call.End, a.message.bytes})
 	}
 }
 
-func (g *ledger) fill(r *profile.Replay) {
+func (g *totals) fill(r *profile.Replay) {
 	r.Calls, r.Messages, r.Collectives = g.calls, g.messages, g.collectives
 	r.Sites = map[profile.SiteCall]profile.WaitStates{}
 	for number, states := range g.sites {
