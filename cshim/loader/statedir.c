@@ -3,6 +3,7 @@
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
+#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -25,8 +26,8 @@ static const char suffix[] = ".goipm-state";
 enum {
   KEEP_SECONDS = 7 * 24 * 3600,
   /* The default folder is memory, which a job that crashes in a loop must not use up. */
-  CROWD = 1024,
-  CROWDED_KEEP_SECONDS = 600,
+  MANY_FILES = 1024,
+  KEEP_SECONDS_AMONG_MANY = 600,
   /* These bound the time that one process gives to a sweep. */
   MAX_LISTED = 4096,
   MAX_OPENED = 32,
@@ -60,7 +61,7 @@ static void sweep(const char *folder, const char *own_ending, time_t now) {
   rewinddir(list);
   for (int i = 0; i < MAX_LISTED && opened < MAX_OPENED && (entry = readdir(list)); i++) {
     const char *name = entry->d_name;
-    time_t before = now - (own > CROWD && ends_with(name, own_ending) ? CROWDED_KEEP_SECONDS : KEEP_SECONDS);
+    time_t before = now - (own > MANY_FILES && ends_with(name, own_ending) ? KEEP_SECONDS_AMONG_MANY : KEEP_SECONDS);
     if (!ends_with(name, suffix) || strtoll(name, NULL, 10) >= before) continue;
     /* Files that must stay use up little of the allowance, or a long job's would shield all others. */
     if (abandoned(dirfd(list), name, before) ? unlinkat(dirfd(list), name, 0) == 0 : i % 8 == 0) opened++;
@@ -87,17 +88,46 @@ static int create_in(char *path) {
   return fd;
 }
 
+/* Whether text has word in it, and not as a part of a longer one. */
+static bool has_word(const char *text, const char *word) {
+  for (const char *at = text; word && *word && (at = strstr(at, word)); at++)
+    if ((at == text || !isalnum((unsigned char)at[-1])) && !isalnum((unsigned char)at[strlen(word)])) return true;
+  return false;
+}
+
+static bool names_user(const char *folder) {
+  char uid[24];
+  snprintf(uid, sizeof uid, "%u", geteuid());
+  return has_word(folder, uid) || has_word(folder, secure_getenv("USER")) || has_word(folder, secure_getenv("LOGNAME"));
+}
+
+/* Other users' folders may belong in this one too. So it is open to all whom the folder around it is open to, whatever
+   this user's umask, and sticky if they can write. */
+static void make_parent(const char *path, mode_t around) {
+  if (mkdir(path, 0700) != 0) return;
+  int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+  if (fd < 0) return;
+  fchmod(fd, S_IRWXU | (around & (S_ISGID | S_IRWXG | S_IRWXO)) | (around & (S_IWGRP | S_IWOTH) ? S_ISVTX : 0));
+  close(fd);
+}
+
+/* A new folder is private if it is the last, has the user's name, or lies in a private one. */
+static int make_folders(char *path) {
+  struct stat around;
+  if (stat(path[0] == '/' ? "/" : ".", &around) != 0) return -1;
+  for (char *name = path, *slash; (slash = strchr(name + 1, '/')) && slash[strspn(slash, "/")]; name = slash) {
+    *slash = '\0';
+    make_parent(path, names_user(name) ? 0 : around.st_mode);
+    if (stat(path, &around) != 0) around.st_mode = 0;
+    *slash = '/';
+  }
+  return mkdir(path, 0700) == 0 || errno == EEXIST ? 0 : -1;
+}
+
 static int create_in_chosen(char *path, const char *chosen) {
   char absolute[PATH_MAX]; /* the application may change its folder */
   snprintf(path, PATH_MAX, "%s", chosen);
-  if (access(path, F_OK) != 0) {
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-      *slash = '\0';
-      mkdir(path, 0700);
-      *slash = '/';
-    }
-    if (mkdir(path, 0700) != 0 && errno != EEXIST) return -1;
-  }
+  if (access(path, F_OK) != 0 && make_folders(path) != 0) return -1;
   if (!realpath(chosen, absolute)) return -1;
   return create_in(strcpy(path, absolute));
 }
