@@ -11,6 +11,8 @@ enum {
   GOIPM_STATE_MAGIC = 0x4d50496f, /* "oIPM" */
   GOIPM_BATCH = 2048,             /* events in a thread's buffer */
   GOIPM_AWAITED = 32,             /* request handles of a pending wait that are kept */
+  GOIPM_OPEN_REQUESTS = 32768,    /* so many are always followed to their end */
+  GOIPM_WAITED_REQUESTS = 65536,  /* unless one call waits for a longer array than this */
   GOIPM_MAX_THREADS = 4096,       /* alive at once; a slot is used again when its thread ends */
   GOIPM_NAMED_SITES = 65536,      /* a site below this is no address, but the number of a named site */
 };
@@ -54,6 +56,11 @@ enum goipm_module {
 enum goipm_flag {
   GOIPM_FLAG_MPI = 1 << 0,     /* MPI has been started, and rank, size and cookie are set */
   GOIPM_FLAG_PARTIAL = 1 << 1, /* some sections are in anonymous memory, and not in the file */
+  /* For want of room, some requests of these kinds were not followed. */
+  GOIPM_FLAG_LOST_SENDS = 1 << 2,    /* and others whose bytes count when they are posted */
+  GOIPM_FLAG_LOST_RECEIVES = 1 << 3, /* and reads */
+  GOIPM_FLAG_LOST_STARTS = 1 << 4,   /* persistent ones */
+  GOIPM_FLAG_LOST_MATCHES = 1 << 5,  /* messages of MPI_Mprobe */
 };
 
 /* One instant on the tick counter and on CLOCK_MONOTONIC. */

@@ -5,15 +5,33 @@
 
 #include "transfers.h"
 
-bool make_room_for(struct caches *caches, size_t requests) {
+/* The room for a long array is given back once so many of its requests are done in one call. */
+enum { KEPT_ROOM = 16384 };
+
+static void give_room_back(struct caches *caches) {
   int saved = errno;
-  size_t room = 2 * requests + GOIPM_AWAITED;
+  free(caches->statuses);
+  caches->statuses = NULL;
+  caches->room = 0;
+  errno = saved;
+}
+
+static bool grow(struct caches *caches, size_t count) {
+  int saved = errno;
+  size_t room = 2 * count + GOIPM_AWAITED < GOIPM_WAITED_REQUESTS ? 2 * count + GOIPM_AWAITED : GOIPM_WAITED_REQUESTS;
   free(caches->statuses);
   caches->statuses = calloc(room, sizeof(MPI_Status) + sizeof(MPI_Request));
   caches->many = caches->statuses ? (MPI_Request *)(caches->statuses + room) : NULL;
   caches->room = caches->statuses ? room : 0;
   errno = saved;
   return caches->room != 0;
+}
+
+bool make_room_for(struct caches *caches, size_t count, const MPI_Request *requests) {
+  if (count <= GOIPM_WAITED_REQUESTS && grow(caches, count)) return true;
+  for (size_t i = 0; i < count; i++)
+    if (requests[i] != MPI_REQUEST_NULL) lose_sight_of(KEY(requests[i]));
+  return false;
 }
 
 /* Adds a completed request to what the call waited for. Receives say the most, and hide the rest. */
@@ -86,12 +104,15 @@ GOIPM_INLINE void complete_one(struct call *call, MPI_Request handle, const MPI_
     return;
   }
   struct goipm_request *request = linked(link);
-  if (!request->persistent) *link = request->next;
+  bool persistent = request->persistent, active = request->active;
+  if (!persistent) *link = request->next;
   unlock_shard(shard); /* settling may drain, or call MPI */
-  if (request->active) settle(call, request, status);
-  request->active = 0;
-  if (request->persistent) return;
-  if (goipm_unlikely(request->group)) peers_release((struct peers *)(uintptr_t)request->group);
+  if (active) settle(call, request, status);
+  if (persistent) {
+    if (active) __atomic_store_n(&request->active, 0, __ATOMIC_RELEASE);
+    return;
+  }
+  if (goipm_unlikely(request->group)) release_group(request);
   recycle(lock_shard(KEY(handle)), request);
   unlock_shard(shard);
 }
@@ -104,6 +125,7 @@ struct call_events complete(struct goipm_thread *thread, uint32_t count, const i
     uint32_t place = places ? (uint32_t)places[i] : i;
     if (place < waits) complete_one(&call, handles[place], &statuses[i]);
   }
+  if (goipm_unlikely(count > KEPT_ROOM)) give_room_back(caches_of(thread));
   return (struct call_events){call.event, call.events};
 }
 
@@ -127,24 +149,45 @@ struct call_events settle_after_error(struct goipm_thread *thread, int error, co
 }
 
 void looked_at(struct call *call, MPI_Request handle, int done, const MPI_Status *status) {
-  struct goipm_request *request = done ? recall(KEY(handle)) : NULL;
-  if (!done) call->event->flow = GOIPM_FINDS_NOTHING;
-  if (!request || !request->active || request->posted.flow != GOIPM_POSTS) return;
-  settle(call, request, status);
-  request->active = 0;
+  if (!done) {
+    call->event->flow = GOIPM_FINDS_NOTHING;
+    return;
+  }
+  struct goipm_request copy;
+  struct shard *shard = lock_shard(KEY(handle));
+  uint64_t *link = find_link(shard, KEY(handle), UINT64_MAX);
+  bool receives = link && linked(link)->active && linked(link)->posted.flow == GOIPM_POSTS;
+  if (receives) {
+    copy = *linked(link);
+    linked(link)->active = 0;
+    if (copy.group) peers_hold((struct peers *)(uintptr_t)copy.group);
+  }
+  unlock_shard(shard);
+  if (!receives) return;
+  settle(call, &copy, status);
+  release_group(&copy);
 }
 
 /* From now on the request counts as posted by this call. Returns NULL if it moves nothing. */
 static const struct goipm_event *activate(const struct goipm_event *start, MPI_Request handle) {
-  struct goipm_request *request = recall(KEY(handle));
-  if (!request || !request->persistent) return NULL;
-  request->active = ACTIVE;
-  request->posted.start = start->start;
-  request->posted.end = start->end;
-  request->posted.site = start->site;
-  request->posted.call = start->call;
-  request->posted.region = start->region;
-  return &request->posted;
+  struct shard *shard = lock_shard(KEY(handle));
+  uint64_t *link = find_link(shard, KEY(handle), UINT64_MAX), *bucket = bucket_of(shard, KEY(handle));
+  struct goipm_request *request = link && linked(link)->persistent ? linked(link) : NULL;
+  if (request) {
+    /* To the front, or each start would pass all the sends in this bucket that were never waited for. */
+    *link = request->next;
+    request->next = *bucket;
+    *bucket = (uintptr_t)request;
+    request->active = ACTIVE;
+    request->posted.start = start->start;
+    request->posted.end = start->end;
+    request->posted.site = start->site;
+    request->posted.call = start->call;
+    request->posted.region = start->region;
+  }
+  unlock_shard(shard);
+  if (!request && __atomic_load_n(&persistent_given_up, __ATOMIC_RELAXED)) report_loss(GOIPM_FLAG_LOST_STARTS);
+  return request ? &request->posted : NULL;
 }
 
 void started(struct call *call, const MPI_Request *request) {
@@ -175,5 +218,5 @@ void frees_request(struct call *call, const MPI_Request *handle) {
   struct goipm_request request;
   if (!handle || !withdraw(KEY(*handle), &request)) return;
   call->event->request = request.posted.request;
-  if (request.group) peers_release((struct peers *)(uintptr_t)request.group);
+  release_group(&request);
 }

@@ -6,14 +6,15 @@
 
 #pragma GCC visibility push(hidden)
 
-/* Returns false without memory. */
-bool make_room_for(struct caches *caches, size_t requests);
+/* Returns false if they are too many or there is no memory, and then stops following them. */
+bool make_room_for(struct caches *caches, size_t count, const MPI_Request *requests);
 
 /* Keeps the handles, which MPI is about to overwrite. */
 GOIPM_INLINE void awaits(struct call *call, int count, const MPI_Request *requests) {
   struct caches *caches = caches_of(call->thread);
   MPI_Request *kept = (MPI_Request *)call->thread->awaited;
-  if (goipm_unlikely(count < 0 || !requests || ((size_t)count > caches->room && !make_room_for(caches, count))))
+  if (goipm_unlikely(count < 0 || !requests ||
+                     ((size_t)count > caches->room && !make_room_for(caches, count, requests))))
     count = 0;
   for (int i = 0; i < count && i < GOIPM_AWAITED; i++) {
     kept[i] = requests[i];

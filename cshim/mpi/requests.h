@@ -2,7 +2,11 @@
    complete what another has posted. The records lie in the state file, for goipm top.
 
    A handle may be in it several times. Both MPIs give one handle to all sends that complete at once, and a thread may
-   be given a handle again before the thread that freed it has come back from MPI. */
+   be given a handle again before the thread that freed it has come back from MPI.
+
+   The table is bounded, since a program may never wait for its requests. When it is full, records are given up, and a
+   flag in the header says what is then not recorded. So only these may be used without their shard's lock: a record
+   that has been unlinked, and a persistent one while it is active. */
 #ifndef GOIPM_REQUESTS_H
 #define GOIPM_REQUESTS_H
 
@@ -13,7 +17,7 @@
 /* Bits of goipm_request.active. */
 enum { ACTIVE = 1, CANCEL_ASKED = 2 };
 
-enum { SHARD_BITS = 6, BUCKET_BITS = 8 };
+enum { MOST_OPEN = GOIPM_OPEN_REQUESTS, SHARD_BITS = 6, BUCKET_BITS = 9 };
 
 struct shard {
   _Alignas(128) bool locked;
@@ -25,22 +29,24 @@ extern struct shard shards[1 << SHARD_BITS];
 
 void wait_for_shard(struct shard *shard);
 
-/* A record that has never been used, with its number in posted.request; NULL without memory. */
-struct goipm_request *fresh_request(void);
+/* For a locked shard without spares, which it unlocks for a while. Returns a free record, with its number in
+   posted.request and the shard's spares behind it, or NULL. */
+struct goipm_request *find_room(struct shard *shard, const struct goipm_event *event, bool persistent);
 
 GOIPM_INLINE uint64_t key_of(uintptr_t handle, size_t width) { return width == 4 ? (uint32_t)handle : handle; }
 #define KEY(handle) key_of((uintptr_t)(handle), sizeof(handle))
 
-GOIPM_INLINE struct shard *lock_shard(uint64_t key) {
-  struct shard *shard = &shards[scatter(key) >> (64 - SHARD_BITS)];
+GOIPM_INLINE struct shard *lock_whole(struct shard *shard) {
   if (concurrent && __atomic_exchange_n(&shard->locked, true, __ATOMIC_ACQUIRE)) wait_for_shard(shard);
   return shard;
 }
 
+GOIPM_INLINE struct shard *lock_shard(uint64_t key) { return lock_whole(&shards[scatter(key) >> (64 - SHARD_BITS)]); }
+
 GOIPM_INLINE void unlock_shard(struct shard *shard) { __atomic_store_n(&shard->locked, false, __ATOMIC_RELEASE); }
 
 GOIPM_INLINE uint64_t *bucket_of(struct shard *shard, uint64_t key) {
-  return &shard->buckets[(uint8_t)(scatter(key) >> (64 - SHARD_BITS - BUCKET_BITS))];
+  return &shard->buckets[scatter(key) >> (64 - SHARD_BITS - BUCKET_BITS) & ((1 << BUCKET_BITS) - 1)];
 }
 
 GOIPM_INLINE struct goipm_request *linked(const uint64_t *link) { return (struct goipm_request *)(uintptr_t)*link; }
@@ -59,27 +65,35 @@ GOIPM_INLINE void copy_posting(struct goipm_event *to, const volatile struct goi
   to->comm = from->comm;
 }
 
-/* Adds a record for the call of event, and gives event its number. Returns NULL without memory. The record is the
-   caller's to fill in further, since no other thread has the handle yet. */
-GOIPM_INLINE struct goipm_request *remember(uint64_t key, struct goipm_event *event) {
+struct request_kind {
+  bool persistent;
+  bool exchange;       /* the receive of MPI_Isendrecv */
+  bool message;        /* no request, but what MPI_Mprobe has matched */
+  struct peers *group; /* held for the record, to translate the source */
+};
+
+/* Adds a record for the call of event, and gives event its number. Returns false without room. */
+GOIPM_INLINE bool remember(uint64_t key, struct goipm_event *event, struct request_kind kind) {
   struct shard *shard = lock_shard(key);
-  struct goipm_request *request = goipm_likely(shard->spare) ? shard->spare : fresh_request();
+  struct goipm_request *request = goipm_likely(shard->spare) ? shard->spare : find_room(shard, event, kind.persistent);
   if (goipm_likely(request)) {
     uint64_t *bucket = bucket_of(shard, key);
     shard->spare = linked(&request->next);
     request->handle = key;
     request->serial = event->end;
     request->next = *bucket;
-    request->group = 0;
+    request->group = (uintptr_t)kind.group;
     request->width = sizeof(MPI_Request);
-    request->persistent = request->receives = 0;
-    request->active = ACTIVE;
+    request->persistent = kind.persistent;
+    request->receives = kind.exchange;
+    request->active = kind.persistent || kind.message ? 0 : ACTIVE;
+    if (kind.exchange) request->source = event->peer;
     copy_posting(&request->posted, event);
     event->request = request->posted.request;
     *bucket = (uintptr_t)request;
   }
   unlock_shard(shard);
-  return request;
+  return request != NULL;
 }
 
 /* The link to the newest record that was made before the tick `before`, or else to the oldest; NULL if there is none.
@@ -100,11 +114,18 @@ GOIPM_INLINE void recycle(struct shard *shard, struct goipm_request *request) {
   shard->spare = request;
 }
 
-/* The record of a handle that the calling thread holds, or NULL. */
-struct goipm_request *recall(uint64_t key);
+/* Nothing is lost by that until a request is started that has no record. */
+extern bool persistent_given_up;
 
-/* Moves that record out of the table, and says whether there was one. */
+void report_loss(enum goipm_flag loss);
+
+void release_group(const struct goipm_request *request);
+
+/* Moves the record of a handle that the calling thread holds out of the table, and says whether there was one. */
 bool withdraw(uint64_t key, struct goipm_request *copy);
+
+/* For a request whose end will not be seen. Its record must not be taken for that of the next with this handle. */
+void lose_sight_of(uint64_t key);
 
 #pragma GCC visibility pop
 

@@ -1,5 +1,10 @@
 #include "transfers.h"
 
+void remember_with_group(uint64_t key, struct goipm_event *event, struct request_kind kind) {
+  if (kind.group) peers_hold(kind.group);
+  if (!remember(key, event, kind) && kind.group) peers_release(kind.group);
+}
+
 /* Makes the call's event its send, and returns what it was. */
 static struct goipm_event turn_to_send(struct call *call, MPI_Count count, MPI_Datatype type, int dest, int tag) {
   struct goipm_event receive = *call->event;
@@ -27,21 +32,14 @@ void exchanging(struct call *call, MPI_Count count, MPI_Datatype type, int dest,
   }
   /* The room that was offered, for an MPI that leaves this call's status empty. */
   moves(call->thread, &receive, GOIPM_POSTS, receive_count, receive_type);
-  struct goipm_request *request = remember(KEY(*handle), &receive);
-  if (request) {
-    request->receives = 1;
-    request->source = receive.peer;
-    if (call->peers) peers_hold(call->peers);
-    request->group = (uintptr_t)call->peers;
-  }
+  remember_with_group(KEY(*handle), &receive, (struct request_kind){.exchange = true, .group = call->peers});
   call->event->request = receive.request;
   call_add(call, &receive, GOIPM_PART);
 }
 
 void matched(struct goipm_event *event, MPI_Message message) {
   struct goipm_event probe = *event;
-  struct goipm_request *record = remember(KEY(message), &probe);
-  if (record) record->active = 0;
+  remember(KEY(message), &probe, (struct request_kind){.message = true});
 }
 
 void claims(struct call *call, const MPI_Message *message) {

@@ -42,17 +42,19 @@ GOIPM_INLINE void expects_exactly(struct call *call, MPI_Count count, MPI_Dataty
   with_peer(call, GOIPM_POSTS, count, type);
 }
 
+/* For a receive whose source comes with its status, by when the communicator may have been freed. */
+void remember_with_group(uint64_t key, struct goipm_event *event, struct request_kind kind);
+
 /* Remembers the request that a nonblocking call has returned. A persistent one moves nothing until it is started. */
 GOIPM_INLINE void posted(struct call *call, MPI_Request handle, bool persistent) {
   struct goipm_event *event = call->event;
   if (event->flow == GOIPM_NO_FLOW) return;
-  struct goipm_request *request = remember(KEY(handle), event);
-  if (goipm_unlikely(event->peer == GOIPM_ANY_PEER) && request && call->peers) {
-    peers_hold(call->peers);
-    request->group = (uintptr_t)call->peers;
+  if (goipm_unlikely(event->peer == GOIPM_ANY_PEER)) {
+    remember_with_group(KEY(handle), event, (struct request_kind){.persistent = persistent, .group = call->peers});
+  } else {
+    remember(KEY(handle), event, (struct request_kind){.persistent = persistent});
   }
   if (persistent) {
-    if (request) request->persistent = 1, request->active = 0;
     event->flow = GOIPM_NO_FLOW;
     event->bytes = 0;
   }
@@ -113,7 +115,7 @@ GOIPM_INLINE void file_read(struct call *call, MPI_Datatype type, const MPI_Stat
 /* A file has one split collective at a time, so its handle stands for a request. */
 GOIPM_INLINE void file_began(struct call *call, MPI_File file, MPI_Datatype type) {
   file_reading(call, type);
-  remember(KEY(file), call->event);
+  remember(KEY(file), call->event, (struct request_kind){0});
 }
 
 void file_ended(struct call *call, MPI_File file, const MPI_Status *status);

@@ -17,11 +17,13 @@ type (
 
 // The constants of goipm_state.h.
 const (
-	StateVersion = C.GOIPM_STATE_VERSION
-	StateMagic   = C.GOIPM_STATE_MAGIC
-	Batch        = C.GOIPM_BATCH
-	MaxThreads   = C.GOIPM_MAX_THREADS
-	NamedSites   = C.GOIPM_NAMED_SITES
+	StateVersion   = C.GOIPM_STATE_VERSION
+	StateMagic     = C.GOIPM_STATE_MAGIC
+	Batch          = C.GOIPM_BATCH
+	OpenRequests   = C.GOIPM_OPEN_REQUESTS
+	WaitedRequests = C.GOIPM_WAITED_REQUESTS
+	MaxThreads     = C.GOIPM_MAX_THREADS
+	NamedSites     = C.GOIPM_NAMED_SITES
 
 	SectionHeader   = C.GOIPM_SECTION_HEADER
 	SectionThread   = C.GOIPM_SECTION_THREAD
@@ -43,8 +45,12 @@ const (
 	ModuleSelf     = C.GOIPM_MODULE_SELF
 	ModuleTrace    = C.GOIPM_MODULE_TRACE
 
-	FlagMPI     = C.GOIPM_FLAG_MPI
-	FlagPartial = C.GOIPM_FLAG_PARTIAL
+	FlagMPI          = C.GOIPM_FLAG_MPI
+	FlagPartial      = C.GOIPM_FLAG_PARTIAL
+	FlagLostSends    = C.GOIPM_FLAG_LOST_SENDS
+	FlagLostReceives = C.GOIPM_FLAG_LOST_RECEIVES
+	FlagLostStarts   = C.GOIPM_FLAG_LOST_STARTS
+	FlagLostMatches  = C.GOIPM_FLAG_LOST_MATCHES
 
 	NoFlow           = C.GOIPM_NO_FLOW
 	Sends            = C.GOIPM_SENDS

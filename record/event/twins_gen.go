@@ -81,11 +81,13 @@ type (
 )
 
 const (
-	StateVersion = 0x1
-	StateMagic   = 0x4d50496f
-	Batch        = 0x800
-	MaxThreads   = 0x1000
-	NamedSites   = 0x10000
+	StateVersion   = 0x1
+	StateMagic     = 0x4d50496f
+	Batch          = 0x800
+	OpenRequests   = 0x8000
+	WaitedRequests = 0x10000
+	MaxThreads     = 0x1000
+	NamedSites     = 0x10000
 
 	SectionHeader   = 0x1
 	SectionThread   = 0x2
@@ -107,8 +109,12 @@ const (
 	ModuleSelf     = 0x20
 	ModuleTrace    = 0x40
 
-	FlagMPI     = 0x1
-	FlagPartial = 0x2
+	FlagMPI          = 0x1
+	FlagPartial      = 0x2
+	FlagLostSends    = 0x4
+	FlagLostReceives = 0x8
+	FlagLostStarts   = 0x10
+	FlagLostMatches  = 0x20
 
 	NoFlow           = 0x0
 	Sends            = 0x1
