@@ -45,7 +45,15 @@ type scope struct {
 	call   row // where it was inlined
 }
 
-func readDebugInfo(f *elf.File, budget budget) *debugInfo {
+// The bytes that things take once they are parsed, with the room that a growing list leaves.
+const (
+	abbrevGrowth = 16 // times their size in the file
+	unitBytes    = 512
+	rowBytes     = 48
+	scopeBytes   = 160
+)
+
+func readDebugInfo(f *elf.File, budget *budget) *debugInfo {
 	d := &debugInfo{}
 	sections := map[string]*elf.Section{}
 	var size uint64
@@ -60,13 +68,14 @@ func readDebugInfo(f *elf.File, budget budget) *debugInfo {
 			size += section.Size
 		}
 	}
-	if sections["info"] == nil || sections["line"] == nil || !budget.allows(size, 1) {
+	if sections["info"] == nil || sections["line"] == nil || sections["abbrev"] == nil ||
+		!budget.allows(size, 1) || !budget.take(size+abbrevGrowth*sections["abbrev"].Size) {
 		return nil
 	}
 	data := map[string][]byte{}
 	var err error
 	for name, section := range sections {
-		if data[name], err = section.Data(); err != nil {
+		if data[name], err = budget.read(section); err != nil {
 			return nil
 		}
 	}
@@ -78,7 +87,7 @@ func readDebugInfo(f *elf.File, budget budget) *debugInfo {
 			return nil
 		}
 	}
-	for reader := d.data.Reader(); !budget.spent(); reader.SkipChildren() {
+	for reader := d.data.Reader(); !budget.spent() && budget.take(unitBytes); reader.SkipChildren() {
 		entry, err := reader.Next()
 		if entry == nil || err != nil {
 			return d
@@ -110,7 +119,7 @@ func (d *debugInfo) spans(entry *dwarf.Entry) []span {
 }
 
 // frames is nil where lines disagree, as they do once a linker has folded identical functions into one.
-func (d *debugInfo) frames(address uint64, budget budget) []profile.Source {
+func (d *debugInfo) frames(address uint64, budget *budget) []profile.Source {
 	var at, first row
 	var owner *unit
 	for _, u := range d.units {
@@ -165,13 +174,16 @@ func (r row) source(function string) profile.Source {
 }
 
 // parse keeps nothing of a unit that it cannot read to the end.
-func (d *debugInfo) parse(u *unit, budget budget) bool {
+func (d *debugInfo) parse(u *unit, budget *budget) bool {
 	u.parsed = true
 	lines, err := d.data.LineReader(u.entry)
 	if lines == nil || err != nil {
 		return true
 	}
-	sequences := d.sequences(lines)
+	sequences, ok := d.sequences(lines, budget)
+	if !ok {
+		return false
+	}
 	scopes, ok := d.scopes(u.entry, lines.Files(), budget)
 	if ok {
 		u.sequences, u.scopes = sequences, scopes
@@ -179,10 +191,13 @@ func (d *debugInfo) parse(u *unit, budget budget) bool {
 	return ok
 }
 
-func (d *debugInfo) sequences(lines *dwarf.LineReader) []sequence {
+func (d *debugInfo) sequences(lines *dwarf.LineReader, budget *budget) ([]sequence, bool) {
 	var sequences []sequence
 	var rows []row
 	for entry := (dwarf.LineEntry{}); lines.Next(&entry) == nil; {
+		if !budget.take(rowBytes) {
+			return nil, false
+		}
 		if !entry.EndSequence {
 			rows = append(rows, row{entry.Address, entry.File, entry.Line})
 			continue
@@ -192,10 +207,10 @@ func (d *debugInfo) sequences(lines *dwarf.LineReader) []sequence {
 		}
 		rows = nil
 	}
-	return sequences
+	return sequences, true
 }
 
-func (d *debugInfo) scopes(root *dwarf.Entry, files []*dwarf.LineFile, budget budget) ([]scope, bool) {
+func (d *debugInfo) scopes(root *dwarf.Entry, files []*dwarf.LineFile, budget *budget) ([]scope, bool) {
 	const entriesPerClock = 4096
 	var scopes []scope
 	reader := d.data.Reader()
@@ -220,6 +235,9 @@ func (d *debugInfo) scopes(root *dwarf.Entry, files []*dwarf.LineFile, budget bu
 				}
 			}
 			if len(s.spans) > 0 {
+				if !budget.take(scopeBytes) {
+					break
+				}
 				current, scopes = len(scopes), append(scopes, s)
 			}
 		}

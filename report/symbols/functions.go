@@ -37,19 +37,19 @@ const (
 	lookupsUnsorted = 100
 )
 
-func readFunctions(f *elf.File, budget budget) *functions {
+func readFunctions(f *elf.File, budget *budget) *functions {
 	for _, kind := range []elf.SectionType{elf.SHT_SYMTAB, elf.SHT_DYNSYM} {
 		section := f.SectionByType(kind)
 		if section == nil || f.Class != elf.ELFCLASS64 || int(section.Link) >= len(f.Sections) {
 			continue
 		}
 		names := f.Sections[section.Link]
-		if !budget.allows(section.Size+names.Size, symbolSpeedup) {
+		if !budget.allows(section.Size+names.Size, symbolSpeedup) || !budget.take(2*section.Size+names.Size) { // the list is as long as the table
 			continue
 		}
-		table, _ := section.Data()
+		table, _ := budget.read(section)
 		t := &functions{list: make([]function, 0, len(table)/elf.Sym64Size), complete: kind == elf.SHT_SYMTAB}
-		t.names, _ = names.Data()
+		t.names, _ = budget.read(names)
 		for order := f.ByteOrder; len(table) >= elf.Sym64Size; table = table[elf.Sym64Size:] {
 			// The layout is elf.Sym64's.
 			name, kind, defined := order.Uint32(table), elf.ST_TYPE(table[4]), order.Uint16(table[6:]) != uint16(elf.SHN_UNDEF)

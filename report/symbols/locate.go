@@ -84,7 +84,7 @@ func (r *Resolver) locate(b *binary, object profile.Object) {
 	b.changed = present && !found
 }
 
-func (b *binary) read(f *elf.File, budget budget) {
+func (b *binary) read(f *elf.File, budget *budget) {
 	if b.functions == nil || !b.functions.complete {
 		b.functions = cmp.Or(readFunctions(f, budget), b.functions)
 	}

@@ -4,7 +4,11 @@
 package symbols
 
 import (
+	"cmp"
+	"debug/elf"
+	"io"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -16,12 +20,13 @@ import (
 type Options struct {
 	Folders []string          // searched by build ID, beside the recorded path and the system's debug folder
 	Budget  time.Duration     // objects that would take longer are left; 0 for no limit
+	Memory  int               // bytes for one object at a time, under a Budget; 0 for 256 MB
 	Only    []profile.SiteKey // nil for every site
 }
 
-// Resolve fills in the Source of s.Places. It takes the sites of Only in their
-// order, or else the MPI calls that took longest first, so that a Budget is
-// spent on those that matter.
+// Resolve fills in the Source of s.Places. It takes one object at a time, and
+// starts with the sites of Only in their order, or else with the MPI calls that
+// took longest, so that a Budget is spent on those that matter.
 func Resolve(s *profile.Summary, options Options) {
 	keys := options.Only
 	if keys == nil {
@@ -35,24 +40,39 @@ func Resolve(s *profile.Summary, options Options) {
 		s.Inlined = map[profile.SiteKey][]profile.Source{}
 	}
 	resolver := NewResolver(options)
-	seen := map[profile.SiteKey]bool{}
+	var objects []profile.Object
+	byObject, seen := map[profile.Object][]profile.SiteKey{}, map[profile.SiteKey]bool{}
 	for _, key := range keys {
-		if seen[key] {
-			continue
-		}
-		seen[key] = true
 		place := s.Places[key]
-		if place == nil || place.Source.Line > 0 && !stacks || place.Object == (profile.Object{}) {
+		if seen[key] || place == nil || place.Source.Line > 0 && !stacks || place.Object == (profile.Object{}) {
 			continue
 		}
-		if frames := resolver.Frames(place.Object, place.Address); len(frames) > 0 {
-			if stacks && len(frames) > 1 {
+		if byObject[place.Object] == nil {
+			objects = append(objects, place.Object)
+		}
+		seen[key], byObject[place.Object] = true, append(byObject[place.Object], key)
+	}
+	for _, object := range objects {
+		resolver.resolve(s, byObject[object])
+		delete(resolver.binaries, object)
+		if options.Memory > 0 && resolver.budget.taken > collectFrom {
+			runtime.GC() // or the next object would come on top of this one
+		}
+		resolver.budget.taken = 0
+	}
+}
+
+func (r *Resolver) resolve(s *profile.Summary, keys []profile.SiteKey) {
+	for _, key := range keys {
+		place := s.Places[key]
+		if frames := r.Frames(place.Object, place.Address); len(frames) > 0 {
+			if s.Samples.Ranks > 0 && len(frames) > 1 {
 				s.Inlined[key] = frames
 			}
 			if source := applicationFrame(frames); source.Line > 0 || place.Source == (profile.Source{}) {
 				place.Source = source
 			}
-		} else if place.Source == (profile.Source{}) && resolver.binary(place.Object).changed {
+		} else if place.Source == (profile.Source{}) && r.binary(place.Object).changed {
 			s.Warn(place.Object.Path + " is not the file that ran, so some sites in it are given as addresses; goipm parse --symbols FOLDER finds a copy")
 		}
 	}
@@ -74,14 +94,14 @@ func applicationFrame(frames []profile.Source) profile.Source {
 // A Resolver reads each binary once. It is for one goroutine, and keeps no file open.
 type Resolver struct {
 	folders  []string
-	budget   budget
+	budget   *budget
 	binaries map[profile.Object]*binary
 	index    map[string][]string // the files under the folders, by build ID; nil until needed
 }
 
 // NewResolver returns a Resolver whose Budget starts now.
 func NewResolver(options Options) *Resolver {
-	r := &Resolver{folders: options.Folders, binaries: map[profile.Object]*binary{}}
+	r := &Resolver{folders: options.Folders, budget: &budget{memory: uint64(cmp.Or(options.Memory, defaultMemory))}, binaries: map[profile.Object]*binary{}}
 	if options.Budget > 0 {
 		r.budget.end = time.Now().Add(options.Budget)
 	}
@@ -118,18 +138,40 @@ func survives(work func()) (ok bool) {
 	return true
 }
 
-// A budget has no end if that is zero.
-type budget struct{ end time.Time }
+// A budget is of time and memory. It has neither bound if its end is zero.
+type budget struct {
+	end           time.Time
+	memory, taken uint64
+}
 
-// The job's budget is also one of memory, since sections are read whole.
 const (
 	bytesPerSecond = 100 << 20
-	mostBytes      = 32 << 20
+	defaultMemory  = 256 << 20
+	collectFrom    = 1 << 20
 )
 
-func (b budget) spent() bool { return !b.end.IsZero() && time.Now().After(b.end) }
+func (b *budget) spent() bool { return !b.end.IsZero() && time.Now().After(b.end) }
 
 // allows reports whether there is time for bytes that are read speedup times as fast as DWARF.
-func (b budget) allows(bytes uint64, speedup float64) bool {
-	return b.end.IsZero() || bytes <= mostBytes && float64(bytes)/(speedup*bytesPerSecond) < time.Until(b.end).Seconds()
+func (b *budget) allows(bytes uint64, speedup float64) bool {
+	return b.end.IsZero() || float64(bytes)/(speedup*bytesPerSecond) < time.Until(b.end).Seconds()
+}
+
+// take reports whether there is memory for so many more bytes, which then count as taken.
+func (b *budget) take(bytes uint64) bool {
+	if !b.end.IsZero() && bytes > b.memory-b.taken {
+		return false
+	}
+	b.taken += bytes
+	return true
+}
+
+// read returns a section's data. Section.Data would grow a large one step by step, in several times its size.
+func (b *budget) read(section *elf.Section) ([]byte, error) {
+	if b.end.IsZero() { // nothing has bounded a size that the file may lie about
+		return section.Data()
+	}
+	data := make([]byte, section.Size)
+	_, err := io.ReadFull(section.Open(), data)
+	return data, err
 }
