@@ -77,7 +77,7 @@ type Grain int
 // The grains, each coarser than the last.
 const (
 	Exact       Grain = iota
-	BucketSizes       // sizes rounded down to a power of two
+	BucketSizes       // sizes rounded up to a power of two, as reports class them
 	FoldPeers         // and all peers as one
 	FoldSites         // and no size, site, op or datatype
 	FoldRegions       // and no region
@@ -87,7 +87,7 @@ const (
 func (k Key) Coarsen(grain Grain) Key {
 	s := k.Signature()
 	if grain >= BucketSizes && s.Size != 0 {
-		s.Size = 1 << (bits.Len64(s.Size) - 1)
+		s.Size = 1 << min(bits.Len64(s.Size-1), 63)
 	}
 	if grain >= FoldPeers && s.Peer >= 0 {
 		s.Peer = FoldedPeer

@@ -5,6 +5,7 @@ package hashtable
 
 import (
 	"encoding/binary"
+	"math/bits"
 
 	"github.com/cespare/xxhash/v2"
 )
@@ -20,11 +21,12 @@ const Capacity = 128 * chunkLen
 const FitsInCache = 6 * chunkLen
 
 const (
-	chunkLen      = len(Chunk{})
-	grainRoom     = 16 * chunkLen
-	numberBits    = 18 // enough for Capacity, the grains' room, and every signature that FoldRegions leaves
-	firstHintBits = 12
-	numberMask    = 1<<numberBits - 1
+	chunkLen     = len(Chunk{})
+	grainRoom    = 8 * chunkLen
+	numberBits   = 18 // enough for Capacity, the grains' room, and every signature that FoldRegions leaves
+	mostSlots    = 2 * Capacity
+	hintsPerSlot = 2
+	numberMask   = 1<<numberBits - 1
 )
 
 // GrainAt returns the grain of the signatures that are added to a table of n entries.
@@ -38,10 +40,12 @@ func GrainAt(n int) Grain {
 // Table finds entries by key.
 type Table struct {
 	grow   func() *Chunk
+	memory Memory
+	lent   []uint32 // index and hints, if they are memory's
 	chunks [(numberMask + 1) / chunkLen]*Chunk
 	length int
-	// index is open-addressed and at most half full. A slot holds some bits of
-	// the hash above the entry's number plus one.
+	// index is open-addressed, and at most half full up to Capacity. A slot holds
+	// some bits of the hash above the entry's number plus one.
 	index []uint32
 	hints Hints
 	// Touched takes what a caller has loaded only to bring entries into the cache.
@@ -51,11 +55,34 @@ type Table struct {
 // noChunk stands for the first chunk of an empty table, which a hint of 0 leads to.
 var noChunk Chunk
 
+// Memory lends a table the words of its index, which it needs only while entries are added.
+type Memory interface {
+	// Take returns zeroed words, or nil without memory.
+	Take(words int) []uint32
+	Return(words []uint32)
+}
+
+type heap struct{}
+
+func (heap) Take(words int) []uint32 { return make([]uint32, words) }
+func (heap) Return([]uint32)         {}
+
 // New returns an empty table. grow gives it zeroed chunks, or nil without memory.
-func New(grow func() *Chunk) *Table {
-	t := &Table{grow: grow, index: make([]uint32, 2*chunkLen), hints: Hints{make([]uint32, 1<<firstHintBits), 64 - firstHintBits}}
+func New(grow func() *Chunk) *Table { return NewIn(heap{}, grow) }
+
+// NewIn is New with an index outside Go's heap. The table's Hints last until the next Find.
+func NewIn(memory Memory, grow func() *Chunk) *Table {
+	t := &Table{grow: grow, memory: memory, index: make([]uint32, 1), hints: Hints{make([]uint32, 2), 63}}
 	t.chunks[0] = &noChunk
 	return t
+}
+
+// Close returns the index to its Memory. The entries stay, and none can be found any more.
+func (t *Table) Close() {
+	if t.lent != nil {
+		t.memory.Return(t.lent)
+	}
+	t.lent, t.index, t.hints = nil, nil, Hints{}
 }
 
 // Len returns the number of entries.
@@ -72,7 +99,7 @@ type Hints struct {
 	shift   uint8
 }
 
-// Hints returns the table's hints. They stay safe to use when the table has grown.
+// Hints returns the table's hints. Those of a table from New stay safe to use when it has grown.
 func (t *Table) Hints() Hints { return t.hints }
 
 func (h Hints) place(key Key) *uint32 {
@@ -114,26 +141,38 @@ func (t *Table) add(key Key, h uint64) int {
 			return t.Find(coarse)
 		}
 	}
+	if 2*(number+1) > len(t.index) && len(t.index) < mostSlots {
+		t.widenIndex()
+	}
+	if 8*(number+1) > 7*len(t.index) {
+		return -1
+	}
 	if number%chunkLen == 0 {
-		if number+chunkLen > numberMask {
-			return -1
-		}
 		chunk := t.grow()
 		if chunk == nil {
 			return -1
 		}
 		t.chunks[number/chunkLen] = chunk
 	}
-	if 2*number >= len(t.index) {
-		t.index, t.hints = make([]uint32, 2*len(t.index)), Hints{make([]uint32, 2*len(t.hints.numbers)), t.hints.shift - 1}
-		for earlier := range number {
-			t.link(earlier, hash(t.At(earlier).Key))
-		}
-	}
 	*t.At(number) = NewEntry(key)
 	t.link(number, h)
 	t.length++
 	return number
+}
+
+// widenIndex leaves the index as it is without memory.
+func (t *Table) widenIndex() {
+	slots := 2 * max(len(t.index), chunkLen)
+	words := t.memory.Take((1 + hintsPerSlot) * slots)
+	if words == nil {
+		return
+	}
+	t.Close()
+	t.lent, t.index = words, words[:slots]
+	t.hints = Hints{words[slots:], uint8(bits.LeadingZeros64(uint64(hintsPerSlot*slots - 1)))}
+	for number := range t.length {
+		t.link(number, hash(t.At(number).Key))
+	}
 }
 
 func (t *Table) link(number int, h uint64) {

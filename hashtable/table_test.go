@@ -84,6 +84,47 @@ func TestTableWithoutMemorySaysSo(t *testing.T) {
 	}
 }
 
+// scarce lends only so many words at once.
+type scarce struct{ left int }
+
+func (s *scarce) Take(words int) []uint32 {
+	if words > s.left {
+		return nil
+	}
+	s.left -= words
+	return make([]uint32, words)
+}
+
+func (s *scarce) Return(words []uint32) { s.left += len(words) }
+
+func TestTableWithLittleMemoryForItsIndexKeepsWhatItHasAndReturnsAll(t *testing.T) {
+	for _, words := range []int{0, 20000} {
+		memory := &scarce{words}
+		table, refused := NewIn(memory, func() *Chunk { return new(Chunk) }), 0
+		for size := range uint64(10000) {
+			if table.Find(Signature{Size: size}.Key()) < 0 {
+				refused++
+			}
+		}
+		for number := range table.Len() {
+			if found := table.Find(Signature{Size: uint64(number)}.Key()); found != number {
+				t.Fatalf("entry %d was found as %d", number, found)
+			}
+		}
+		if table.Close(); refused == 0 || table.Len()+refused != 10000 || (table.Len() > 0) != (words > 0) || memory.left != words {
+			t.Errorf("of %d words %d came back, with %d entries and %d refused", words, memory.left, table.Len(), refused)
+		}
+	}
+}
+
+func TestBucketsAreTheSizeClassesOfReports(t *testing.T) {
+	for size, want := range map[uint64]uint64{0: 0, 1: 1, 3: 4, 1024: 1024, 1025: 2048} {
+		if got := (Signature{Size: size}).Key().Coarsen(BucketSizes).Signature().Size; got != want {
+			t.Errorf("size %d: got %d, want %d", size, got, want)
+		}
+	}
+}
+
 func BenchmarkFind(b *testing.B) {
 	for _, signatures := range []uint64{10, 100000} {
 		b.Run(fmt.Sprint(signatures), func(b *testing.B) {

@@ -20,6 +20,7 @@ const (
 	objectNote  = "object"
 	siteNote    = "site"
 	regionNote  = "region"
+	draftNote   = "draft"
 )
 
 // facts is what is known of a process from its start.
@@ -31,6 +32,7 @@ type facts struct {
 	Nested              bool
 	CPUs                string
 	HostCPUs            int
+	LogLimit            *int // as in config.Config; nil in the state of a release that had no limit
 }
 
 func readFacts(host Host, settings config.Config) facts {
@@ -53,7 +55,7 @@ func readFacts(host Host, settings config.Config) facts {
 		Account: first("SLURM_JOB_ACCOUNT", "PBS_ACCOUNT", "LSB_PROJECT_NAME", "SGE_ACCOUNT"),
 		Machine: cmp.Or(settings.Machine, architecture), System: architecture + "_" + system,
 		Command: bytes.ReplaceAll(command, []byte{0}, []byte{' '}), Executable: []byte(executable),
-		Nested: settings.Nested, CPUs: procStatus("Cpus_allowed_list"), HostCPUs: onlineCPUs(),
+		Nested: settings.Nested, CPUs: procStatus("Cpus_allowed_list"), HostCPUs: onlineCPUs(), LogLimit: &settings.LogLimit,
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"goipm/internal/fold"
 	"goipm/modules"
 	"goipm/record/event"
 	"goipm/report/analysis"
@@ -44,18 +45,24 @@ func (r *Runtime) Close(t *event.Thread) {
 // transport, or alone if that is nil. The window must have been closed. It
 // reports whether the state is no longer needed.
 func (r *Runtime) Finish(transport gather.Transport) bool {
-	debug.SetGCPercent(200) // off until now, but the root streams every rank's log through its heap
-
-	// Whatever fails here, the other ranks wait for this one in the gather.
-	header := r.state.Header
-	rank := &profile.Rank{Rank: int(header.Rank), Job: profile.Job{Format: profile.Format, Size: int(header.Size)}}
-	if failure := attempt(func() { rank = collect(r.state, r.modules) }); failure != nil {
-		rank.Unfinished, rank.Warnings = true, []string{fmt.Sprint("the profile could not be made: ", failure)}
+	// The root's settings decide the log, and so what must be folded to fit it.
+	root := gather.Share(transport, logSettings{r.config.LogLimit, r.config.Nested})
+	ranks, memory := 1, memoryLeft(r.state)
+	if transport != nil {
+		ranks = transport.Size()
 	}
+	rank := r.profile(root, ranks, memory)
 	r.mu.Lock()
 	messages, said, speaks := slices.Clone(r.messages), r.said, r.root
 	r.mu.Unlock()
-	result := gather.Run(transport, rank, gather.Options{Config: r.config, Messages: messages, Conclude: resolveSites})
+	options := gather.Options{
+		Config: r.config, Messages: messages, Conclude: func(s *profile.Summary) { resolveSites(s, memory) }, LogLimit: fold.LogLimit(fold.RankLimit(root.Limit, rank.Job.Size), ranks),
+		Drafted: func(path string) { r.state.Note(draftNote, []byte(path)) },
+	}
+	if writer, ok := r.host.(gather.FileWriter); ok {
+		options.Writer = writer
+	}
+	result := gather.Run(transport, rank, options)
 
 	each(r, func(m modules.Publisher) { m.Publish(result.LogPath) })
 	if result.Root && speaks {
@@ -69,10 +76,46 @@ func (r *Runtime) Finish(transport gather.Transport) bool {
 	return result.Saved
 }
 
-// resolveSites names call sites while the binaries are at hand, in a small share of the job's time.
-func resolveSites(s *profile.Summary) {
+type logSettings struct {
+	Limit  int
+	Nested bool
+}
+
+// profile makes the rank's part of a log of so many ranks. It returns one whatever fails, since the others wait for it.
+func (r *Runtime) profile(settings logSettings, ranks, memory int) *profile.Rank {
+	// An ordinary job ends without a cycle of the garbage collector. Any other keeps its heap near what is live.
+	const ordinaryPercent, frugalPercent, ordinaryState, ordinaryLength = 100, 15, 4 << 20, 2048
+	debug.SetGCPercent(ordinaryPercent)
+	if memory < ampleMemory-ordinaryState {
+		debug.SetGCPercent(frugalPercent)
+	}
+	header := r.state.Header
+	limit := fold.RankLimit(settings.Limit, int(header.Size))
+	if settings.Limit == 0 {
+		limit = min(limit, memory/memoryPerByte)
+	}
+	rank := &profile.Rank{Rank: int(header.Rank), Job: profile.Job{Format: profile.Format, Size: int(header.Size)}}
+	if failure := attempt(func() {
+		expect(r.state, limit, memory)
+		whole := collect(r.state, r.modules)
+		if len(whole.Entries)+len(whole.Sites)+len(whole.Regions) > ordinaryLength {
+			debug.SetGCPercent(frugalPercent)
+		}
+		whole.Job.Nested = settings.Nested
+		rank = fit(whole, limit, ranks)
+	}); failure != nil {
+		rank.Unfinished, rank.Warnings = true, []string{fmt.Sprint("the profile could not be made: ", failure)}
+	}
+	return rank
+}
+
+// resolveSites names call sites while the binaries are at hand, in a small share
+// of the job's time, and in what the summary leaves of the memory.
+func resolveSites(s *profile.Summary, memory int) {
+	const bytesPerSite, least = 3 << 10, 1 << 20
+	memory = memory*3/4 - len(s.Sites)*bytesPerSite // parsing leaves garbage
 	share := time.Duration(float64(s.Wall()) / 500 * float64(time.Second))
-	symbols.Resolve(s, symbols.Options{Budget: min(3*time.Millisecond+share, 5*time.Second)})
+	symbols.Resolve(s, symbols.Options{Budget: min(3*time.Millisecond+share, 5*time.Second), Memory: max(memory, least)})
 }
 
 func (r *Runtime) printBanner(result gather.Result) {

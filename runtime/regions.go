@@ -11,6 +11,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"goipm/hashtable"
+	"goipm/internal/fold"
 	"goipm/modules"
 	"goipm/record/event"
 	"goipm/record/statefile"
@@ -18,10 +19,13 @@ import (
 )
 
 const (
-	deepestShown = 32                        // regions nested deeper count as the one around them
-	deepestKept  = 4096                      // deeper than this, only the depth is kept
-	nestedRoom   = hashtable.Regions * 3 / 4 // the other IDs are kept for top-level regions
-	overflowName = "(further regions)"
+	deepestShown = 32   // regions nested deeper count as the one around them
+	deepestKept  = 4096 // deeper than this, only the depth is kept
+	// No more regions are kept apart than the log's limit has room for, at about this size each.
+	regionBytes   = 1000
+	fewestRegions = 1024
+	// So many regions are named in warnings. A program may make up a name in each step.
+	mostNamed = 8
 )
 
 // regionTimes lies in the state file. A region's clock runs while any thread is in it.
@@ -62,16 +66,38 @@ type stack struct {
 type regions struct {
 	state *statefile.State
 	warn  func(string)
+	most  int // IDs; the last quarter is kept for top-level regions
 
 	mu     sync.Mutex
 	ids    map[regionKey]int
 	times  []*regionTimes // by ID
 	spare  []regionTimes
 	stacks map[uint32]*stack
+	named  []misuse // in warnings
+}
+
+type misuse struct {
+	name uint64 // hashed
+	what string
 }
 
 func newRegions(state *statefile.State, warn func(string)) *regions {
-	return &regions{state: state, warn: warn, ids: map[regionKey]int{}, times: []*regionTimes{{}}, stacks: map[uint32]*stack{}}
+	return &regions{
+		state: state, warn: warn, most: min(max(LogLimit(state, 0)/regionBytes, fewestRegions), hashtable.Regions),
+		ids: map[regionKey]int{}, times: []*regionTimes{{}}, stacks: map[uint32]*stack{},
+	}
+}
+
+// complain allocates only for a warning that is new.
+func (r *regions) complain(name, what string) {
+	switch m := (misuse{xxhash.Sum64String(name), what}); {
+	case slices.Contains(r.named, m):
+	case len(r.named) < mostNamed:
+		r.named = append(r.named, m)
+		r.warn(fmt.Sprintf("region %q %s", name, what))
+	default:
+		r.warn("further regions were entered and left out of turn; only the first few are named")
+	}
 }
 
 func (r *regions) attach(t *event.Thread, now uint64) {
@@ -148,13 +174,13 @@ func (r *regions) leave(s *stack, name string, now func() uint64) {
 	for depth, f := range slices.Backward(s.frames) {
 		if f.name == hash {
 			if depth != len(s.frames)-1 {
-				r.warn(fmt.Sprintf("region %q was left while regions inside it were open; they were left with it", name))
+				r.complain(name, "was left while regions inside it were open; they were left with it")
 			}
 			r.unwind(s, depth, now())
 			return
 		}
 	}
-	r.warn(fmt.Sprintf("region %q was left without having been entered", name))
+	r.complain(name, "was left without having been entered")
 }
 
 // unwind leaves all but the first depth frames.
@@ -209,13 +235,13 @@ func (r *regions) id(parent int, name string) int {
 	if id, ok := r.ids[regionKey{parent, name}]; ok {
 		return id
 	}
-	if parent != 0 && len(r.times) >= nestedRoom {
-		r.warn("there were too many regions; later nested ones count as the region around them")
+	if parent != 0 && len(r.times) >= r.most*3/4 {
+		r.warn("there were too many regions; later nested ones count as the region around them. A higher IPM_LOG_LIMIT keeps more")
 		return parent
 	}
-	if len(r.times) >= hashtable.Regions-1 && name != overflowName {
-		r.warn("there were too many regions; the later ones are counted together")
-		return r.id(0, overflowName)
+	if len(r.times) >= r.most-1 && name != fold.FurtherRegions {
+		r.warn("there were too many regions; the later ones are counted together. A higher IPM_LOG_LIMIT keeps more")
+		return r.id(0, fold.FurtherRegions)
 	}
 	if len(r.spare) == 0 {
 		r.spare = statefile.Slice[regionTimes](r.state.Add(event.SectionRegions, 0, statefile.SizeOf[regionChunk]()))
@@ -235,7 +261,7 @@ func (r *regions) close(now uint64) {
 	defer r.mu.Unlock()
 	for key, id := range r.ids {
 		if r.times[id].Inside != 0 {
-			r.warn(fmt.Sprintf("region %q was never left; it counts up to the end of the run", key.name))
+			r.complain(key.name, "was never left; it counts up to the end of the run")
 		}
 	}
 	for _, s := range r.stacks {

@@ -25,9 +25,27 @@ type notedObject struct {
 	Size, Modified   int64 `json:",omitempty"`
 }
 
+const (
+	// A program may load and drop libraries without end.
+	mostObjects = 2048
+	// longestText cuts the function and file of a named site, which generated code chooses freely.
+	longestText = 256
+)
+
 type objectNotes struct {
 	sync.Mutex
-	noted map[Object]bool
+	noted map[Object]bool // true once a later object that was not noted has taken its place
+}
+
+// displace notes a nameless twin of each noted object that object lies over, which keeps its addresses from being named.
+func (r *Runtime) displace(object Object) {
+	r.Warn("too many libraries were loaded; call sites in the later ones, and in those whose place they took, are unknown")
+	for old, displaced := range r.objects.noted {
+		if !displaced && old.Start < object.End && object.Start < old.End {
+			r.objects.noted[old] = true
+			r.state.Note(objectNote, notedObject{Start: old.Start, End: old.End})
+		}
+	}
 }
 
 func (r *Runtime) noteObjects() {
@@ -37,10 +55,14 @@ func (r *Runtime) noteObjects() {
 		r.objects.noted = map[Object]bool{}
 	}
 	for _, object := range r.host.Objects() {
-		if r.objects.noted[object] {
+		if _, noted := r.objects.noted[object]; noted {
 			continue
 		}
-		r.objects.noted[object] = true
+		if len(r.objects.noted) == mostObjects {
+			r.displace(object)
+			continue
+		}
+		r.objects.noted[object] = false
 		path := object.Path
 		if path == "" {
 			path, _ = os.Readlink("/proc/self/exe")
@@ -64,6 +86,7 @@ type namedSite struct {
 
 // NameSite returns the site that stands for a place without an address, or 0 if there are too many.
 func (r *Runtime) NameSite(source profile.Source) uint64 {
+	source.Function, source.File = source.Function[:min(len(source.Function), longestText)], source.File[max(len(source.File)-longestText, 0):]
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.sites+1 >= event.NamedSites || !r.state.Note(siteNote, namedSite{r.sites + 1, source}) {
@@ -98,6 +121,10 @@ func (x *siteIndex) site(address uint64) int {
 	number, known := x.sites[address]
 	if known {
 		return number
+	}
+	if len(x.sites) >= profile.MaxPlaces {
+		x.rank.Warn("there were too many different sites; the rest count as the unknown site")
+		return 0
 	}
 	if site, ok := x.locate(address); ok {
 		number = len(x.rank.Sites)

@@ -4,6 +4,7 @@ package main
 
 /*
 #include "goipm.h"
+#include "write.h"
 
 static int transport_send(const struct goipm_transport *t, int to, const void *data, size_t size) { return t->send(to, data, size); }
 static int transport_probe(const struct goipm_transport *t, int from, size_t *size) { return t->probe(from, size); }
@@ -12,12 +13,10 @@ static int transport_receive(const struct goipm_transport *t, int from, void *da
 import "C"
 
 import (
-	"errors"
 	"fmt"
 	"os"
+	"syscall"
 	"unsafe"
-
-	"golang.org/x/sys/unix"
 )
 
 // transport is the gather.Transport that the MPI shim offers.
@@ -40,19 +39,22 @@ func (t transport) Receive(from int) ([]byte, error) {
 	return data, mpiError(C.transport_receive(t.c, C.int(from), unsafe.Pointer(unsafe.SliceData(data)), size))
 }
 
-// WriteAt does not use MPI-IO: the gather runs inside MPI_Finalize, by when the MPI may have shut that down.
+// WriteAt is plain POSIX: the gather runs inside MPI_Finalize, by when the MPI may have shut its own I/O down.
 func (transport) WriteAt(path string, offset int64, data []byte) error {
-	if len(data) == 0 {
-		return nil
+	name := append([]byte(path), 0)
+	return systemError(C.goipm_write_shared((*C.char)(unsafe.Pointer(&name[0])), C.int64_t(offset), unsafe.Pointer(unsafe.SliceData(data)), C.size_t(len(data))))
+}
+
+// WriteFile implements gather.FileWriter.
+func (*host) WriteFile(file *os.File, offset int64, data []byte) error {
+	return systemError(C.goipm_write_own(C.int(file.Fd()), C.int64_t(offset), unsafe.Pointer(unsafe.SliceData(data)), C.size_t(len(data))))
+}
+
+func systemError(code C.int) error {
+	if code != 0 {
+		return syscall.Errno(code)
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY, 0)
-	if err != nil {
-		return err
-	}
-	// NFS keeps two hosts' writes to one page apart only under a lock. A file system without locks needs none.
-	_ = unix.FcntlFlock(file.Fd(), unix.F_SETLKW, &unix.Flock_t{Type: unix.F_WRLCK, Start: offset, Len: int64(len(data))})
-	_, err = file.WriteAt(data, offset)
-	return errors.Join(err, file.Close())
+	return nil
 }
 
 func mpiError(code C.int) error {

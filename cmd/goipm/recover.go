@@ -18,6 +18,7 @@ import (
 	"goipm/report/profile"
 	"goipm/report/safetext"
 	"goipm/report/table"
+	"goipm/runtime/config"
 	"goipm/runtime/recovery"
 )
 
@@ -36,7 +37,8 @@ It has every finished call and the call that each rank was in, and is marked inc
 
 STATEDIR is IPM_STATEDIR or the default folder unless it is given. State lies on the
 job's hosts: name folders copied from each, or run this on each host with the same
-LOG in a shared folder. Ranks are added to a log of the same run; no other file is replaced.`,
+LOG in a shared folder. Ranks are added to a log of the same run; no other file is replaced.
+The log has the job's own limit of size, unless IPM_LOG_LIMIT is set here.`,
 		Example: `  goipm recover -o killed.ipm.xml
   srun -n $SLURM_NNODES --ntasks-per-node=1 goipm recover -o killed.ipm.xml
   goipm recover node1/ node2/ --job 4711 -o killed.ipm.xml`,
@@ -57,6 +59,10 @@ func (o *recoverOptions) run(command *cobra.Command, folders []string) error {
 	if err != nil {
 		return err
 	}
+	limit, err := config.ReadLogLimit(os.Getenv)
+	if err != nil {
+		return err
+	}
 	jobs, err := findJobs(command, folders, o.job)
 	if err == nil && o.running {
 		jobs, err = stillRunning(jobs)
@@ -74,6 +80,9 @@ func (o *recoverOptions) run(command *cobra.Command, folders []string) error {
 	job := jobs[max(slices.IndexFunc(jobs, func(job *recovery.Job) bool { return !job.Running() }), 0)]
 	if o.output == "" {
 		o.output = job.Cookie + ".recovered.ipm.xml"
+	}
+	for i := range job.Files {
+		job.Files[i].LogLimit = limit
 	}
 	saved, problems, err := recovery.Write(job, o.output, ended)
 	reportSkipped(command, problems)

@@ -2,41 +2,42 @@ package mpi
 
 import (
 	"goipm/hashtable"
+	"goipm/internal/fold"
 	"goipm/modules"
 	"goipm/record/event"
 	"goipm/record/mpicall"
 	"goipm/report/profile"
 )
 
-// A log has room for so many entries, and at least for so many of each rank.
+// Even without a limit, a log has room for only so many entries, but at least for so many of each rank.
 const (
 	jobEntries  = 1 << 24
-	rankEntries = 1 << 12
+	rankEntries = 1 << 13
 )
 
 // Collect implements modules.Module.
 func (m *Module) Collect(c *modules.Collection) {
-	rows, grain := readRows(c.State)
-	rows, unseen := settle(rows)
-	rows = coarsen(rows, hashtable.Exact)
-	room := max(rankEntries, jobEntries/max(c.Rank.Job.Size, 1))
-	for next := hashtable.BucketSizes; len(rows) > room && next <= hashtable.FoldSites; next++ {
-		rows, grain = coarsen(rows, next), max(grain, next)
+	tables := readTables(c.State)
+	room, regions := max(jobEntries/max(c.Rank.Job.Size, 1), rankEntries), []profile.Region(nil)
+	if most := fold.MostEntries(c.State); most <= room {
+		room, regions = most, c.Rank.Regions
 	}
+	rows, lost := condense(tables, regions, room)
+	fold.Warn(c.Rank, lost)
+	rows, unseen := settle(rows)
+	rows = sorted(rows)
 
 	c.Rank.Entries = make([]profile.Entry, len(rows))
 	for i := range rows {
 		c.Rank.Entries[i] = entryOf(c, &rows[i])
 	}
-	addTotals(c.Rank)
+	addLostRequests(c, rows, unseen)
+	addTotals(c, tables)
 	addPending(c)
 
-	if grain != hashtable.Exact {
+	if tables.grain != hashtable.Exact {
 		lost := [...]string{"", "sizes", "sizes and peers", "sizes, peers and call sites", "sizes, peers, call sites and regions"}
-		c.Warn("there were too many distinct calls for the table, so some " + lost[grain] + " are merged; counts, times and bytes are whole")
-	}
-	if unseen != 0 && !c.Rank.Unfinished {
-		c.Warn("some nonblocking receives or reads were freed, failed or never completed; their bytes are not counted")
+		c.Warn("there were too many distinct calls for the table, so some " + lost[tables.grain] + " are merged; counts, times and bytes are whole")
 	}
 	if c.State.Header.Dropped != 0 {
 		c.Warn("some calls were not recorded, for want of memory or of a thread slot")
@@ -50,18 +51,21 @@ func callSite(c *modules.Collection, site uint64) int {
 	return c.Site(site)
 }
 
+func regionOf(rank *profile.Rank, region uint16) int {
+	if int(region) >= len(rank.Regions) {
+		return 0
+	}
+	return int(region)
+}
+
 func entryOf(c *modules.Collection, r *row) profile.Entry {
 	tick := c.State.Seconds(1)
-	region := int(r.Region)
-	if region >= len(c.Rank.Regions) {
-		region = 0
-	}
 	flow := profile.Flow(r.Flow)
 	if flow > profile.FindsNothing {
 		flow = profile.NoFlow
 	}
 	return profile.Entry{
-		Call: mpicall.ID(r.Call).Info().Name, Region: region, Site: callSite(c, r.Site), Thread: r.thread,
+		Call: mpicall.ID(r.Call).Info().Name, Region: regionOf(c.Rank, r.Region), Site: callSite(c, r.Site), Thread: r.thread,
 		Peer: int(r.Peer), Size: int64(r.Bytes / r.Count), Flow: flow, Part: r.Role == event.Part,
 		Op: mpicall.Reduction(r.Op), Datatype: mpicall.Datatype(r.Datatype),
 		Count: int64(r.Count), Bytes: int64(r.Bytes),
@@ -71,31 +75,41 @@ func entryOf(c *modules.Collection, r *row) profile.Entry {
 	}
 }
 
-// addTotals derives the rank's and its regions' totals from its entries.
-func addTotals(rank *profile.Rank) {
+// addTotals derives the rank's and its regions' totals. Their times come from the
+// tables, in which no threads or regions have been merged for the log's sake.
+func addTotals(c *modules.Collection, tables *tables) {
+	rank := c.Rank
 	rank.SumEntries()
 	type regionThread struct{ region, thread int }
-	inMPI := map[regionThread]profile.Seconds{}
-	for i := range rank.Entries {
-		e := &rank.Entries[i]
-		kind := mpicall.Lookup(e.Call).Kind
-		if e.Thread == 0 {
-			addMainTime(rank, kind, e.Time)
+	own, inMPI := map[regionThread]uint64{}, map[regionThread]uint64{}
+	var mainMPI, mainFiles uint64
+	for thread, entry := range tables.all {
+		s := entry.Key.Signature()
+		isFile := mpicall.ID(s.Call).Info().Kind == mpicall.File
+		if thread == 0 && isFile {
+			mainFiles += entry.Total
+		} else if thread == 0 {
+			mainMPI += entry.Total
 		}
-		if kind != mpicall.File {
-			for region := e.Region; ; {
-				inMPI[regionThread{region, e.Thread}] += e.Time
-				if region = rank.Regions[region].Parent; region == 0 {
-					break
-				}
+		if !isFile && s.Role == event.Call {
+			own[regionThread{regionOf(rank, s.Region), thread}] += entry.Total
+		}
+	}
+	addMainTime(rank, mpicall.Other, c.Seconds(mainMPI))
+	addMainTime(rank, mpicall.File, c.Seconds(mainFiles))
+	for at, ticks := range own {
+		for region := at.region; ; {
+			inMPI[regionThread{region, at.thread}] += ticks
+			if region = rank.Regions[region].Parent; region == 0 {
+				break
 			}
 		}
 	}
-	for at, seconds := range inMPI {
+	for at, ticks := range inMPI {
 		// The main thread speaks for a region, unless only other threads called MPI in it.
 		region := &rank.Regions[at.region]
 		if _, main := inMPI[regionThread{at.region, 0}]; at.thread == 0 || !main && at.region != 0 {
-			region.MPI = min(max(region.MPI, seconds), region.Wall)
+			region.MPI = min(max(region.MPI, c.Seconds(ticks)), region.Wall)
 		}
 	}
 }

@@ -30,6 +30,16 @@ func (m *Module) Open(t *event.Thread) { t.Previous = m.process.State.Header.Ope
 // Attach implements modules.ThreadWatcher.
 func (m *Module) Attach(t *event.Thread) { t.Previous = m.process.Ticks() }
 
+// Close implements modules.Closer. The indexes make room for the profile.
+func (m *Module) Close(*event.Thread) {
+	for slot, table := range &m.tables {
+		if table != nil {
+			table.Close()
+			m.tables[slot] = nil
+		}
+	}
+}
+
 // Batch implements modules.BatchWatcher.
 func (m *Module) Batch(t *event.Thread, events []event.Event) {
 	table := m.tables[t.Slot%event.MaxThreads]
@@ -46,7 +56,7 @@ func (m *Module) Batch(t *event.Thread, events []event.Event) {
 }
 
 func (m *Module) newTable(slot uint32) *hashtable.Table {
-	table := hashtable.New(func() *hashtable.Chunk {
+	table := hashtable.NewIn(mapped{}, func() *hashtable.Chunk {
 		return statefile.As[hashtable.Chunk](m.process.State.Add(event.SectionTable, int(slot), statefile.SizeOf[hashtable.Chunk]()))
 	})
 	m.tables[slot%event.MaxThreads] = table

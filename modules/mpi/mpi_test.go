@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"goipm/hashtable"
+	"goipm/internal/fold"
 	"goipm/modules"
 	"goipm/record/event"
 	"goipm/record/mpicall"
@@ -174,6 +175,42 @@ func TestTooManySizesAreMergedWithAWarningAndTotalsStayExact(t *testing.T) {
 	want := []profile.Call{{Name: "MPI_Send", Count: calls, Time: 2 * calls, Bytes: calls * (calls - 1) / 2, Sent: calls * (calls - 1) / 2}}
 	if difference := cmp.Diff(want, rank.Regions[0].Calls); difference != "" || len(rank.Warnings) != 1 {
 		t.Errorf("warnings %q\n%s", rank.Warnings, difference)
+	}
+}
+
+func TestATableIsCondensedSizesFirstAndKeepsItsTotals(t *testing.T) {
+	const peers, sizes, classes = 50, 64, 7 // 1, 2, up to 4, and so on to 64
+	for room, want := range map[int]int{peers * sizes: peers * sizes, 1000: peers * classes, 100: peers, 10: classes, 1: 1} {
+		p := newProcess(t)
+		for i := range peers * sizes {
+			p.add("MPI_Irecv", event.Call, event.Posts, event.AnyPeer, 0)
+			p.add("MPI_Irecv", event.Settles, event.Receives, int32(i%peers), uint64(1+i/peers))
+		}
+		fold.SetMostEntries(p.state, room+1) // and the postings
+		rank := p.collect()
+		const bytes = peers * sizes * (sizes + 1) / 2
+		calls := []profile.Call{{Name: "MPI_Irecv", Count: peers * sizes, Time: 2 * peers * sizes, Bytes: bytes, Received: bytes}}
+		if difference := cmp.Diff(calls, rank.Regions[0].Calls); difference != "" || len(rank.Entries) != want {
+			t.Errorf("room for %d: got %d entries, want %d\n%s", room, len(rank.Entries), want, difference)
+		}
+		if said := strings.Join(rank.Warnings, ""); strings.Contains(said, "sizes") != (room < peers*sizes) || strings.Contains(said, "peers") != (room < peers) {
+			t.Errorf("room for %d: got the warnings %q", room, rank.Warnings)
+		}
+	}
+}
+
+func TestRegionsKeepTheirTimeWhenTheirRowsAreCondensed(t *testing.T) {
+	p := newProcess(t)
+	rank := &profile.Rank{Wall: 1e12, Regions: []profile.Region{{Name: profile.NoRegion, Wall: 1e12}}}
+	for id := 1; id <= 20; id++ {
+		rank.Regions = append(rank.Regions, profile.Region{ID: id, Wall: 100})
+		p.add("MPI_Barrier", event.Call, event.NoFlow, event.NoPeer, 0)
+		p.thread.Events[id-1].Region = uint16(id)
+	}
+	fold.SetMostEntries(p.state, 5)
+	(&Module{}).Collect(&modules.Collection{State: p.state, Rank: rank, End: p.now, Site: func(uint64) int { return 0 }})
+	if len(rank.Entries) != 5 || rank.Entries[4].Count != 16 || rank.Regions[5].MPI != 2 || rank.Regions[20].MPI != 2 {
+		t.Errorf("got the entries %q and the regions %v", brief(rank), rank.Regions)
 	}
 }
 

@@ -17,26 +17,44 @@ type row struct {
 	thread int
 }
 
-// readRows returns copies of the entries of all threads, with the events that
-// were never drained added, and the coarsest grain that a table reached.
-func readRows(state *statefile.State) (rows []row, grain hashtable.Grain) {
+// tables is the entries of all threads, with the events that were never drained added. Nothing is copied.
+type tables struct {
+	entries []iter.Seq[hashtable.Entry]
+	threads []int
+	length  int
+	grain   hashtable.Grain // the coarsest that a table reached
+}
+
+func readTables(state *statefile.State) *tables {
 	chunks := map[int][]*hashtable.Chunk{}
 	for _, section := range state.Find(event.SectionTable) {
 		if chunk := statefile.As[hashtable.Chunk](section.Data); chunk != nil {
 			chunks[section.Index] = append(chunks[section.Index], chunk)
 		}
 	}
+	all := &tables{}
 	for _, t := range state.Threads() {
-		rows = slices.Grow(rows, len(chunks[int(t.Slot)])*len(hashtable.Chunk{}))
-		before := len(rows)
-		for entry := range threadEntries(t, chunks[int(t.Slot)]) {
+		entries, length := threadEntries(t, chunks[int(t.Slot)]), 0
+		for entry := range entries {
 			if entry.Count != 0 {
-				rows = append(rows, row{entry.Key.Signature(), entry, state.ThreadNumber(t.Slot)})
+				length++
 			}
 		}
-		grain = max(grain, hashtable.GrainAt(len(rows)-before-1))
+		all.entries, all.threads = append(all.entries, entries), append(all.threads, state.ThreadNumber(t.Slot))
+		all.length, all.grain = all.length+length, max(all.grain, hashtable.GrainAt(length-1))
 	}
-	return rows, grain
+	return all
+}
+
+// all yields the entries that are in use, each with the number of its thread.
+func (t *tables) all(yield func(int, hashtable.Entry) bool) {
+	for i, entries := range t.entries {
+		for entry := range entries {
+			if entry.Count != 0 && !yield(t.threads[i], entry) {
+				return
+			}
+		}
+	}
 }
 
 func threadEntries(t *event.Thread, chunks []*hashtable.Chunk) iter.Seq[hashtable.Entry] {
@@ -69,16 +87,10 @@ func threadEntries(t *event.Thread, chunks []*hashtable.Chunk) iter.Seq[hashtabl
 	}
 }
 
-// coarsen sorts the rows, and merges those that are equal at the given grain.
-// From FoldPeers on, all threads but the main one count as one.
-func coarsen(rows []row, grain hashtable.Grain) []row {
+// sorted sorts the rows, and merges those that are equal.
+func sorted(rows []row) []row {
 	for i := range rows {
-		r := &rows[i]
-		if grain >= hashtable.FoldPeers {
-			r.thread = min(r.thread, 1)
-		}
-		r.Entry.Key = r.Signature.Key().Coarsen(grain)
-		r.Signature = r.Entry.Key.Signature()
+		rows[i].Entry.Key = rows[i].Signature.Key()
 	}
 	slices.SortFunc(rows, func(a, b row) int {
 		switch {

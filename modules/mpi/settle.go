@@ -7,27 +7,31 @@ import (
 	"goipm/record/event"
 )
 
+// origin is where a request was posted.
+type origin struct {
+	site         uint64
+	call, region uint16
+}
+
+func (r *row) origin() origin { return origin{r.Site, r.Call, r.Region} }
+
 // settle gives the calls that posted receives the bytes and peers that came
 // with their completion, and takes cancelled sends out of the traffic. It
-// returns rows of the roles Call and Part only, and the number of receives
+// returns rows of the roles Call and Part only, and the numbers of receives
 // whose completion was never seen.
 //
 // The table does not link a message to the very call that posted it, so the
 // time of a site's postings is shared evenly among them.
-func settle(rows []row) (settled []row, unseen uint64) {
-	type origin struct {
-		site         uint64
-		call, region uint16
-	}
+func settle(rows []row) (settled []row, unseen map[origin]int64) {
 	var completions []row
-	var open int64
+	unseen = map[origin]int64{}
 	settled = rows[:0]
 	for _, r := range rows {
 		switch {
 		case r.Role == event.Settles || r.Role == event.Cancels:
 			completions = append(completions, r)
 		case r.Flow == event.Posts:
-			open += int64(r.Count)
+			unseen[r.origin()] += int64(r.Count)
 			if r.Role == event.Call {
 				settled = append(settled, r)
 			}
@@ -37,7 +41,7 @@ func settle(rows []row) (settled []row, unseen uint64) {
 	}
 	postings, sends := map[origin][]int{}, map[origin][]int{}
 	for place, r := range settled {
-		switch o := (origin{r.Site, r.Call, r.Region}); r.Flow {
+		switch o := r.origin(); r.Flow {
 		case event.Posts:
 			postings[o] = append(postings[o], place)
 		case event.Sends:
@@ -45,15 +49,15 @@ func settle(rows []row) (settled []row, unseen uint64) {
 		}
 	}
 	for _, done := range completions {
-		o := origin{done.Site, done.Call, done.Region}
+		o := done.origin()
 		switch {
 		case done.Role == event.Settles:
-			open -= int64(done.Count)
+			unseen[o] -= int64(done.Count)
 			settled = deliver(settled, postings[o], done)
 		case done.Flow == event.Sends:
 			settled = unsend(settled, sends[o], done)
 		case done.Flow == event.Posts:
-			open -= int64(done.Count)
+			unseen[o] -= int64(done.Count)
 		}
 	}
 	for i := range settled {
@@ -61,7 +65,7 @@ func settle(rows []row) (settled []row, unseen uint64) {
 			settled[i].Flow, settled[i].Peer = event.NoFlow, event.NoPeer
 		}
 	}
-	return slices.DeleteFunc(settled, func(r row) bool { return r.Count == 0 }), uint64(max(open, 0))
+	return slices.DeleteFunc(settled, func(r row) bool { return r.Count == 0 }), unseen
 }
 
 // deliver turns postings into calls that carry the messages of done.

@@ -51,11 +51,24 @@ func AppendHeader(dst []byte, job *profile.Job) []byte {
 // AppendRank appends one <task>. A terse one has no table entries.
 func AppendRank(dst []byte, r *profile.Rank, terse bool) []byte {
 	w := &writer{dst}
+	w.rank(r, terse, func() {})
+	return w.out
+}
+
+// RankSize returns the bytes that AppendRank would append, without holding its table or regions.
+func RankSize(r *profile.Rank, terse bool) (size int) {
+	w := &writer{}
+	w.rank(r, terse, func() { size, w.out = size+len(w.out), w.out[:0] })
+	return size + len(w.out)
+}
+
+// rank calls between after each item of a long list, where what is written so far may be taken away.
+func (w *writer) rank(r *profile.Rank, terse bool, between func()) {
 	w.identity(r)
 	shown := showRegions(r)
-	w.regions(r, shown)
+	w.regions(r, shown, between)
 	if !terse {
-		w.table(r, shown)
+		w.table(r, shown, between)
 	}
 	w.sites(r)
 	for _, p := range r.Pending {
@@ -73,7 +86,6 @@ func AppendRank(dst []byte, r *profile.Rank, terse bool) []byte {
 	w.open("internal").int("rank", int64(r.Rank)).stamp("log_i", r.End).
 		raw(` log_t="0" report_delta="-1" fname="" logrank="0"`).content("internal", "")
 	w.close("task")
-	return w.out
 }
 
 // AppendFooter appends what follows the last rank: the sites of s that have
@@ -206,7 +218,7 @@ func showRegions(r *profile.Rank) shownRegions {
 }
 
 // regions writes them side by side, since ipm_parse stops at a <region> inside another.
-func (w *writer) regions(r *profile.Rank, shown shownRegions) {
+func (w *writer) regions(r *profile.Rank, shown shownRegions, between func()) {
 	calls := make([][][]profile.Call, len(r.Regions))
 	labels := map[string]int{}
 	for i, owner := range shown.owner {
@@ -243,6 +255,7 @@ func (w *writer) regions(r *profile.Rank, shown shownRegions) {
 			w.calls("call", region.Calls)
 		}
 		w.close("region")
+		between()
 	}
 	w.close("regions")
 	for i := range r.Regions {
@@ -250,6 +263,7 @@ func (w *writer) regions(r *profile.Rank, shown shownRegions) {
 			w.open("subregion").text("name", region.Name).regionTimes(region).int("index", int64(i)).int("parent", int64(region.Parent)).children()
 			w.calls("call", region.Calls)
 			w.close("subregion")
+			between()
 		}
 	}
 }
@@ -269,7 +283,7 @@ func (w *writer) calls(element string, calls []profile.Call) {
 	}
 }
 
-func (w *writer) table(r *profile.Rank, shown shownRegions) {
+func (w *writer) table(r *profile.Rank, shown shownRegions, between func()) {
 	var calls, keys int64
 	for i := range r.Entries {
 		if e := &r.Entries[i]; !e.Part {
@@ -280,6 +294,7 @@ func (w *writer) table(r *profile.Rank, shown shownRegions) {
 	w.open("hash").int("nlog", calls).int("nkey", keys).children()
 	for i := range r.Entries {
 		w.entry(i, &r.Entries[i], shown)
+		between()
 	}
 	w.close("hash")
 }

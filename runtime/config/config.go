@@ -25,10 +25,11 @@ func Settings() []Setting {
 	return []Setting{
 		{"IPM_REPORT", []string{"terse", "full", "none"}, "", "the banner, on rank 0's stdout; without MPI, on stderr"},
 		{"IPM_LOG", []string{"full", "terse", "none"}, "", "the XML log; a terse one has no table entries"},
+		{"IPM_LOG_LIMIT", nil, "1MB for one rank, down to 100kB from 64 on", "the log's size for each rank, past which details are merged, or `none`"},
 		{"IPM_LOGDIR", nil, "the current folder", "the log's folder"},
 		{"IPM_OUTFILE", nil, "user, program, time and run", "the log's name; `.ipm.xml` is added if it is missing"},
 		{"IPM_GZIP", flag, "", "compress the log, and add `.gz` to its name"},
-		{"IPM_LOGWRITER", []string{"auto", "serial", "parallel"}, "", "rank 0 writes the log, or each rank writes its part; `auto` goes by the job's size"},
+		{"IPM_LOGWRITER", []string{"auto", "serial", "parallel"}, "", "rank 0 writes the log, or up to 32 ranks write pieces of it; `auto` goes by the job's size"},
 		{"IPM_NESTED_REGIONS", flag, "", "report regions inside regions; otherwise they count as their top-level region"},
 		{"IPM_HPCNAME", nil, "the architecture", "the machine's name in the log"},
 		{"IPM_MODULES", nil, "all", "the modules to run, comma-separated: " + strings.Join(ModuleNames(), ", ") + "; `-name` leaves one out"},
@@ -51,6 +52,7 @@ type Config struct {
 	Machine                string
 	Run                    string // set by goipm run, which finds the log by it
 	Gzip, Nested, Debug    bool
+	LogLimit               int    // bytes for each rank; 0 for the default, and math.MaxInt for none
 	Modules                uint32 // event.Module bits
 }
 
@@ -72,6 +74,10 @@ func Read(getenv func(string) string) (config Config, complaints []string) {
 	if complaint != "" {
 		complaints = append(complaints, complaint)
 	}
+	limit, err := ReadLogLimit(getenv)
+	if err != nil {
+		complaints = append(complaints, err.Error()+". Going on with the default")
+	}
 	if words["IPM_TRACE"] == "1" && modules&event.ModuleMPI != 0 {
 		modules |= event.ModuleTrace
 	}
@@ -83,7 +89,7 @@ func Read(getenv func(string) string) (config Config, complaints []string) {
 		LogDir: getenv("IPM_LOGDIR"), OutFile: getenv("IPM_OUTFILE"), Machine: getenv("IPM_HPCNAME"),
 		Run:  getenv(RunVariable),
 		Gzip: words["IPM_GZIP"] == "1", Nested: words["IPM_NESTED_REGIONS"] == "1", Debug: words["IPM_DEBUG"] == "1",
-		Modules: modules,
+		Modules: modules, LogLimit: limit,
 	}, complaints
 }
 

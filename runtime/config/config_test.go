@@ -3,6 +3,7 @@ package config
 import (
 	"flag"
 	"fmt"
+	"math"
 	"os"
 	"strings"
 	"testing"
@@ -47,6 +48,15 @@ func TestModulesAreListedOrLeftOut(t *testing.T) {
 	} {
 		if got, complaints := read(map[string]string{"IPM_MODULES": list}); got.Modules != want || len(complaints) != 0 {
 			t.Errorf("%s: got %b and %q, want %b", list, got.Modules, complaints, want)
+		}
+	}
+}
+
+func TestLogLimit(t *testing.T) {
+	for text, want := range map[string]int{"": 0, " None ": math.MaxInt, "inf": math.MaxInt, "10MB": 10e6, "64 KiB": 65536, "1kB": -1, "-1": -1, "big": -1} {
+		got, complaints := Read(func(name string) string { return map[string]string{"IPM_LOG_LIMIT": text}[name] })
+		if got.LogLimit != max(want, 0) || (len(complaints) == 1) != (want < 0) {
+			t.Errorf("%q: got %d and %q", text, got.LogLimit, complaints)
 		}
 	}
 }

@@ -1,14 +1,14 @@
 package gather
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"math"
-	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"syscall"
+
+	"goipm/internal/atomicfile"
 )
 
 var errTooLarge = errors.New("it is larger than ulimit -f allows")
@@ -22,86 +22,56 @@ func fileSizeLimit() int64 {
 	return int64(min(limit.Cur, math.MaxInt64))
 }
 
-// draft is a log under its temporary name.
+// FileWriter writes to a file that is open.
+type FileWriter interface {
+	// WriteFile returns once the data have reached the file system's server.
+	WriteFile(file *os.File, offset int64, data []byte) error
+}
+
+type plainWriter struct{}
+
+func (plainWriter) WriteFile(file *os.File, offset int64, data []byte) error {
+	_, err := file.WriteAt(data, offset)
+	return err
+}
+
+// draft is a log that does not have its name yet.
 type draft struct {
-	file *os.File
-	path string
-	size int64
+	*atomicfile.File
+	writer FileWriter
+	size   int64
 }
 
-// createNew leaves the permissions to the umask. It does without os.OpenFile,
-// which would start Go's poller and leave its descriptors in the job.
-func createNew(path string) (*os.File, error) {
-	for {
-		fd, err := syscall.Open(path, syscall.O_WRONLY|syscall.O_CREAT|syscall.O_EXCL|syscall.O_CLOEXEC, 0o666)
-		if err == nil {
-			return os.NewFile(uintptr(fd), path), nil
-		}
-		if !errors.Is(err, syscall.EINTR) {
-			return nil, err
-		}
+// createDraft leaves the permissions to the umask.
+func createDraft(folder string, shared bool, options *Options) (*draft, error) {
+	create := atomicfile.Create
+	if shared {
+		create = atomicfile.CreateNamed
 	}
-}
-
-func createDraft(name logName) (*draft, error) {
-	path := filepath.Join(name.folder, fmt.Sprintf(".goipm-%016x.part", rand.Uint64()))
-	file, err := createNew(path)
+	file, err := create(folder, 0o666)
 	if err != nil {
 		return nil, err
 	}
-	return &draft{file: file, path: path}, nil
+	if file.Path() != "" && options.Drafted != nil {
+		options.Drafted(file.Path())
+	}
+	return &draft{File: file, writer: cmp.Or(options.Writer, FileWriter(plainWriter{}))}, nil
 }
 
-func (d *draft) append(data []byte) error {
-	if d.size+int64(len(data)) > fileSizeLimit() {
+func (d *draft) writeAt(offset int64, data []byte) error {
+	if offset+int64(len(data)) > fileSizeLimit() {
 		return errTooLarge
 	}
-	n, err := d.file.WriteAt(data, d.size)
-	d.size += int64(n)
-	return err
+	return d.writer.WriteFile(d.File.File, offset, data)
 }
 
 // publish gives the log the first of its names that is free.
 func (d *draft) publish(name logName) (string, error) {
-	if err := d.file.Close(); err != nil {
-		return "", err
-	}
 	for taken := 0; ; taken++ {
-		if err := claim(d.path, name.path(taken)); err == nil {
+		if err := d.Claim(name.path(taken)); err == nil {
 			return name.path(taken), nil
 		} else if !errors.Is(err, fs.ErrExist) {
 			return "", err
 		}
 	}
-}
-
-// claim gives a file a name unless another has it.
-func claim(from, to string) error {
-	if err := os.Link(from, to); err == nil || errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	// Without hard links, an empty file holds the name for a moment.
-	holder, err := createNew(to)
-	if err != nil {
-		return err
-	}
-	_ = holder.Close() // nothing was written
-	if err = os.Rename(from, to); err != nil {
-		_ = os.Remove(to)
-	}
-	return err
-}
-
-// discard removes the temporary name, whether or not the log was published.
-func (d *draft) discard() {
-	_ = d.file.Close()
-	_ = os.Remove(d.path)
-}
-
-// cause strips an error of the temporary name, which means nothing to the user.
-func cause(err error) error {
-	if errno, ok := errors.AsType[syscall.Errno](err); ok {
-		return errno
-	}
-	return err
 }

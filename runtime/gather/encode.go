@@ -10,23 +10,21 @@ import (
 
 // encodeTask returns the rank's part of the log, which is empty on failure:
 // a reader then reports the rank as missing.
-func encodeTask(rank *profile.Rank, o *order) (task []byte, err error) {
-	err = attempt(func() error {
+func encodeTask(rank *profile.Rank, o *order) ([]byte, error) {
+	return encodePart(o, func() []byte {
 		own := *rank
 		o.apply(&own.Job)
-		task = pack(xmllog.AppendRank(nil, &own, o.Terse), o.Gzip)
-		return nil
+		return xmllog.AppendRank(make([]byte, 0, xmllog.RankSize(&own, o.Terse)+1), &own, o.Terse) // and a block's last byte
 	})
-	return task, err
 }
 
-func encodeEnds(s *profile.Summary, compress bool) (header, footer []byte, err error) {
+// encodePart packs what text returns.
+func encodePart(o *order, text func() []byte) (part []byte, err error) {
 	err = attempt(func() error {
-		header = pack(xmllog.AppendHeader(nil, &s.Job), compress)
-		footer = pack(xmllog.AppendFooter(nil, s), compress)
+		part = pack(text(), o.Gzip)
 		return nil
 	})
-	return header, footer, err
+	return part, err
 }
 
 // pack makes text a gzip member. Members joined are one gzip file, so each rank compresses its own.

@@ -7,7 +7,10 @@ import (
 	"slices"
 	"time"
 
+	"goipm/internal/atomicfile"
+	"goipm/internal/fold"
 	"goipm/report/profile"
+	"goipm/report/xmllog"
 	"goipm/runtime/config"
 )
 
@@ -32,6 +35,12 @@ type Options struct {
 	Messages []string      // lines that this rank wants said on stderr
 	// Conclude, if set, is called once on the root, before the log is written.
 	Conclude func(*profile.Summary)
+	// LogLimit, unless it is 0, is the size up to which the root adds the names of sites to the log.
+	LogLimit int
+	// Drafted, if set, is told on the root of a hidden file that a kill would leave behind.
+	Drafted func(path string)
+	// Writer, if set, does the writing of the serial writer.
+	Writer FileWriter
 }
 
 // Result is what came of a gather.
@@ -95,11 +104,14 @@ func Run(t Transport, rank *profile.Rank, options Options) Result {
 	}
 	result := Result{Root: true, Summary: &all.Summary, Messages: all.Messages, Saved: true}
 	if options.Config.Log != "none" {
-		lead(node, rank, options.Config, &result)
+		lead(node, rank, &options, &result)
 	}
 	spread(node, order{Path: result.LogPath, Saved: result.LogPath != "" || options.Config.Log == "none"})
 	return result
 }
+
+// Share returns the root's value on every rank, or the zero value on one that it did not reach. Every rank of t must call it.
+func Share[T any](t Transport, value T) T { return spread(newTree(t), value) }
 
 func summarise(node tree, rank *profile.Rank, messages []string) *part {
 	all := &part{}
@@ -144,17 +156,17 @@ func follow(node tree, rank *profile.Rank) Result {
 }
 
 // lead writes the log, and tries the serial writer if the parallel one fails.
-func lead(node tree, rank *profile.Rank, settings config.Config, result *Result) {
+func lead(node tree, rank *profile.Rank, options *Options, result *Result) {
 	job := &result.Summary.Job
 	var name logName
-	err := attempt(func() error { name = nameLog(job, rank.Rank, node.Transport == nil, settings); return nil })
+	err := attempt(func() error { name = nameLog(job, rank.Rank, node.Transport == nil, options.Config); return nil })
 	if err == nil {
-		err = leadOnce(node, rank, settings, name, result)
+		err = leadOnce(node, rank, options, name, result)
 	}
 	if failure := err; failure != nil && job.LogWriter == parallel {
 		job.LogWriter = serial
-		if err = leadOnce(node, rank, settings, name, result); err == nil {
-			result.Messages = append(result.Messages, fmt.Sprintf("the parallel writer failed (%v), so the serial one wrote the log", cause(failure)))
+		if err = leadOnce(node, rank, options, name, result); err == nil {
+			result.Messages = append(result.Messages, fmt.Sprintf("the parallel writer failed (%v), so the serial one wrote the log", atomicfile.Cause(failure)))
 		}
 	}
 	switch {
@@ -162,34 +174,40 @@ func lead(node tree, rank *profile.Rank, settings config.Config, result *Result)
 		result.Saved = false
 		result.Messages = append(result.Messages, fmt.Sprintf(
 			"cannot write the log in %s: %v. Set IPM_LOGDIR to a folder that can be written; goipm recover can still write this job's log",
-			cmp.Or(name.folder, "."), cause(err)))
+			cmp.Or(name.folder, "."), atomicfile.Cause(err)))
 	case result.LogPath != name.path(0):
 		result.Messages = append(result.Messages, fmt.Sprintf("%s exists, so the log is %s", name.path(0), result.LogPath))
 	}
 }
 
-func leadOnce(node tree, rank *profile.Rank, settings config.Config, name logName, result *Result) error {
-	job := &result.Summary.Job
+func leadOnce(node tree, rank *profile.Rank, options *Options, name logName, result *Result) error {
+	job, settings := &result.Summary.Job, options.Config
 	o := order{
 		Writer: job.LogWriter, Terse: settings.Log == "terse", Gzip: settings.Gzip,
 		Nested: job.Nested, Hosts: job.Hosts, Start: job.Start, End: job.End,
 	}
-	header, footer, err := encodeEnds(result.Summary, o.Gzip)
+	header, err := encodePart(&o, func() []byte { return xmllog.AppendHeader(nil, job) })
 	if err != nil {
 		return err
 	}
-	file, err := createDraft(name)
+	file, err := createDraft(name.folder, o.Writer == parallel, options)
 	if err != nil {
 		return err
 	}
-	defer file.discard()
-	o.Path = file.path
+	defer file.Discard()
+	o.Path = file.Path()
 	spread(node, o)
 	task, failure := encodeTask(rank, &o)
 	if err = write(node, &o, append(header, task...), file); err != nil {
 		return err
 	}
-	if err = file.append(footer); err != nil {
+	footer, err := encodePart(&o, func() []byte {
+		return fold.Footer(result.Summary, cmp.Or(options.LogLimit, fold.Unlimited)-int(file.size))
+	})
+	if err == nil {
+		err = writerOf(node, &o, file)(file.size, footer)
+	}
+	if err != nil {
 		return err
 	}
 	result.LogPath, err = file.publish(name)

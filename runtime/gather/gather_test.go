@@ -125,6 +125,56 @@ func TestBothWritersGiveTheSameLog(t *testing.T) {
 	}
 }
 
+// counting notes the size of each of a rank's writes.
+type counting struct {
+	gather.Transport
+	writes *[]int
+}
+
+func (c counting) WriteAt(path string, offset int64, data []byte) error {
+	*c.writes = append(*c.writes, len(data))
+	return c.Transport.WriteAt(path, offset, data)
+}
+
+func TestAFewRanksWriteLargePieces(t *testing.T) {
+	const size, each = 250, 8
+	writes, folder := make([][]int, size), t.TempDir()
+	root := simulate(size, func(t gather.Transport) gather.Result {
+		return stencil(counting{t, &writes[t.Rank()]}, config.Config{LogDir: folder, LogWriter: "parallel"})
+	})[0]
+	wantAllRanks(t, root.LogPath, size)
+	writes[0] = writes[0][:len(writes[0])-1] // the footer
+	for rank, sizes := range writes {
+		if want := rank%each == 0; want != (len(sizes) == 1) || len(sizes) > 1 {
+			t.Errorf("rank %d wrote pieces of %v bytes; want one piece from every %dth rank", rank, sizes, each)
+		}
+	}
+}
+
+func TestPartsLargerThanAPieceKeepTheirOrder(t *testing.T) {
+	for _, writer := range writers {
+		folder := t.TempDir()
+		root := simulate(7, func(t gather.Transport) gather.Result {
+			r := profiletest.Stencil(t.Rank(), t.Size())
+			for range 8 {
+				r.Warnings = append(r.Warnings, strings.Repeat("x", 120<<10))
+			}
+			return gather.Run(t, r, gather.Options{Config: config.Config{LogDir: folder, LogWriter: writer}})
+		})[0]
+		wantAllRanks(t, root.LogPath, 7)
+	}
+}
+
+func TestEveryRankLearnsTheRootsValue(t *testing.T) {
+	for rank, result := range simulate(11, func(t gather.Transport) gather.Result {
+		return gather.Result{LogPath: gather.Share(t, fmt.Sprint("from ", t.Rank()))}
+	}) {
+		if result.LogPath != "from 0" {
+			t.Errorf("rank %d got %q", rank, result.LogPath)
+		}
+	}
+}
+
 func TestACompressedLogUnpacksToThePlainOne(t *testing.T) {
 	for _, writer := range writers {
 		settings := config.Config{LogDir: t.TempDir(), LogWriter: writer}
@@ -245,7 +295,7 @@ func TestALogPastTheFileSizeLimitIsNotAttempted(t *testing.T) {
 	}
 }
 
-// faulty fails at MPI-IO, or garbles the summary that it sends.
+// faulty fails at its writes, or garbles the summary that it sends.
 type faulty struct {
 	gather.Transport
 	write  func() error
@@ -263,9 +313,9 @@ func (f *faulty) Send(to int, data []byte) error {
 	return f.Transport.Send(to, data)
 }
 
-func TestTheSerialWriterStepsInWhenMPIIOFailsOnAnyRank(t *testing.T) {
-	const size = 6
-	for bad := range size {
+func TestTheSerialWriterStepsInWhenAnyWriterFails(t *testing.T) {
+	const size = 10
+	for _, bad := range []int{0, 4, 8} {
 		for _, failure := range []func() error{func() error { return errors.New("broken") }, func() error { panic("broken") }} {
 			folder := t.TempDir()
 			root := simulate(size, func(t gather.Transport) gather.Result {

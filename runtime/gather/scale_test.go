@@ -5,6 +5,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"testing"
@@ -88,20 +90,36 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// play acts one rank, and prints its peak memory in kB.
+// play acts one rank, and prints in kB its peak memory and the address space that its heap took.
 func play(recipe string) {
 	var t tape
 	var writer string
 	_, _ = fmt.Sscanf(recipe, "%d %d %s %q", &t.rank, &t.size, &writer, &t.folder)
-	debug.SetGCPercent(200) // as the runtime does
+	debug.SetGCPercent(100) // as the runtime does at the end
 	result := gather.Run(&t, busyRank(t.rank, t.size), gather.Options{Config: config.Config{LogDir: t.folder, LogWriter: writer}})
 	if result.Root {
 		_ = banner.Text(analysis.Analyse(result.Summary, nil), true)
 	}
 	status, _ := os.ReadFile("/proc/self/status")
 	if _, peak, _ := strings.Cut(string(status), "VmHWM:"); result.Saved && len(result.Messages) == 0 {
-		fmt.Println(strings.Fields(peak)[0])
+		var memory runtime.MemStats
+		runtime.ReadMemStats(&memory)
+		fmt.Println(strings.Fields(peak)[0], memory.HeapSys/1024)
 	}
+}
+
+// coreEnvironment returns the settings with which the gate starts Go in a job.
+func coreEnvironment(b *testing.B) []string {
+	b.Helper()
+	var settings []string
+	source := must(os.ReadFile("../../cshim/gate/gate.c"))(b)
+	for _, match := range regexp.MustCompile(`"(GO[A-Z]+=[^"]*)"`).FindAllSubmatch(source, -1) {
+		settings = append(settings, string(match[1]))
+	}
+	if len(settings) == 0 {
+		b.Fatal("the gate no longer has Go's settings")
+	}
+	return settings
 }
 
 // peakMemory simulates a job, and returns the most megabytes that the root or its largest child needs.
@@ -120,16 +138,17 @@ func peakMemory(b *testing.B, size int, writer string) float64 {
 		b.Fatalf("the job was not logged whole: %q", root.Messages)
 	}
 	b.ReportMetric(float64(must(os.Stat(root.LogPath))(b).Size())/1e6, "log-MB")
-	var most float64
+	var most, heap float64
 	for rank, folder := range tapes {
 		player := exec.Command(os.Args[0])
-		player.Env = append(os.Environ(), fmt.Sprintf("%s=%d %d %s %q", tapeVariable, rank, size, writer, folder))
-		var kB float64
-		if _, err := fmt.Sscan(string(must(player.Output())(b)), &kB); err != nil {
+		player.Env = append(coreEnvironment(b), fmt.Sprintf("%s=%d %d %s %q", tapeVariable, rank, size, writer, folder))
+		var kB, heapKB float64
+		if _, err := fmt.Sscan(string(must(player.Output())(b)), &kB, &heapKB); err != nil {
 			b.Fatalf("rank %d did not play its part: %v", rank, err)
 		}
-		most = max(most, kB*1024/1e6)
+		most, heap = max(most, kB*1024/1e6), max(heap, heapKB*1024/1e6)
 	}
+	b.ReportMetric(heap, "heap-MB")
 	return most
 }
 

@@ -12,9 +12,8 @@ import (
 // network joins simulated ranks. It buffers nothing, as MPI need not, so a
 // protocol that relies on buffering hangs here.
 type network struct {
-	size    int
-	links   sync.Map // of chan []byte, by sender and receiver
-	writers sync.WaitGroup
+	size  int
+	links sync.Map // of chan []byte, by sender and receiver
 }
 
 type endpoint struct {
@@ -37,18 +36,7 @@ func (e endpoint) Send(to int, data []byte) error {
 
 func (e endpoint) Receive(from int) ([]byte, error) { return <-e.link(from, e.rank), nil }
 
-// WriteAt returns once every rank has called it.
-func (e endpoint) WriteAt(path string, offset int64, data []byte) error {
-	defer e.writers.Wait()
-	defer e.writers.Done()
-	return writeAt(path, offset, data)
-}
-
-var fileLock sync.Mutex // so that 65,536 ranks do not each hold a descriptor and a thread
-
-func writeAt(path string, offset int64, data []byte) error {
-	fileLock.Lock()
-	defer fileLock.Unlock()
+func (endpoint) WriteAt(path string, offset int64, data []byte) error {
 	file, err := os.OpenFile(path, os.O_WRONLY, 0)
 	if err != nil {
 		return err
@@ -63,7 +51,6 @@ func writeAt(path string, offset int64, data []byte) error {
 // simulate runs size ranks at once, and returns their results.
 func simulate(size int, run func(gather.Transport) gather.Result) []gather.Result {
 	net := &network{size: size}
-	net.writers.Add(size)
 	results := make([]gather.Result, size)
 	defer debug.SetGCPercent(debug.SetGCPercent(100)) // a large job changes it
 	var ranks sync.WaitGroup

@@ -10,6 +10,7 @@ type Transport interface {
 	Size() int
 	Send(to int, data []byte) error
 	Receive(from int) ([]byte, error)
-	// WriteAt is collective: each rank writes its part of a file that exists.
+	// WriteAt writes a piece of a file that exists, and that ranks on other hosts
+	// write too. Only a few ranks call it, and it waits for none of the others.
 	WriteAt(path string, offset int64, data []byte) error
 }

@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"time"
 
+	"goipm/internal/atomicfile"
+	"goipm/internal/fold"
 	"goipm/record/event"
 	"goipm/record/statefile"
 	"goipm/report/profile"
@@ -25,7 +27,9 @@ const (
 type File struct {
 	Path    string
 	Running bool
-	header  event.Header
+	// LogLimit, unless it is 0, takes the place of the job's own IPM_LOG_LIMIT.
+	LogLimit int
+	header   event.Header
 }
 
 // Rank returns the rank that the file belongs to.
@@ -109,7 +113,7 @@ func (f *File) Read(ended time.Time) (r *profile.Rank, err error) {
 	if !ended.IsZero() {
 		extend(state, ended)
 	}
-	r = runtime.Collect(state)
+	r = runtime.CollectWithin(state, runtime.LogLimit(state, f.LogLimit))
 	switch {
 	case r.Rank < 0 || r.Rank >= max(r.Job.Size, 1):
 		return nil, fmt.Errorf("%s: it is damaged (it claims to be rank %d of %d)", f.Path, r.Rank, r.Job.Size)
@@ -124,6 +128,22 @@ func (f *File) Read(ended time.Time) (r *profile.Rank, err error) {
 			"goipm recover --ended counts the rest")
 	}
 	return r, nil
+}
+
+// logLimit returns the bytes that the job's log may have for each rank.
+func (f *File) logLimit() int {
+	state, err := f.snapshot()
+	if err != nil {
+		return fold.Unlimited
+	}
+	return runtime.LogLimit(state, f.LogLimit)
+}
+
+// removeDraft removes the unfinished log of a rank that was killed while it wrote.
+func (f *File) removeDraft() {
+	if state, err := f.snapshot(); err == nil && !f.Running && runtime.Draft(state) != "" {
+		atomicfile.RemoveAbandoned(runtime.Draft(state))
+	}
 }
 
 // snapshot reads a running rank's file until no drain fell within the reading.

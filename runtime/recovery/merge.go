@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"goipm/internal/atomicfile"
+	"goipm/internal/fold"
 	"goipm/report/profile"
 	"goipm/report/symbols"
 	"goipm/report/waitfor"
@@ -57,7 +58,8 @@ type choice struct {
 
 // merge writes one log with the ranks of all sources, holding one rank in
 // memory at a time. The first source wins among accounts that are equally late.
-func merge(out io.Writer, sources []string, scratch string) error {
+// The names of sites fill what the ranks leave of limit bytes.
+func merge(out io.Writer, sources []string, scratch string, limit int) error {
 	choices, job, err := choose(sources)
 	if err != nil {
 		return err
@@ -94,14 +96,14 @@ func merge(out io.Writer, sources []string, scratch string) error {
 	}
 	symbols.Resolve(&summary, symbols.Options{Budget: symbolBudget})
 	summary.Job.LogWriter = "serial"
-	_, err = out.Write(xmllog.AppendHeader(nil, &summary.Job))
+	header, err := out.Write(xmllog.AppendHeader(nil, &summary.Job))
 	for _, rank := range slices.Sorted(maps.Keys(choices)) {
 		if err == nil {
 			_, err = io.Copy(out, io.NewSectionReader(spool, choices[rank].offset, choices[rank].size))
 		}
 	}
 	if err == nil {
-		_, err = out.Write(xmllog.AppendFooter(nil, &summary))
+		_, err = out.Write(fold.Footer(&summary, limit-header-int(offset)))
 	}
 	return err
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"goipm/internal/atomicfile"
+	"goipm/internal/fold"
 	"goipm/report/xmllog"
 )
 
@@ -55,10 +56,19 @@ func Write(job *Job, path string, ended time.Time) (saved []File, problems []err
 		return nil, problems, fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	defer unlock()
-	return saved, problems, mergeParts(path, prefix, job.Cookie)
+	limit := fold.Unlimited
+	if len(saved) > 0 {
+		limit = fold.LogLimit(saved[0].logLimit(), job.Size)
+	}
+	if err = mergeParts(path, prefix, job.Cookie, limit); err == nil {
+		for _, file := range saved {
+			file.removeDraft()
+		}
+	}
+	return saved, problems, err
 }
 
-func mergeParts(path, prefix, cookie string) error {
+func mergeParts(path, prefix, cookie string, limit int) error {
 	if err := checkOwner(path, cookie); err != nil {
 		return err
 	}
@@ -76,7 +86,7 @@ func mergeParts(path, prefix, cookie string) error {
 	if info, err := os.Stat(path); err == nil && info.Size() > 0 {
 		sources = append(sources, path)
 	}
-	if err := replace(path, func(out io.Writer) error { return merge(out, sources, filepath.Dir(path)) }); err != nil {
+	if err := replace(path, func(out io.Writer) error { return merge(out, sources, filepath.Dir(path), limit) }); err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	for _, part := range parts {

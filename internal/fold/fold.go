@@ -1,0 +1,154 @@
+// Package fold merges the details of a rank's profile until its part of the log
+// fits a limit. Counts, times and bytes keep their totals, and a warning names
+// each kind of detail that was given up.
+package fold
+
+import (
+	"slices"
+
+	"goipm/report/profile"
+	"goipm/report/xmllog"
+)
+
+// A part is a list in a rank that grows with what the program does.
+type part struct {
+	most int // items that it may have
+	// ample is the length above which it holds only what no report shows.
+	ample int
+	// shares is its claim on the limit, against the other parts'.
+	shares int
+	length func(r *profile.Rank) int
+	// alone returns a rank that has nothing else, to be measured.
+	alone func(r *profile.Rank) *profile.Rank
+	// fold leaves r most items, or as few more as it can. It changes nothing that r shares.
+	fold func(r *profile.Rank, most int)
+}
+
+// Lower bounds on the bytes of an item, which spare measuring what cannot fit.
+const (
+	entryBytes = 120
+	stackBytes = 40
+	teamBytes  = 40 // for each thread
+)
+
+func partsOf(r *profile.Rank, limit int) []*part {
+	parts := []*part{{
+		most: len(r.Regions), ample: shownRegions(r), shares: 2, fold: foldRegions, alone: regionsAlone,
+		length: func(r *profile.Rank) int { return len(r.Regions) },
+	}, {
+		most: limit / entryBytes, ample: entriesBySizeClass(r), shares: 1, fold: foldEntries,
+		length: func(r *profile.Rank) int { return len(r.Entries) },
+		alone:  func(r *profile.Rank) *profile.Rank { return &profile.Rank{Entries: r.Entries} },
+	}}
+	if r.Samples != nil {
+		parts = append(parts, &part{
+			most: limit / stackBytes, ample: len(r.Samples.Stacks), shares: 1, fold: foldStacks,
+			length: func(r *profile.Rank) int { return len(r.Samples.Stacks) },
+			alone:  func(r *profile.Rank) *profile.Rank { return &profile.Rank{Samples: r.Samples, Sites: r.Sites} },
+		})
+	}
+	if r.OpenMP != nil {
+		parts = append(parts, &part{
+			most: limit / teamBytes / max(r.OpenMP.Threads, 1), ample: len(r.OpenMP.Regions), shares: 2, fold: foldParallel,
+			length: func(r *profile.Rank) int { return len(r.OpenMP.Regions) },
+			alone: func(r *profile.Rank) *profile.Rank {
+				return &profile.Rank{OpenMP: &profile.OpenMP{Regions: r.OpenMP.Regions}}
+			},
+		})
+	}
+	return parts
+}
+
+// Rank returns r, or a folded copy whose <task> has at most limit bytes. That
+// is passed only by what has no detail to give up: a line for each function and thread.
+func Rank(r *profile.Rank, limit int) *profile.Rank {
+	if measure(r) <= limit {
+		return r
+	}
+	parts := partsOf(r, limit)
+	entries := make([]profile.Entry, len(r.Entries))
+	for {
+		folded := foldParts(r, parts, entries)
+		excess := measure(folded) - limit
+		if excess <= 0 {
+			return folded
+		}
+		if !tighten(parts, folded, excess) {
+			return strip(folded)
+		}
+	}
+}
+
+func measure(r *profile.Rank) int { return xmllog.RankSize(r, false) }
+
+// foldParts starts from the whole rank each time, so that a part regains what another's folding has made room for.
+// The entries, which take the most memory, are folded in place in a copy.
+func foldParts(r *profile.Rank, parts []*part, entries []profile.Entry) *profile.Rank {
+	folded := *r
+	folded.Entries, folded.Warnings = append(entries[:0], r.Entries...), slices.Clone(r.Warnings)
+	for _, p := range parts {
+		if p.length(&folded) > p.most {
+			p.fold(&folded, p.most)
+		}
+	}
+	dropUnusedSites(&folded)
+	return &folded
+}
+
+// tighten shortens a part that has more than reports show, or else the one that
+// takes the most for its shares. It reports false if none can be shorter.
+func tighten(parts []*part, r *profile.Rank, excess int) bool {
+	var chosen *part
+	var size, least int
+	for _, p := range parts {
+		if length := p.length(r); length == 0 || length > p.most {
+			continue
+		}
+		bytes := measure(p.alone(r))
+		if p.length(r) > p.ample {
+			chosen, size, least = p, bytes, p.ample
+			break
+		}
+		if chosen == nil || bytes*chosen.shares > size*p.shares {
+			chosen, size, least = p, bytes, p.length(r)/2
+		}
+	}
+	if chosen == nil {
+		return false
+	}
+	length := chosen.length(r)
+	chosen.most = max(length-length*excess/size-length/32-1, least)
+	return true
+}
+
+// strip takes out the lists whose totals the log has elsewhere.
+func strip(r *profile.Rank) *profile.Rank {
+	r.Entries = nil
+	if r.IO != nil {
+		io := *r.IO
+		for _, file := range io.Files {
+			io.Others.Add(file.FileUse)
+		}
+		io.Files, io.Sizes, r.IO = nil, nil, &io
+	}
+	dropUnusedSites(r)
+	Warn(r, Tables)
+	return r
+}
+
+// merged returns the items with those of one key added up, in the order of first mention.
+// change alters a copy of each, and returns its key.
+func merged[T any, K comparable](items []T, change func(*T) K, add func(sum, item *T)) []T {
+	var sums []T
+	var item T
+	places := map[K]int{}
+	for _, item = range items {
+		key := change(&item)
+		if place, ok := places[key]; ok {
+			add(&sums[place], &item)
+		} else {
+			places[key], sums = len(sums), append(sums, item)
+		}
+	}
+	return sums
+}
