@@ -17,14 +17,14 @@ const (
 
 	totalMemory = 500  // one total of a summary, while a rank is added
 	rowMemory   = 1500 // the same, with its row in the costliest format
-	frameMemory = 100  // a frame of a sampled stack
+	frameMemory = 130  // a frame of a sampled stack
 	linkMemory  = 400  // a pair of ranks in the traffic, with its row
 	valueMemory = 200  // what a format that visits ranks keeps of a call, a region or a count
 )
 
 // textMemory is the cost of a row's texts, which are copied on their way out, and escaped where they cannot be shown.
 func textMemory(texts ...string) (memory int) {
-	const plain, escaped = 4, 12
+	const plain, escaped = 5, 12
 	for _, text := range texts {
 		grown := len(safetext.Line(text)) - len(text)
 		memory += plain*len(text) + escaped*grown
@@ -182,7 +182,7 @@ func summaryMemory(s *profile.Summary) int {
 	}
 	// A stack is shown with the names of all its frames, inlined ones too.
 	for key := range s.Samples.Stacks {
-		if memory += totalMemory + len(key.Region) + frameMemory*len(key.Frames)/8; len(s.Inlined) > 0 {
+		if memory += 2*totalMemory + len(key.Region) + frameMemory*len(key.Frames)/8; len(s.Inlined) > 0 {
 			for _, site := range s.Samples.Sites(key) {
 				memory += frameMemory * len(s.Inlined[site])
 			}
