@@ -19,23 +19,24 @@ type study interface {
 	WriteText(io.Writer) error
 	WriteCSV(io.Writer) error
 	WriteHTML(io.Writer) error
+	WriteJSON(io.Writer) error
 }
 
 // studyOutput is the flags that say how and where a study is written.
 type studyOutput struct{ format, path, usual string }
 
-func studyFormats() []string { return []string{"text", "csv", "html"} }
+func studyFormats() []string { return []string{"text", "csv", "html", "json"} }
 
 func (o *studyOutput) addFlags(command *cobra.Command, usual string) {
 	o.usual = usual
-	command.Flags().StringVarP(&o.format, "format", "f", "", "text, csv or html (default "+usual+", or what the name after -o implies)")
+	command.Flags().StringVarP(&o.format, "format", "f", "", "text, csv, html or json (default "+usual+", or what the name after -o implies)")
 	command.Flags().StringVarP(&o.path, "output", "o", "", "the `file` to write, or - for the standard output")
 	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(studyFormats(), cobra.ShellCompDirectiveNoFileComp))
 }
 
 // settle checks the flags, so that a slip shows before the logs are read.
 func (o *studyOutput) settle() error {
-	implied := map[string]string{".txt": "text", ".csv": "csv", ".html": "html", ".htm": "html"}[strings.ToLower(filepath.Ext(o.path))]
+	implied := map[string]string{".txt": "text", ".csv": "csv", ".html": "html", ".htm": "html", ".json": "json"}[strings.ToLower(filepath.Ext(o.path))]
 	if o.format = cmp.Or(strings.ToLower(o.format), implied, o.usual); !slices.Contains(studyFormats(), o.format) {
 		return fmt.Errorf("--format %s: the formats are %s", o.format, strings.Join(studyFormats(), ", "))
 	}
@@ -51,7 +52,7 @@ func (o *studyOutput) write(command *cobra.Command, s study, inputs, notes []str
 	if path == "" && o.format == "html" {
 		path = command.Name() + ".ipm.html"
 	}
-	write := map[string]func(io.Writer) error{"text": s.WriteText, "csv": s.WriteCSV, "html": s.WriteHTML}[o.format]
+	write := map[string]func(io.Writer) error{"text": s.WriteText, "csv": s.WriteCSV, "html": s.WriteHTML, "json": s.WriteJSON}[o.format]
 	if err := writeOutput(command.OutOrStdout(), path, inputs, write); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"goipm/report/html/page/pagetest"
 	"goipm/report/profile"
 	"goipm/report/profile/profiletest"
 	"goipm/report/xmllog"
@@ -51,7 +53,7 @@ func TestStudiesOnTheCommandLine(t *testing.T) {
 		{"scaling unclear.csv", 1, "", "unclear.csv: line 2"},
 		{"scaling old/notes.txt", 1, "", "old/notes.txt: it is neither a log nor a table"},
 		{"scaling gone.csv", 1, "", "gone.csv: no such file"},
-		{"scaling old -f pdf", 1, "", "the formats are text, csv, html"},
+		{"scaling old -f pdf", 1, "", "the formats are text, csv, html, json"},
 		{"scaling times.csv -o times.csv", 1, "", "cannot write times.csv"},
 		{"scaling old -f html", 0, "scaling.ipm.html", ""},
 
@@ -90,9 +92,68 @@ func TestScalingReadsALogOrATableFromStdin(t *testing.T) {
 
 func TestNameOfTheOutputChoosesTheFormat(t *testing.T) {
 	studyFolder(t)
-	for name, start := range map[string]string{"out.CSV": "kind,name", "out.html": "<!DOCTYPE html>", "out": "B took"} {
+	for name, start := range map[string]string{"out.CSV": "kind,name", "out.html": "<!DOCTYPE html>", "out.json": "{\n", "out": "B took"} {
 		if got := commandLine("", "compare", "old", "new", "-o", name); got.status != 0 || !strings.HasPrefix(contentOf(t, name), start) {
 			t.Errorf("%s: got %+v", name, got)
 		}
+	}
+}
+
+func TestStudiesAsJSON(t *testing.T) {
+	studyFolder(t)
+	for _, c := range []struct {
+		line, table string
+		row         int
+		want        map[string]any
+	}{
+		{"scaling old big", "runs", 1, map[string]any{"cores": 4.0, "runtime": 6.25, "speedup": 1.6, "ipc": nil}},
+		{"compare old new", "metrics", 0, map[string]any{"name": "runtime", "a": 10.0, "b": 11.0, "verdict": "changed", "better": false}},
+		{"compare old new", "runs", 3, map[string]any{"side": "b", "source": "new/0.ipm.xml", "runtime": 10.9}},
+		{"workload big", "job_size", 0, map[string]any{"name": "3 to 4 cores", "jobs": 1.0, "core_hours": 25.0 / 3600}},
+	} {
+		var document map[string]any
+		got := commandLine("", append(strings.Fields(c.line), "-f", "json")...)
+		if err := json.Unmarshal([]byte(got.stdout), &document); err != nil || document["verdict"] == nil {
+			t.Fatalf("goipm %s: %v in %+v", c.line, err, got)
+		}
+		rows, _ := document[c.table].([]any)
+		row, _ := rows[c.row].(map[string]any)
+		for key, want := range c.want {
+			if value, there := row[key]; !there || value != want {
+				t.Errorf("goipm %s: %s is %v, want %v", c.line, key, value, want)
+			}
+		}
+	}
+}
+
+func TestEveryKindOfPageFitsATelephoneAWindowAndPaper(t *testing.T) {
+	studyFolder(t)
+	// Five runs a side, so that every row has its spread and its verdict, with names as long as C++ makes them.
+	for i := range 10 {
+		ranks := []*profile.Rank{profiletest.Stencil(0, 2), profiletest.Stencil(1, 2)}
+		log := xmllog.AppendHeader(nil, &ranks[0].Job)
+		for _, r := range ranks {
+			r.Wall, r.Host = r.Wall+profile.Seconds(i), strings.Repeat("host", 12)
+			r.Sites[1].Source.Function, r.Regions[1].Name = strings.Repeat("Foam::lduMatrix<double>::", 8), strings.Repeat("region_", 12)
+			log = xmllog.AppendRank(log, r, false)
+		}
+		if err := os.WriteFile(fmt.Sprintf("%c-%d.xml", "ab"[i/5], i), xmllog.AppendFooter(log, nil), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	many := "ranks,runtime,useful\n"
+	for i := range 14 {
+		many += fmt.Sprintln(1<<i, ",100,90")
+	}
+	b := pagetest.Start(t)
+	for _, line := range []string{"parse a-0.xml", "compare a-*.xml b-*.xml", "compare a-0.xml b-5.xml", "scaling -", "workload --no-cache ."} {
+		t.Run(line, func(t *testing.T) {
+			got := commandLine(many, append(strings.Fields(line), "-f", "html", "-o", "-")...)
+			if got.status != 0 {
+				t.Fatal(got.stderr)
+			}
+			b.For(t).Open([]byte(got.stdout))
+			b.For(t).Fits()
+		})
 	}
 }

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"goipm/internal/number"
 	"goipm/report/safetext"
-	"goipm/report/table"
 	"goipm/report/workload"
 )
 
@@ -77,7 +77,7 @@ func (f *workloadFlags) run(command *cobra.Command, folders []string) error {
 		return fmt.Errorf("%s: there is no log in or below it", strings.Join(folders, ", "))
 	}
 	command.PrintErrf("goipm: %s read, %s from the cache, %s skipped\n",
-		table.Plural(summary.Read, "log"), table.Count(summary.Cached).Text, table.Count(len(summary.Skipped)).Text)
+		number.Plural(summary.Read, "log"), number.Count(summary.Cached), number.Count(len(summary.Skipped)))
 	return f.output.write(command, &summary, nil, summary.Notes())
 }
 

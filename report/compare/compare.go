@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/perf/benchmath"
 
+	"goipm/internal/number"
 	"goipm/report/profile"
-	"goipm/report/table"
 )
 
 // Certainty says what a difference is worth. Its value is its name in CSV.
@@ -108,7 +108,10 @@ func (c *Comparison) all(test func(*Run) bool) bool {
 	return !slices.Contains(each(slices.Concat(c.A, c.B), test), false)
 }
 
-func (c *Comparison) hasSites() bool { return c.all(func(run *Run) bool { return run.hasSites }) }
+// absent says why a kind of row cannot be compared; "" if it can.
+func (c *Comparison) absent(kind Kind) string {
+	return cmp.Or(each(slices.Concat(c.A, c.B), func(run *Run) string { return run.absent[kind] })...)
+}
 
 // parts compares regions, functions and sites. One that a run lacks took no time in it.
 func (c *Comparison) parts() []Row {
@@ -134,7 +137,10 @@ func (c *Comparison) parts() []Row {
 		return c.centre(each(runs, func(run *Run) float64 { return run.counts[k] }))
 	}
 	var rows []Row
-	unmeasured := map[Kind]bool{Site: !c.hasSites(), Function: !c.all(func(run *Run) bool { return run.hasCalls })}
+	unmeasured := map[Kind]bool{}
+	for _, p := range parts() {
+		unmeasured[p.kind] = c.absent(p.kind) != ""
+	}
 	for kB, kA := range inA {
 		if !unmeasured[kB.kind] {
 			row := c.test(each(c.A, time(kA)), each(c.B, time(kB)))
@@ -220,7 +226,7 @@ func (c *Comparison) cautions() []string {
 	runs := slices.Concat(c.A, c.B)
 	jobs := map[string]bool{}
 	for _, run := range runs {
-		jobs[run.Application+" on "+table.Plural(run.Ranks, "rank")] = true
+		jobs[run.Application+" on "+number.Plural(run.Ranks, "rank")] = true
 		if !run.Complete {
 			notes = append(notes, run.Source+" is incomplete, so its figures are of a part of the job.")
 		}
@@ -235,8 +241,10 @@ func (c *Comparison) cautions() []string {
 	if len(jobs) == 1 && calls.Certainty != "" && max(calls.A.Number, calls.B.Number) > 2*min(calls.A.Number, calls.B.Number) {
 		notes = append(notes, "One side made more than twice the MPI calls of the other. Check that both did the same work, and that neither ended early with an error.")
 	}
-	if !c.hasSites() {
-		notes = append(notes, "Call sites: not measured. They need goipm's own logs, written with IPM_LOG=full.")
+	for _, p := range parts() {
+		if reason := c.absent(p.kind); reason != "" {
+			notes = append(notes, p.title+": not measured. "+strings.ToUpper(reason[:1])+reason[1:]+".")
+		}
 	}
 	if unnamedAcrossBuilds(runs) {
 		notes = append(notes, "Sites without a function's name cannot be paired between builds. Keep each binary, and name its folder with --symbols.")
@@ -247,7 +255,7 @@ func (c *Comparison) cautions() []string {
 // Verdict says in a sentence whether B is faster or slower than A.
 func (c *Comparison) Verdict() string {
 	row := &c.Rows[0]
-	a, b := table.Seconds(row.A.Number).Text, table.Seconds(row.B.Number).Text
+	a, b := number.Seconds(row.A.Number), number.Seconds(row.B.Number)
 	if row.Certainty == Same {
 		return fmt.Sprintf("A and B took the same time, %s.", a)
 	}
@@ -255,7 +263,7 @@ func (c *Comparison) Verdict() string {
 	if row.Difference() > 0 {
 		way = "longer"
 	}
-	change := fmt.Sprintf("B took %s %s than A (%s against %s)", table.Percent(math.Abs(row.Change())).Text, way, b, a)
+	change := fmt.Sprintf("B took %s %s than A (%s against %s)", number.Percent(math.Abs(row.Change())), way, b, a)
 	switch row.Certainty {
 	case Untested:
 		return change + "; with one log on a side, that cannot be told from noise."
@@ -283,7 +291,7 @@ func (c *Comparison) Check(limit float64) error {
 	}
 	// The margin keeps a change of exactly the limit from failing by rounding.
 	if row := &c.Rows[0]; row.Certainty != Noise && row.Change() > limit+1e-9 {
-		return fmt.Errorf("the runtime grew by %s, more than the limit of %s", table.Percent(row.Change()).Text, table.Percent(limit).Text)
+		return fmt.Errorf("the runtime grew by %s, more than the limit of %s", number.Percent(row.Change()), number.Percent(limit))
 	}
 	return nil
 }

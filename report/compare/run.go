@@ -4,15 +4,16 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
+	"goipm/internal/tabular"
 	"goipm/record/mpicall"
 	"goipm/report/analysis"
 	"goipm/report/pop"
 	"goipm/report/profile"
-	"goipm/report/table"
 )
 
 // Kind is a group of rows. Its value is its name in CSV.
@@ -45,15 +46,15 @@ type Run struct {
 	identity string // equal for copies of one log
 	metrics  map[string]profile.Value
 	// The times and counts of all else are those of the average rank.
-	times              map[key]profile.Value
-	counts             map[key]float64
-	places             map[key]profile.Place // of the keys that are in the code
-	hasCalls, hasSites bool
+	times  map[key]profile.Value
+	counts map[key]float64
+	places map[key]profile.Place // of the keys that are in the code
+	absent map[Kind]string       // why the run has no figures of a kind
 }
 
 type metric struct {
 	name, title string
-	format      func(float64) table.Cell
+	unit        tabular.Unit
 	efficiency  bool // more of it is better
 	of          func(*analysis.Report) profile.Value
 }
@@ -73,7 +74,7 @@ func metrics() []metric {
 			return profile.Value{Number: most, Known: most > 0, Reason: "the log does not hold it"}
 		}
 	}
-	seconds, bytes, count := table.Seconds[float64], table.Bytes[float64], table.Whole
+	seconds, bytes, count := tabular.Seconds, tabular.Bytes, tabular.Count
 	list := []metric{
 		{runtime, "Runtime", seconds, false, func(r *analysis.Report) profile.Value { return profile.Measured(float64(r.POP.Runtime)) }},
 		{"startup", "Start-up", seconds, false, largest(func(row *profile.Row) float64 { return float64(row.Startup) })},
@@ -87,7 +88,7 @@ func metrics() []metric {
 		}},
 	}
 	for _, m := range pop.Tree() {
-		list = append(list, metric{string(m.Key), m.Title, table.Percent, true, func(r *analysis.Report) profile.Value { return r.POP.Multiplicative[m.Key] }})
+		list = append(list, metric{string(m.Key), m.Title, tabular.Percent, true, func(r *analysis.Report) profile.Value { return r.POP.Multiplicative[m.Key] }})
 	}
 	return append(list,
 		metric{mpiCalls, "MPI calls", count, false, func(r *analysis.Report) profile.Value { return profile.Measured(float64(allCalls(r).Count)) }},
@@ -114,19 +115,24 @@ func allCalls(r *analysis.Report) profile.CallTotal {
 	return all
 }
 
+const noSites = "they need goipm's own logs, written with IPM_LOG=full"
+
 // FromReport takes a run from its log.
 func FromReport(r *analysis.Report) *Run {
 	s := r.Summary
 	run := &Run{
 		Source: r.LogPath, Application: s.Job.Application(), Ranks: s.Size(), Complete: s.Complete(), ByIPM: s.Job.ByIPM(),
 		metrics: map[string]profile.Value{}, times: map[key]profile.Value{}, counts: map[key]float64{}, places: map[key]profile.Place{},
-		hasCalls: !s.MPIOff(), hasSites: !s.Job.ByIPM() && !s.MPIOff() && !slices.ContainsFunc(s.Rows, func(row profile.Row) bool { return row.Calls > 0 && !row.HasEntries }),
+		absent: map[Kind]string{Function: s.MPIAbsent(), Site: s.MPIAbsent(), OpenMPRegion: s.Failure(profile.ModuleOpenMP)},
+	}
+	if s.Job.ByIPM() || slices.ContainsFunc(s.Rows, func(row profile.Row) bool { return row.Calls > 0 && !row.HasEntries }) {
+		run.absent[Site] = cmp.Or(run.absent[Site], noSites)
 	}
 	run.identity = fmt.Sprint(s.Job.Cookie, s.Job.Start.UnixNano(), r.POP.Runtime, r.POP.Useful)
 	for _, m := range metrics() {
 		run.metrics[m.name] = m.of(r)
-		if s.MPIOff() && strings.Contains(m.name, "mpi") {
-			run.metrics[m.name] = r.POP.Additive[pop.Process] // it says why
+		if reason := s.MPIAbsent(); reason != "" && strings.Contains(m.name, "mpi") {
+			run.metrics[m.name] = profile.NotMeasured(reason)
 		}
 	}
 	ranks := float64(max(len(s.Rows), 1))
@@ -157,7 +163,7 @@ func FromReport(r *analysis.Report) *Run {
 		}
 	}
 	for site, total := range s.Sites {
-		if run.hasSites && inWindow(site.Call) {
+		if run.absent[Site] == "" && inWindow(site.Call) {
 			add(place(Site, site.Site, site.Call), total.Time, total.Count)
 		}
 	}

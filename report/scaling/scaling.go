@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"goipm/internal/number"
 	"goipm/report/analysis"
 	"goipm/report/pop"
 	"goipm/report/profile"
@@ -41,8 +42,8 @@ func FromReport(r *analysis.Report) Run {
 		},
 	}
 	run.Totals.Instructions, run.Totals.Cycles = s.Counters.Useful()
-	if s.MPIOff() {
-		run.Totals.Useful = r.POP.Additive[pop.Process] // it says why
+	if reason := cmp.Or(s.MPIAbsent(), s.Failure(profile.ModuleOpenMP)); reason != "" {
+		run.Totals.Useful = profile.NotMeasured(reason)
 	}
 	if run.Incomplete {
 		// Sums over a part of the ranks, or of the run, would pass for a gain.
@@ -210,12 +211,12 @@ func (s *Study) Verdict() string {
 	}
 	switch {
 	case first.Totals.Cores == last.Totals.Cores:
-		return fmt.Sprintf("Every run has %s; add runs of other sizes to see how the code scales.", table.Plural(first.Totals.Cores, s.unit()))
+		return fmt.Sprintf("Every run has %s; add runs of other sizes to see how the code scales.", number.Plural(first.Totals.Cores, s.unit()))
 	case !last.Speedup.Known:
 		return fmt.Sprintf("%s: the speed-up is not measured, as %s.", kind, last.Speedup.Reason)
 	}
-	verdict := fmt.Sprintf("%s from %s to %s: a speed-up of %s where %s is ideal (%s)", kind, table.Count(first.Totals.Cores).Text,
-		table.Plural(last.Totals.Cores, s.unit()), table.Number(last.Speedup.Number).Text, table.Number(last.Ideal.Number).Text, table.Percent(last.Efficiency.Number).Text)
+	verdict := fmt.Sprintf("%s from %s to %s: a speed-up of %s where %s is ideal (%s)", kind, number.Count(first.Totals.Cores),
+		number.Plural(last.Totals.Cores, s.unit()), number.Short(last.Speedup.Number), number.Short(last.Ideal.Number), number.Percent(last.Efficiency.Number))
 	if metric, ok := steepestFall(first, last); ok {
 		verdict += fmt.Sprintf("; %s falls the most, from %s to %s", lowerFirstWord(metric.Title),
 			table.Efficiency(first.Metrics[metric.Key]).Text, table.Efficiency(last.Metrics[metric.Key]).Text)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,6 +14,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/klauspost/compress/s2"
 
+	"goipm/internal/atomicfile"
 	"goipm/internal/version"
 )
 
@@ -23,7 +23,7 @@ import (
 // the old cache and the folder come in that order, neither is held in memory.
 const (
 	cacheMagic  = "goipm workload cache "
-	cacheFormat = 1
+	cacheFormat = 2
 )
 
 // cacheHeader also names the release, since another may draw other figures from the same log.
@@ -51,6 +51,8 @@ type oldCache struct {
 	file    *os.File
 	decoder *gob.Decoder // nil at the end
 	next    record
+	// Format 1 does not say how much of a job its log lacks, nor whether its calls were measured, so such logs are read again.
+	onlyWhole bool
 }
 
 var errNotCache = errors.New("it is not a cache of goipm workload; name another file with --cache")
@@ -69,7 +71,8 @@ func openCache(path string) (*oldCache, error) {
 	header, _ := input.ReadSlice('\n') // what a short or long line holds is judged below
 	c := &oldCache{file: file}
 	switch line := string(header); {
-	case line == cacheHeader():
+	case line == cacheHeader(), strings.HasPrefix(line, cacheMagic+"1 "):
+		c.onlyWhole = line != cacheHeader()
 		c.decoder = gob.NewDecoder(s2.NewReader(input))
 		c.advance()
 	case !strings.HasPrefix(line, cacheMagic) && !strings.HasPrefix(cacheMagic, line):
@@ -93,6 +96,9 @@ func (c *oldCache) find(file record) *Job {
 	if c.decoder == nil || c.next.Path != file.Path || c.next.Size != file.Size || c.next.Modified != file.Modified {
 		return nil
 	}
+	if job := c.next.Job; c.onlyWhole && job != nil && (!job.Complete || !job.Parallel.Known) {
+		return nil
+	}
 	return c.next.Job
 }
 
@@ -105,7 +111,7 @@ func (c *oldCache) close() {
 // newCache takes the old one's place once it is whole. After an error it does nothing but keep that error.
 type newCache struct {
 	path       string
-	file       *os.File
+	file       *atomicfile.File
 	compressor *s2.Writer
 	encoder    *gob.Encoder
 	err        error
@@ -116,8 +122,8 @@ func createCache(path string) *newCache {
 	if c.err = os.MkdirAll(filepath.Dir(path), 0o700); c.err != nil {
 		return c
 	}
-	// Only its owner can read a temporary file, as befits one that tells of other people's jobs.
-	if c.file, c.err = os.CreateTemp(filepath.Dir(path), ".workload-"); c.err != nil {
+	// Only its owner can read it, as befits a file that tells of other people's jobs.
+	if c.file, c.err = atomicfile.Create(filepath.Dir(path), 0o600); c.err != nil {
 		return c
 	}
 	_, c.err = io.WriteString(c.file, cacheHeader())
@@ -134,20 +140,10 @@ func (c *newCache) add(r *record) {
 
 func (c *newCache) commit() error {
 	if c.file != nil {
-		if c.err = errors.Join(c.err, c.compressor.Close(), c.file.Close()); c.err == nil {
-			c.err = os.Rename(c.file.Name(), c.path)
-		}
-		if c.err != nil {
-			_ = os.Remove(c.file.Name())
+		defer c.file.Discard()
+		if c.err = errors.Join(c.err, c.compressor.Close()); c.err == nil {
+			c.err = c.file.Replace(c.path)
 		}
 	}
 	return c.err
-}
-
-// cause strips the operation and the path from an error of the file system.
-func cause(err error) error {
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathError.Err
-	}
-	return err
 }

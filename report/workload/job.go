@@ -32,6 +32,11 @@ type Job struct {
 	Print uint64 // equal for copies of one log
 	Calls []Use
 	Sizes []Use
+
+	Missing int // ranks that the log lacks
+	// Extrapolated is the part of CoreHours that stands for ranks that were cut off the log.
+	Extrapolated float64
+	NoCalls      bool // the job's MPI calls were not measured
 }
 
 // Use is the calls of one function, or those of them in one class of size.
@@ -51,6 +56,7 @@ func readJob(path string, large func()) (*Job, error) {
 	job := &Job{
 		Application: kept(s.Job.Application()), User: kept(s.Job.User), ID: kept(s.Job.ID), Ranks: s.Size(), Cores: r.POP.CoresOfJob(s), Runtime: r.POP.Runtime,
 		Parallel: scheme[pop.Parallel], Complete: s.Complete(), MPIOnly: r.POP.MPIOnly, Part: !s.Truncated && s.Rows[0].Rank > 0,
+		Missing: s.Size() - len(s.Rows), NoCalls: s.MPIAbsent() != "",
 		Print: xxhash.Sum64(fmt.Append(nil, s.Job.Cookie, s.Job.Start.UnixNano(), s.Rows[0].Rank, s.Rows[0].Host, s.Rows[0].Wall, s.Rows[0].MPI)),
 	}
 	if !s.Job.Start.IsZero() {
@@ -59,13 +65,19 @@ func readJob(path string, large func()) (*Job, error) {
 	// Ranks that are missing from a whole file may be in files of their own; those of a cut one are nowhere else.
 	job.CoreHours = pop.CoreHours(r.POP.Runtime, r.POP.Cores)
 	if s.Truncated {
+		job.Extrapolated = pop.CoreHours(r.POP.Runtime, job.Cores-r.POP.Cores)
 		job.CoreHours = pop.CoreHours(r.POP.Runtime, job.Cores)
 	}
-	if len(s.Rows) == s.Size() {
+	// The efficiency of some ranks is no more than a guess at the job's.
+	job.Parallel.Estimate = job.Parallel.Estimate || job.Missing > 0
+	if job.Missing == 0 {
 		job.LoadBalance, job.Communication = scheme[pop.LoadBalance], scheme[pop.Communication]
 	}
 	if len(r.Findings) > 0 {
 		job.Cause = r.Findings[0].Title
+	}
+	if job.NoCalls {
+		return job, nil
 	}
 	for name, total := range s.Calls {
 		job.Calls = append(job.Calls, Use{Call: kept(name), Count: total.Count, Bytes: total.Bytes, Seconds: total.Time.Sum})

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"goipm/internal/atomicfile"
 	"goipm/report/safetext"
 )
 
@@ -69,7 +70,7 @@ func (s *Summary) Scan(ctx context.Context, folder string, options Options) erro
 	}
 	old.close()
 	if err := fresh.commit(); err != nil && options.Cache != "" {
-		s.Warnings = append(s.Warnings, fmt.Sprintf("cannot write the cache %s: %v; name another file with --cache", options.Cache, cause(err)))
+		s.Warnings = append(s.Warnings, fmt.Sprintf("cannot write the cache %s: %v; name another file with --cache", options.Cache, atomicfile.Cause(err)))
 	}
 	s.Folders = append(s.Folders, folder)
 	return ctx.Err()
@@ -115,7 +116,7 @@ func examine(folder, path string, old *oldCache) outcome {
 	info, err := os.Stat(filepath.Join(folder, path))
 	switch {
 	case err != nil:
-		o.err = cause(err)
+		o.err = atomicfile.Cause(err)
 	case info.IsDir():
 		o.err = errors.New("a link to a folder is not followed; name that folder too")
 	case !info.Mode().IsRegular():
@@ -131,7 +132,7 @@ func examine(folder, path string, old *oldCache) outcome {
 // list returns the files that may be logs. It cannot go by a suffix, since IPM's older logs have none.
 func (s *Summary) list(ctx context.Context, folder, cache string) ([]string, error) {
 	if info, err := os.Stat(folder); err != nil {
-		return nil, fmt.Errorf("%s: %w", folder, cause(err))
+		return nil, fmt.Errorf("%s: %w", folder, atomicfile.Cause(err))
 	} else if !info.IsDir() {
 		return nil, fmt.Errorf("%s: it is not a folder; goipm parse reads a single log", folder)
 	}
@@ -144,7 +145,7 @@ func (s *Summary) list(ctx context.Context, folder, cache string) ([]string, err
 			case ctx.Err() != nil, isOurs(entry):
 			case entry.IsDir():
 				if err := walk(path + "/"); err != nil {
-					s.skip(filepath.Join(folder, path), cause(err))
+					s.skip(filepath.Join(folder, path), atomicfile.Cause(err))
 				}
 			case entry.Name() != filepath.Base(cache):
 				paths = append(paths, path)
@@ -153,7 +154,7 @@ func (s *Summary) list(ctx context.Context, folder, cache string) ([]string, err
 		return err
 	}
 	if err := walk(""); err != nil {
-		return nil, fmt.Errorf("%s: %w", folder, cause(err))
+		return nil, fmt.Errorf("%s: %w", folder, atomicfile.Cause(err))
 	}
 	return paths, ctx.Err()
 }

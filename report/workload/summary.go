@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"goipm/internal/number"
 	"goipm/report/profile"
-	"goipm/report/table"
 )
 
 // MaxWasteful is how many of the jobs that waste the most are kept.
@@ -28,6 +28,7 @@ type Summary struct {
 	Wasteful                    []Entry // by falling loss
 
 	incomplete, mpiOnly, unmeasured, copies int
+	uncounted                               float64 // core hours whose calls are in no log
 	firstCopy                               string
 	prints                                  map[uint64]struct{}
 }
@@ -46,10 +47,14 @@ type Group struct {
 	Jobs                                 int
 	CoreHours, Lost                      float64
 	Parallel, LoadBalance, Communication Mean
+	Extrapolated                         float64 // of CoreHours; see Job
 }
 
 // Mean is an efficiency, weighted by the core hours of the jobs in which it was measured.
-type Mean struct{ sum, weight float64 }
+type Mean struct {
+	sum, weight float64
+	estimate    bool
+}
 
 // CallUse is one function over all jobs. Counts are floats because years of polling overflow an integer.
 type CallUse struct {
@@ -59,16 +64,16 @@ type CallUse struct {
 
 func (m *Mean) add(v profile.Value, weight float64) {
 	if v.Known {
-		m.sum, m.weight = m.sum+v.Number*weight, m.weight+weight
+		m.sum, m.weight, m.estimate = m.sum+v.Number*weight, m.weight+weight, m.estimate || v.Estimate
 	}
 }
 
-// Value returns the mean.
+// Value returns the mean. It is an estimate if any job's figure is.
 func (m Mean) Value() profile.Value {
 	if m.weight <= 0 {
 		return profile.NotMeasured("it was measured in none of these jobs")
 	}
-	return profile.Measured(m.sum / m.weight)
+	return profile.Value{Number: m.sum / m.weight, Known: true, Estimate: m.estimate}
 }
 
 func (g *Group) add(job *Job) {
@@ -76,6 +81,7 @@ func (g *Group) add(job *Job) {
 		g.Jobs++
 	}
 	g.CoreHours, g.Lost = g.CoreHours+job.CoreHours, g.Lost+job.Lost()
+	g.Extrapolated += job.Extrapolated
 	g.Parallel.add(job.Parallel, job.CoreHours)
 	g.LoadBalance.add(job.LoadBalance, job.CoreHours)
 	g.Communication.add(job.Communication, job.CoreHours)
@@ -112,6 +118,11 @@ func (s *Summary) add(path string, job *Job, cached bool) {
 	}
 
 	s.Cached, s.Read = s.Cached+count(cached), s.Read+count(!cached)
+	if job.NoCalls {
+		s.uncounted += job.CoreHours
+	} else {
+		s.uncounted += job.Extrapolated
+	}
 	s.incomplete += count(!job.Complete)
 	s.mpiOnly += count(job.MPIOnly && job.Parallel.Known)
 	s.unmeasured += count(!job.Parallel.Known)
@@ -144,11 +155,15 @@ func (s *Summary) Notes() []string {
 	var notes []string
 	note := func(what string, logs int, consequence string) {
 		if logs > 0 {
-			notes = append(notes, fmt.Sprintf("%s: %s. %s", what, table.Plural(logs, "log"), consequence))
+			notes = append(notes, fmt.Sprintf("%s: %s. %s", what, number.Plural(logs, "log"), consequence))
 		}
 	}
 	note("Copies of another log", s.copies, "Each is counted; the first is "+s.firstCopy+".")
 	note("Incomplete", s.incomplete, "Core hours are those up to where a job stopped; ranks that were cut off a log are taken to be like the rest, but their calls are not counted.")
+	if remark := s.Total.remark(); remark != "" {
+		notes = append(notes, "A remark gives the share of a row's core hours that is extrapolated, and the share that an efficiency covers, "+
+			"where some jobs lack it. For all jobs: "+remark+". A figure that starts with ~ is an estimate.")
+	}
 	note("Threads not measured", s.mpiOnly, "There each rank counts as one core, and efficiency is of MPI only.")
 	note("Efficiency not measured", s.unmeasured, "These count in core hours, but not in efficiencies or losses.")
 	return notes

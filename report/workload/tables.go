@@ -3,33 +3,39 @@ package workload
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"goipm/internal/number"
+	"goipm/internal/tabular"
 	"goipm/report/profile"
-	"goipm/report/table"
 )
 
 // breakdown is the jobs, divided in one way.
 type breakdown struct {
-	key     string // its name in CSV
+	key     string // its name in CSV and JSON
 	title   string
 	ordered bool // its groups have an order of their own; else the largest is first
-	names   []string
-	groups  []*Group
+	groups  []namedGroup
 }
+
+type namedGroup struct {
+	name string
+	*Group
+}
+
+func (b breakdown) heading() string { return "By " + strings.ToLower(b.title) }
 
 func (s *Summary) breakdowns() []breakdown {
 	named := func(key, title string, ordered bool, groups map[string]*Group) breakdown {
-		b := breakdown{key: key, title: title, ordered: ordered, names: slices.Sorted(maps.Keys(groups))}
-		if !ordered {
-			slices.SortStableFunc(b.names, func(x, y string) int { return cmp.Compare(groups[y].CoreHours, groups[x].CoreHours) })
+		b := breakdown{key: key, title: title, ordered: ordered}
+		for _, name := range slices.Sorted(maps.Keys(groups)) {
+			b.groups = append(b.groups, namedGroup{name, groups[name]})
 		}
-		for _, name := range b.names {
-			b.groups = append(b.groups, groups[name])
+		if !ordered {
+			slices.SortStableFunc(b.groups, func(x, y namedGroup) int { return cmp.Compare(y.CoreHours, x.CoreHours) })
 		}
 		return b
 	}
@@ -38,156 +44,190 @@ func (s *Summary) breakdowns() []breakdown {
 		// "3 to 4", since a spreadsheet would take "3-4" for a date.
 		name := fmt.Sprintf("%d to %d cores", limit/2+1, limit)
 		if limit <= 2 {
-			name = table.Plural(limit, "core")
+			name = number.Plural(limit, "core")
 		}
-		sizes.names, sizes.groups = append(sizes.names, name), append(sizes.groups, s.JobSizes[limit])
+		sizes.groups = append(sizes.groups, namedGroup{name, s.JobSizes[limit]})
 	}
 	return []breakdown{named("application", "Application", false, s.Applications), named("user", "User", false, s.Users), sizes, named("month", "Month", true, s.Months)}
 }
 
-func (g *Group) lost() table.Cell {
-	if parallel := g.Parallel.Value(); !parallel.Known {
-		return table.NotMeasured(parallel.Reason)
-	}
-	return table.Number(g.Lost)
+func (g *Group) hours() tabular.Cell {
+	return tabular.Float(g.CoreHours).Estimated(g.Extrapolated > 0)
 }
 
-func (s *Summary) groupTable(b breakdown) table.Table {
-	t := table.Table{Columns: []string{b.title, "Jobs", "Core hours", "Share", "Lost hours", "Parallel", "Load balance", "Communication"}}
-	for i, g := range b.groups {
-		t.Add(table.Text(b.names[i]), table.Count(g.Jobs), table.Number(g.CoreHours), table.Share(g.CoreHours, s.Total.CoreHours), g.lost(),
-			table.Efficiency(g.Parallel.Value()), table.Efficiency(g.LoadBalance.Value()), table.Efficiency(g.Communication.Value()))
-	}
-	return t
+func (g *Group) lost() tabular.Cell {
+	lost := g.Parallel.Value()
+	lost.Number = g.Lost
+	return tabular.Value(lost)
 }
 
-func (s *Summary) callNames() []string {
-	return slices.SortedFunc(maps.Keys(s.Calls), func(a, b string) int {
-		return cmp.Or(cmp.Compare(s.Calls[b].Seconds, s.Calls[a].Seconds), cmp.Compare(a, b))
-	})
-}
-
-func (s *Summary) callTable() table.Table {
-	t := table.Table{Columns: []string{"Function", "Jobs", "Of all jobs", "Calls", "Core hours", "Of all hours", "Data"}}
-	for _, name := range s.callNames() {
-		call := s.Calls[name]
-		t.Add(table.Code(name), table.Count(call.Jobs), table.Share(call.Jobs, s.Total.Jobs), table.Whole(call.Count),
-			table.Number(call.Seconds/3600), table.Share(call.Seconds/3600, s.Total.CoreHours), call.data())
-	}
-	return t
-}
-
-func (s *Summary) wastefulTable() table.Table {
-	t := table.Table{Columns: []string{"Application", "User", "Job", "Started", "Cores", "Core hours", "Lost hours", "Parallel", "Main cause", "Log"}}
-	for _, e := range s.Wasteful {
-		t.Add(table.Text(e.Application), table.Text(e.User), table.Text(e.ID), table.Text(e.date("2006-01-02")), table.Count(e.Cores),
-			table.Number(e.CoreHours), table.Number(e.Lost()), table.Efficiency(e.Parallel), table.Text(e.Cause), table.Code(e.Path))
-	}
-	return t
-}
-
-// Verdict says in a sentence how well the site's jobs ran, and where the most was lost.
-func (s *Summary) Verdict() string {
-	verdict := fmt.Sprintf("%s used %s core hours", table.Plural(s.Total.Jobs, "job"), table.Number(s.Total.CoreHours).Text)
-	if parallel := s.Total.Parallel.Value(); parallel.Known {
-		verdict += " at a parallel efficiency of " + table.Percent(parallel.Number).Text
-		if s.mpiOnly == s.Read+s.Cached-s.unmeasured {
-			verdict += " (MPI only)"
+// remark says what share of the group's hours is extrapolated, and what share an efficiency covers if that is not all.
+func (g *Group) remark() string {
+	share := func(hours float64) string {
+		if share := hours / g.CoreHours; share < 0.9995 || share >= 1 {
+			return number.Percent(share)
 		}
+		return ">99.9%"
 	}
-	if len(s.Applications) > 1 && s.Total.Lost > 0 {
-		worst := slices.MaxFunc(slices.Sorted(maps.Keys(s.Applications)), func(a, b string) int { return cmp.Compare(s.Applications[a].Lost, s.Applications[b].Lost) })
-		verdict += fmt.Sprintf("; of the %s hours lost, %s went to %s", table.Number(s.Total.Lost).Text, table.Percent(s.Applications[worst].Lost/s.Total.Lost).Text, worst)
+	var parts []string
+	if g.Extrapolated > 0 {
+		parts = append(parts, share(g.Extrapolated)+" extrapolated")
 	}
-	return verdict + "."
-}
-
-// WriteText writes the head of each table, for a terminal.
-func (s *Summary) WriteText(w io.Writer) error {
-	const rows = 12
-	var tables []table.Table
-	add := func(title string, t table.Table, fromEnd bool) {
-		if t.Title = title; len(t.Rows) > rows {
-			t.Title += fmt.Sprintf(" (%d of %d)", rows, len(t.Rows))
-			if fromEnd {
-				t.Rows = t.Rows[len(t.Rows)-rows:]
+	var names []string
+	for i, mean := range []Mean{g.Parallel, g.LoadBalance, g.Communication} {
+		if mean.weight == 0 || mean.weight == g.CoreHours {
+			continue
+		}
+		names = append(names, []string{"parallel", "balance", "communication"}[i])
+		if next := []Mean{g.LoadBalance, g.Communication, {}}[i]; next.weight != mean.weight {
+			verb := " cover "
+			if len(names) == 1 {
+				verb = " covers "
 			}
-			t.Rows = t.Rows[:rows]
+			parts, names = append(parts, strings.Join(names, ", ")+verb+share(mean.weight)), nil
 		}
-		tables = append(tables, t)
 	}
-	for _, b := range s.breakdowns() {
-		add(b.heading(), s.groupTable(b), b.ordered)
-	}
-	add("MPI functions", s.callTable(), false)
-	add("Jobs that waste the most", s.wastefulTable(), false)
-	_, err := io.WriteString(w, table.Document(s.Verdict(), tables, s.Notes()))
-	return err
+	return strings.Join(parts, "; ")
 }
 
-func (b breakdown) heading() string { return "By " + strings.ToLower(b.title) }
+// remarkTitle keeps a column of remarks out of sight where it has none.
+func remarkTitle[T any](rows []T, remark func(T) string) string {
+	if slices.ContainsFunc(rows, func(row T) bool { return remark(row) != "" }) {
+		return "Remark"
+	}
+	return ""
+}
 
-// WriteCSV writes every table as rows of one, whose first column says which.
-func (s *Summary) WriteCSV(w io.Writer) error {
-	t := table.Table{Columns: []string{
-		"table", "name", "jobs", "core_hours", "lost_core_hours", "parallel", "load_balance", "communication",
-		"size_limit", "calls", "bytes", "application", "user", "job_id", "start", "ranks", "cores", "note",
-	}}
-	type cells = map[string]table.Cell
-	add := func(kind, name string, values cells) {
-		row := []table.Cell{table.Text(kind), table.Text(name)}
-		for _, column := range t.Columns[len(row):] {
-			row = append(row, values[column])
+func (s *Summary) groupTable(b breakdown) *tabular.Table {
+	t := tabular.Of(b.key, b.heading(), b.groups)
+	t.Label("name", b.title, tabular.Words, func(g namedGroup) tabular.Cell { return tabular.Text(g.name) })
+	t.Add("jobs", "Jobs", tabular.Count, func(g namedGroup) tabular.Cell { return tabular.Int(g.Jobs) })
+	t.Add("core_hours", "Core hours", tabular.Hours, namedGroup.hours)
+	t.Add("", "Share", tabular.Share, func(g namedGroup) tabular.Cell {
+		return tabular.Ratio(g.CoreHours, s.Total.CoreHours).Estimated(g.Extrapolated > 0)
+	})
+	t.Add("lost_core_hours", "Lost hours", tabular.Hours, namedGroup.lost)
+	efficiency := func(key, title string, of func(namedGroup) Mean) {
+		t.Add(key, title, tabular.Efficiency, func(g namedGroup) tabular.Cell { return tabular.Value(of(g).Value()) })
+		t.Add(key+"_covers", "", tabular.Percent, func(g namedGroup) tabular.Cell { return tabular.Ratio(of(g).weight, g.CoreHours) })
+	}
+	efficiency("parallel", "Parallel", func(g namedGroup) Mean { return g.Parallel })
+	efficiency("load_balance", "Load balance", func(g namedGroup) Mean { return g.LoadBalance })
+	efficiency("communication", "Communication", func(g namedGroup) Mean { return g.Communication })
+	t.Add("extrapolated_core_hours", "", tabular.Hours, func(g namedGroup) tabular.Cell { return tabular.Float(g.Extrapolated) })
+	t.Add("note", remarkTitle(b.groups, namedGroup.remark), tabular.Words, func(g namedGroup) tabular.Cell { return tabular.Text(g.remark()) })
+	return t.Table
+}
+
+// untitled returns the table for programs only.
+func untitled(t *tabular.Table) *tabular.Table {
+	for i := range t.Columns {
+		t.Columns[i].Title = ""
+	}
+	return t
+}
+
+func (s *Summary) totalTable() *tabular.Table {
+	t := s.groupTable(breakdown{key: "total", groups: []namedGroup{{"", &s.Total}}})
+	t.Record, t.Columns = true, t.Columns[1:]
+	return untitled(t)
+}
+
+const secondsInHour = 3600
+
+func (s *Summary) callTable() *tabular.Table {
+	t := tabular.Of("call", "MPI functions", slices.SortedFunc(maps.Keys(s.Calls), func(a, b string) int {
+		return cmp.Or(cmp.Compare(s.Calls[b].Seconds, s.Calls[a].Seconds), cmp.Compare(a, b))
+	}))
+	t.Caption = "Data, and the message sizes, are from the logs that have table entries. IPM's logs round sizes down."
+	if s.uncounted > 0 {
+		t.Warnings = []string{fmt.Sprintf("The calls of %s of the core hours are in no log. Shares of hours are of the rest.", number.Percent(s.uncounted/s.Total.CoreHours))}
+	}
+	t.Label("name", "Function", tabular.Code, tabular.Text)
+	t.Add("jobs", "Jobs", tabular.Count, func(name string) tabular.Cell { return tabular.Int(s.Calls[name].Jobs) })
+	t.Add("", "Of all jobs", tabular.Share, func(name string) tabular.Cell { return tabular.Ratio(s.Calls[name].Jobs, s.Total.Jobs) })
+	t.Add("calls", "Calls", tabular.Count, func(name string) tabular.Cell { return tabular.Float(s.Calls[name].Count) })
+	t.Add("core_hours", "Core hours", tabular.Hours, func(name string) tabular.Cell { return tabular.Float(s.Calls[name].Seconds / secondsInHour) })
+	t.Add("", "Of all hours", tabular.Share, func(name string) tabular.Cell {
+		return tabular.Ratio(s.Calls[name].Seconds/secondsInHour, s.Total.CoreHours-s.uncounted)
+	})
+	t.Add("bytes", "Data", tabular.Bytes, func(name string) tabular.Cell {
+		if s.Calls[name].Bytes == 0 { // it moves none, or its logs had no sizes
+			return tabular.Cell{}
 		}
-		t.Add(row...)
-	}
-	group := func(g *Group) cells {
-		return cells{
-			"jobs": table.Count(g.Jobs), "core_hours": table.Number(g.CoreHours), "lost_core_hours": g.lost(), "parallel": table.Efficiency(g.Parallel.Value()),
-			"load_balance": table.Efficiency(g.LoadBalance.Value()), "communication": table.Efficiency(g.Communication.Value()),
-		}
-	}
-	add("total", "", group(&s.Total))
-	for _, b := range s.breakdowns() {
-		for i, g := range b.groups {
-			add(b.key, b.names[i], group(g))
-		}
-	}
-	for _, name := range s.callNames() {
-		call := s.Calls[name]
-		add("call", name, cells{"jobs": table.Count(call.Jobs), "core_hours": table.Number(call.Seconds / 3600), "calls": table.Whole(call.Count), "bytes": call.data()})
-	}
-	for _, class := range slices.SortedFunc(maps.Keys(s.Sizes), func(a, b profile.SizeClass) int {
+		return tabular.Float(s.Calls[name].Bytes)
+	})
+	return t.Table
+}
+
+// sizeTable is for programs; the page draws its figures.
+func (s *Summary) sizeTable() *tabular.Table {
+	type class = profile.SizeClass
+	t := tabular.Of("message_size", "", slices.SortedFunc(maps.Keys(s.Sizes), func(a, b class) int {
 		return cmp.Or(cmp.Compare(a.Call, b.Call), cmp.Compare(a.Limit, b.Limit))
-	}) {
-		total := s.Sizes[class]
-		add("message_size", class.Call, cells{
-			"size_limit": table.Count(class.Limit), "core_hours": table.Number(total.Time.Sum / 3600), "calls": table.Count(total.Count), "bytes": table.Bytes(total.Bytes),
-		})
-	}
-	for _, e := range s.Wasteful {
-		var one Group
-		one.add(e.Job)
-		row := group(&one)
-		maps.Copy(row, cells{
-			"application": table.Text(e.Application), "user": table.Text(e.User), "job_id": table.Text(e.ID), "start": table.Text(e.date(time.RFC3339)),
-			"ranks": table.Count(e.Ranks), "cores": table.Count(e.Cores), "note": table.Text(e.Cause),
-		})
-		add("wasteful_job", e.Path, row)
-	}
-	for _, file := range s.Skipped {
-		add("skipped", file.Path, cells{"note": table.Text(file.Reason)})
-	}
-	for _, note := range s.Notes() {
-		add("note", "", cells{"note": table.Text(note)})
-	}
-	return t.WriteCSV(w)
+	}))
+	t.Label("name", "", tabular.Code, func(c class) tabular.Cell { return tabular.Text(c.Call) })
+	t.Label("size_limit", "", tabular.Bytes, func(c class) tabular.Cell { return tabular.Int(c.Limit) })
+	t.Add("core_hours", "", tabular.Hours, func(c class) tabular.Cell { return tabular.Float(s.Sizes[c].Time.Sum / secondsInHour) })
+	t.Add("calls", "", tabular.Count, func(c class) tabular.Cell { return tabular.Int(s.Sizes[c].Count) })
+	t.Add("bytes", "", tabular.Bytes, func(c class) tabular.Cell {
+		if s.Sizes[c].Bytes == profile.Unknown {
+			return tabular.NotMeasured("a log has no sizes for these calls")
+		}
+		return tabular.Int(s.Sizes[c].Bytes)
+	})
+	return t.Table
 }
 
-// data is empty for a function that moves none, or whose logs had no sizes.
-func (c *CallUse) data() table.Cell {
-	if c.Bytes == 0 {
-		return table.Cell{}
+// remark says how much of the job its log has.
+func (e Entry) remark() string {
+	ranks := number.Count(e.Ranks-e.Missing) + " of " + number.Plural(e.Ranks, "rank")
+	switch {
+	case e.Extrapolated > 0:
+		return "extrapolated from " + ranks
+	case e.Missing > 0:
+		return "of only " + ranks
 	}
-	return table.Bytes(c.Bytes)
+	return ""
+}
+
+func (s *Summary) wastefulTable() *tabular.Table {
+	t := tabular.Of("wasteful_job", "Jobs that waste the most", s.Wasteful)
+	t.Caption = "Run goipm parse on a log to see where its time went, and what to try."
+	text := func(key, title string, of func(Entry) string) {
+		t.Add(key, title, tabular.Words, func(e Entry) tabular.Cell { return tabular.Text(of(e)) })
+	}
+	// A job's figures are those of a group of one.
+	figure := func(key, title string, unit tabular.Unit, of func(*Group) tabular.Cell) {
+		t.Add(key, title, unit, func(e Entry) tabular.Cell {
+			var one Group
+			one.add(e.Job)
+			return of(&one)
+		})
+	}
+	text("application", "Application", func(e Entry) string { return e.Application })
+	text("user", "User", func(e Entry) string { return e.User })
+	text("job_id", "Job", func(e Entry) string { return e.ID })
+	t.Add("start", "Started", tabular.Words, func(e Entry) tabular.Cell { return tabular.Text(e.date(time.RFC3339)).Showing(e.date(time.DateOnly)) })
+	t.Add("ranks", "", tabular.Count, func(e Entry) tabular.Cell { return tabular.Int(e.Ranks) })
+	t.Add("ranks_present", "", tabular.Count, func(e Entry) tabular.Cell { return tabular.Int(e.Ranks - e.Missing) })
+	t.Add("cores", "Cores", tabular.Count, func(e Entry) tabular.Cell { return tabular.Int(e.Cores) })
+	figure("jobs", "", tabular.Count, func(g *Group) tabular.Cell { return tabular.Int(g.Jobs) })
+	figure("core_hours", "Core hours", tabular.Hours, (*Group).hours)
+	figure("lost_core_hours", "Lost hours", tabular.Hours, (*Group).lost)
+	figure("parallel", "Parallel", tabular.Efficiency, func(g *Group) tabular.Cell { return tabular.Value(g.Parallel.Value()) })
+	figure("load_balance", "", tabular.Efficiency, func(g *Group) tabular.Cell { return tabular.Value(g.LoadBalance.Value()) })
+	figure("communication", "", tabular.Efficiency, func(g *Group) tabular.Cell { return tabular.Value(g.Communication.Value()) })
+	text("cause", "Main cause", func(e Entry) string { return e.Cause })
+	text("", remarkTitle(s.Wasteful, Entry.remark), Entry.remark)
+	text("note", "", func(e Entry) string { return strings.Trim(e.Cause+"; "+e.remark(), "; ") })
+	t.Label("name", "Log", tabular.Code, func(e Entry) tabular.Cell { return tabular.Text(e.Path) })
+	return t.Table
+}
+
+func (s *Summary) skippedTable() *tabular.Table {
+	t := tabular.Of("skipped", "Skipped files", s.Skipped)
+	t.Label("name", "File", tabular.Code, func(file Skipped) tabular.Cell { return tabular.Text(file.Path) })
+	t.Add("note", "Reason", tabular.Words, func(file Skipped) tabular.Cell { return tabular.Text(file.Reason) })
+	return t.Table
 }

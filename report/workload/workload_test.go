@@ -3,6 +3,7 @@ package workload_test
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -207,34 +208,122 @@ func TestOnlyWhatIsNewIsReadAgain(t *testing.T) {
 	flipped := slices.Clone(good)
 	flipped[len(flipped)-20] ^= 1
 	for when, content := range map[string][]byte{
-		"cut off": good[:len(good)/2], "empty": nil, "damaged": flipped, "of another format": bytes.Replace(good, []byte("cache 1 "), []byte("cache 0 "), 1),
+		"cut off": good[:len(good)/2], "empty": nil, "damaged": flipped, "of another format": bytes.Replace(good, []byte("cache 2 "), []byte("cache 0 "), 1),
 	} {
 		save(t, filepath.Dir(options.Cache), "cache", content)
 		expect("with a cache that is "+when, 3, 0)
 	}
 }
 
-func TestSampleOfTheCacheIsStillRead(t *testing.T) {
-	const sample = "testdata/cache-1"
+func TestSamplesOfTheCacheAreStillRead(t *testing.T) {
 	// The file is no log, so its job can come only from the cache.
-	folder, cache := t.TempDir(), filepath.Join(t.TempDir(), "cache")
-	content := bytes.Repeat([]byte{' '}, 1<<16)
+	folder, content := t.TempDir(), bytes.Repeat([]byte{' '}, 1<<16)
+	saveLog := func(content []byte) {
+		if err := os.Chtimes(save(t, folder, "a.ipm.xml", content), time.Time{}, time.Unix(1e9, 0)); err != nil {
+			t.Fatal(err)
+		}
+	}
 	if *update {
-		copy(content, job{"lmp", "bo", time.March, 2, 2, 0.25}.log())
-		cache = sample
-	} else {
-		kept, err := os.ReadFile(sample)
+		log := job{"lmp", "bo", time.March, 2, 2, 0.25}.log()
+		saveLog(append(log, content[len(log):]...))
+		scan(t, folder, workload.Options{Cache: "testdata/cache-2"})
+	}
+	saveLog(content)
+	for format := 1; format <= 2; format++ {
+		kept, err := os.ReadFile(fmt.Sprint("testdata/cache-", format))
 		if err != nil {
 			t.Fatal(err)
 		}
 		_, records, _ := bytes.Cut(kept, []byte("\n"))
-		save(t, filepath.Dir(cache), "cache", append([]byte("goipm workload cache 1 "+version.Number+"\n"), records...))
+		cache := save(t, t.TempDir(), "cache", append(fmt.Appendln(nil, "goipm workload cache", format, version.Number), records...))
+		if s := scan(t, folder, workload.Options{Cache: cache}); s.Users["bo"] == nil || s.Total.Lost != 1 || s.Calls["MPI_Send"].Count != 2000 {
+			t.Errorf("format %d: got %+v", format, s)
+		}
 	}
-	if err := os.Chtimes(save(t, folder, "a.ipm.xml", content), time.Time{}, time.Unix(1e9, 0)); err != nil {
+}
+
+// mixed has a whole job of 2 hours at 75%, and one of 8 at 50% whose log is cut off after 2 of its 8 ranks.
+func mixed(t *testing.T) string {
+	t.Helper()
+	folder, cut := t.TempDir(), job{"app", "al", time.May, 8, 1, 0.5}
+	save(t, folder, "cut.xml", bytes.Join(bytes.SplitAfter(cut.log(), []byte("</task>"))[:2], nil))
+	save(t, folder, "whole.xml", job{"app", "bo", time.May, 2, 1, 0.25}.log())
+	return folder
+}
+
+func TestExtrapolatedJobIsNotShownAsMeasured(t *testing.T) {
+	s := scan(t, mixed(t), workload.Options{})
+	var text, encoded strings.Builder
+	if err := errors.Join(s.WriteText(&text), s.WriteJSON(&encoded)); err != nil {
 		t.Fatal(err)
 	}
-	if s := scan(t, folder, workload.Options{Cache: cache}); s.Users["bo"] == nil || s.Total.Lost != 1 || s.Calls["MPI_Send"].Count != 2000 {
-		t.Errorf("got %+v", s)
+	const remark = "60.0% extrapolated; balance, communication cover 20.0%"
+	for _, want := range []string{
+		"2 jobs used ~10.0 core hours at a parallel efficiency of ~55.0%",
+		"app 2 ~10.0 ~100.0% ~4.50 ~55.0% 100.0% 75.0% " + remark,
+		"bo 1 2.00 20.0% 0.500 75.0% 100.0% 75.0% By job size",
+		"extrapolated from 2 of 8 ranks",
+		"MPI_Send 2 100.0% 4,000 1.50 37.5%", // of the 4 hours whose calls are in the logs
+	} {
+		if !strings.Contains(strings.Join(strings.Fields(text.String()), " "), want) {
+			t.Errorf("the text lacks %q:\n%s", want, text.String())
+		}
+	}
+	if csv := csvOf(t, s); !strings.Contains(csv, `application,app,2,10,4.5,0.55,1,0.75,,,,,,,,,,"`+remark) || !strings.Contains(csv, "extrapolated from 2 of 8 ranks") {
+		t.Errorf("the CSV lacks the remarks:\n%s", csv)
+	}
+	type row struct {
+		Extrapolated float64 `json:"extrapolated_core_hours"`
+		Covers       float64 `json:"load_balance_covers"`
+		Present      int     `json:"ranks_present"`
+		Estimates    []string
+	}
+	type document struct {
+		Total    row
+		Wasteful []row `json:"wasteful_job"`
+	}
+	var got document
+	if err := json.Unmarshal([]byte(encoded.String()), &got); err != nil {
+		t.Fatal(err)
+	}
+	estimates := []string{"core_hours", "lost_core_hours", "parallel"}
+	if diff := cmp.Diff(document{row{6, 0.2, 0, estimates}, []row{{0, 0, 2, estimates}, {0, 0, 2, nil}}}, got); diff != "" {
+		t.Errorf("the JSON (-want +got):\n%s", diff)
+	}
+}
+
+func TestCacheOfFormat1IsNotTrustedForAnIncompleteLog(t *testing.T) {
+	folder, options := mixed(t), workload.Options{Cache: filepath.Join(t.TempDir(), "cache")}
+	scan(t, folder, options)
+	cache, err := os.ReadFile(options.Cache)
+	if err != nil {
+		t.Fatal(err)
+	}
+	save(t, filepath.Dir(options.Cache), "cache", bytes.Replace(cache, []byte("cache 2 "), []byte("cache 1 "), 1))
+	if s := scan(t, folder, options); s.Read != 1 || s.Cached != 1 || s.Total.Extrapolated != 6 {
+		t.Errorf("%d read, %d cached, %v hours extrapolated", s.Read, s.Cached, s.Total.Extrapolated)
+	}
+}
+
+func TestCallsOfAJobWhoseMPIModuleFailedAreNotCounted(t *testing.T) {
+	folder, j := t.TempDir(), job{"app", "al", time.May, 2, 1, 0.5}
+	failed := j.rank(1)
+	failed.Failed = []string{profile.ModuleMPI}
+	save(t, folder, "failed.xml", logOf(j.rank(0), failed))
+	if s := scan(t, folder, workload.Options{}); len(s.Calls) > 0 || s.Total.CoreHours != 2 || s.Total.Parallel.Value().Known {
+		t.Errorf("calls %v, total %+v", s.Calls, s.Total)
+	}
+}
+
+func TestLargeLogsDoNotHoldOneAnotherUp(t *testing.T) {
+	folder, j := t.TempDir(), job{"app", "al", time.May, 1, 1, 0.5}
+	// So many names make a log large, and each waits for its turn.
+	large := bytes.Replace(j.log(), []byte("</task>"), []byte("<io>"+strings.Repeat(`<io_file path="`+strings.Repeat("x", 1<<20)+`"/>`, 18)+"</io></task>"), 1)
+	for i := range 6 {
+		save(t, folder, fmt.Sprint(i), packed(t, gzip.NewWriter(nil), [][]byte{large, j.log()}[i%2]))
+	}
+	if s := scan(t, folder, workload.Options{Workers: 2}); s.Total.Jobs != 6 {
+		t.Errorf("%d jobs, skipped %v", s.Total.Jobs, s.Skipped)
 	}
 }
 

@@ -1,0 +1,71 @@
+package workload
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"goipm/internal/number"
+	"goipm/internal/tabular"
+)
+
+// Verdict says in a sentence how well the site's jobs ran, and where the most was lost.
+func (s *Summary) Verdict() string {
+	total := s.totalTable()
+	shown := func(key string) string { return total.At(0, key).Show().Text }
+	verdict := fmt.Sprintf("%s used %s core hours", number.Plural(s.Total.Jobs, "job"), shown("core_hours"))
+	if s.Total.Parallel.Value().Known {
+		verdict += " at a parallel efficiency of " + shown("parallel")
+		if s.mpiOnly == s.Read+s.Cached-s.unmeasured {
+			verdict += " (MPI only)"
+		}
+	}
+	if len(s.Applications) > 1 && s.Total.Lost > 0 {
+		worst := slices.MaxFunc(slices.Sorted(maps.Keys(s.Applications)), func(a, b string) int { return cmp.Compare(s.Applications[a].Lost, s.Applications[b].Lost) })
+		share := tabular.Ratio(s.Applications[worst].Lost, s.Total.Lost).Estimated(s.Total.Parallel.estimate).In(tabular.Percent)
+		verdict += fmt.Sprintf("; of the %s hours lost, %s went to %s", shown("lost_core_hours"), share.Show().Text, worst)
+	}
+	return verdict + "."
+}
+
+// tables returns what programs get.
+func (s *Summary) tables() []*tabular.Table {
+	tables := []*tabular.Table{s.totalTable()}
+	for _, b := range s.breakdowns() {
+		tables = append(tables, s.groupTable(b))
+	}
+	return append(tables, s.callTable(), s.sizeTable(), s.wastefulTable(), s.skippedTable())
+}
+
+// WriteText writes the head of each table, for a terminal. Of months and sizes it writes the last.
+func (s *Summary) WriteText(w io.Writer) error {
+	const rows = 12
+	document := tabular.Document{Verdict: s.Verdict(), Notes: s.Notes()}
+	for _, b := range s.breakdowns() {
+		t := s.groupTable(b)
+		if all := t.Len; b.ordered && all > rows {
+			t = t.Where(func(row int) bool { return row >= all-rows })
+			t.Title += fmt.Sprintf(" (%d of %d)", rows, all)
+		}
+		document.Tables = append(document.Tables, t)
+	}
+	document.Tables = append(document.Tables, s.callTable(), s.wastefulTable())
+	return document.WriteText(w, rows)
+}
+
+// WriteCSV writes every table as rows of one, whose first column says which.
+func (s *Summary) WriteCSV(w io.Writer) error {
+	notes := tabular.Of("note", "", slices.Concat(s.Notes(), s.callTable().Warnings))
+	notes.Add("note", "", tabular.Words, tabular.Text)
+	return tabular.WriteCSV(w, []string{
+		"table", "name", "jobs", "core_hours", "lost_core_hours", "parallel", "load_balance", "communication",
+		"size_limit", "calls", "bytes", "application", "user", "job_id", "start", "ranks", "cores", "note",
+	}, append(s.tables(), notes.Table)...)
+}
+
+// WriteJSON writes one object, with every table under its name in the CSV.
+func (s *Summary) WriteJSON(w io.Writer) error {
+	return tabular.Document{Verdict: s.Verdict(), Tables: s.tables(), Notes: s.Notes()}.WriteJSON(w)
+}
