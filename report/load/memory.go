@@ -17,7 +17,8 @@ const (
 
 	totalMemory = 500  // one total of a summary, while a rank is added
 	rowMemory   = 1500 // the same, with its row in the costliest format
-	frameMemory = 130  // a frame of a sampled stack
+	frameMemory = 50   // a frame of a sampled stack
+	nodeMemory  = 130  // the same, as a node of the call tree
 	linkMemory  = 400  // a pair of ranks in the traffic, with its row
 	valueMemory = 200  // what a format that visits ranks keeps of a call, a region or a count
 )
@@ -77,7 +78,7 @@ func rankMemory(r *profile.Rank, read int) int {
 		memory += totalMemory * len(r.Sites)
 		for _, stack := range r.Samples.Stacks {
 			inRegion(stack.Region)
-			memory += totalMemory + frameMemory/2*len(stack.Sites)
+			memory += totalMemory + frameMemory*len(stack.Sites)
 		}
 	}
 	return memory + totalMemory*(len(r.Pending)+totals(r, regions, len(names)))
@@ -180,11 +181,19 @@ func summaryMemory(s *profile.Summary) int {
 	for _, pending := range s.Pending {
 		memory += rowMemory + valueMemory*len(pending.Peers)
 	}
-	// A stack is shown with the names of all its frames, inlined ones too.
+	// Stacks with the same callers share their part of the call tree, which has the inlined frames too.
+	const frameSize = 8
+	seen := map[string]bool{}
 	for key := range s.Samples.Stacks {
-		if memory += 2*totalMemory + len(key.Region) + frameMemory*len(key.Frames)/8; len(s.Inlined) > 0 {
+		memory += 2*totalMemory + len(key.Region) + frameMemory*len(key.Frames)/frameSize
+		callers := key.Frames[min(frameSize, len(key.Frames)):]
+		if seen[callers] {
+			continue
+		}
+		seen[callers] = true
+		if memory += nodeMemory * len(callers) / frameSize; len(s.Inlined) > 0 {
 			for _, site := range s.Samples.Sites(key) {
-				memory += frameMemory * len(s.Inlined[site])
+				memory += nodeMemory * len(s.Inlined[site])
 			}
 		}
 	}
