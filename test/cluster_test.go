@@ -158,27 +158,6 @@ func TestRanksWhoseSettingsDifferEndTogether(t *testing.T) {
 	})
 }
 
-func TestWithoutAStoreEachRankWritesAFileOfItsOwn(t *testing.T) {
-	for name, c := range map[string]struct {
-		mpi                harness.MPI
-		options, variables []string
-	}{
-		"PMI over a port":           {mpi: harness.Conda("mpich5"), options: []string{"-pmi-port"}},
-		"a fence that collects not": {mpi: harness.OpenMPI(), variables: []string{"OMPI_MCA_pmix_base_collect_data=0"}},
-	} {
-		t.Run(name, func(t *testing.T) {
-			command := c.mpi.Launch(3, append(c.options, c.mpi.Build(t, "fates.c"))...)
-			run := harness.Profiled(t, command, c.variables...).Succeeded()
-			if len(run.Logs()) != 3 {
-				t.Fatalf("got the logs %q", run.Logs())
-			}
-			wantSaid(t, run.Stderr, "goipm parse", "IPM_ALL_RANKS")
-			wantWholeJob(t, harness.Parse(t, run.Logs()...), 3)
-			wantWholeJob(t, harness.Profiled(t, command, append(c.variables, "IPM_ALL_RANKS=1")...).Report(), 3)
-		})
-	}
-}
-
 func TestASingletonIsAWholeJob(t *testing.T) {
 	harness.EveryMPI(t, func(t *testing.T, mpi harness.MPI) {
 		wantWholeJob(t, harness.Profiled(t, []string{mpi.Build(t, "fates.c")}).Report(), 1)
@@ -233,16 +212,25 @@ func underSlurm(t *testing.T, script string, arguments ...string) *harness.Run {
 		"PATH="+filepath.Join(harness.BuildFolder(), "bin")+":"+os.Getenv("PATH")).Succeeded()
 }
 
+// srunLine returns a line of shell that runs fates.c on two ranks of each node, after a line of each rank's own.
+func srunLine(t *testing.T, mpi harness.MPI, plugin, rankLine string) string {
+	t.Helper()
+	var tool string
+	if plugin == "pmix" {
+		tool = mpi.Build(t, "start_together.c", "-shared", "-fPIC")
+	}
+	return fmt.Sprintf(`LD_PRELOAD=$preload srun --mpi=%s -N 2 --ntasks-per-node=2 sh -c '%s; LD_PRELOAD="$LD_PRELOAD $1" exec "$0"' '%s' '%s'`,
+		plugin, rankLine, mpi.Build(t, "fates.c"), tool)
+}
+
 func TestSrun(t *testing.T) {
 	for _, c := range []struct {
 		mpi    harness.MPI
 		plugin string
 	}{{harness.OpenMPI(), "pmix"}, {harness.Conda("openmpi5"), "pmix"}, {harness.MPICH(), "pmi2"}, {harness.Conda("mpich5"), "pmi2"}} {
 		t.Run(c.mpi.Name, func(t *testing.T) {
-			run := underSlurm(t, `
-				LD_PRELOAD=$preload IPM_OUTFILE=all srun --mpi=$1 -N 2 --ntasks-per-node=2 "$2"
-				LD_PRELOAD=$preload IPM_OUTFILE=odd srun --mpi=$1 -N 2 --ntasks-per-node=2 sh -c '[ $((SLURM_PROCID % 2)) = 1 ] || unset LD_PRELOAD; exec "$0"' "$2"`,
-				c.plugin, c.mpi.Build(t, "fates.c"))
+			run := underSlurm(t, "IPM_OUTFILE=all "+srunLine(t, c.mpi, c.plugin, ":")+
+				"\nIPM_OUTFILE=odd "+srunLine(t, c.mpi, c.plugin, "[ $((SLURM_PROCID % 2)) = 1 ] || unset LD_PRELOAD"))
 			all := filepath.Join(run.Folder, "all.ipm.xml")
 			wantWholeJob(t, harness.Parse(t, all), 4)
 			wantHosts(t, all, "node1", "node1", "node2", "node2")

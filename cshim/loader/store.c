@@ -8,13 +8,16 @@ void goipm_store_open(void) {
   goipm_pmi_open();
 }
 
-bool goipm_store_close(void) {
+bool goipm_store_close(int size) {
   through_pmix = goipm_pmix_close();
-  bool through_pmi = goipm_pmi_close();
+  bool through_pmi = goipm_pmi_close(size);
   goipm_debug("the launcher's store: %s", through_pmix ? "PMIx" : through_pmi ? "PMI" : "none");
   return through_pmix || through_pmi;
 }
 
 bool goipm_store_has(int rank) { return through_pmix ? goipm_pmix_has(rank) : goipm_pmi_has(rank); }
 
-void goipm_store_release(void) { goipm_host_withdraw(); }
+void goipm_store_release(void) {
+  goipm_pmix_withdraw();
+  goipm_pmi_withdraw();
+}

@@ -4,6 +4,7 @@
 #define _GNU_SOURCE
 #endif
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -22,8 +23,13 @@ static struct sockaddr_un address_of(int rank) {
 
 static int new_socket(void) { return socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0); }
 
+static void mix_in(const char *text) {
+  for (; text && *text; text++) job_hash = job_hash * 1099511628211u + (unsigned char)*text;
+}
+
 bool goipm_host_announce(const char *job, int rank) {
-  for (job_hash = 0; *job; job++) job_hash = job_hash * 1099511628211u + (unsigned char)*job;
+  mix_in(job);
+  mix_in(getenv("FLUX_URI")); /* a host may run many instances of Flux, each with its own job numbers */
   struct sockaddr_un address = address_of(rank);
   own = new_socket();
   if (own < 0 || bind(own, (struct sockaddr *)&address, sizeof address) || listen(own, SOMAXCONN))

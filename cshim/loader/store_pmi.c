@@ -1,6 +1,6 @@
-/* The store through the socket PMI_FD, in the wire protocols PMI-1 and PMI-2. Slurm takes no command before MPI's own
-   "init" and no second "init", so during MPI_Init a thread relays the socket, and puts the key ahead of MPI's first
-   barrier. */
+/* The store through MPI's socket to the launcher, in the wire protocols PMI-1 and PMI-2. Slurm takes no command before
+   MPI's own "init" and no second "init", so during MPI_Init a thread relays the socket, and puts the key ahead of MPI's
+   first barrier. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
@@ -25,7 +25,7 @@ static int launcher;    /* what it stood for */
 static int ends[2];     /* of the socket that takes its place: MPI's, and the relay's */
 static pthread_t relay_thread;
 static bool relaying, announced, second_version;
-static bool one_host, announced_on_host;
+static bool tried_host, announced_on_host;
 static int own_rank;
 static char job[LINE / 2];
 
@@ -72,6 +72,16 @@ static bool ask(int fd, char *line) {
   return !status || strtol(status + strlen(";rc="), NULL, 10) == 0;
 }
 
+static bool put(int fd, int value) {
+  char line[LINE];
+  if (second_version) {
+    snprintf(line, sizeof line, "cmd=kvs-put;key=goipm-%d;value=%d;", own_rank, value);
+  } else {
+    snprintf(line, sizeof line, "cmd=put kvsname=%s key=goipm-%d value=%d", job, own_rank, value);
+  }
+  return ask(fd, line);
+}
+
 static bool announce(void) {
   char line[LINE];
   const char *field = second_version ? "jobid=" : " kvsname=", *name;
@@ -79,12 +89,7 @@ static bool announce(void) {
   if (!ask(launcher, line) || !(name = strstr(line, field))) return false;
   name += strlen(field);
   snprintf(job, sizeof job, "%.*s", (int)strcspn(name, " ;\n"), name);
-  if (second_version) {
-    snprintf(line, sizeof line, "cmd=kvs-put;key=goipm-%d;value=1;", own_rank);
-  } else {
-    snprintf(line, sizeof line, "cmd=put kvsname=%s key=goipm-%d value=1", job, own_rank);
-  }
-  return ask(launcher, line);
+  return put(launcher, 1);
 }
 
 /* MPI names the job when it asks where the ranks are, which it must know before they can meet. */
@@ -94,14 +99,14 @@ static void announce_on_host(const char *message, size_t size) {
   const char *end = name ? memchr(name + 1, ' ', size - (size_t)(name + 1 - message)) : NULL;
   if (!end) return;
   snprintf(job, sizeof job, "%.*s", (int)(end - name), name);
-  one_host = false;
+  tried_host = true;
   announced_on_host = goipm_host_announce(job, own_rank);
 }
 
 /* A barrier of only some ranks has more fields. */
 static void look_at(const char *message, size_t size) {
   static const char barrier[] = "cmd=barrier_in\n", fence[] = "cmd=kvs-fence;";
-  if (one_host) announce_on_host(message, size);
+  if (!tried_host) announce_on_host(message, size);
   second_version = size >= LENGTH_FIELD + strlen(fence) && !memcmp(message + LENGTH_FIELD, fence, strlen(fence));
   if (second_version || (size == strlen(barrier) && !memcmp(message, barrier, size))) {
     announced = announce();
@@ -139,13 +144,11 @@ static void close_all(void) {
   close(ends[1]);
 }
 
-void goipm_pmi_open(void) {
+static void start_relay(int fd) {
   struct stat file;
-  pmi_fd = number("PMI_FD");
-  own_rank = number("PMI_RANK");
-  if (pmi_fd < 0 || own_rank < 0 || number("PMI_SIZE") < 2 || fstat(pmi_fd, &file) || !S_ISSOCK(file.st_mode)) return;
+  pmi_fd = fd;
+  if (fstat(pmi_fd, &file) || !S_ISSOCK(file.st_mode)) return;
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return;
-  one_host = number("MPI_LOCALNRANKS") == number("PMI_SIZE") || number("SLURM_STEP_NUM_NODES") == 1;
   launcher = fcntl(pmi_fd, F_DUPFD_CLOEXEC, 3);
   sigset_t all, before;
   sigfillset(&all);
@@ -159,7 +162,22 @@ void goipm_pmi_open(void) {
   }
 }
 
-bool goipm_pmi_close(void) {
+void goipm_pmi_open(void) {
+  if (getenv("PMI_FD")) {
+    own_rank = number("PMI_RANK");
+    if (own_rank >= 0 && number("PMI_SIZE") > 1) start_relay(number("PMI_FD"));
+  } else if ((own_rank = number("PMI_ID")) >= 0) {
+    goipm_port_watch(getenv("PMI_PORT"), start_relay);
+  }
+}
+
+/* As Hydra, Slurm and Flux tell it. */
+static bool on_one_host(int size) {
+  return number("MPI_LOCALNRANKS") == size || number("SLURM_STEP_NUM_NODES") == 1 || number("FLUX_JOB_NNODES") == 1;
+}
+
+bool goipm_pmi_close(int size) {
+  goipm_port_watch(NULL, NULL);
   if (!relaying) return false;
   relaying = false;
   shutdown(ends[0], SHUT_WR);
@@ -169,7 +187,7 @@ bool goipm_pmi_close(void) {
   if (kept) replace_pmi_fd(launcher);
   close_all();
   announced = kept && announced;
-  return announced || announced_on_host;
+  return announced || (announced_on_host && on_one_host(size));
 }
 
 bool goipm_pmi_has(int rank) {
@@ -181,4 +199,11 @@ bool goipm_pmi_has(int rank) {
     snprintf(line, sizeof line, "cmd=get kvsname=%s key=goipm-%d", job, rank);
   }
   return ask(pmi_fd, line) && strstr(line, "value=1");
+}
+
+/* An inherited socket serves only one program. */
+void goipm_pmi_withdraw(void) {
+  if (announced && !getenv("PMI_FD")) put(pmi_fd, 0);
+  announced = false;
+  goipm_host_withdraw();
 }

@@ -1,5 +1,5 @@
 /* The store through PMIx. The key goes in when MPI calls PMIx_Fence, and not through a PMIx_Init of our own: Open MPI 4
-   may carry a private PMIx in a plug-in, and only a fence that collects data makes the keys visible everywhere. */
+   may carry a private PMIx in a plug-in, and only after a fence is it certain that a missing key will never come. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,14 +34,24 @@ typedef int fence_function(const struct pmix_proc *, size_t, const struct pmix_i
 typedef int fence_nb_function(const struct pmix_proc *, size_t, const struct pmix_info *, size_t, void *, void *);
 typedef int get_function(const struct pmix_proc *, const char *, const struct pmix_info *, size_t,
                          struct pmix_value **);
-GOIPM_API fence_function PMIx_Fence;
-GOIPM_API fence_nb_function PMIx_Fence_nb;
+GOIPM_API fence_function PMIx_Fence, OPAL_MCA_PMIX3X_PMIx_Fence;
+GOIPM_API fence_nb_function PMIx_Fence_nb, OPAL_MCA_PMIX3X_PMIx_Fence_nb;
+
+/* The PMIx that comes with Open MPI 4's source has a prefix before its names. */
+struct names {
+  const char *fence, *fence_nb, *put, *commit, *get;
+};
+#define NAMES(prefix) \
+  { prefix "PMIx_Fence", prefix "PMIx_Fence_nb", prefix "PMIx_Put", prefix "PMIx_Commit", prefix "PMIx_Get" }
+static const struct names standard = NAMES(""), bundled = NAMES("OPAL_MCA_PMIX3X_");
 
 enum { FETCH_SECONDS = 60 };
 
 static const char key[] = "goipm.present";
 static bool wanted;
-static get_function *get; /* set once the key is in */
+static bool server_refreshes, under_mpirun;
+static int (*put)(uint8_t, const char *, struct pmix_value *), (*commit)(void);
+static get_function *get; /* set while the key is in */
 static struct pmix_proc job;
 
 static bool collects(const struct pmix_info *info, size_t count) {
@@ -59,33 +69,64 @@ static bool whole_job(const struct pmix_proc *procs, size_t count) {
          (count == 1 && procs->rank == PMIX_RANK_WILDCARD && !strcmp(procs->nspace, job.nspace));
 }
 
-static void announce(const void *caller) {
-  int (*put)(uint8_t, const char *, struct pmix_value *) = goipm_next_symbol("PMIx_Put", caller);
-  int (*commit)(void) = goipm_next_symbol("PMIx_Commit", caller);
-  get_function *found = goipm_next_symbol("PMIx_Get", caller);
-  struct pmix_value yes = {.type = PMIX_BOOL, .data.flag = true};
+static bool publish(bool present) {
+  struct pmix_value value = {.type = PMIX_BOOL, .data.flag = present};
+  return put(PMIX_GLOBAL, key, &value) == 0 && commit() == 0;
+}
+
+static void announce(const struct names *names, const void *caller) {
+  put = goipm_next_symbol(names->put, caller);
+  commit = goipm_next_symbol(names->commit, caller);
+  get_function *found = goipm_next_symbol(names->get, caller);
   wanted = false;
-  if (put && commit && found && put(PMIX_GLOBAL, key, &yes) == 0 && commit() == 0) get = found;
+  if (put && commit && found && publish(true)) get = found;
+}
+
+/* A fence that collects nothing is not enough everywhere. Under srun it waits only for the ranks of its own host, and
+   an old server would answer from what it fetched for MPI before the key was in. */
+static bool makes_keys_known(const struct pmix_proc *procs, size_t count, const struct pmix_info *info, size_t infos) {
+  return whole_job(procs, count) && (collects(info, infos) || (under_mpirun && server_refreshes));
+}
+
+static int fence(const struct names *names, const void *caller, const struct pmix_proc *procs, size_t count,
+                 const struct pmix_info *info, size_t infos) {
+  fence_function *real = goipm_next_symbol(names->fence, caller);
+  if (wanted && makes_keys_known(procs, count, info, infos)) announce(names, caller);
+  return real ? real(procs, count, info, infos) : PMIX_ERROR;
+}
+
+/* Open MPI waits for such a fence before MPI_Init returns, also for the one that it runs in the background. */
+static int fence_nb(const struct names *names, const void *caller, const struct pmix_proc *procs, size_t count,
+                    const struct pmix_info *info, size_t infos, void *callback, void *data) {
+  fence_nb_function *real = goipm_next_symbol(names->fence_nb, caller);
+  if (wanted && makes_keys_known(procs, count, info, infos)) announce(names, caller);
+  return real ? real(procs, count, info, infos, callback, data) : PMIX_ERROR;
 }
 
 int PMIx_Fence(const struct pmix_proc *procs, size_t count, const struct pmix_info *info, size_t infos) {
-  const void *caller = __builtin_return_address(0);
-  fence_function *fence = goipm_next_symbol("PMIx_Fence", caller);
-  if (wanted && whole_job(procs, count) && collects(info, infos)) announce(caller);
-  return fence ? fence(procs, count, info, infos) : PMIX_ERROR;
+  return fence(&standard, __builtin_return_address(0), procs, count, info, infos);
+}
+
+int OPAL_MCA_PMIX3X_PMIx_Fence(const struct pmix_proc *procs, size_t count, const struct pmix_info *info,
+                               size_t infos) {
+  return fence(&bundled, __builtin_return_address(0), procs, count, info, infos);
 }
 
 int PMIx_Fence_nb(const struct pmix_proc *procs, size_t count, const struct pmix_info *info, size_t infos,
                   void *callback, void *data) {
-  const void *caller = __builtin_return_address(0);
-  fence_nb_function *fence = goipm_next_symbol("PMIx_Fence_nb", caller);
-  if (wanted && whole_job(procs, count) && collects(info, infos)) announce(caller);
-  return fence ? fence(procs, count, info, infos, callback, data) : PMIX_ERROR;
+  return fence_nb(&standard, __builtin_return_address(0), procs, count, info, infos, callback, data);
+}
+
+int OPAL_MCA_PMIX3X_PMIx_Fence_nb(const struct pmix_proc *procs, size_t count, const struct pmix_info *info,
+                                  size_t infos, void *callback, void *data) {
+  return fence_nb(&bundled, __builtin_return_address(0), procs, count, info, infos, callback, data);
 }
 
 void goipm_pmix_open(void) {
-  const char *name = getenv("PMIX_NAMESPACE");
+  const char *name = getenv("PMIX_NAMESPACE"), *server_version = getenv("PMIX_VERSION");
   wanted = name && snprintf(job.nspace, sizeof job.nspace, "%s", name) < (int)sizeof job.nspace;
+  server_refreshes = server_version && atoi(server_version) >= 4;
+  under_mpirun = getenv("PRTE_LAUNCHED") || getenv("OMPI_MCA_orte_launch");
 }
 
 bool goipm_pmix_close(void) {
@@ -99,12 +140,10 @@ static bool look_up(const char *directive) {
   struct pmix_value *value = NULL;
   strcpy(how[0].key, directive);
   int status = get(&job, key, how, 2, &value);
-  if (status == 0) {
-    free(value);
-  } else {
-    goipm_debug("no key of rank %u with %s: status %d", job.rank, directive, status);
-  }
-  return status == 0;
+  bool present = status == 0 && value->data.flag;
+  if (status == 0) free(value);
+  if (!present) goipm_debug("no key of rank %u with %s: status %d", job.rank, directive, status);
+  return present;
 }
 
 /* A plain request would wait for an absent rank's key. But Open MPI 5's launcher does not deliver what a fence has
@@ -112,4 +151,10 @@ static bool look_up(const char *directive) {
 bool goipm_pmix_has(int rank) {
   job.rank = (uint32_t)rank;
   return look_up("pmix.immediate") || look_up("pmix.get.refresh") || look_up("pmix.immediate");
+}
+
+/* The launchers of older servers let a rank run only one program. */
+void goipm_pmix_withdraw(void) {
+  if (get && server_refreshes) publish(false);
+  get = NULL;
 }

@@ -54,6 +54,14 @@ static void report_absent(int size, int first_absent) {
   goipm_print(STDERR_FILENO, line, (size_t)length);
 }
 
+/* Nor this, since an unknown launcher may name its ranks in variables that goipm_say does not know. */
+static void report_no_store(void) {
+  static const char line[] =
+      "goipm: this launcher cannot tell whether every rank is profiled, so each writes a log of its own, and goipm "
+      "parse merges them. If LD_PRELOAD reaches every rank, set IPM_ALL_RANKS=1 to get one log\n";
+  goipm_print(STDERR_FILENO, line, sizeof line - 1);
+}
+
 static MPI_Comm duplicate(MPI_Comm everyone) {
   MPI_Comm ours;
   return mpi.Comm_dup(everyone, &ours) == MPI_SUCCESS ? ours : MPI_COMM_NULL;
@@ -73,7 +81,7 @@ static MPI_Comm of_some(MPI_Comm everyone) {
 
 static void find_ranks(MPI_Comm everyone, int rank, int size) {
   /* Without these few bytes MPI itself could not have started. */
-  if (!goipm_store_close() || !(ranks = calloc((size_t)size, sizeof *ranks + 1))) return;
+  if (!goipm_store_close(size) || !(ranks = calloc((size_t)size, sizeof *ranks + 1))) return;
   char *present = (char *)(ranks + size);
   take_roll(everyone, rank, size, present);
   for (int other = 0; other < size; other++)
@@ -91,8 +99,6 @@ MPI_Comm presence_join(MPI_Comm everyone) {
   goipm_store_release();
   if (ranks && count < size) return of_some(everyone);
   if (ranks || size == 1 || goipm_setting_is_on("IPM_ALL_RANKS")) return duplicate(everyone);
-  goipm_say(
-      "this launcher cannot tell whether every rank is profiled, so each writes a log of its own, and goipm parse "
-      "merges them. If LD_PRELOAD reaches every rank, set IPM_ALL_RANKS=1 to get one log");
+  if (rank == 0) report_no_store();
   return MPI_COMM_NULL;
 }

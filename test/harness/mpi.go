@@ -26,7 +26,7 @@ func system(name string) MPI {
 	return MPI{Name: name, CC: "mpicc." + name, CXX: "mpicxx." + name, Fortran: "mpif90." + name, Launcher: "mpirun." + name}
 }
 
-// Conda returns an MPI that make deps has installed from conda-forge: "openmpi5" or "mpich5".
+// Conda returns an MPI that make deps has installed from conda-forge: "openmpi40", "openmpi5" or "mpich5".
 func Conda(name string) MPI {
 	tools := os.Getenv("GOIPM_TOOLS")
 	if tools == "" {

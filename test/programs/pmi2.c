@@ -10,7 +10,7 @@ int main(void) {
   if (present) goipm_store_open();
   if (PMI2_Init(&spawned, &size, &rank, &program) || PMI2_KVS_Fence()) return 1;
   if (present) {
-    if (!goipm_store_close()) return 2;
+    if (!goipm_store_close(size)) return 2;
     for (int other = 0; other < size; other++) putchar(goipm_store_has(other) ? 'x' : '-');
     putchar('\n');
   }
