@@ -71,11 +71,11 @@ func TestPageFaultsAreCountedByRegion(t *testing.T) {
 
 func TestAnOrdinaryUserCountsUserModeAndContextSwitches(t *testing.T) {
 	needPerfEvents(t)
-	report := harness.Profiled(t, withoutPrivileges(countedCase(t, harness.OpenMPI(), "regions"))).Report()
+	run := harness.Profiled(t, withoutPrivileges(countedCase(t, harness.OpenMPI(), "regions")))
+	report := run.Report()
 	harness.WantNear(t, report.Region(t, "outer").Counters, 200, map[string]float64{"page-faults": 2 * 100 * 50})
-	if switches := report.Region(t, "naps").Counters["context-switches"]; switches == nil || *switches < 300 {
-		t.Errorf("400 naps gave %v context switches", switches)
-	}
+	switches := run.Own().Sum("switches")
+	harness.WantNear(t, report.Region(t, "naps").Counters, 0.1*switches, map[string]float64{"context-switches": switches})
 	level, err := os.ReadFile("/proc/sys/kernel/perf_event_paranoid")
 	if err != nil {
 		t.Fatal(err)
@@ -86,43 +86,48 @@ func TestAnOrdinaryUserCountsUserModeAndContextSwitches(t *testing.T) {
 	}
 }
 
-func wantUsefulSeconds(t *testing.T, run *harness.Run, want, tolerance float64) countedRun {
+// usefulOverOwn returns the report's useful CPU time over the program's own.
+func usefulOverOwn(t testing.TB, run *harness.Run) float64 {
 	t.Helper()
-	counted := computationOf(t, run.Report())
-	if useful := counted.Events["task-clock"].Useful.Value; useful == nil {
-		t.Fatalf("the useful time is not measured: %+v", counted)
-	} else if math.Abs(*useful/1e9-want) > tolerance*want {
-		t.Errorf("got %.3f s of useful CPU time out of %.3f, want %.3f", *useful/1e9, *counted.Events["task-clock"].Total.Value/1e9, want)
+	clock := computationOf(t, run.Report()).Events["task-clock"]
+	if clock.Useful.Value == nil {
+		t.Fatalf("the useful time is not measured: %+v", clock)
 	}
-	return counted
+	return *clock.Useful.Value / 1e9 / run.Own().Sum("useful")
 }
 
 func TestSpinningInMPIIsNotUseful(t *testing.T) {
 	needPerfEvents(t)
 	harness.EachMPI(t, func(t *testing.T, mpi harness.MPI) {
-		wantUsefulSeconds(t, harness.Profiled(t, countedCase(t, mpi, "waits")), 4*(0.1+0.025), 0.1)
+		if ratio := usefulOverOwn(t, harness.Profiled(t, countedCase(t, mpi, "waits"))); math.Abs(ratio-1) > 0.1 {
+			t.Errorf("the useful CPU time is %.3f of what the program measured", ratio)
+		}
 	})
 }
 
-// One preemption during a burst of readings skews a run's rates, so the median of several runs is judged.
+// How good the estimate is depends on the machine: package counters tests it on a model, and the benchmark here.
 func TestTheSplitOfBriefCallsIsAnEstimate(t *testing.T) {
 	needPerfEvents(t)
+	events := computationOf(t, harness.Profiled(t, countedCase(t, harness.OpenMPI(), "brief_calls", "4")).Report()).Events
+	if e := events["task-clock"]; e.Useful.Value == nil || e.Total.Estimated || !e.Useful.Estimated || *e.Useful.Value <= 0 || *e.Useful.Value >= *e.Total.Value {
+		t.Errorf("want an exact total, and a part of it as an estimate: %+v", e)
+	}
+	const touched = 2 * (5000*4 + 512)
+	harness.WantNear(t, map[string]*float64{"page-faults": events["page-faults"].Total.Value}, 0.02*touched, map[string]float64{"page-faults": touched})
+}
+
+// BenchmarkSplitOfBriefCalls reports the estimate of useful CPU time over the truth. A preemption during readings skews it.
+func BenchmarkSplitOfBriefCalls(b *testing.B) {
+	needPerfEvents(b)
 	var ratios []float64
-	for range 7 {
-		run := harness.Profiled(t, countedCase(t, harness.OpenMPI(), "brief_calls")).Succeeded()
-		var useful float64
-		if _, err := fmt.Sscanf(run.Stdout, "useful %f", &useful); err != nil {
-			t.Fatalf("%v in %s", err, run.Stdout)
+	for b.Loop() {
+		for range 7 {
+			ratios = append(ratios, usefulOverOwn(b, harness.Profiled(b, countedCase(b, harness.OpenMPI(), "brief_calls"))))
 		}
-		clock := computationOf(t, run.Report()).Events["task-clock"]
-		if clock.Useful.Value == nil || clock.Total.Estimated || !clock.Useful.Estimated {
-			t.Fatalf("the total is exact and its split is not, and yet: %+v", clock)
-		}
-		ratios = append(ratios, *clock.Useful.Value/1e9/useful)
 	}
-	if slices.Sort(ratios); math.Abs(ratios[len(ratios)/2]-1) > 0.25 {
-		t.Errorf("the estimates of useful CPU time over the truth are %.2f, want a median within 0.25 of 1", ratios)
-	}
+	slices.Sort(ratios)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(ratios[len(ratios)/2], "estimate/truth")
 }
 
 func TestThreadsAreCountedInTheMainThreadsRegion(t *testing.T) {

@@ -164,9 +164,13 @@ func TestFileCallsKeepErrno(t *testing.T) {
 }
 
 func TestTheBusiestFilesAreNamedAndTheRestFolded(t *testing.T) {
-	io := fileIOOf(t, underGoipmRun(t, filesCase(t, "many_files")).Report())
+	run := underGoipmRun(t, filesCase(t, "many_files"))
+	io := fileIOOf(t, run.Report())
+	outranked := run.Own().Sum("small files that took as long as a large one weighs") > 32-3
 	for _, name := range []string{"large0", "large1", "large2"} {
-		wantSame(t, name, io.file(name), fileUse{Ranks: 1, Writes: 32, BytesWritten: 32 << 20})
+		if file := io.file(name); file != (fileUse{}) || !outranked {
+			wantSame(t, name, file, fileUse{Ranks: 1, Writes: 32, BytesWritten: 32 << 20})
+		}
 	}
 	wantSame(t, "named files", len(io.ByFile), 32)
 	wantSame(t, "files", io.Files.Total, 2003)

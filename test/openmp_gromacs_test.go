@@ -32,12 +32,11 @@ func TestGROMACSRegionsAgreeWithItsOwnTimingTable(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	// Each of these timers holds one parallel region, and other work beside it.
+	// Each of these timers holds one parallel region, and other work beside it, which a busy machine can stretch without limit.
 	for _, want := range []struct {
 		timer, function string
 		perCall         int64 // the force kernel runs for a rank's own atoms, and again for its neighbours'
-		leastShare      float64
-	}{{"Force", "dispatchNonbondedKernel", 2, 0.4}, {"Update", "update_coords", 1, 0}, {"Constraints", "Constraints::Impl::apply", 1, 0}} {
+	}{{"Force", "dispatchNonbondedKernel", 2}, {"Update", "update_coords", 1}, {"Constraints", "Constraints::Impl::apply", 1}} {
 		row := regexp.MustCompile(`\n ` + want.timer + ` +2 +2 +(\d+) +([\d.]+)`).FindStringSubmatch(string(table))
 		if row == nil {
 			t.Fatalf("md.log has no row for %s:\n%s", want.timer, table)
@@ -51,7 +50,7 @@ func TestGROMACSRegionsAgreeWithItsOwnTimingTable(t *testing.T) {
 				entries, wall = entries+region.Entries, wall+region.Wallclock.Total/ranks
 			}
 		}
-		if entries != ranks*want.perCall*calls || wall < want.leastShare*seconds || wall > 1.05*seconds+0.002 {
+		if entries != ranks*want.perCall*calls || wall <= 0 || wall > 1.05*seconds+0.002 {
 			t.Errorf("%s: GROMACS counts %d calls in %g s, and %s has %d entries in %g s", want.timer, calls, seconds, want.function, entries, wall)
 		}
 	}

@@ -2,6 +2,7 @@ package test
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -27,6 +28,7 @@ func sampledCase(t *testing.T, mpi harness.MPI, name string, flags ...string) []
 // sampledStack is a sample of a pprof profile.
 type sampledStack struct {
 	functions    []string // the innermost first
+	count        int64
 	seconds      float64
 	rank, thread int64
 	region, call string
@@ -54,7 +56,7 @@ func sampledStacks(t *testing.T, run *harness.Run) (stacks []sampledStack) {
 			continue
 		}
 		stack := sampledStack{
-			seconds: float64(sample.Value[1]) / 1e9, rank: sample.NumLabel["rank"][0], thread: sample.NumLabel["thread"][0],
+			count: sample.Value[0], seconds: float64(sample.Value[1]) / 1e9, rank: sample.NumLabel["rank"][0], thread: sample.NumLabel["thread"][0],
 			region: sample.Label["region"][0], call: strings.Join(sample.Label["call"], ""),
 		}
 		for _, location := range sample.Location {
@@ -87,16 +89,23 @@ func inLeaf(s sampledStack) bool { return s.functions[0] == "leaf" }
 
 func TestSamplesCarryRankRegionAndMPI(t *testing.T) {
 	harness.EachMPI(t, func(t *testing.T, mpi harness.MPI) {
-		stacks := sampledStacks(t, harness.Profiled(t, withoutPrivileges(sampledCase(t, mpi, "regions")), "IPM_SAMPLE=250"))
-		for rank, want := range []float64{0.6, 0.2} {
-			wantSampled(t, "leaf", stacks, want, func(s sampledStack) bool {
-				return inLeaf(s) && s.rank == int64(rank) && s.thread == 0 && s.region == "solve" && s.call == ""
+		run := harness.Profiled(t, withoutPrivileges(sampledCase(t, mpi, "regions")), "IPM_SAMPLE=250")
+		stacks, own := sampledStacks(t, run), run.Own()
+		for rank := range int64(2) {
+			wantSampled(t, "leaf", stacks, own.Sum(fmt.Sprint("outer of rank ", rank)), func(s sampledStack) bool {
+				return inLeaf(s) && s.rank == rank && s.thread == 0 && s.region == "solve" && s.call == ""
 			})
 		}
+		var stray int64
+		for _, s := range stacks {
+			if (s.region == "wait") != (s.call != "") {
+				stray += s.count
+			}
+		}
+		// The kernel tells user time from system time by samples of its own, so a little of it proves nothing.
 		waiting := sampledSeconds(stacks, func(s sampledStack) bool { return s.region == "wait" && s.call == "MPI_Barrier" })
-		stray := sampledSeconds(stacks, func(s sampledStack) bool { return (s.region == "wait") != (s.call != "") })
-		if waiting == 0 || stray > 0.012 {
-			t.Errorf("got %.3f s in the barrier, and %.3f s whose region and call disagree", waiting, stray)
+		if spun := own.Sum("user time in the barrier"); waiting < (spun-0.05)/2 || stray > 3 {
+			t.Errorf("got %.3f s of the %.3f in the barrier, and %d samples whose region and call disagree", waiting, spun, stray)
 		}
 	})
 }
@@ -127,8 +136,9 @@ func TestNoCallerIsFalse(t *testing.T) {
 		{"without optimisation or PIE", []string{"-O0", "-no-pie"}, true},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			stacks := sampledStacks(t, harness.Profiled(t, sampledCase(t, harness.OpenMPI(), "regions", c.flags...), "IPM_SAMPLE=500"))
-			wantSampled(t, "leaf", stacks, 0.8, inLeaf)
+			run := harness.Profiled(t, sampledCase(t, harness.OpenMPI(), "regions", c.flags...), "IPM_SAMPLE=500")
+			stacks := sampledStacks(t, run)
+			wantSampled(t, "leaf", stacks, run.Own().Sum("outer of rank 0")+run.Own().Sum("outer of rank 1"), inLeaf)
 			for _, stack := range stacks {
 				known, cut := strings.CutSuffix(strings.Join(stack.functions, " ")+" ", "(callers unknown) ")
 				truthful := slices.ContainsFunc(chains, func(chain string) bool { return known == chain || cut && strings.HasPrefix(chain, known) })
@@ -141,9 +151,10 @@ func TestNoCallerIsFalse(t *testing.T) {
 }
 
 func TestOpenMPThreadsAndPlainThreadsAreSampled(t *testing.T) {
-	stacks := sampledStacks(t, harness.Profiled(t, sampledCase(t, harness.MPICH(), "threads", keepFramePointers), "IPM_SAMPLE=250"))
+	run := harness.Profiled(t, sampledCase(t, harness.MPICH(), "threads", keepFramePointers), "IPM_SAMPLE=250")
+	stacks, own := sampledStacks(t, run), run.Own()
 	for thread := range int64(2) {
-		wantSampled(t, "a thread of the team", stacks, 2*0.2, func(s sampledStack) bool {
+		wantSampled(t, "a thread of the team", stacks, own.Sum(fmt.Sprint("outer of thread ", thread)), func(s sampledStack) bool {
 			return slices.Contains(s.functions, "outer") && s.thread == thread && s.region == "solve"
 		})
 	}
@@ -151,14 +162,14 @@ func TestOpenMPThreadsAndPlainThreadsAreSampled(t *testing.T) {
 	plain := sampledSeconds(stacks, func(s sampledStack) bool {
 		return slices.Contains(s.functions, "pooled") && s.thread > 1 && s.region == "solve"
 	})
-	if plain < 0.6 || plain > 1.3 {
-		t.Errorf("got %.3f s of the plain threads' 1.2", plain)
+	if all := own.Sum("pooled"); plain < all/2 || plain > 1.08*all {
+		t.Errorf("got %.3f s of the plain threads' %.3f", plain, all)
 	}
 }
 
 func TestAForkedChildIsNeitherHarmedNorSampled(t *testing.T) {
-	stacks := sampledStacks(t, harness.Profiled(t, sampledCase(t, harness.MPICH(), "forks", keepFramePointers), "IPM_SAMPLE=250"))
-	wantSampled(t, "leaf", stacks, 2*0.2, inLeaf)
+	run := harness.Profiled(t, sampledCase(t, harness.MPICH(), "forks", keepFramePointers), "IPM_SAMPLE=250")
+	wantSampled(t, "leaf", sampledStacks(t, run), run.Own().Sum("outer"), inLeaf)
 }
 
 func TestGoToolPprofShowsCPUTimeOrElseMPITime(t *testing.T) {

@@ -62,23 +62,43 @@ func (r traceReplay) site(name string) traceStates {
 	return traceStates{}
 }
 
-func wantTracedWait(t *testing.T, site traceStates, seconds, least float64, cause int) {
+// ownWait returns for how long the other ranks were at a call before the late one.
+func ownWait(own harness.Readings, call string, late int) (seconds float64) {
+	for rank := range own {
+		seconds += max(own.Sum(fmt.Sprint(call, ": arrival of ", late))-own.Sum(fmt.Sprint(call, ": arrival of ", rank)), 0)
+	}
+	return seconds
+}
+
+// traceTolerance is for the time between the program's reading of the clock and the call.
+const traceTolerance = traceDelay / 4
+
+func wantTracedWait(t *testing.T, site traceStates, seconds, least, most float64, cause int) {
 	t.Helper()
-	if seconds < least || site.CausedBy[0].Rank != cause || !strings.Contains(site.Site, "trace.c:") {
-		t.Errorf("got %+v, want a wait of %g s or more for rank %d", site, least, cause)
+	if seconds < least || seconds > most || least > 0 && (site.CausedBy[0].Rank != cause || !strings.Contains(site.Site, "trace.c:")) {
+		t.Errorf("got %+v, want a wait of %g to %g s for rank %d", site, least, most, cause)
 	}
 }
 
 func TestTheReplayNamesEachWaitAndItsCause(t *testing.T) {
 	harness.EveryMPI(t, func(t *testing.T, mpi harness.MPI) {
-		report, replay := replayOf(t, traced(t, mpi.Case(t, "trace.c", "waits")))
-		for name, cause := range map[string]int{"MPI_Recv": 1, "MPI_Waitany": 1, "MPI_Mprobe": 0} {
-			wantTracedWait(t, replay.site(name), replay.site(name).LateSender, traceDelay/2, cause)
+		run := traced(t, mpi.Case(t, "trace.c", "waits"))
+		report, replay := replayOf(t, run)
+		own := run.Own()
+		want := func(name string, seconds float64, cause int) {
+			t.Helper()
+			wait := ownWait(own, name, cause)
+			wantTracedWait(t, replay.site(name), seconds, wait-traceTolerance, wait+ownWait(own, name, 1-cause)+traceTolerance, cause)
 		}
-		wantTracedWait(t, replay.site("MPI_Test"), replay.site("MPI_Test").LateSender, traceDelay/100, 1)
-		wantTracedWait(t, replay.site("MPI_Ssend"), replay.site("MPI_Ssend").LateReceiver, traceDelay/2, 0)
+		for name, cause := range map[string]int{"MPI_Recv": 1, "MPI_Waitany": 1, "MPI_Mprobe": 0} {
+			want(name, replay.site(name).LateSender, cause)
+		}
+		want("MPI_Ssend", replay.site("MPI_Ssend").LateReceiver, 0)
 		for name, cause := range map[string]int{"MPI_Bcast": 1, "MPI_Waitall": 0} {
-			wantTracedWait(t, replay.site(name), replay.site(name).AtCollective, traceDelay/2, cause)
+			want(name, replay.site(name).AtCollective, cause)
+		}
+		if polls, wait := replay.site("MPI_Test"), ownWait(own, "MPI_Test", 1); wait > traceTolerance {
+			wantTracedWait(t, polls, polls.LateSender, own.Sum("CPU time of polling")/100, wait+traceTolerance, 1)
 		}
 		// 7 barriers, the split, the broadcast and the reduction
 		if report.POP.SplitMethod != "replayed" || replay.Messages != 5 || replay.Collectives != 10 || len(replay.Unmodelled) > 0 {
@@ -106,8 +126,7 @@ func TestTheReplayAlignsClocksThatDiffer(t *testing.T) {
 	shift := `exec unshare --time --monotonic $((OMPI_COMM_WORLD_RANK % 4 * 1000)) "$@"`
 	run := traced(t, mpi.Launch(5, "sh", "-c", shift, "sh", mpi.Build(t, "trace.c"), "last_is_late"))
 	_, replay := replayOf(t, run)
-	site := replay.site("MPI_Allreduce")
-	wantTracedWait(t, site, site.AtCollective, 4*traceDelay/2, 4)
+	var doubt float64
 	// On one host the time of day would align them too, so look at the offsets themselves.
 	for rank, want := range []int64{0, 1000e9, 2000e9, 3000e9, 0} {
 		paths, _ := filepath.Glob(filepath.Join(run.Folder, "*.ipm.trace", journal.FileName(rank)))
@@ -120,11 +139,23 @@ func TestTheReplayAlignsClocksThatDiffer(t *testing.T) {
 			t.Fatalf("rank %d: got %+v, %v", rank, index, err)
 		}
 		for _, offset := range index.Offsets {
-			if offset.Ahead < want-offset.Error || offset.Ahead > want+offset.Error || offset.Error > 1e9 {
+			if offset.Ahead < want-offset.Error || offset.Ahead > want+offset.Error || offset.Error >= 1000e9/2 {
 				t.Errorf("rank %d: got %+v, want %d ahead", rank, offset, want)
 			}
+			doubt += float64(offset.Error) / 1e9
 		}
 	}
+	own, site := run.Own(), replay.site("MPI_Allreduce")
+	var most float64
+	for rank := range own {
+		most = max(most, ownWait(own, "MPI_Allreduce", rank))
+	}
+	// Where the machine made another rank later still, that one is the cause.
+	least := ownWait(own, "MPI_Allreduce", 4) - 4*traceTolerance - doubt
+	if most > ownWait(own, "MPI_Allreduce", 4) {
+		least = 0
+	}
+	wantTracedWait(t, site, site.AtCollective, least, most+4*traceTolerance+doubt, 4)
 }
 
 func TestTheReplayCountsWhatItCannotModel(t *testing.T) {

@@ -146,14 +146,33 @@ func burn(cpu time.Duration) (sum int) {
 	return sum
 }
 
+// taskClock starts a clock of the calling thread's time on a CPU. Unlike its CPU time, that has what a hypervisor took.
+func taskClock(t *testing.T) func() time.Duration {
+	t.Helper()
+	fd, err := unix.PerfEventOpen(&unix.PerfEventAttr{Type: unix.PERF_TYPE_SOFTWARE, Config: unix.PERF_COUNT_SW_TASK_CLOCK, Bits: unix.PerfBitExcludeKernel}, 0, -1, -1, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = unix.Close(fd) })
+	return func() time.Duration {
+		var count [8]byte
+		if _, err := unix.Read(fd, count[:]); err != nil {
+			t.Fatal(err)
+		}
+		return time.Duration(binary.NativeEndian.Uint64(count[:]))
+	}
+}
+
 func TestWhatAFullRingLosesIsCounted(t *testing.T) {
 	r, s, warnings := sampling(t, 1000)
+	clock := taskClock(t)
 	burn(400 * time.Millisecond)
 	r.pull(s)
 	burn(20 * time.Millisecond)
 	r.end(s)
-	if got, count := collected(r.process.State); got.Lost < 100 || count+got.Lost < 330 || count+got.Lost > 520 || len(*warnings) != 0 {
-		t.Errorf("got %d samples and %d lost, want 420 in all; the warnings are %q", count, got.Lost, *warnings)
+	most := clock().Milliseconds() + 20
+	if got, count := collected(r.process.State); got.Lost < 100 || count+got.Lost < 330 || count+got.Lost > most || len(*warnings) != 0 {
+		t.Errorf("got %d samples and %d lost, want 420 in all and at most %d; the warnings are %q", count, got.Lost, most, *warnings)
 	}
 }
 

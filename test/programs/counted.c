@@ -7,8 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "own.h"
 
 static int rank;
 static long amount;
@@ -27,19 +30,14 @@ static void touch(long pages) {
   munmap(memory, bytes);
 }
 
-static double cpu_seconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-  return now.tv_sec + now.tv_nsec * 1e-9;
-}
-
-static double burn(double seconds) {
-  double start = cpu_seconds(), now;
-  while ((now = cpu_seconds()) < start + seconds) {
+/* Notes its CPU time as useful. */
+static void burn(double seconds) {
+  double start = own_task_clock(), now;
+  while ((now = own_task_clock()) < start + seconds) {
     for (volatile int i = 0; i < 5000; i++) {
     }
   }
-  return now - start;
+  own_add(now - start, "useful");
 }
 
 static void regions(void) {
@@ -52,7 +50,11 @@ static void regions(void) {
     MPI_Pcontrol(-1, "outer");
   }
   MPI_Pcontrol(1, "naps");
+  struct rusage before, after;
+  getrusage(RUSAGE_THREAD, &before);
   for (int i = 0; i < 200; i++) usleep(100);
+  getrusage(RUSAGE_THREAD, &after);
+  own_add(after.ru_nvcsw + after.ru_nivcsw - before.ru_nvcsw - before.ru_nivcsw, "switches");
   MPI_Pcontrol(-1, "naps");
 }
 
@@ -64,16 +66,17 @@ static void waits(void) {
   }
 }
 
-/* Calls that come far faster than readings, and use the CPU without waiting for another rank. */
+/* Calls that come far faster than readings, and use the CPU without waiting for another rank. Before each come
+   AMOUNT page faults. */
 static void brief_calls(void) {
   static char out[1 << 20], in[1 << 20];
-  double useful = 0;
+  memset(out, 1, sizeof out);
+  memset(in, 1, sizeof in);
   for (int i = 0; i < 5000; i++) {
-    useful += burn(50e-6);
+    burn(50e-6);
+    if (amount) touch(amount);
     MPI_Sendrecv(out, sizeof out, MPI_BYTE, 0, 0, in, sizeof in, MPI_BYTE, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
   }
-  MPI_Allreduce(MPI_IN_PLACE, &useful, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
-  if (rank == 0) printf("useful %f\n", useful);
 }
 
 static void team(void) {
@@ -109,6 +112,7 @@ static void brief_threads(void) {
 static int taken[16], takings;
 
 static void takes_descriptors(void) {
+  double start = own_now();
   for (int fd = 0; fd < 2048 && takings < 16; fd++) {
     char name[64], target[64] = "";
     snprintf(name, sizeof name, "/proc/self/fd/%d", fd);
@@ -117,10 +121,12 @@ static void takes_descriptors(void) {
   require(takings > 0, "no counter is open");
   int file = open("/proc/self/exe", O_RDONLY);
   for (int i = 0; i < takings; i++) dup2(file, taken[i]);
-  MPI_Barrier(MPI_COMM_WORLD);
+  MPI_Barrier(MPI_COMM_SELF);
   MPI_Pcontrol(1, "after");
+  double uncounted = own_now() - start;
   touch(5000);
-  burn(0.5);
+  /* The time without counters must stay a small part of the run. */
+  while (own_clock(CLOCK_THREAD_CPUTIME_ID) < 0.5 || own_now() < start + 40 * uncounted) continue;
   MPI_Pcontrol(-1, "after");
 }
 

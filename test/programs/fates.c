@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static int rank, size, word;
@@ -19,7 +20,11 @@ static void receive_from(int peer) { MPI_Recv(&word, 1, MPI_INT, peer, 0, MPI_CO
 
 /* Rank 0 waits for rank 1, which meets its fate. */
 static void die(const char *how) {
-  if (rank != 1) receive_from(1);
+  if (rank != 1) {
+    mkdir("waiting", 0700);
+    receive_from(1);
+  }
+  while (rmdir("waiting") != 0) usleep(1000);
   sleep(1);
   if (!strcmp(how, "crash")) raise(SIGSEGV);
   if (!strcmp(how, "abort")) MPI_Abort(MPI_COMM_WORLD, 3);

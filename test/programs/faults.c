@@ -1,29 +1,30 @@
 /* Programs with one known fault each, and the same programs cured.
    Usage: faults CASE fault|cured, on 2 ranks unless the case says otherwise.
-   Work is sleep wherever the fault allows it, so that the answers hold on a busy machine. */
+   Work is sleep wherever the fault allows it, and the program notes how much the machine delayed it. */
 #define _GNU_SOURCE
 #include <mpi.h>
 #include <omp.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "own.h"
+
 enum { STEPS = 20 };
 static int rank, other, fault;
 static double x, sum;
 
-static void work(double ms) { usleep((useconds_t)(ms * 1000)); }
-
-static double cpu_ms(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-  return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+static void work(double ms) {
+  double start = own_now();
+  usleep((useconds_t)(ms * 1000));
+  own_add(own_now() - start - ms / 1000, "overslept");
 }
 
 static void compute(double ms) {
-  for (double end = cpu_ms() + ms; cpu_ms() < end;) {
+  for (double end = own_clock(CLOCK_THREAD_CPUTIME_ID) + ms / 1000; own_clock(CLOCK_THREAD_CPUTIME_ID) < end;) {
   }
 }
 
@@ -179,17 +180,18 @@ static void computing(void) {
   reduce();
 }
 
-/* A child process competes for the rank's CPU. The cured rank needs none. */
+/* Child processes compete for the rank's CPUs, of which a core may have several. The cured rank needs none. */
 static void shared_cpus(void) {
-  if (!fault) {
-    work(500);
-  } else if (fork() == 0) {
+  cpu_set_t cpus;
+  if (sched_getaffinity(0, sizeof cpus, &cpus) != 0) MPI_Abort(MPI_COMM_WORLD, 1);
+  for (int i = 0; fault && i < CPU_COUNT(&cpus); i++) {
+    if (fork() != 0) continue;
     compute(300);
     _exit(0);
-  } else {
-    compute(300);
-    wait(NULL);
   }
+  if (fault) compute(300);
+  if (!fault) work(500);
+  while (wait(NULL) > 0) continue;
   reduce();
 }
 
@@ -211,7 +213,9 @@ int main(int argc, char **argv) {
   fault = strcmp(argv[2], "fault") == 0;
   if (fault && strcmp(argv[1], "startup") == 0) work(5200);
   int provided;
+  double start = own_now(), queued = own_queued(own_thread());
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+  if (strcmp(argv[1], "startup") != 0) start = own_now(), queued = own_queued(own_thread());
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   other = rank ^ 1;
 #define CASE(name) \
@@ -234,6 +238,8 @@ int main(int argc, char **argv) {
       status = 0;
     }
   }
+  own_add(own_now() - start, "runtime");
+  own_add(own_queued(own_thread()) - queued, "queued");
   MPI_Finalize();
   return status;
 }

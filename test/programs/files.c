@@ -19,6 +19,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "own.h"
+
 static void check(int holds, int line) {
   if (holds) return;
   fprintf(stderr, "files.c:%d: wrong result, errno %d\n", line, errno);
@@ -157,7 +159,11 @@ static void write_new(const char *kind, int number, int bytes, int keep_open) {
 static void many_files(void) {
   int throughout = create("large1");
   for (int i = 0; i < 32; i++) write_new("large", 0, sizeof block, 0);
-  for (int i = 0; i < 2000; i++) write_new("small", i, 10, 0);
+  for (int i = 0; i < 2000; i++) {
+    double start = own_now();
+    write_new("small", i, 10, 0);
+    own_add(own_now() - start > 0.005, "small files that took as long as a large one weighs");
+  }
   for (int i = 0; i < 32; i++) put(throughout, sizeof block), write_new("large", 2, sizeof block, 0);
 }
 

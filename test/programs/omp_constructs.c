@@ -1,4 +1,4 @@
-/* One parallel region for each construct, with times known by construction.
+/* One parallel region for each construct, with times known from its own account.
    Usage: omp_constructs [CASE]; without a case, all run. A test finds a region by its comment. */
 #include <omp.h>
 #include <stdio.h>
@@ -18,23 +18,31 @@ static void expect(int got, int want) {
 }
 
 CASE barriers(void) {
+  begin("barriers", 2);
 #pragma omp parallel num_threads(2) /* barriers */
   {
     work(me() ? 1 : 3);
+    spends(EXPLICIT);
 #pragma omp barrier
+    spends(IMPLICIT);
     work(me() ? 2 : 1);
   }
+  end();
 }
 
 CASE critical(void) {
+  begin("critical", 2);
 #pragma omp parallel num_threads(2) /* critical */
   {
     work(me());
+    spends(CRITICAL);
 #pragma omp critical(named)
     work(me() ? 1 : 3);
 #pragma omp critical
     work(0);
+    spends(IMPLICIT);
   }
+  end();
 }
 
 CASE locks(void) {
@@ -42,6 +50,7 @@ CASE locks(void) {
   omp_nest_lock_t nest;
   omp_init_lock(&lock);
   omp_init_nest_lock(&nest);
+  begin("locks", 2);
 #pragma omp parallel num_threads(2) /* locks */
   {
     if (me() == 0) {
@@ -49,7 +58,11 @@ CASE locks(void) {
       omp_set_nest_lock(&nest);
       omp_set_nest_lock(&nest);
     }
+    spends(EXPLICIT);
 #pragma omp barrier
+    if (me() == 1) expect(omp_test_lock(&lock), 0);
+#pragma omp barrier
+    spends(IMPLICIT);
     if (me() == 0) {
       work(2);
       omp_unset_lock(&lock);
@@ -57,41 +70,56 @@ CASE locks(void) {
       work(1);
       omp_unset_nest_lock(&nest);
     } else {
-      expect(omp_test_lock(&lock), 0);
       work(1);
+      spends(LOCK);
       omp_set_lock(&lock);
       omp_set_nest_lock(&nest);
+      spends(IMPLICIT);
       omp_unset_nest_lock(&nest);
       omp_unset_lock(&lock);
     }
   }
+  end();
 }
 
 CASE ordered(void) {
+  begin("ordered", 2);
 #pragma omp parallel for ordered schedule(static, 1) num_threads(2) /* ordered */
   for (int i = 0; i < 2; i++) {
+    spends(CRITICAL);
 #pragma omp ordered
     work(2 - i);
+    spends(IMPLICIT);
   }
+  end();
 }
 
 CASE loops(void) {
+  begin("dynamic", 2);
 #pragma omp parallel for schedule(dynamic) num_threads(2) /* dynamic */
   for (int i = 0; i < 3; i++) work(1);
+  end();
+  begin("guided", 2);
 #pragma omp parallel for schedule(monotonic : guided) num_threads(2) /* guided */
   for (int i = 0; i < 2; i++) work(1 + i);
+  end();
   omp_set_schedule(omp_sched_static, 1);
+  begin("runtime", 2);
 #pragma omp parallel for schedule(runtime) num_threads(2) /* runtime */
   for (int i = 0; i < 3; i++) work(1);
+  end();
+  begin("inner loop", 2);
 #pragma omp parallel num_threads(2) /* inner loop */
   {
 #pragma omp for schedule(dynamic)
     for (int i = 0; i < 1; i++) work(2);
     work(1);
   }
+  end();
 }
 
 CASE sections(void) {
+  begin("sections", 2);
 #pragma omp parallel sections num_threads(2) /* sections */
   {
 #pragma omp section
@@ -99,20 +127,24 @@ CASE sections(void) {
 #pragma omp section
     work(3);
   }
+  end();
 }
 
 CASE reductions(void) {
   int sum = 0, most = 0;
+  begin("reductions", 2);
 #pragma omp parallel for reduction(+ : sum) reduction(max : most) num_threads(2) /* reductions */
   for (int i = 1; i <= 2; i++) {
     work(i);
     sum += i;
     most = i;
   }
+  end();
   expect(10 * sum + most, 32);
 }
 
 CASE copyprivate(void) {
+  begin("copyprivate", 2);
 #pragma omp parallel num_threads(2) /* copyprivate */
   {
     int value = 0;
@@ -123,10 +155,12 @@ CASE copyprivate(void) {
     }
     expect(value, 7);
   }
+  end();
 }
 
 CASE tasks(void) {
   int sum = 0;
+  begin("tasks in the last barrier", 2);
 #pragma omp parallel num_threads(2) reduction(task, + : sum) /* tasks in the last barrier */
 #pragma omp master
   for (int i = 1; i <= 3; i++) {
@@ -136,15 +170,18 @@ CASE tasks(void) {
       sum += i;
     }
   }
+  end();
   expect(sum, 6);
 }
 
 /* The main thread works until the other has taken the task in a barrier, and then waits for it. */
 CASE task_waits(void) {
   int x = 0;
+  begin("task waits", 2);
 #pragma omp parallel num_threads(2) /* task waits */
   {
     if (me() == 0) {
+      spends(TASKWAIT);
 #pragma omp task
       work(2);
       work(1);
@@ -164,38 +201,61 @@ CASE task_waits(void) {
 #pragma omp task depend(in : x) if (0) shared(x)
       expect(x, 1);
     }
+    spends(EXPLICIT);
 #pragma omp barrier
+    spends(IMPLICIT);
   }
+  end();
 }
 
 CASE taskloop(void) {
   int sum = 0;
+  begin("taskloop", 2);
 #pragma omp parallel num_threads(2) /* taskloop */
 #pragma omp master
+  {
+    spends(TASKWAIT);
 #pragma omp taskloop num_tasks(4) reduction(+ : sum)
-  for (int i = 1; i <= 4; i++) {
-    work(1);
-    sum += i;
+    for (int i = 1; i <= 4; i++) {
+      work(1);
+      sum += i;
+    }
+    spends(IMPLICIT);
   }
+  end();
   expect(sum, 10);
 }
 
 CASE sizes(void) {
 #pragma GCC unroll 3
   for (int size = 1; size <= 3; size++) {
+    begin("sizes", size);
 #pragma omp parallel num_threads(size) /* sizes */
     work(me() ? 1 : 2);
+    end();
   }
 }
 
+/* The inner teams meet, so that four threads are at work at once. */
 CASE nested(void) {
+  pthread_barrier_t all;
+  pthread_barrier_init(&all, NULL, 4);
   omp_set_max_active_levels(2);
+  begin("outer", 2);
 #pragma omp parallel num_threads(2) /* outer */
   {
     work(1);
+    begin_inner("inner", 2);
 #pragma omp parallel num_threads(2) /* inner */
-    work(me() ? 1 : 3);
+    {
+      spends(USEFUL);
+      pthread_barrier_wait(&all);
+      spends(IMPLICIT);
+      work(me() ? 1 : 3);
+    }
+    end_inner();
   }
+  end();
   omp_set_max_active_levels(1);
 }
 
@@ -205,7 +265,11 @@ static void descend(int depth) {
   descend(depth - 1);
 }
 
-CASE recursion(void) { descend(40); }
+CASE recursion(void) {
+  begin("recursive", 2);
+  descend(40);
+  end();
+}
 
 int main(int argc, char **argv) {
 #define RUN(name) \

@@ -19,42 +19,71 @@ static void start(void) {
 /* One thread of rank 0 waits 4 units in MPI for rank 1, while the other has nothing to do. */
 static void communicate(int thread) {
   start();
+  double entered = own_now();
   MPI_Barrier(MPI_COMM_WORLD);
+  own_add(own_now() - entered, "serial mpi");
+  begin("with MPI", 2);
 #pragma omp parallel num_threads(2) /* with MPI */
   {
     work(rank ? 8 : 4);
-    if (me() == thread) MPI_Barrier(MPI_COMM_WORLD);
+    if (me() == thread) {
+      spends(IN_MPI);
+      MPI_Barrier(MPI_COMM_WORLD);
+      spends(IMPLICIT);
+    }
   }
+  end();
 }
 
-static __attribute__((noinline)) void uneven(void) {
+static __attribute__((noinline)) void uneven(const char *account) {
+  begin(account, 2);
 #pragma omp parallel num_threads(2) /* uneven */
   work(me() ? 0 : 4);
+  end();
 }
 
 static void early(void) {
-  uneven();
-  uneven();
+  uneven("before MPI_Init");
+  uneven("before MPI_Init");
   start();
   MPI_Pcontrol(1, "solve");
-  uneven();
+  uneven("uneven");
+  double left = own_now();
   MPI_Pcontrol(-1, "solve");
+  own_add(own_now() - left, "leaving solve");
   work(4);
+  own_add(own_now() - left, "before even");
+  begin("even", 2);
 #pragma omp parallel num_threads(2) /* even */
   work(2);
+  end();
 }
 
+/* The account runs from MPI_Init to MPI_Finalize, at both of which the second thread waits in a barrier. */
 static void around(void) {
+  int worker;
 #pragma omp parallel num_threads(2) /* around */
   {
+    if (me() == 1) worker = own_thread();
     work(2);
+#pragma omp barrier
 #pragma omp master
-    start();
+    {
+      start();
+      begin("around", 2);
+      spends(EXPLICIT);
+      outer_team.members[1].thread = worker;
+      change(&outer_team.members[1], EXPLICIT);
+    }
 #pragma omp barrier
     work(me() ? 4 : 8);
 #pragma omp barrier
 #pragma omp master
-    MPI_Finalize();
+    {
+      end();
+      MPI_Finalize();
+    }
+#pragma omp barrier
   }
 }
 

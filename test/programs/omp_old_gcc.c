@@ -24,12 +24,16 @@ static void loop(void *sum) { /* loop */
 
 int main(void) {
   int more = 2;
+  begin("plain", 2);
   GOMP_parallel_start(share, &more, 2);
   share(&more);
   GOMP_parallel_end();
+  end();
   long sum = 0;
+  begin("loop", 2);
   GOMP_parallel_loop_dynamic_start(loop, &sum, 2, 10, 40, 10, 1);
   loop(&sum);
   GOMP_parallel_end();
+  end();
   return sum != 60;
 }

@@ -1,6 +1,7 @@
 /* Threads beside OpenMP's, and processes that end oddly. Usage: omp_threads CASE. */
 #include <omp.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,8 +27,7 @@ static void *rest(void *unused) {
 }
 
 static void *compute(void *unused) {
-  struct timespec used = {0};
-  while (used.tv_nsec < 300000000) clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  while (own_clock(CLOCK_THREAD_CPUTIME_ID) < 0.3) continue;
   return unused;
 }
 
@@ -45,11 +45,23 @@ static void killed(void) {
   }
 }
 
+/* The first thread waits for the second's work without the runtime, which is useful time. */
 static void exits(void) {
+  sem_t worked;
+  sem_init(&worked, 0, 0);
+  begin("exits", 2);
 #pragma omp parallel num_threads(2) /* exits */
   {
-    work(omp_get_thread_num() ? 1 : 4);
-    if (omp_get_thread_num() == 0) exit(0);
+    spends(USEFUL);
+    work(1);
+    if (omp_get_thread_num() == 0) {
+      sem_wait(&worked);
+      work(3);
+      end();
+      exit(0);
+    }
+    spends(EXPLICIT);
+    sem_post(&worked);
 #pragma omp barrier
   }
 }

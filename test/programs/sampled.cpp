@@ -1,5 +1,7 @@
 // Known CPU times in known call chains. Usage: sampled CASE.
 #include <mpi.h>
+#include <omp.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -7,15 +9,19 @@
 #include <cstring>
 #include <thread>
 
+#include "own.h"
+
 #define APART __attribute__((noinline))
 
 static int rank;
 volatile long sink;
 
-static double cpu_seconds() {
-  timespec now;
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-  return now.tv_sec + now.tv_nsec * 1e-9;
+static double cpu_seconds() { return own_clock(CLOCK_THREAD_CPUTIME_ID); }
+
+static double user_seconds() {
+  rusage usage;
+  getrusage(RUSAGE_THREAD, &usage);
+  return usage.ru_utime.tv_sec + 1e-6 * usage.ru_utime.tv_usec;
 }
 
 // Compilers give this no frame even when they keep frame pointers, so the kernel's walk skips its caller.
@@ -51,12 +57,22 @@ LINK(middle, inner(seconds))
 LINK(outer, middle(seconds))
 LINK(pooled, (solver::kernel<32, 16>(seconds)))
 
+// Notes the CPU time of a statement, on the clock that samples go by.
+#define TIMED(statement, ...)                       \
+  do {                                              \
+    double start = own_task_clock();                \
+    statement;                                      \
+    own_add(own_task_clock() - start, __VA_ARGS__); \
+  } while (0)
+
 APART void regions() {
   MPI_Pcontrol(1, "solve");
-  outer(rank == 0 ? 0.6 : 0.2);
+  TIMED(outer(rank == 0 ? 0.6 : 0.2), "outer of rank %d", rank);
   MPI_Pcontrol(-1, "solve");
   MPI_Pcontrol(1, "wait");
+  double before = user_seconds();
   MPI_Barrier(MPI_COMM_WORLD);
+  own_add(user_seconds() - before, "user time in the barrier");
   MPI_Pcontrol(-1, "wait");
 }
 
@@ -71,8 +87,8 @@ APART void brief_calls() {
 APART void threads() {
   MPI_Pcontrol(1, "solve");
 #pragma omp parallel num_threads(2)
-  outer(0.2);
-  std::thread(pooled, 0.6).join();
+  TIMED(outer(0.2), "outer of thread %d", omp_get_thread_num());
+  std::thread([] { TIMED(pooled(0.6), "pooled"); }).join();
   MPI_Pcontrol(-1, "solve");
 }
 
@@ -85,7 +101,7 @@ APART void forks() {
   int status;
   waitpid(child, &status, 0);
   if (status != 7 << 8) MPI_Abort(MPI_COMM_WORLD, 1);
-  outer(0.2);
+  TIMED(outer(0.2), "outer");
 }
 
 int main(int argc, char **argv) {

@@ -1,4 +1,5 @@
-/* Runs whose trace is known by construction. Usage: trace CASE. Delays are sleeps, and far longer than any noise. */
+/* Runs whose trace is known by construction. Usage: trace CASE. Delays are sleeps, and the program notes when its ranks
+ * came. */
 #include <fcntl.h>
 #include <mpi.h>
 #include <pthread.h>
@@ -10,6 +11,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "own.h"
+
 enum { LARGE = 1 << 20, DELAY_US = 400000 };
 static int rank, size;
 static char out[LARGE], in[LARGE];
@@ -18,6 +21,9 @@ static void let_be_late(int late) {
   MPI_Barrier(MPI_COMM_WORLD);
   if (rank == late) usleep(DELAY_US);
 }
+
+/* The time of day, which a time namespace leaves alone. */
+static void note_arrival(const char *call) { own_add(own_clock(CLOCK_REALTIME), "%s: arrival of %d", call, rank); }
 
 /* On 2 ranks, each function below waits once for a whole delay. */
 static void waits(void) {
@@ -28,10 +34,12 @@ static void waits(void) {
   MPI_Pcontrol(1, "waits");
 
   let_be_late(1); /* MPI_Recv, where world rank 1 is rank 0 */
+  note_arrival("MPI_Recv");
   if (rank == 0) MPI_Recv(in, 8, MPI_BYTE, 0, 1, reversed, MPI_STATUS_IGNORE);
   if (rank == 1) MPI_Send(out, 8, MPI_BYTE, 1, 1, reversed);
 
   let_be_late(0); /* MPI_Ssend, for a wildcard */
+  note_arrival("MPI_Ssend");
   if (rank == 1) MPI_Ssend(out, LARGE, MPI_BYTE, 1, 2, reversed);
   if (rank == 0) MPI_Irecv(in, LARGE, MPI_BYTE, MPI_ANY_SOURCE, MPI_ANY_TAG, reversed, &request);
   if (rank == 0) MPI_Wait(&request, MPI_STATUS_IGNORE);
@@ -43,14 +51,16 @@ static void waits(void) {
     MPI_Recv_init(in, 8, MPI_BYTE, 1, 3, MPI_COMM_WORLD, &request);
   }
   let_be_late(1); /* MPI_Waitany, on a persistent request */
+  if (rank == 0) MPI_Start(&request);
+  note_arrival("MPI_Waitany");
   if (rank == 1) MPI_Send(out, 8, MPI_BYTE, 0, 3, MPI_COMM_WORLD);
   if (rank == 0) {
-    MPI_Start(&request);
     MPI_Waitany(1, &request, &index, MPI_STATUS_IGNORE);
     MPI_Request_free(&request);
   }
 
   let_be_late(0); /* MPI_Mprobe */
+  note_arrival("MPI_Mprobe");
   if (rank == 0) MPI_Send(out, 8, MPI_BYTE, 1, 4, MPI_COMM_WORLD);
   if (rank == 1) {
     MPI_Message message;
@@ -59,16 +69,22 @@ static void waits(void) {
   }
 
   let_be_late(1); /* MPI_Bcast */
+  note_arrival("MPI_Bcast");
   MPI_Bcast(in, 8, MPI_BYTE, 0, reversed);
 
   let_be_late(0); /* MPI_Waitall, on a collective */
+  if (rank == 0) note_arrival("MPI_Waitall");
   MPI_Iallreduce(out, in, 1, MPI_INT, MPI_SUM, reversed, &request);
+  if (rank == 1) note_arrival("MPI_Waitall");
   MPI_Waitall(1, &request, MPI_STATUSES_IGNORE);
 
   let_be_late(1); /* MPI_Test, which has only a part of the delay: the rest lies between the polls */
+  note_arrival("MPI_Test");
+  double before = own_clock(CLOCK_THREAD_CPUTIME_ID);
   if (rank == 1) MPI_Send(out, 8, MPI_BYTE, 0, 5, MPI_COMM_WORLD);
   if (rank == 0) MPI_Irecv(in, 8, MPI_BYTE, 1, 5, MPI_COMM_WORLD, &request);
   while (rank == 0 && !done) MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+  if (rank == 0) own_add(own_clock(CLOCK_THREAD_CPUTIME_ID) - before, "CPU time of polling");
 
   MPI_Pcontrol(-1, "waits");
   MPI_Comm_free(&reversed);
@@ -77,6 +93,7 @@ static void waits(void) {
 /* The last rank keeps all others waiting. */
 static void last_is_late(void) {
   let_be_late(size - 1);
+  note_arrival("MPI_Allreduce");
   MPI_Allreduce(out, in, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
 }
 
@@ -146,11 +163,7 @@ static void halo(void) {
 static void to_nobody(void) { MPI_Send(out, 8, MPI_BYTE, MPI_PROC_NULL, 0, MPI_COMM_WORLD); }
 
 /* The thread's CPU time, which other work on the machine disturbs less than the wall clock. */
-static double now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return time.tv_sec + 1e-9 * time.tv_nsec;
-}
+static double now(void) { return own_clock(CLOCK_THREAD_CPUTIME_ID); }
 
 /* The best of some rounds, each long enough to hold its share of the journal's writes. */
 static void measure(const char *name, void (*step)(void), int calls) {
