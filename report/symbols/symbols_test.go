@@ -214,3 +214,16 @@ func TestSymbolsReadAsInTheSource(t *testing.T) {
 		}
 	}
 }
+
+func TestWithLittleMemoryASiteHasItsFunctionOrNothing(t *testing.T) {
+	p := build(t, "gcc")
+	p.expectLines(t, Options{Budget: time.Minute, Memory: 1 << 20})
+	// The symbols of so small a program take about 3 kB, and its DWARF several times that.
+	for memory, named := range map[int]bool{100: false, 5000: true} {
+		for _, place := range p.resolve(Options{Budget: time.Minute, Memory: memory}).Places {
+			if place.Source.Line != 0 || (place.Source.Function != "") != named {
+				t.Errorf("with %d bytes: got %+v", memory, place.Source)
+			}
+		}
+	}
+}

@@ -17,7 +17,7 @@ import (
 )
 
 // IPMVersion is the release of IPM whose formats goipm writes.
-const IPMVersion = "2.0.6"
+const IPMVersion = version.IPM
 
 const (
 	rootElement = "ipm_job_profile"
