@@ -284,3 +284,25 @@ func TestTableTooLargeToHoldIsSummedWithExactTotals(t *testing.T) {
 		t.Fatal(err)
 	}
 }
+
+func TestFullestRankThatAJobKeepsIsNotRefused(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the log is too long for the race detector")
+	}
+	// A full table, spread over as many regions as a rank keeps, and over sites with the long names of C++.
+	const regions, sites, entries = 16384, 4096, 131072
+	r := profiletest.Rank(0, 1, 1e6)
+	for i := range regions {
+		r.Regions = append(r.Regions, profile.Region{ID: i + 1, Name: fmt.Sprint("time step ", i), Wall: 1})
+	}
+	for i := range sites {
+		r.Sites = append(r.Sites, profile.Site{Object: -1, Source: profile.Source{Function: strings.Repeat("Foam::Field<double>::", 20), Line: i + 1}})
+	}
+	for i := range entries {
+		r.Entries = append(r.Entries, profile.Entry{Call: fmt.Sprint("MPI_", i/regions), Region: 1 + i%regions, Site: 1 + i%sites, Peer: profile.NoPeer, Count: 1})
+	}
+	r.SumEntries()
+	if s := report(t, logOf(r)).Summary; len(s.Regions) != regions+1 || s.Calls["MPI_7"].Count != regions {
+		t.Errorf("%d regions, notes %q", len(s.Regions), s.Notes())
+	}
+}
