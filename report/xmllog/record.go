@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -78,7 +79,16 @@ func find(fields []field, name []byte) *field {
 	return nil
 }
 
-func (w *writer) records(r *profile.Rank) { w.recordChildren(rankLayout(), reflect.ValueOf(r).Elem()) }
+// figuresElement holds those of a rank's own fields that have a tag and are attributes.
+const figuresElement = "figures"
+
+func (w *writer) records(r *profile.Rank) {
+	l, rank := rankLayout(), reflect.ValueOf(r).Elem()
+	if slices.ContainsFunc(l.attributes, func(f field) bool { return !f.of(rank).IsZero() }) {
+		w.record(&field{name: figuresElement, layout: &layout{attributes: l.attributes}}, rank)
+	}
+	w.recordChildren(l, rank)
+}
 
 func (w *writer) recordChildren(l *layout, parent reflect.Value) {
 	for i := range l.children {
@@ -142,6 +152,9 @@ func (w *writer) value(v reflect.Value) *writer {
 // record reads the current element if it is a child that l knows.
 func (d *Reader) record(l *layout, parent reflect.Value) {
 	f := find(l.children, d.name)
+	if l == rankLayout() && string(d.name) == figuresElement {
+		f = &field{layout: &layout{attributes: l.attributes}}
+	}
 	if f == nil {
 		return
 	}
