@@ -82,31 +82,23 @@ func (c *Comparison) table(p part) *tabular.Table {
 	t.Label("call", "", tabular.Code, func(l line) tabular.Cell { return tabular.Text(l.Call) })
 	t.Add("a", "A", tabular.Number, func(l line) tabular.Cell { return l.side(l.A, l.SpreadA) })
 	t.Add("b", "B", tabular.Number, func(l line) tabular.Cell { return l.side(l.B, l.SpreadB) })
-	t.Add("spread_a", "", tabular.Percent, func(l line) tabular.Cell { return when(l.A.Known && len(c.A) > 1, tabular.Float(l.SpreadA)) })
-	t.Add("spread_b", "", tabular.Percent, func(l line) tabular.Cell { return when(l.B.Known && len(c.B) > 1, tabular.Float(l.SpreadB)) })
+	t.Add("spread_a", "", tabular.Percent, func(l line) tabular.Cell { return tabular.Float(l.SpreadA).If(l.A.Known && len(c.A) > 1) })
+	t.Add("spread_b", "", tabular.Percent, func(l line) tabular.Cell { return tabular.Float(l.SpreadB).If(l.B.Known && len(c.B) > 1) })
 	t.Add("difference", difference, tabular.Number, func(l line) tabular.Cell {
-		return when(l.Certainty != "", signed(tabular.Float(l.Difference()).In(l.unit)))
+		return signed(tabular.Float(l.Difference()).In(l.unit)).If(l.Certainty != "")
 	})
-	t.Add("change", "", tabular.Percent, func(l line) tabular.Cell { return when(l.Certainty != "", tabular.Float(l.Change())) })
+	t.Add("change", "", tabular.Percent, func(l line) tabular.Cell { return tabular.Float(l.Change()).If(l.Certainty != "") })
 	t.Add("", "Change", tabular.Percent, line.change)
 	t.Add("", " ", tabular.Words, line.verdict)
 	t.Add("verdict", "", tabular.Words, func(l line) tabular.Cell { return tabular.Text(string(l.Certainty)) })
-	t.Add("better", "", tabular.Words, func(l line) tabular.Cell { return when(l.Certainty == Changed, tabular.Flag(l.better())) })
+	t.Add("better", "", tabular.Words, func(l line) tabular.Cell { return tabular.Flag(l.better()).If(l.Certainty == Changed) })
 	t.Add("p", "", tabular.Number, func(l line) tabular.Cell {
-		return when(l.Certainty == Changed || l.Certainty == Noise, tabular.Float(l.P))
+		return tabular.Float(l.P).If(l.Certainty == Changed || l.Certainty == Noise)
 	})
-	t.Add("count_a", "", tabular.Number, func(l line) tabular.Cell { return when(l.Kind != Metric, tabular.Float(l.CountA)) })
-	t.Add("count_b", "", tabular.Number, func(l line) tabular.Cell { return when(l.Kind != Metric, tabular.Float(l.CountB)) })
+	t.Add("count_a", "", tabular.Number, func(l line) tabular.Cell { return tabular.Float(l.CountA).If(l.Kind != Metric) })
+	t.Add("count_b", "", tabular.Number, func(l line) tabular.Cell { return tabular.Float(l.CountB).If(l.Kind != Metric) })
 	t.Add("", p.counts, tabular.Number, line.counts)
 	return t.Unless(c.absent(p.kind))
-}
-
-// when returns the cell if it applies, and else a blank.
-func when(applies bool, cell tabular.Cell) tabular.Cell {
-	if !applies {
-		return tabular.Cell{}
-	}
-	return cell
 }
 
 func (l line) side(v profile.Value, spread float64) tabular.Cell {

@@ -27,7 +27,7 @@ func (c *Comparison) WriteText(w io.Writer) error {
 func (c *Comparison) WriteCSV(w io.Writer) error {
 	t := c.table(part{})
 	t.Columns = append(t.Columns, tabular.Column{Key: "estimate", Cell: func(row int) tabular.Cell {
-		return when(c.Rows[row].A.Estimate || c.Rows[row].B.Estimate, tabular.Text("yes"))
+		return tabular.Text("yes").If(c.Rows[row].A.Estimate || c.Rows[row].B.Estimate)
 	}})
 	return tabular.WriteCSV(w, []string{"kind", "name", "call", "a", "b", "change", "verdict", "p", "count_a", "count_b", "estimate"}, t)
 }

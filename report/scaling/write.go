@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"goipm/internal/tabular"
+	"goipm/internal/view"
 	"goipm/report/html/page"
 	"goipm/report/pop"
 	"goipm/report/profile"
@@ -42,7 +43,7 @@ func (s *Study) WriteHTML(w io.Writer) error {
 			page.Columns{s.speedupPlot(), s.runtimePlot()},
 		},
 		Sections: []page.Section{
-			{Title: "Efficiencies", Blocks: []page.Block{page.TableOf(s.popTable()), page.List(s.Notes), s.efficiencyPlot()}},
+			{Title: "Efficiencies", Blocks: []page.Block{page.Paragraph(view.AboutPOP), page.TableOf(s.popTable()), page.List(s.Notes), s.efficiencyPlot()}},
 			{Title: "What the metrics mean", Blocks: []page.Block{meanings}},
 			{Title: "Runs", Blocks: []page.Block{page.TableOf(s.sourcesTable())}},
 		},

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"goipm/internal/charts"
 	"goipm/internal/number"
 	"goipm/internal/tabular"
-	"goipm/report/html"
 	"goipm/report/html/page"
 	"goipm/report/table"
 )
@@ -31,8 +31,8 @@ func (s *Summary) WriteHTML(w io.Writer) error {
 		p.Sections = append(p.Sections, page.Section{Title: b.heading(), Blocks: append([]page.Block{b.chart()}, blocks...)})
 	}
 	var sizes page.Block = page.NotMeasured{What: "Message sizes", Reason: "no log has table entries"}
-	if charts := html.SizeCharts(s.Sizes); charts != nil {
-		sizes = charts
+	if drawn := charts.Sizes(s.Sizes); drawn != nil {
+		sizes = drawn
 	}
 	p.Sections = append(p.Sections, section(s.wastefulTable()), section(s.callTable(), sizes), section(s.skippedTable()))
 	return p.Write(w)

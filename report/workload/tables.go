@@ -119,18 +119,10 @@ func (s *Summary) groupTable(b breakdown) *tabular.Table {
 	return t.Table
 }
 
-// untitled returns the table for programs only.
-func untitled(t *tabular.Table) *tabular.Table {
-	for i := range t.Columns {
-		t.Columns[i].Title = ""
-	}
-	return t
-}
-
 func (s *Summary) totalTable() *tabular.Table {
 	t := s.groupTable(breakdown{key: "total", groups: []namedGroup{{"", &s.Total}}})
 	t.Record, t.Columns = true, t.Columns[1:]
-	return untitled(t)
+	return t.ForPrograms()
 }
 
 const secondsInHour = 3600
