@@ -129,7 +129,9 @@ func TestAFailedModuleReadsNotMeasuredInEveryFormat(t *testing.T) {
 				if i := slices.IndexFunc(rows, func(row []string) bool { return row[0] == table && row[4] != "" }); i >= 0 {
 					t.Errorf("the CSV has %q", rows[i])
 				}
-				if !slices.ContainsFunc(rows, func(row []string) bool { return (row[0] == table || row[2] == table) && strings.HasSuffix(row[5], reason) }) {
+				if !slices.ContainsFunc(rows, func(row []string) bool {
+					return (row[0] == table || row[2] == table) && strings.HasSuffix(row[5], reason)
+				}) {
 					t.Errorf("the CSV does not say why it lacks %s", table)
 				}
 			}

@@ -115,20 +115,6 @@ func (s *Summary) mergeJob(other Job, lowest int) {
 	s.Job.widen(other.Start, other.End)
 }
 
-func (s *Summary) addRow(r *Rank, calls []Call) {
-	var all Call
-	for _, call := range calls {
-		all.Add(call)
-	}
-	s.Rows = insertByRank(s.Rows, Row{
-		Rank: r.Rank, Host: r.Host, Wall: r.Wall, Startup: r.Startup, MPI: r.MPI, FileIO: r.FileIO,
-		User: r.User, System: r.System, PeakMemory: r.PeakMemory,
-		Calls: all.Count, Sent: all.Sent, Received: all.Received,
-		CPUs: r.CPUs, HostCPUs: r.HostCPUs, Preemptions: r.Preemptions, Queued: r.Queued, Unseen: r.Unseen, GPU: r.GPU,
-		Unfinished: r.Unfinished, MPIOff: r.MPIOff, HasEntries: len(r.Entries) > 0, Team: cmp.Or(r.OpenMP.Team(), r.LoggedTeam),
-	}, rowRank)
-}
-
 // share is one rank's part of a CallTotal.
 type share struct {
 	call Call

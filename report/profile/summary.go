@@ -38,26 +38,6 @@ type Summary struct {
 // RegionSeparator joins the names of a region's path. No name contains it.
 const RegionSeparator = "\x1f"
 
-// Row is what a Summary keeps of each rank. See Rank for the fields.
-type Row struct {
-	Rank                       int
-	Host                       string
-	Wall, Startup, MPI, FileIO Seconds
-	User, System               Seconds
-	PeakMemory                 int64
-	Calls                      int64 // MPI calls
-	Sent, Received             int64
-	CPUs                       string
-	HostCPUs                   int
-	Preemptions                int64
-	Queued                     Seconds
-	Unseen, GPU                string
-	Unfinished                 bool
-	MPIOff                     bool
-	HasEntries                 bool
-	Team                       Team // the zero value without OpenMP
-}
-
 // Stat describes one quantity over ranks.
 type Stat struct {
 	N                int
@@ -197,9 +177,6 @@ func (s *Summary) Wall() Seconds {
 func (s *Summary) MPIOff() bool {
 	return !s.Job.NoMPI && slices.ContainsFunc(s.Rows, func(row Row) bool { return row.MPIOff })
 }
-
-// LacksEntries reports whether the rank made calls that the log has no table entries for.
-func (r *Row) LacksEntries() bool { return !r.HasEntries && r.Calls > 0 }
 
 // Memory describes the ranks' peak memory in bytes, and reports whether it is known for all.
 func (s *Summary) Memory() (Stat, bool) {
