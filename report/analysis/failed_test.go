@@ -71,3 +71,20 @@ func TestAFailedMPIModuleGivesNoAdvice(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestAFailureInALogOfTheFirstReleaseIsKnownByItsWarning(t *testing.T) {
+	for _, warning := range []string{
+		"the mpi module failed, and its figures are missing", "the mpi module failed, and its figures may be missing: index out of range",
+	} {
+		r := profiletest.Rank(0, 1, 10)
+		r.Warnings = []string{warning}
+		log := xmllog.AppendFooter(xmllog.AppendRank(xmllog.AppendHeader(nil, &r.Job), r, false), nil)
+		report, err := load.Report([]string{load.Stdin}, load.Options{Stdin: bytes.NewReader(log)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := report.POP.Additive[pop.Parallel]; got != profile.NotMeasured("the mpi module failed on rank 0") {
+			t.Errorf("after %q the efficiency is %+v", warning, got)
+		}
+	}
+}

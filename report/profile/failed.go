@@ -4,6 +4,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 )
 
 // The modules, by the names that IPM_MODULES and Rank.Failed have for them.
@@ -43,6 +44,17 @@ func (r *Rank) DropFailed() {
 			r.Regions[i].MPI, r.Regions[i].Calls = min(r.Regions[i].MPI, 0), nil // Unknown stays
 		}
 	}
+}
+
+// warnedFailures returns the failed modules of a rank that release 0.1.0 wrote, which said so only in a warning.
+func warnedFailures(warnings []string) (modules []string) {
+	for _, text := range warnings {
+		before, _, failed := strings.Cut(text, " module failed, and its figures ")
+		if module, ok := strings.CutPrefix(before, "the "); ok && failed && !strings.Contains(module, " ") {
+			modules = append(modules, module)
+		}
+	}
+	return modules
 }
 
 func (s *Summary) addFailed(module string, ranks RankSet) {

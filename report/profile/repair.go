@@ -32,6 +32,7 @@ func slack(t Seconds) Seconds { return t*1e-3 + 1e-2 }
 // nothing of the rank can be trusted. Afterwards every index is in range and
 // every time is finite, the modules' records aside.
 func (r *Rank) Repair() error {
+	r.Failed = append(r.Failed, warnedFailures(r.Warnings)...)
 	r.DropFailed()
 	switch {
 	case r.Rank < 0 || r.Rank >= r.Job.Size:
