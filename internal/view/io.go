@@ -33,6 +33,9 @@ func (v *View) fileCalls() map[string]*profile.CallTotal {
 func (v *View) FileCalls() *tab.Table {
 	t := callTable("", "File calls", "Of the run", callsOf(v.fileCalls(), v.inRun()))
 	t.Caption = "POSIX, stdio and MPI-IO, summed over ranks and threads. A write may end in the kernel's cache, long before the data reach a disk."
+	if t.Len > 0 && v.mpiAbsent != "" {
+		t.Warnings = []string{"MPI-IO is " + tab.Absence(v.mpiAbsent) + "."}
+	}
 	return t.Unless(v.s.Failure(profile.ModuleIO))
 }
 

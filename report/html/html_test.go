@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -280,10 +281,13 @@ func TestAddressesOfOneLineAreOneCallSite(t *testing.T) {
 // cell, and as many regions, call sites and pending calls as a summary holds.
 func hugeJob() *analysis.Report {
 	const size = 65536
-	s, traffic := &profile.Summary{}, &profile.Traffic{}
+	s, traffic, random := &profile.Summary{}, &profile.Traffic{}, rand.New(rand.NewPCG(1, 2))
 	for rank := range size {
 		r := profiletest.Stencil(rank, size)
-		r.Job.Nested = true
+		// What is packed must not compress better than a real job's.
+		r.Job.Nested, r.Wall, r.PeakMemory = true, 10+profile.Seconds(random.Float64()), 1<<28+random.Int64N(1<<30)
+		r.MPI += profile.Seconds(random.Float64())
+		r.Entries[1].Bytes += random.Int64N(1 << 30)
 		long := strings.Repeat("ns::Template<int>::", 30)
 		site := profiletest.Site(r, long, 100+rank%profile.MaxSites)
 		region := profiletest.Region(r, 0, fmt.Sprint(long, rank%profile.MaxRegions), 0.25)
