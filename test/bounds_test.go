@@ -234,7 +234,7 @@ func BenchmarkMemoryOfHabits(b *testing.B) {
 	}
 }
 
-// BenchmarkManyOpenRequests gives the CPU time added to a request among 3 million, over that among 30,000.
+// BenchmarkManyOpenRequests gives the CPU time added to a request among 3 million, over that among 300,000.
 func BenchmarkManyOpenRequests(b *testing.B) {
 	added := func(cases string) float64 {
 		command := habits(b, harness.OpenMPI(), 1, cases)
@@ -247,7 +247,7 @@ func BenchmarkManyOpenRequests(b *testing.B) {
 		return (profiled - bare) / 3e6 * 1e9
 	}
 	for b.Loop() {
-		few, many := added(strings.Repeat("open_requests 15000 ", 100)), added("open_requests 1500000")
+		few, many := added(strings.Repeat("open_requests 150000 ", 10)), added("open_requests 1500000")
 		b.ReportMetric(many, "ns/request")
 		b.ReportMetric(many/few, "many/few")
 	}

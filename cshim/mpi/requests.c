@@ -77,34 +77,37 @@ static uint32_t return_spares(void) {
 
 /* Records are given up from the lowest worth on: first those whose bytes are already counted, and the oldest first.
    A thread may be using an active persistent one without the lock. */
-static const uint64_t indispensable = UINT64_MAX;
+static const uint64_t holds_bytes = UINT64_C(1) << 63, indispensable = UINT64_MAX;
 
 static uint64_t worth(const struct goipm_request *request) {
-  uint64_t used = request->serial, holds_bytes = UINT64_C(1) << 63;
+  uint64_t used = request->serial;
   if (!request->persistent) return loss_at_end(&request->posted) == GOIPM_FLAG_LOST_SENDS ? used : used | holds_bytes;
   if (__atomic_load_n(&request->active, __ATOMIC_ACQUIRE)) return indispensable;
   return (request->posted.end > used ? request->posted.end : used) | holds_bytes;
 }
 
-/* The worth that about SLACK records do not pass, judged by a sample. */
+/* The worth up to which records go, judged by a sample: three quarters of the sends if that gives enough room, and
+   else half of all. */
 static uint64_t low_worth(void) {
-  enum { KEPT = SLACK / SAMPLE_STRIDE };
-  uint64_t lowest[KEPT + 1];
-  uint32_t seen = 0, count = 0;
+  enum { SAMPLES = RECORDS / SAMPLE_STRIDE };
+  uint64_t sorted[SAMPLES];
+  uint32_t seen = 0, count = 0, sends = 0;
   for (struct shard *shard = shards; shard < shards + (1 << SHARD_BITS); shard++) {
     lock_whole(shard);
     for (uint64_t *bucket = shard->buckets; bucket < shard->buckets + (1 << BUCKET_BITS); bucket++) {
       for (uint64_t *link = bucket; *link; link = &linked(link)->next) {
-        if (seen++ % SAMPLE_STRIDE) continue;
+        if (seen++ % SAMPLE_STRIDE || count == SAMPLES) continue;
         uint64_t value = worth(linked(link));
-        uint32_t place = count < KEPT ? count++ : KEPT;
-        for (; place > 0 && lowest[place - 1] > value; place--) lowest[place] = lowest[place - 1];
-        lowest[place] = value;
+        if (value == indispensable) continue;
+        uint32_t place = count++;
+        for (; place > 0 && sorted[place - 1] > value; place--) sorted[place] = sorted[place - 1];
+        sorted[place] = value;
+        sends += value < holds_bytes;
       }
     }
     unlock_shard(shard);
   }
-  return count ? lowest[count - 1] : 0;
+  return count ? sorted[sends * SAMPLE_STRIDE >= SLACK / 2 ? sends * 3 / 4 : count / 2] : 0;
 }
 
 /* Returns how many records it has given up. */
@@ -114,10 +117,9 @@ static uint32_t give_up_least_worth(void) {
   for (struct shard *shard = shards; shard < shards + (1 << SHARD_BITS); shard++) {
     lock_whole(shard);
     for (uint64_t *bucket = shard->buckets; bucket < shard->buckets + (1 << BUCKET_BITS); bucket++) {
-      for (uint64_t *link = bucket; *link && count < 2 * SLACK;) {
+      for (uint64_t *link = bucket; *link;) {
         struct goipm_request *request = linked(link);
-        uint64_t value = worth(request);
-        if (value > low || value == indispensable) {
+        if (worth(request) > low) {
           link = &request->next;
           continue;
         }
