@@ -13,7 +13,7 @@
 //	          New ones go under internal/format/
 //	studies   compare, scaling, workload and whatif build tables of their own from Reports
 //
-// Any layer may use internal/number and safetext. From the view on there are also
+// Any layer may use internal/number. From the view on there are also safetext,
 // internal/tabular (the table, as text, CSV and JSON), table (its cells as people
 // read them), html/page (its blocks and charts) and internal/charts.
 package report
