@@ -263,6 +263,9 @@ func busyRank(threads int) io.Reader {
 }
 
 func TestTableTooLargeToHoldIsSummedWithExactTotals(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the log is too long for the race detector")
+	}
 	const threads, sizes = 8, 100_000
 	large := 0
 	r, err := Report([]string{Stdin}, Options{Stdin: busyRank(threads), Traffic: true, Large: func() { large++ }})
