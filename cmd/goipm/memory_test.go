@@ -209,7 +209,13 @@ func TestLogThatWouldTakeGigabytesIsRefusedInOneLine(t *testing.T) {
 	if testing.Short() {
 		t.Skip("the logs are too long for the race detector")
 	}
-	for name, kind := range swollenLogs() {
+	// These reach every limit between them. The other kinds take seconds each, and BenchmarkMemory tries them.
+	for _, name := range []string{
+		"threads", "long names", "inlined frames", "peers of pending calls", "functions in the table", "calls in nested regions",
+		"long paths of regions", "file calls in nested regions", "deep stacks", "a long name after the ranks",
+		"long hosts of many ranks", "other regions on each rank",
+	} {
+		kind := swollenLogs()[name]
 		log, piped := io.Pipe()
 		go func() { piped.CloseWithError(swell(piped, kind.huge, kind.write)) }()
 		var stderr strings.Builder

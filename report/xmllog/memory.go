@@ -21,9 +21,22 @@ func (d *Reader) take(bytes int) {
 	}
 }
 
+// outgrows refuses the log if a full list of so many bytes has no room to grow, which spares the
+// largest copy of all. A short list always grows, so that the caller finds its item there.
+func (d *Reader) outgrows(bytes int) bool {
+	if bytes < MaxMemory/4 || d.memory+bytes/4 <= MaxMemory {
+		return false
+	}
+	d.take(bytes / 4)
+	return true
+}
+
 // push appends to a list, and counts the room that this takes.
 func push[T any](d *Reader, list *[]T, item T) {
 	before := cap(*list)
+	if len(*list) == before && d.outgrows(before*sizeOf[T]()) {
+		return
+	}
 	if *list = append(*list, item); cap(*list) > before {
 		d.take((cap(*list) - before) * sizeOf[T]())
 	}
@@ -31,10 +44,12 @@ func push[T any](d *Reader, list *[]T, item T) {
 
 // extend is push for a list of any type. It returns the new item.
 func (d *Reader) extend(list reflect.Value) reflect.Value {
-	before := list.Cap()
-	list.Grow(1)
-	list.SetLen(list.Len() + 1)
-	d.take((list.Cap() - before) * int(list.Type().Elem().Size()))
+	before, size := list.Cap(), int(list.Type().Elem().Size())
+	if list.Len() < before || !d.outgrows(before*size) {
+		list.Grow(1)
+		list.SetLen(list.Len() + 1)
+		d.take((list.Cap() - before) * size)
+	}
 	return list.Index(list.Len() - 1)
 }
 
