@@ -75,7 +75,7 @@ func wrapper(f function) string {
 
 // outcome returns the lines that read what the call did.
 func outcome(f function) []string {
-	after := statements(f.after)
+	after := append(secondLook(f), statements(f.after)...)
 	if (f.mode == "Nonblocking" || f.mode == "Persistent") && !strings.Contains(f.after, "request") {
 		after = append(after, fmt.Sprintf("posted(&call, *request, %t);", f.mode == "Persistent"))
 	}
@@ -100,6 +100,15 @@ func outcome(f function) []string {
 		lines = append(lines, "} else {", fmt.Sprintf("  completion_failed(&call, result, %s, %s, %s);", requests, indices, statuses))
 	}
 	return append(lines, "}")
+}
+
+// secondLook repeats the step before the call for a communicator whose making we did not
+// see, as after MPI_Comm_idup, now that MPI has accepted it.
+func secondLook(f function) []string {
+	if f.before == "" || !f.has("comm") {
+		return nil
+	}
+	return []string{"if (goipm_unlikely(!call.peers) && learn_comm(comm)) " + statements(f.before)[0]}
 }
 
 // statements turns the table's name(arguments) into C.

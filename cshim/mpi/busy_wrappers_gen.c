@@ -8,6 +8,7 @@ static int wrap_Send(word a0, int count, MPI_Datatype type, int dest, int tag, M
   int result = ((__typeof__(&wrap_Send))call.real)(a0, count, type, dest, tag, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
   }
   call_end(&call);
@@ -21,6 +22,7 @@ static int wrap_Isend(word a0, int count, MPI_Datatype type, int dest, int tag, 
   int result = ((__typeof__(&wrap_Isend))call.real)(a0, count, type, dest, tag, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
     posted(&call, *request, false);
   }
@@ -35,6 +37,7 @@ static int wrap_Ssend(word a0, int count, MPI_Datatype type, int dest, int tag, 
   int result = ((__typeof__(&wrap_Ssend))call.real)(a0, count, type, dest, tag, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
   }
   call_end(&call);
@@ -48,6 +51,7 @@ static int wrap_Issend(word a0, int count, MPI_Datatype type, int dest, int tag,
   int result = ((__typeof__(&wrap_Issend))call.real)(a0, count, type, dest, tag, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
     posted(&call, *request, false);
   }
@@ -64,6 +68,7 @@ static int wrap_Recv(word a0, word a1, MPI_Datatype type, int source, int tag, M
   int result = ((__typeof__(&wrap_Recv))call.real)(a0, a1, type, source, tag, comm, status);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, tag);
     received(&call, type, status);
   }
   call_end(&call);
@@ -77,6 +82,7 @@ static int wrap_Irecv(word a0, word a1, MPI_Datatype type, int source, int tag, 
   int result = ((__typeof__(&wrap_Irecv))call.real)(a0, a1, type, source, tag, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, tag);
     expects(&call, type);
     posted(&call, *request, false);
   }
@@ -93,6 +99,7 @@ static int wrap_Sendrecv(word a0, int count, MPI_Datatype type, int dest, int ta
   int result = ((__typeof__(&wrap_Sendrecv))call.real)(a0, count, type, dest, tag, a5, a6, rtype, source, rtag, comm, status);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, rtag);
     exchanged(&call, count, type, dest, tag, rtype, status);
   }
   call_end(&call);
@@ -108,6 +115,7 @@ static int wrap_Probe(int source, int tag, MPI_Comm comm, MPI_Status *status) {
   int result = ((__typeof__(&wrap_Probe))call.real)(source, tag, comm, status);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, tag);
     probed(&call, 1, NULL, status);
   }
   call_end(&call);
@@ -123,6 +131,7 @@ static int wrap_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status
   int result = ((__typeof__(&wrap_Iprobe))call.real)(source, tag, comm, flag, status);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, tag);
     probed(&call, *flag, NULL, status);
   }
   call_end(&call);
@@ -138,6 +147,7 @@ static int wrap_Improbe(int source, int tag, MPI_Comm comm, int *flag, MPI_Messa
   int result = ((__typeof__(&wrap_Improbe))call.real)(source, tag, comm, flag, message, status);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, tag);
     probed(&call, *flag, message, status);
   }
   call_end(&call);
@@ -307,6 +317,7 @@ static int wrap_Barrier(MPI_Comm comm) {
   int result = ((__typeof__(&wrap_Barrier))call.real)(comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     contributed(&call, 0, MPI_DATATYPE_NULL);
   }
   call_end(&call);
@@ -320,6 +331,7 @@ static int wrap_Bcast(word a0, int count, MPI_Datatype type, int root, MPI_Comm 
   int result = ((__typeof__(&wrap_Bcast))call.real)(a0, count, type, root, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     broadcast(&call, count, type, root);
   }
   call_end(&call);
@@ -333,6 +345,7 @@ static int wrap_Reduce(word a0, word a1, int count, MPI_Datatype type, MPI_Op op
   int result = ((__typeof__(&wrap_Reduce))call.real)(a0, a1, count, type, op, root, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     reduced(&call, root < 0 ? 0 : count, type, op);
   }
   call_end(&call);
@@ -346,6 +359,7 @@ static int wrap_Allreduce(word a0, word a1, int count, MPI_Datatype type, MPI_Op
   int result = ((__typeof__(&wrap_Allreduce))call.real)(a0, a1, count, type, op, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
   }
   call_end(&call);
@@ -359,6 +373,7 @@ static int wrap_Iallreduce(word a0, word a1, int count, MPI_Datatype type, MPI_O
   int result = ((__typeof__(&wrap_Iallreduce))call.real)(a0, a1, count, type, op, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
     posted(&call, *request, false);
   }
@@ -373,6 +388,7 @@ static int wrap_Allgather(const void *buffer, int count, MPI_Datatype type, word
   int result = ((__typeof__(&wrap_Allgather))call.real)(buffer, count, type, a3, rcount, rtype, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     own_block(&call, 0, buffer, count, type, SAME(rcount), rtype);
   }
   call_end(&call);

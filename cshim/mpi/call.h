@@ -124,7 +124,7 @@ struct caches {
     uint32_t generation;
     struct peers *peers;
   } comms[16];
-  struct {
+  struct cached_window {
     MPI_Win handle;
     uint32_t generation;
     struct peers *peers;

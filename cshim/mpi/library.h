@@ -56,11 +56,9 @@ typedef int win_deleter(MPI_Win, int, void *, void *);
   X(Comm_get_parent, MPI_Comm *) \
   X(Comm_set_errhandler, MPI_Comm, MPI_Errhandler) \
   X(Comm_create_keyval, comm_copier *, comm_deleter *, int *, void *) \
-  X(Comm_get_attr, MPI_Comm, int, void *, int *) \
   X(Comm_set_attr, MPI_Comm, int, void *) \
   X(Win_get_group, MPI_Win, MPI_Group *) \
   X(Win_create_keyval, win_copier *, win_deleter *, int *, void *) \
-  X(Win_get_attr, MPI_Win, int, void *, int *) \
   X(Win_set_attr, MPI_Win, int, void *) \
   X(Group_rank, MPI_Group, int *) \
   X(Group_size, MPI_Group, int *) \

@@ -18,6 +18,7 @@ static int wrap_Send_c(word a0, MPI_Count count, MPI_Datatype type, int dest, in
   int result = ((__typeof__(&wrap_Send_c))call.real)(a0, count, type, dest, tag, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
   }
   call_end(&call);
@@ -31,6 +32,7 @@ static int wrap_Isend_c(word a0, MPI_Count count, MPI_Datatype type, int dest, i
   int result = ((__typeof__(&wrap_Isend_c))call.real)(a0, count, type, dest, tag, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
     posted(&call, *request, false);
   }
@@ -45,6 +47,7 @@ static int wrap_Send_init(word a0, int count, MPI_Datatype type, int dest, int t
   int result = ((__typeof__(&wrap_Send_init))call.real)(a0, count, type, dest, tag, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
     posted(&call, *request, true);
   }
@@ -59,6 +62,7 @@ static int wrap_Send_init_c(word a0, MPI_Count count, MPI_Datatype type, int des
   int result = ((__typeof__(&wrap_Send_init_c))call.real)(a0, count, type, dest, tag, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
     posted(&call, *request, true);
   }
@@ -73,6 +77,7 @@ static int wrap_Bsend(word a0, int count, MPI_Datatype type, int dest, int tag, 
   int result = ((__typeof__(&wrap_Bsend))call.real)(a0, count, type, dest, tag, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
   }
   call_end(&call);
@@ -86,6 +91,7 @@ static int wrap_Bsend_c(word a0, MPI_Count count, MPI_Datatype type, int dest, i
   int result = ((__typeof__(&wrap_Bsend_c))call.real)(a0, count, type, dest, tag, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
   }
   call_end(&call);
@@ -99,6 +105,7 @@ static int wrap_Ibsend(word a0, int count, MPI_Datatype type, int dest, int tag,
   int result = ((__typeof__(&wrap_Ibsend))call.real)(a0, count, type, dest, tag, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
     posted(&call, *request, false);
   }
@@ -113,6 +120,7 @@ static int wrap_Ibsend_c(word a0, MPI_Count count, MPI_Datatype type, int dest, 
   int result = ((__typeof__(&wrap_Ibsend_c))call.real)(a0, count, type, dest, tag, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
     posted(&call, *request, false);
   }
@@ -127,6 +135,7 @@ static int wrap_Bsend_init(word a0, int count, MPI_Datatype type, int dest, int 
   int result = ((__typeof__(&wrap_Bsend_init))call.real)(a0, count, type, dest, tag, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
     posted(&call, *request, true);
   }
@@ -141,6 +150,7 @@ static int wrap_Bsend_init_c(word a0, MPI_Count count, MPI_Datatype type, int de
   int result = ((__typeof__(&wrap_Bsend_init_c))call.real)(a0, count, type, dest, tag, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
     posted(&call, *request, true);
   }
@@ -155,6 +165,7 @@ static int wrap_Ssend_c(word a0, MPI_Count count, MPI_Datatype type, int dest, i
   int result = ((__typeof__(&wrap_Ssend_c))call.real)(a0, count, type, dest, tag, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
   }
   call_end(&call);
@@ -168,6 +179,7 @@ static int wrap_Issend_c(word a0, MPI_Count count, MPI_Datatype type, int dest, 
   int result = ((__typeof__(&wrap_Issend_c))call.real)(a0, count, type, dest, tag, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
     posted(&call, *request, false);
   }
@@ -182,6 +194,7 @@ static int wrap_Ssend_init(word a0, int count, MPI_Datatype type, int dest, int 
   int result = ((__typeof__(&wrap_Ssend_init))call.real)(a0, count, type, dest, tag, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
     posted(&call, *request, true);
   }
@@ -196,6 +209,7 @@ static int wrap_Ssend_init_c(word a0, MPI_Count count, MPI_Datatype type, int de
   int result = ((__typeof__(&wrap_Ssend_init_c))call.real)(a0, count, type, dest, tag, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
     posted(&call, *request, true);
   }
@@ -210,6 +224,7 @@ static int wrap_Rsend(word a0, int count, MPI_Datatype type, int dest, int tag, 
   int result = ((__typeof__(&wrap_Rsend))call.real)(a0, count, type, dest, tag, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
   }
   call_end(&call);
@@ -223,6 +238,7 @@ static int wrap_Rsend_c(word a0, MPI_Count count, MPI_Datatype type, int dest, i
   int result = ((__typeof__(&wrap_Rsend_c))call.real)(a0, count, type, dest, tag, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
   }
   call_end(&call);
@@ -236,6 +252,7 @@ static int wrap_Irsend(word a0, int count, MPI_Datatype type, int dest, int tag,
   int result = ((__typeof__(&wrap_Irsend))call.real)(a0, count, type, dest, tag, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
     posted(&call, *request, false);
   }
@@ -250,6 +267,7 @@ static int wrap_Irsend_c(word a0, MPI_Count count, MPI_Datatype type, int dest, 
   int result = ((__typeof__(&wrap_Irsend_c))call.real)(a0, count, type, dest, tag, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
     posted(&call, *request, false);
   }
@@ -264,6 +282,7 @@ static int wrap_Rsend_init(word a0, int count, MPI_Datatype type, int dest, int 
   int result = ((__typeof__(&wrap_Rsend_init))call.real)(a0, count, type, dest, tag, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
     posted(&call, *request, true);
   }
@@ -278,6 +297,7 @@ static int wrap_Rsend_init_c(word a0, MPI_Count count, MPI_Datatype type, int de
   int result = ((__typeof__(&wrap_Rsend_init_c))call.real)(a0, count, type, dest, tag, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
     posted(&call, *request, true);
   }
@@ -294,6 +314,7 @@ static int wrap_Recv_c(word a0, word a1, MPI_Datatype type, int source, int tag,
   int result = ((__typeof__(&wrap_Recv_c))call.real)(a0, a1, type, source, tag, comm, status);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, tag);
     received(&call, type, status);
   }
   call_end(&call);
@@ -307,6 +328,7 @@ static int wrap_Irecv_c(word a0, word a1, MPI_Datatype type, int source, int tag
   int result = ((__typeof__(&wrap_Irecv_c))call.real)(a0, a1, type, source, tag, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, tag);
     expects(&call, type);
     posted(&call, *request, false);
   }
@@ -321,6 +343,7 @@ static int wrap_Recv_init(word a0, word a1, MPI_Datatype type, int source, int t
   int result = ((__typeof__(&wrap_Recv_init))call.real)(a0, a1, type, source, tag, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, tag);
     expects(&call, type);
     posted(&call, *request, true);
   }
@@ -335,6 +358,7 @@ static int wrap_Recv_init_c(word a0, word a1, MPI_Datatype type, int source, int
   int result = ((__typeof__(&wrap_Recv_init_c))call.real)(a0, a1, type, source, tag, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, tag);
     expects(&call, type);
     posted(&call, *request, true);
   }
@@ -409,6 +433,7 @@ static int wrap_Sendrecv_c(word a0, MPI_Count count, MPI_Datatype type, int dest
   int result = ((__typeof__(&wrap_Sendrecv_c))call.real)(a0, count, type, dest, tag, a5, a6, rtype, source, rtag, comm, status);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, rtag);
     exchanged(&call, count, type, dest, tag, rtype, status);
   }
   call_end(&call);
@@ -424,6 +449,7 @@ static int wrap_Sendrecv_replace(word a0, int count, MPI_Datatype type, int dest
   int result = ((__typeof__(&wrap_Sendrecv_replace))call.real)(a0, count, type, dest, tag, source, rtag, comm, status);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, rtag);
     exchanged(&call, count, type, dest, tag, type, status);
   }
   call_end(&call);
@@ -439,6 +465,7 @@ static int wrap_Sendrecv_replace_c(word a0, MPI_Count count, MPI_Datatype type, 
   int result = ((__typeof__(&wrap_Sendrecv_replace_c))call.real)(a0, count, type, dest, tag, source, rtag, comm, status);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, rtag);
     exchanged(&call, count, type, dest, tag, type, status);
   }
   call_end(&call);
@@ -452,6 +479,7 @@ static int wrap_Isendrecv(word a0, int count, MPI_Datatype type, int dest, int t
   int result = ((__typeof__(&wrap_Isendrecv))call.real)(a0, count, type, dest, tag, a5, rcount, rtype, source, rtag, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, rtag);
     exchanging(&call, count, type, dest, tag, rcount, rtype, request);
   }
   call_end(&call);
@@ -465,6 +493,7 @@ static int wrap_Isendrecv_c(word a0, MPI_Count count, MPI_Datatype type, int des
   int result = ((__typeof__(&wrap_Isendrecv_c))call.real)(a0, count, type, dest, tag, a5, rcount, rtype, source, rtag, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, rtag);
     exchanging(&call, count, type, dest, tag, rcount, rtype, request);
   }
   call_end(&call);
@@ -478,6 +507,7 @@ static int wrap_Isendrecv_replace(word a0, int count, MPI_Datatype type, int des
   int result = ((__typeof__(&wrap_Isendrecv_replace))call.real)(a0, count, type, dest, tag, source, rtag, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, rtag);
     exchanging(&call, count, type, dest, tag, count, type, request);
   }
   call_end(&call);
@@ -491,6 +521,7 @@ static int wrap_Isendrecv_replace_c(word a0, MPI_Count count, MPI_Datatype type,
   int result = ((__typeof__(&wrap_Isendrecv_replace_c))call.real)(a0, count, type, dest, tag, source, rtag, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, rtag);
     exchanging(&call, count, type, dest, tag, count, type, request);
   }
   call_end(&call);
@@ -506,6 +537,7 @@ static int wrap_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message *message,
   int result = ((__typeof__(&wrap_Mprobe))call.real)(source, tag, comm, message, status);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, tag);
     probed(&call, 1, message, status);
   }
   call_end(&call);
@@ -519,6 +551,7 @@ static int wrap_Psend_init(word a0, int n, MPI_Count total, MPI_Datatype type, i
   int result = ((__typeof__(&wrap_Psend_init))call.real)(a0, n, total, type, dest, tag, comm, a7, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, n * total, type);
     posted(&call, *request, true);
   }
@@ -533,6 +566,7 @@ static int wrap_Precv_init(word a0, int n, MPI_Count total, MPI_Datatype type, i
   int result = ((__typeof__(&wrap_Precv_init))call.real)(a0, n, total, type, source, tag, comm, a7, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, tag);
     expects_exactly(&call, n * total, type);
     posted(&call, *request, true);
   }
@@ -662,6 +696,7 @@ static int wrap_Ibarrier(MPI_Comm comm, MPI_Request *request) {
   int result = ((__typeof__(&wrap_Ibarrier))call.real)(comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     contributed(&call, 0, MPI_DATATYPE_NULL);
     posted(&call, *request, false);
   }
@@ -676,6 +711,7 @@ static int wrap_Barrier_init(MPI_Comm comm, word a1, MPI_Request *request) {
   int result = ((__typeof__(&wrap_Barrier_init))call.real)(comm, a1, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     contributed(&call, 0, MPI_DATATYPE_NULL);
     posted(&call, *request, true);
   }
@@ -690,6 +726,7 @@ static int wrap_Bcast_c(word a0, MPI_Count count, MPI_Datatype type, int root, M
   int result = ((__typeof__(&wrap_Bcast_c))call.real)(a0, count, type, root, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     broadcast(&call, count, type, root);
   }
   call_end(&call);
@@ -703,6 +740,7 @@ static int wrap_Ibcast(word a0, int count, MPI_Datatype type, int root, MPI_Comm
   int result = ((__typeof__(&wrap_Ibcast))call.real)(a0, count, type, root, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     broadcast(&call, count, type, root);
     posted(&call, *request, false);
   }
@@ -717,6 +755,7 @@ static int wrap_Ibcast_c(word a0, MPI_Count count, MPI_Datatype type, int root, 
   int result = ((__typeof__(&wrap_Ibcast_c))call.real)(a0, count, type, root, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     broadcast(&call, count, type, root);
     posted(&call, *request, false);
   }
@@ -731,6 +770,7 @@ static int wrap_Bcast_init(word a0, int count, MPI_Datatype type, int root, MPI_
   int result = ((__typeof__(&wrap_Bcast_init))call.real)(a0, count, type, root, comm, a5, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     broadcast(&call, count, type, root);
     posted(&call, *request, true);
   }
@@ -745,6 +785,7 @@ static int wrap_Bcast_init_c(word a0, MPI_Count count, MPI_Datatype type, int ro
   int result = ((__typeof__(&wrap_Bcast_init_c))call.real)(a0, count, type, root, comm, a5, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     broadcast(&call, count, type, root);
     posted(&call, *request, true);
   }
@@ -759,6 +800,7 @@ static int wrap_Reduce_c(word a0, word a1, MPI_Count count, MPI_Datatype type, M
   int result = ((__typeof__(&wrap_Reduce_c))call.real)(a0, a1, count, type, op, root, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     reduced(&call, root < 0 ? 0 : count, type, op);
   }
   call_end(&call);
@@ -772,6 +814,7 @@ static int wrap_Ireduce(word a0, word a1, int count, MPI_Datatype type, MPI_Op o
   int result = ((__typeof__(&wrap_Ireduce))call.real)(a0, a1, count, type, op, root, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     reduced(&call, root < 0 ? 0 : count, type, op);
     posted(&call, *request, false);
   }
@@ -786,6 +829,7 @@ static int wrap_Ireduce_c(word a0, word a1, MPI_Count count, MPI_Datatype type, 
   int result = ((__typeof__(&wrap_Ireduce_c))call.real)(a0, a1, count, type, op, root, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     reduced(&call, root < 0 ? 0 : count, type, op);
     posted(&call, *request, false);
   }
@@ -800,6 +844,7 @@ static int wrap_Reduce_init(word a0, word a1, int count, MPI_Datatype type, MPI_
   int result = ((__typeof__(&wrap_Reduce_init))call.real)(a0, a1, count, type, op, root, comm, a7, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     reduced(&call, root < 0 ? 0 : count, type, op);
     posted(&call, *request, true);
   }
@@ -814,6 +859,7 @@ static int wrap_Reduce_init_c(word a0, word a1, MPI_Count count, MPI_Datatype ty
   int result = ((__typeof__(&wrap_Reduce_init_c))call.real)(a0, a1, count, type, op, root, comm, a7, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     reduced(&call, root < 0 ? 0 : count, type, op);
     posted(&call, *request, true);
   }
@@ -828,6 +874,7 @@ static int wrap_Allreduce_c(word a0, word a1, MPI_Count count, MPI_Datatype type
   int result = ((__typeof__(&wrap_Allreduce_c))call.real)(a0, a1, count, type, op, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
   }
   call_end(&call);
@@ -841,6 +888,7 @@ static int wrap_Iallreduce_c(word a0, word a1, MPI_Count count, MPI_Datatype typ
   int result = ((__typeof__(&wrap_Iallreduce_c))call.real)(a0, a1, count, type, op, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
     posted(&call, *request, false);
   }
@@ -855,6 +903,7 @@ static int wrap_Allreduce_init(word a0, word a1, int count, MPI_Datatype type, M
   int result = ((__typeof__(&wrap_Allreduce_init))call.real)(a0, a1, count, type, op, comm, a6, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
     posted(&call, *request, true);
   }
@@ -869,6 +918,7 @@ static int wrap_Allreduce_init_c(word a0, word a1, MPI_Count count, MPI_Datatype
   int result = ((__typeof__(&wrap_Allreduce_init_c))call.real)(a0, a1, count, type, op, comm, a6, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
     posted(&call, *request, true);
   }
@@ -883,6 +933,7 @@ static int wrap_Scan(word a0, word a1, int count, MPI_Datatype type, MPI_Op op, 
   int result = ((__typeof__(&wrap_Scan))call.real)(a0, a1, count, type, op, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
   }
   call_end(&call);
@@ -896,6 +947,7 @@ static int wrap_Scan_c(word a0, word a1, MPI_Count count, MPI_Datatype type, MPI
   int result = ((__typeof__(&wrap_Scan_c))call.real)(a0, a1, count, type, op, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
   }
   call_end(&call);
@@ -909,6 +961,7 @@ static int wrap_Iscan(word a0, word a1, int count, MPI_Datatype type, MPI_Op op,
   int result = ((__typeof__(&wrap_Iscan))call.real)(a0, a1, count, type, op, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
     posted(&call, *request, false);
   }
@@ -923,6 +976,7 @@ static int wrap_Iscan_c(word a0, word a1, MPI_Count count, MPI_Datatype type, MP
   int result = ((__typeof__(&wrap_Iscan_c))call.real)(a0, a1, count, type, op, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
     posted(&call, *request, false);
   }
@@ -937,6 +991,7 @@ static int wrap_Scan_init(word a0, word a1, int count, MPI_Datatype type, MPI_Op
   int result = ((__typeof__(&wrap_Scan_init))call.real)(a0, a1, count, type, op, comm, a6, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
     posted(&call, *request, true);
   }
@@ -951,6 +1006,7 @@ static int wrap_Scan_init_c(word a0, word a1, MPI_Count count, MPI_Datatype type
   int result = ((__typeof__(&wrap_Scan_init_c))call.real)(a0, a1, count, type, op, comm, a6, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
     posted(&call, *request, true);
   }
@@ -965,6 +1021,7 @@ static int wrap_Exscan(word a0, word a1, int count, MPI_Datatype type, MPI_Op op
   int result = ((__typeof__(&wrap_Exscan))call.real)(a0, a1, count, type, op, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
   }
   call_end(&call);
@@ -978,6 +1035,7 @@ static int wrap_Exscan_c(word a0, word a1, MPI_Count count, MPI_Datatype type, M
   int result = ((__typeof__(&wrap_Exscan_c))call.real)(a0, a1, count, type, op, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
   }
   call_end(&call);
@@ -991,6 +1049,7 @@ static int wrap_Iexscan(word a0, word a1, int count, MPI_Datatype type, MPI_Op o
   int result = ((__typeof__(&wrap_Iexscan))call.real)(a0, a1, count, type, op, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
     posted(&call, *request, false);
   }
@@ -1005,6 +1064,7 @@ static int wrap_Iexscan_c(word a0, word a1, MPI_Count count, MPI_Datatype type, 
   int result = ((__typeof__(&wrap_Iexscan_c))call.real)(a0, a1, count, type, op, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
     posted(&call, *request, false);
   }
@@ -1019,6 +1079,7 @@ static int wrap_Exscan_init(word a0, word a1, int count, MPI_Datatype type, MPI_
   int result = ((__typeof__(&wrap_Exscan_init))call.real)(a0, a1, count, type, op, comm, a6, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
     posted(&call, *request, true);
   }
@@ -1033,6 +1094,7 @@ static int wrap_Exscan_init_c(word a0, word a1, MPI_Count count, MPI_Datatype ty
   int result = ((__typeof__(&wrap_Exscan_init_c))call.real)(a0, a1, count, type, op, comm, a6, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
     posted(&call, *request, true);
   }
@@ -1047,6 +1109,7 @@ static int wrap_Reduce_scatter(word a0, word a1, const int *counts, MPI_Datatype
   int result = ((__typeof__(&wrap_Reduce_scatter))call.real)(a0, a1, counts, type, op, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced_blocks(&call, COUNTS(counts), type, op);
   }
   call_end(&call);
@@ -1060,6 +1123,7 @@ static int wrap_Reduce_scatter_c(word a0, word a1, const MPI_Count *counts, MPI_
   int result = ((__typeof__(&wrap_Reduce_scatter_c))call.real)(a0, a1, counts, type, op, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced_blocks(&call, COUNTS(counts), type, op);
   }
   call_end(&call);
@@ -1073,6 +1137,7 @@ static int wrap_Ireduce_scatter(word a0, word a1, const int *counts, MPI_Datatyp
   int result = ((__typeof__(&wrap_Ireduce_scatter))call.real)(a0, a1, counts, type, op, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced_blocks(&call, COUNTS(counts), type, op);
     posted(&call, *request, false);
   }
@@ -1087,6 +1152,7 @@ static int wrap_Ireduce_scatter_c(word a0, word a1, const MPI_Count *counts, MPI
   int result = ((__typeof__(&wrap_Ireduce_scatter_c))call.real)(a0, a1, counts, type, op, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced_blocks(&call, COUNTS(counts), type, op);
     posted(&call, *request, false);
   }
@@ -1101,6 +1167,7 @@ static int wrap_Reduce_scatter_init(word a0, word a1, const int *counts, MPI_Dat
   int result = ((__typeof__(&wrap_Reduce_scatter_init))call.real)(a0, a1, counts, type, op, comm, a6, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced_blocks(&call, COUNTS(counts), type, op);
     posted(&call, *request, true);
   }
@@ -1115,6 +1182,7 @@ static int wrap_Reduce_scatter_init_c(word a0, word a1, const MPI_Count *counts,
   int result = ((__typeof__(&wrap_Reduce_scatter_init_c))call.real)(a0, a1, counts, type, op, comm, a6, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced_blocks(&call, COUNTS(counts), type, op);
     posted(&call, *request, true);
   }
@@ -1129,6 +1197,7 @@ static int wrap_Reduce_scatter_block(word a0, word a1, int count, MPI_Datatype t
   int result = ((__typeof__(&wrap_Reduce_scatter_block))call.real)(a0, a1, count, type, op, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced_blocks(&call, SAME(count), type, op);
   }
   call_end(&call);
@@ -1142,6 +1211,7 @@ static int wrap_Reduce_scatter_block_c(word a0, word a1, MPI_Count count, MPI_Da
   int result = ((__typeof__(&wrap_Reduce_scatter_block_c))call.real)(a0, a1, count, type, op, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced_blocks(&call, SAME(count), type, op);
   }
   call_end(&call);
@@ -1155,6 +1225,7 @@ static int wrap_Ireduce_scatter_block(word a0, word a1, int count, MPI_Datatype 
   int result = ((__typeof__(&wrap_Ireduce_scatter_block))call.real)(a0, a1, count, type, op, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced_blocks(&call, SAME(count), type, op);
     posted(&call, *request, false);
   }
@@ -1169,6 +1240,7 @@ static int wrap_Ireduce_scatter_block_c(word a0, word a1, MPI_Count count, MPI_D
   int result = ((__typeof__(&wrap_Ireduce_scatter_block_c))call.real)(a0, a1, count, type, op, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced_blocks(&call, SAME(count), type, op);
     posted(&call, *request, false);
   }
@@ -1183,6 +1255,7 @@ static int wrap_Reduce_scatter_block_init(word a0, word a1, int count, MPI_Datat
   int result = ((__typeof__(&wrap_Reduce_scatter_block_init))call.real)(a0, a1, count, type, op, comm, a6, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced_blocks(&call, SAME(count), type, op);
     posted(&call, *request, true);
   }
@@ -1197,6 +1270,7 @@ static int wrap_Reduce_scatter_block_init_c(word a0, word a1, MPI_Count count, M
   int result = ((__typeof__(&wrap_Reduce_scatter_block_init_c))call.real)(a0, a1, count, type, op, comm, a6, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced_blocks(&call, SAME(count), type, op);
     posted(&call, *request, true);
   }
@@ -1211,6 +1285,7 @@ static int wrap_Gather(const void *buffer, int count, MPI_Datatype type, word a3
   int result = ((__typeof__(&wrap_Gather))call.real)(buffer, count, type, a3, rcount, rtype, root, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, count, type, SAME(rcount), rtype);
   }
   call_end(&call);
@@ -1224,6 +1299,7 @@ static int wrap_Gather_c(const void *buffer, MPI_Count count, MPI_Datatype type,
   int result = ((__typeof__(&wrap_Gather_c))call.real)(buffer, count, type, a3, rcount, rtype, root, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, count, type, SAME(rcount), rtype);
   }
   call_end(&call);
@@ -1237,6 +1313,7 @@ static int wrap_Igather(const void *buffer, int count, MPI_Datatype type, word a
   int result = ((__typeof__(&wrap_Igather))call.real)(buffer, count, type, a3, rcount, rtype, root, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, count, type, SAME(rcount), rtype);
     posted(&call, *request, false);
   }
@@ -1251,6 +1328,7 @@ static int wrap_Igather_c(const void *buffer, MPI_Count count, MPI_Datatype type
   int result = ((__typeof__(&wrap_Igather_c))call.real)(buffer, count, type, a3, rcount, rtype, root, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, count, type, SAME(rcount), rtype);
     posted(&call, *request, false);
   }
@@ -1265,6 +1343,7 @@ static int wrap_Gather_init(const void *buffer, int count, MPI_Datatype type, wo
   int result = ((__typeof__(&wrap_Gather_init))call.real)(buffer, count, type, a3, rcount, rtype, root, comm, a8, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, count, type, SAME(rcount), rtype);
     posted(&call, *request, true);
   }
@@ -1279,6 +1358,7 @@ static int wrap_Gather_init_c(const void *buffer, MPI_Count count, MPI_Datatype 
   int result = ((__typeof__(&wrap_Gather_init_c))call.real)(buffer, count, type, a3, rcount, rtype, root, comm, a8, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, count, type, SAME(rcount), rtype);
     posted(&call, *request, true);
   }
@@ -1293,6 +1373,7 @@ static int wrap_Gatherv(const void *buffer, int count, MPI_Datatype type, word a
   int result = ((__typeof__(&wrap_Gatherv))call.real)(buffer, count, type, a3, rcounts, a5, rtype, root, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, count, type, COUNTS(rcounts), rtype);
   }
   call_end(&call);
@@ -1306,6 +1387,7 @@ static int wrap_Gatherv_c(const void *buffer, MPI_Count count, MPI_Datatype type
   int result = ((__typeof__(&wrap_Gatherv_c))call.real)(buffer, count, type, a3, rcounts, a5, rtype, root, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, count, type, COUNTS(rcounts), rtype);
   }
   call_end(&call);
@@ -1319,6 +1401,7 @@ static int wrap_Igatherv(const void *buffer, int count, MPI_Datatype type, word 
   int result = ((__typeof__(&wrap_Igatherv))call.real)(buffer, count, type, a3, rcounts, a5, rtype, root, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, count, type, COUNTS(rcounts), rtype);
     posted(&call, *request, false);
   }
@@ -1333,6 +1416,7 @@ static int wrap_Igatherv_c(const void *buffer, MPI_Count count, MPI_Datatype typ
   int result = ((__typeof__(&wrap_Igatherv_c))call.real)(buffer, count, type, a3, rcounts, a5, rtype, root, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, count, type, COUNTS(rcounts), rtype);
     posted(&call, *request, false);
   }
@@ -1347,6 +1431,7 @@ static int wrap_Gatherv_init(const void *buffer, int count, MPI_Datatype type, w
   int result = ((__typeof__(&wrap_Gatherv_init))call.real)(buffer, count, type, a3, rcounts, a5, rtype, root, comm, a9, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, count, type, COUNTS(rcounts), rtype);
     posted(&call, *request, true);
   }
@@ -1361,6 +1446,7 @@ static int wrap_Gatherv_init_c(const void *buffer, MPI_Count count, MPI_Datatype
   int result = ((__typeof__(&wrap_Gatherv_init_c))call.real)(buffer, count, type, a3, rcounts, a5, rtype, root, comm, a9, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, count, type, COUNTS(rcounts), rtype);
     posted(&call, *request, true);
   }
@@ -1375,6 +1461,7 @@ static int wrap_Scatter(word a0, int count, MPI_Datatype type, const void *buffe
   int result = ((__typeof__(&wrap_Scatter))call.real)(a0, count, type, buffer, rcount, rtype, root, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, rcount, rtype, SAME(count), type);
   }
   call_end(&call);
@@ -1388,6 +1475,7 @@ static int wrap_Scatter_c(word a0, MPI_Count count, MPI_Datatype type, const voi
   int result = ((__typeof__(&wrap_Scatter_c))call.real)(a0, count, type, buffer, rcount, rtype, root, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, rcount, rtype, SAME(count), type);
   }
   call_end(&call);
@@ -1401,6 +1489,7 @@ static int wrap_Iscatter(word a0, int count, MPI_Datatype type, const void *buff
   int result = ((__typeof__(&wrap_Iscatter))call.real)(a0, count, type, buffer, rcount, rtype, root, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, rcount, rtype, SAME(count), type);
     posted(&call, *request, false);
   }
@@ -1415,6 +1504,7 @@ static int wrap_Iscatter_c(word a0, MPI_Count count, MPI_Datatype type, const vo
   int result = ((__typeof__(&wrap_Iscatter_c))call.real)(a0, count, type, buffer, rcount, rtype, root, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, rcount, rtype, SAME(count), type);
     posted(&call, *request, false);
   }
@@ -1429,6 +1519,7 @@ static int wrap_Scatter_init(word a0, int count, MPI_Datatype type, const void *
   int result = ((__typeof__(&wrap_Scatter_init))call.real)(a0, count, type, buffer, rcount, rtype, root, comm, a8, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, rcount, rtype, SAME(count), type);
     posted(&call, *request, true);
   }
@@ -1443,6 +1534,7 @@ static int wrap_Scatter_init_c(word a0, MPI_Count count, MPI_Datatype type, cons
   int result = ((__typeof__(&wrap_Scatter_init_c))call.real)(a0, count, type, buffer, rcount, rtype, root, comm, a8, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, rcount, rtype, SAME(count), type);
     posted(&call, *request, true);
   }
@@ -1457,6 +1549,7 @@ static int wrap_Scatterv(word a0, const int *counts, word a2, MPI_Datatype type,
   int result = ((__typeof__(&wrap_Scatterv))call.real)(a0, counts, a2, type, buffer, rcount, rtype, root, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, rcount, rtype, COUNTS(counts), type);
   }
   call_end(&call);
@@ -1470,6 +1563,7 @@ static int wrap_Scatterv_c(word a0, const MPI_Count *counts, word a2, MPI_Dataty
   int result = ((__typeof__(&wrap_Scatterv_c))call.real)(a0, counts, a2, type, buffer, rcount, rtype, root, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, rcount, rtype, COUNTS(counts), type);
   }
   call_end(&call);
@@ -1483,6 +1577,7 @@ static int wrap_Iscatterv(word a0, const int *counts, word a2, MPI_Datatype type
   int result = ((__typeof__(&wrap_Iscatterv))call.real)(a0, counts, a2, type, buffer, rcount, rtype, root, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, rcount, rtype, COUNTS(counts), type);
     posted(&call, *request, false);
   }
@@ -1497,6 +1592,7 @@ static int wrap_Iscatterv_c(word a0, const MPI_Count *counts, word a2, MPI_Datat
   int result = ((__typeof__(&wrap_Iscatterv_c))call.real)(a0, counts, a2, type, buffer, rcount, rtype, root, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, rcount, rtype, COUNTS(counts), type);
     posted(&call, *request, false);
   }
@@ -1511,6 +1607,7 @@ static int wrap_Scatterv_init(word a0, const int *counts, word a2, MPI_Datatype 
   int result = ((__typeof__(&wrap_Scatterv_init))call.real)(a0, counts, a2, type, buffer, rcount, rtype, root, comm, a9, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, rcount, rtype, COUNTS(counts), type);
     posted(&call, *request, true);
   }
@@ -1525,6 +1622,7 @@ static int wrap_Scatterv_init_c(word a0, const MPI_Count *counts, word a2, MPI_D
   int result = ((__typeof__(&wrap_Scatterv_init_c))call.real)(a0, counts, a2, type, buffer, rcount, rtype, root, comm, a9, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, rcount, rtype, COUNTS(counts), type);
     posted(&call, *request, true);
   }
@@ -1539,6 +1637,7 @@ static int wrap_Allgather_c(const void *buffer, MPI_Count count, MPI_Datatype ty
   int result = ((__typeof__(&wrap_Allgather_c))call.real)(buffer, count, type, a3, rcount, rtype, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     own_block(&call, 0, buffer, count, type, SAME(rcount), rtype);
   }
   call_end(&call);
@@ -1552,6 +1651,7 @@ static int wrap_Iallgather(const void *buffer, int count, MPI_Datatype type, wor
   int result = ((__typeof__(&wrap_Iallgather))call.real)(buffer, count, type, a3, rcount, rtype, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     own_block(&call, 0, buffer, count, type, SAME(rcount), rtype);
     posted(&call, *request, false);
   }
@@ -1566,6 +1666,7 @@ static int wrap_Iallgather_c(const void *buffer, MPI_Count count, MPI_Datatype t
   int result = ((__typeof__(&wrap_Iallgather_c))call.real)(buffer, count, type, a3, rcount, rtype, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     own_block(&call, 0, buffer, count, type, SAME(rcount), rtype);
     posted(&call, *request, false);
   }
@@ -1580,6 +1681,7 @@ static int wrap_Allgather_init(const void *buffer, int count, MPI_Datatype type,
   int result = ((__typeof__(&wrap_Allgather_init))call.real)(buffer, count, type, a3, rcount, rtype, comm, a7, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     own_block(&call, 0, buffer, count, type, SAME(rcount), rtype);
     posted(&call, *request, true);
   }
@@ -1594,6 +1696,7 @@ static int wrap_Allgather_init_c(const void *buffer, MPI_Count count, MPI_Dataty
   int result = ((__typeof__(&wrap_Allgather_init_c))call.real)(buffer, count, type, a3, rcount, rtype, comm, a7, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     own_block(&call, 0, buffer, count, type, SAME(rcount), rtype);
     posted(&call, *request, true);
   }
@@ -1608,6 +1711,7 @@ static int wrap_Allgatherv(const void *buffer, int count, MPI_Datatype type, wor
   int result = ((__typeof__(&wrap_Allgatherv))call.real)(buffer, count, type, a3, rcounts, a5, rtype, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     own_block(&call, 0, buffer, count, type, COUNTS(rcounts), rtype);
   }
   call_end(&call);
@@ -1621,6 +1725,7 @@ static int wrap_Allgatherv_c(const void *buffer, MPI_Count count, MPI_Datatype t
   int result = ((__typeof__(&wrap_Allgatherv_c))call.real)(buffer, count, type, a3, rcounts, a5, rtype, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     own_block(&call, 0, buffer, count, type, COUNTS(rcounts), rtype);
   }
   call_end(&call);
@@ -1634,6 +1739,7 @@ static int wrap_Iallgatherv(const void *buffer, int count, MPI_Datatype type, wo
   int result = ((__typeof__(&wrap_Iallgatherv))call.real)(buffer, count, type, a3, rcounts, a5, rtype, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     own_block(&call, 0, buffer, count, type, COUNTS(rcounts), rtype);
     posted(&call, *request, false);
   }
@@ -1648,6 +1754,7 @@ static int wrap_Iallgatherv_c(const void *buffer, MPI_Count count, MPI_Datatype 
   int result = ((__typeof__(&wrap_Iallgatherv_c))call.real)(buffer, count, type, a3, rcounts, a5, rtype, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     own_block(&call, 0, buffer, count, type, COUNTS(rcounts), rtype);
     posted(&call, *request, false);
   }
@@ -1662,6 +1769,7 @@ static int wrap_Allgatherv_init(const void *buffer, int count, MPI_Datatype type
   int result = ((__typeof__(&wrap_Allgatherv_init))call.real)(buffer, count, type, a3, rcounts, a5, rtype, comm, a8, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     own_block(&call, 0, buffer, count, type, COUNTS(rcounts), rtype);
     posted(&call, *request, true);
   }
@@ -1676,6 +1784,7 @@ static int wrap_Allgatherv_init_c(const void *buffer, MPI_Count count, MPI_Datat
   int result = ((__typeof__(&wrap_Allgatherv_init_c))call.real)(buffer, count, type, a3, rcounts, a5, rtype, comm, a8, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     own_block(&call, 0, buffer, count, type, COUNTS(rcounts), rtype);
     posted(&call, *request, true);
   }
@@ -1690,6 +1799,7 @@ static int wrap_Alltoall(const void *buffer, int count, MPI_Datatype type, word 
   int result = ((__typeof__(&wrap_Alltoall))call.real)(buffer, count, type, a3, rcount, rtype, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(SAME(count), &type, false), BLOCKS(SAME(rcount), &rtype, false));
   }
   call_end(&call);
@@ -1703,6 +1813,7 @@ static int wrap_Alltoall_c(const void *buffer, MPI_Count count, MPI_Datatype typ
   int result = ((__typeof__(&wrap_Alltoall_c))call.real)(buffer, count, type, a3, rcount, rtype, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(SAME(count), &type, false), BLOCKS(SAME(rcount), &rtype, false));
   }
   call_end(&call);
@@ -1716,6 +1827,7 @@ static int wrap_Ialltoall(const void *buffer, int count, MPI_Datatype type, word
   int result = ((__typeof__(&wrap_Ialltoall))call.real)(buffer, count, type, a3, rcount, rtype, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(SAME(count), &type, false), BLOCKS(SAME(rcount), &rtype, false));
     posted(&call, *request, false);
   }
@@ -1730,6 +1842,7 @@ static int wrap_Ialltoall_c(const void *buffer, MPI_Count count, MPI_Datatype ty
   int result = ((__typeof__(&wrap_Ialltoall_c))call.real)(buffer, count, type, a3, rcount, rtype, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(SAME(count), &type, false), BLOCKS(SAME(rcount), &rtype, false));
     posted(&call, *request, false);
   }
@@ -1744,6 +1857,7 @@ static int wrap_Alltoall_init(const void *buffer, int count, MPI_Datatype type, 
   int result = ((__typeof__(&wrap_Alltoall_init))call.real)(buffer, count, type, a3, rcount, rtype, comm, a7, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(SAME(count), &type, false), BLOCKS(SAME(rcount), &rtype, false));
     posted(&call, *request, true);
   }
@@ -1758,6 +1872,7 @@ static int wrap_Alltoall_init_c(const void *buffer, MPI_Count count, MPI_Datatyp
   int result = ((__typeof__(&wrap_Alltoall_init_c))call.real)(buffer, count, type, a3, rcount, rtype, comm, a7, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(SAME(count), &type, false), BLOCKS(SAME(rcount), &rtype, false));
     posted(&call, *request, true);
   }
@@ -1772,6 +1887,7 @@ static int wrap_Alltoallv(const void *buffer, const int *counts, word a2, MPI_Da
   int result = ((__typeof__(&wrap_Alltoallv))call.real)(buffer, counts, a2, type, a4, rcounts, a6, rtype, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(COUNTS(counts), &type, false), BLOCKS(COUNTS(rcounts), &rtype, false));
   }
   call_end(&call);
@@ -1785,6 +1901,7 @@ static int wrap_Alltoallv_c(const void *buffer, const MPI_Count *counts, word a2
   int result = ((__typeof__(&wrap_Alltoallv_c))call.real)(buffer, counts, a2, type, a4, rcounts, a6, rtype, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(COUNTS(counts), &type, false), BLOCKS(COUNTS(rcounts), &rtype, false));
   }
   call_end(&call);
@@ -1798,6 +1915,7 @@ static int wrap_Ialltoallv(const void *buffer, const int *counts, word a2, MPI_D
   int result = ((__typeof__(&wrap_Ialltoallv))call.real)(buffer, counts, a2, type, a4, rcounts, a6, rtype, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(COUNTS(counts), &type, false), BLOCKS(COUNTS(rcounts), &rtype, false));
     posted(&call, *request, false);
   }
@@ -1812,6 +1930,7 @@ static int wrap_Ialltoallv_c(const void *buffer, const MPI_Count *counts, word a
   int result = ((__typeof__(&wrap_Ialltoallv_c))call.real)(buffer, counts, a2, type, a4, rcounts, a6, rtype, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(COUNTS(counts), &type, false), BLOCKS(COUNTS(rcounts), &rtype, false));
     posted(&call, *request, false);
   }
@@ -1826,6 +1945,7 @@ static int wrap_Alltoallv_init(const void *buffer, const int *counts, word a2, M
   int result = ((__typeof__(&wrap_Alltoallv_init))call.real)(buffer, counts, a2, type, a4, rcounts, a6, rtype, comm, a9, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(COUNTS(counts), &type, false), BLOCKS(COUNTS(rcounts), &rtype, false));
     posted(&call, *request, true);
   }
@@ -1840,6 +1960,7 @@ static int wrap_Alltoallv_init_c(const void *buffer, const MPI_Count *counts, wo
   int result = ((__typeof__(&wrap_Alltoallv_init_c))call.real)(buffer, counts, a2, type, a4, rcounts, a6, rtype, comm, a9, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(COUNTS(counts), &type, false), BLOCKS(COUNTS(rcounts), &rtype, false));
     posted(&call, *request, true);
   }
@@ -1854,6 +1975,7 @@ static int wrap_Alltoallw(const void *buffer, const int *counts, word a2, const 
   int result = ((__typeof__(&wrap_Alltoallw))call.real)(buffer, counts, a2, types, a4, rcounts, a6, rtypes, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(COUNTS(counts), types, true), BLOCKS(COUNTS(rcounts), rtypes, true));
   }
   call_end(&call);
@@ -1867,6 +1989,7 @@ static int wrap_Alltoallw_c(const void *buffer, const MPI_Count *counts, word a2
   int result = ((__typeof__(&wrap_Alltoallw_c))call.real)(buffer, counts, a2, types, a4, rcounts, a6, rtypes, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(COUNTS(counts), types, true), BLOCKS(COUNTS(rcounts), rtypes, true));
   }
   call_end(&call);
@@ -1880,6 +2003,7 @@ static int wrap_Ialltoallw(const void *buffer, const int *counts, word a2, const
   int result = ((__typeof__(&wrap_Ialltoallw))call.real)(buffer, counts, a2, types, a4, rcounts, a6, rtypes, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(COUNTS(counts), types, true), BLOCKS(COUNTS(rcounts), rtypes, true));
     posted(&call, *request, false);
   }
@@ -1894,6 +2018,7 @@ static int wrap_Ialltoallw_c(const void *buffer, const MPI_Count *counts, word a
   int result = ((__typeof__(&wrap_Ialltoallw_c))call.real)(buffer, counts, a2, types, a4, rcounts, a6, rtypes, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(COUNTS(counts), types, true), BLOCKS(COUNTS(rcounts), rtypes, true));
     posted(&call, *request, false);
   }
@@ -1908,6 +2033,7 @@ static int wrap_Alltoallw_init(const void *buffer, const int *counts, word a2, c
   int result = ((__typeof__(&wrap_Alltoallw_init))call.real)(buffer, counts, a2, types, a4, rcounts, a6, rtypes, comm, a9, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(COUNTS(counts), types, true), BLOCKS(COUNTS(rcounts), rtypes, true));
     posted(&call, *request, true);
   }
@@ -1922,6 +2048,7 @@ static int wrap_Alltoallw_init_c(const void *buffer, const MPI_Count *counts, wo
   int result = ((__typeof__(&wrap_Alltoallw_init_c))call.real)(buffer, counts, a2, types, a4, rcounts, a6, rtypes, comm, a9, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(COUNTS(counts), types, true), BLOCKS(COUNTS(rcounts), rtypes, true));
     posted(&call, *request, true);
   }
@@ -1936,6 +2063,7 @@ static int wrap_Neighbor_allgather(word a0, int count, MPI_Datatype type, word a
   int result = ((__typeof__(&wrap_Neighbor_allgather))call.real)(a0, count, type, a3, a4, a5, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     contributed(&call, count, type);
   }
   call_end(&call);
@@ -1949,6 +2077,7 @@ static int wrap_Neighbor_allgather_c(word a0, MPI_Count count, MPI_Datatype type
   int result = ((__typeof__(&wrap_Neighbor_allgather_c))call.real)(a0, count, type, a3, a4, a5, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     contributed(&call, count, type);
   }
   call_end(&call);
@@ -1962,6 +2091,7 @@ static int wrap_Ineighbor_allgather(word a0, int count, MPI_Datatype type, word 
   int result = ((__typeof__(&wrap_Ineighbor_allgather))call.real)(a0, count, type, a3, a4, a5, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     contributed(&call, count, type);
     posted(&call, *request, false);
   }
@@ -1976,6 +2106,7 @@ static int wrap_Ineighbor_allgather_c(word a0, MPI_Count count, MPI_Datatype typ
   int result = ((__typeof__(&wrap_Ineighbor_allgather_c))call.real)(a0, count, type, a3, a4, a5, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     contributed(&call, count, type);
     posted(&call, *request, false);
   }
@@ -1990,6 +2121,7 @@ static int wrap_Neighbor_allgather_init(word a0, int count, MPI_Datatype type, w
   int result = ((__typeof__(&wrap_Neighbor_allgather_init))call.real)(a0, count, type, a3, a4, a5, comm, a7, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     contributed(&call, count, type);
     posted(&call, *request, true);
   }
@@ -2004,6 +2136,7 @@ static int wrap_Neighbor_allgather_init_c(word a0, MPI_Count count, MPI_Datatype
   int result = ((__typeof__(&wrap_Neighbor_allgather_init_c))call.real)(a0, count, type, a3, a4, a5, comm, a7, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     contributed(&call, count, type);
     posted(&call, *request, true);
   }
@@ -2018,6 +2151,7 @@ static int wrap_Neighbor_allgatherv(word a0, int count, MPI_Datatype type, word 
   int result = ((__typeof__(&wrap_Neighbor_allgatherv))call.real)(a0, count, type, a3, a4, a5, a6, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     contributed(&call, count, type);
   }
   call_end(&call);
@@ -2031,6 +2165,7 @@ static int wrap_Neighbor_allgatherv_c(word a0, MPI_Count count, MPI_Datatype typ
   int result = ((__typeof__(&wrap_Neighbor_allgatherv_c))call.real)(a0, count, type, a3, a4, a5, a6, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     contributed(&call, count, type);
   }
   call_end(&call);
@@ -2044,6 +2179,7 @@ static int wrap_Ineighbor_allgatherv(word a0, int count, MPI_Datatype type, word
   int result = ((__typeof__(&wrap_Ineighbor_allgatherv))call.real)(a0, count, type, a3, a4, a5, a6, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     contributed(&call, count, type);
     posted(&call, *request, false);
   }
@@ -2058,6 +2194,7 @@ static int wrap_Ineighbor_allgatherv_c(word a0, MPI_Count count, MPI_Datatype ty
   int result = ((__typeof__(&wrap_Ineighbor_allgatherv_c))call.real)(a0, count, type, a3, a4, a5, a6, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     contributed(&call, count, type);
     posted(&call, *request, false);
   }
@@ -2072,6 +2209,7 @@ static int wrap_Neighbor_allgatherv_init(word a0, int count, MPI_Datatype type, 
   int result = ((__typeof__(&wrap_Neighbor_allgatherv_init))call.real)(a0, count, type, a3, a4, a5, a6, comm, a8, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     contributed(&call, count, type);
     posted(&call, *request, true);
   }
@@ -2086,6 +2224,7 @@ static int wrap_Neighbor_allgatherv_init_c(word a0, MPI_Count count, MPI_Datatyp
   int result = ((__typeof__(&wrap_Neighbor_allgatherv_init_c))call.real)(a0, count, type, a3, a4, a5, a6, comm, a8, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     contributed(&call, count, type);
     posted(&call, *request, true);
   }
@@ -2100,6 +2239,7 @@ static int wrap_Neighbor_alltoall(word a0, int count, MPI_Datatype type, word a3
   int result = ((__typeof__(&wrap_Neighbor_alltoall))call.real)(a0, count, type, a3, a4, a5, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(SAME(count), &type, false));
   }
   call_end(&call);
@@ -2113,6 +2253,7 @@ static int wrap_Neighbor_alltoall_c(word a0, MPI_Count count, MPI_Datatype type,
   int result = ((__typeof__(&wrap_Neighbor_alltoall_c))call.real)(a0, count, type, a3, a4, a5, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(SAME(count), &type, false));
   }
   call_end(&call);
@@ -2126,6 +2267,7 @@ static int wrap_Ineighbor_alltoall(word a0, int count, MPI_Datatype type, word a
   int result = ((__typeof__(&wrap_Ineighbor_alltoall))call.real)(a0, count, type, a3, a4, a5, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(SAME(count), &type, false));
     posted(&call, *request, false);
   }
@@ -2140,6 +2282,7 @@ static int wrap_Ineighbor_alltoall_c(word a0, MPI_Count count, MPI_Datatype type
   int result = ((__typeof__(&wrap_Ineighbor_alltoall_c))call.real)(a0, count, type, a3, a4, a5, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(SAME(count), &type, false));
     posted(&call, *request, false);
   }
@@ -2154,6 +2297,7 @@ static int wrap_Neighbor_alltoall_init(word a0, int count, MPI_Datatype type, wo
   int result = ((__typeof__(&wrap_Neighbor_alltoall_init))call.real)(a0, count, type, a3, a4, a5, comm, a7, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(SAME(count), &type, false));
     posted(&call, *request, true);
   }
@@ -2168,6 +2312,7 @@ static int wrap_Neighbor_alltoall_init_c(word a0, MPI_Count count, MPI_Datatype 
   int result = ((__typeof__(&wrap_Neighbor_alltoall_init_c))call.real)(a0, count, type, a3, a4, a5, comm, a7, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(SAME(count), &type, false));
     posted(&call, *request, true);
   }
@@ -2182,6 +2327,7 @@ static int wrap_Neighbor_alltoallv(word a0, const int *counts, word a2, MPI_Data
   int result = ((__typeof__(&wrap_Neighbor_alltoallv))call.real)(a0, counts, a2, type, a4, a5, a6, a7, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(COUNTS(counts), &type, false));
   }
   call_end(&call);
@@ -2195,6 +2341,7 @@ static int wrap_Neighbor_alltoallv_c(word a0, const MPI_Count *counts, word a2, 
   int result = ((__typeof__(&wrap_Neighbor_alltoallv_c))call.real)(a0, counts, a2, type, a4, a5, a6, a7, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(COUNTS(counts), &type, false));
   }
   call_end(&call);
@@ -2208,6 +2355,7 @@ static int wrap_Ineighbor_alltoallv(word a0, const int *counts, word a2, MPI_Dat
   int result = ((__typeof__(&wrap_Ineighbor_alltoallv))call.real)(a0, counts, a2, type, a4, a5, a6, a7, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(COUNTS(counts), &type, false));
     posted(&call, *request, false);
   }
@@ -2222,6 +2370,7 @@ static int wrap_Ineighbor_alltoallv_c(word a0, const MPI_Count *counts, word a2,
   int result = ((__typeof__(&wrap_Ineighbor_alltoallv_c))call.real)(a0, counts, a2, type, a4, a5, a6, a7, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(COUNTS(counts), &type, false));
     posted(&call, *request, false);
   }
@@ -2236,6 +2385,7 @@ static int wrap_Neighbor_alltoallv_init(word a0, const int *counts, word a2, MPI
   int result = ((__typeof__(&wrap_Neighbor_alltoallv_init))call.real)(a0, counts, a2, type, a4, a5, a6, a7, comm, a9, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(COUNTS(counts), &type, false));
     posted(&call, *request, true);
   }
@@ -2250,6 +2400,7 @@ static int wrap_Neighbor_alltoallv_init_c(word a0, const MPI_Count *counts, word
   int result = ((__typeof__(&wrap_Neighbor_alltoallv_init_c))call.real)(a0, counts, a2, type, a4, a5, a6, a7, comm, a9, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(COUNTS(counts), &type, false));
     posted(&call, *request, true);
   }
@@ -2264,6 +2415,7 @@ static int wrap_Neighbor_alltoallw(word a0, const int *counts, word a2, const MP
   int result = ((__typeof__(&wrap_Neighbor_alltoallw))call.real)(a0, counts, a2, types, a4, a5, a6, a7, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(COUNTS(counts), types, true));
   }
   call_end(&call);
@@ -2277,6 +2429,7 @@ static int wrap_Neighbor_alltoallw_c(word a0, const MPI_Count *counts, word a2, 
   int result = ((__typeof__(&wrap_Neighbor_alltoallw_c))call.real)(a0, counts, a2, types, a4, a5, a6, a7, comm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(COUNTS(counts), types, true));
   }
   call_end(&call);
@@ -2290,6 +2443,7 @@ static int wrap_Ineighbor_alltoallw(word a0, const int *counts, word a2, const M
   int result = ((__typeof__(&wrap_Ineighbor_alltoallw))call.real)(a0, counts, a2, types, a4, a5, a6, a7, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(COUNTS(counts), types, true));
     posted(&call, *request, false);
   }
@@ -2304,6 +2458,7 @@ static int wrap_Ineighbor_alltoallw_c(word a0, const MPI_Count *counts, word a2,
   int result = ((__typeof__(&wrap_Ineighbor_alltoallw_c))call.real)(a0, counts, a2, types, a4, a5, a6, a7, comm, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(COUNTS(counts), types, true));
     posted(&call, *request, false);
   }
@@ -2318,6 +2473,7 @@ static int wrap_Neighbor_alltoallw_init(word a0, const int *counts, word a2, con
   int result = ((__typeof__(&wrap_Neighbor_alltoallw_init))call.real)(a0, counts, a2, types, a4, a5, a6, a7, comm, a9, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(COUNTS(counts), types, true));
     posted(&call, *request, true);
   }
@@ -2332,6 +2488,7 @@ static int wrap_Neighbor_alltoallw_init_c(word a0, const MPI_Count *counts, word
   int result = ((__typeof__(&wrap_Neighbor_alltoallw_init_c))call.real)(a0, counts, a2, types, a4, a5, a6, a7, comm, a9, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(COUNTS(counts), types, true));
     posted(&call, *request, true);
   }
@@ -2364,6 +2521,7 @@ static int wrap_Comm_dup(MPI_Comm comm, MPI_Comm *newcomm) {
   int result = ((__typeof__(&wrap_Comm_dup))call.real)(comm, newcomm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     created(&call, newcomm);
   }
   call_end(&call);
@@ -2377,6 +2535,7 @@ static int wrap_Comm_dup_with_info(MPI_Comm comm, word a1, MPI_Comm *newcomm) {
   int result = ((__typeof__(&wrap_Comm_dup_with_info))call.real)(comm, a1, newcomm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     created(&call, newcomm);
   }
   call_end(&call);
@@ -2390,6 +2549,7 @@ static int wrap_Comm_idup(MPI_Comm comm, word a1, MPI_Request *request) {
   int result = ((__typeof__(&wrap_Comm_idup))call.real)(comm, a1, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     posted(&call, *request, false);
   }
   call_end(&call);
@@ -2403,6 +2563,7 @@ static int wrap_Comm_idup_with_info(MPI_Comm comm, word a1, word a2, MPI_Request
   int result = ((__typeof__(&wrap_Comm_idup_with_info))call.real)(comm, a1, a2, request);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     posted(&call, *request, false);
   }
   call_end(&call);
@@ -2416,6 +2577,7 @@ static int wrap_Comm_create(MPI_Comm comm, word a1, MPI_Comm *newcomm) {
   int result = ((__typeof__(&wrap_Comm_create))call.real)(comm, a1, newcomm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     created(&call, newcomm);
   }
   call_end(&call);
@@ -2453,6 +2615,7 @@ static int wrap_Comm_split(MPI_Comm comm, word a1, word a2, MPI_Comm *newcomm) {
   int result = ((__typeof__(&wrap_Comm_split))call.real)(comm, a1, a2, newcomm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     created(&call, newcomm);
   }
   call_end(&call);
@@ -2466,6 +2629,7 @@ static int wrap_Comm_split_type(MPI_Comm comm, word a1, word a2, word a3, MPI_Co
   int result = ((__typeof__(&wrap_Comm_split_type))call.real)(comm, a1, a2, a3, newcomm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     created(&call, newcomm);
   }
   call_end(&call);
@@ -2479,6 +2643,7 @@ static int wrap_Cart_create(MPI_Comm comm, word a1, word a2, word a3, word a4, M
   int result = ((__typeof__(&wrap_Cart_create))call.real)(comm, a1, a2, a3, a4, newcomm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     created(&call, newcomm);
   }
   call_end(&call);
@@ -2492,6 +2657,7 @@ static int wrap_Cart_sub(MPI_Comm comm, word a1, MPI_Comm *newcomm) {
   int result = ((__typeof__(&wrap_Cart_sub))call.real)(comm, a1, newcomm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     created(&call, newcomm);
   }
   call_end(&call);
@@ -2505,6 +2671,7 @@ static int wrap_Graph_create(MPI_Comm comm, word a1, word a2, word a3, word a4, 
   int result = ((__typeof__(&wrap_Graph_create))call.real)(comm, a1, a2, a3, a4, newcomm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     created(&call, newcomm);
   }
   call_end(&call);
@@ -2518,6 +2685,7 @@ static int wrap_Dist_graph_create(MPI_Comm comm, word a1, word a2, word a3, word
   int result = ((__typeof__(&wrap_Dist_graph_create))call.real)(comm, a1, a2, a3, a4, a5, a6, a7, newcomm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     created(&call, newcomm);
   }
   call_end(&call);
@@ -2531,6 +2699,7 @@ static int wrap_Dist_graph_create_adjacent(MPI_Comm comm, word a1, word a2, word
   int result = ((__typeof__(&wrap_Dist_graph_create_adjacent))call.real)(comm, a1, a2, a3, a4, a5, a6, a7, a8, newcomm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     created(&call, newcomm);
   }
   call_end(&call);
@@ -2568,6 +2737,7 @@ static int wrap_Intercomm_merge(MPI_Comm comm, word a1, MPI_Comm *newcomm) {
   int result = ((__typeof__(&wrap_Intercomm_merge))call.real)(comm, a1, newcomm);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     created(&call, newcomm);
   }
   call_end(&call);
@@ -2901,6 +3071,7 @@ static int wrap_Win_create(word a0, word a1, word a2, word a3, MPI_Comm comm, MP
   int result = ((__typeof__(&wrap_Win_create))call.real)(a0, a1, a2, a3, comm, newwin);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     opened(&call, newwin);
   }
   call_end(&call);
@@ -2914,6 +3085,7 @@ static int wrap_Win_create_c(word a0, word a1, word a2, word a3, MPI_Comm comm, 
   int result = ((__typeof__(&wrap_Win_create_c))call.real)(a0, a1, a2, a3, comm, newwin);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     opened(&call, newwin);
   }
   call_end(&call);
@@ -2927,6 +3099,7 @@ static int wrap_Win_allocate(word a0, word a1, word a2, MPI_Comm comm, word a4, 
   int result = ((__typeof__(&wrap_Win_allocate))call.real)(a0, a1, a2, comm, a4, newwin);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     opened(&call, newwin);
   }
   call_end(&call);
@@ -2940,6 +3113,7 @@ static int wrap_Win_allocate_c(word a0, word a1, word a2, MPI_Comm comm, word a4
   int result = ((__typeof__(&wrap_Win_allocate_c))call.real)(a0, a1, a2, comm, a4, newwin);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     opened(&call, newwin);
   }
   call_end(&call);
@@ -2953,6 +3127,7 @@ static int wrap_Win_allocate_shared(word a0, word a1, word a2, MPI_Comm comm, wo
   int result = ((__typeof__(&wrap_Win_allocate_shared))call.real)(a0, a1, a2, comm, a4, newwin);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     opened(&call, newwin);
   }
   call_end(&call);
@@ -2966,6 +3141,7 @@ static int wrap_Win_allocate_shared_c(word a0, word a1, word a2, MPI_Comm comm, 
   int result = ((__typeof__(&wrap_Win_allocate_shared_c))call.real)(a0, a1, a2, comm, a4, newwin);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     opened(&call, newwin);
   }
   call_end(&call);
@@ -2979,6 +3155,7 @@ static int wrap_Win_create_dynamic(word a0, MPI_Comm comm, MPI_Win *newwin) {
   int result = ((__typeof__(&wrap_Win_create_dynamic))call.real)(a0, comm, newwin);
   call_stop(&call);
   if (goipm_likely(result == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     opened(&call, newwin);
   }
   call_end(&call);

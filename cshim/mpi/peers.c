@@ -27,7 +27,40 @@ void peers_release(struct peers *peers) {
   errno = saved;
 }
 
-static int forget(void *peers) {
+/* ---- Those that are known, by handle. MPI calls forget under a lock of its own, so this one is never held in MPI.
+ * ---- */
+
+static pthread_mutex_t index_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct peers *by_handle[1024];
+
+static struct peers **place_of(uintptr_t handle) {
+  struct peers **place = &by_handle[scatter(handle) >> 54];
+  while (*place && (*place)->handle != handle) place = &(*place)->next;
+  return place;
+}
+
+static struct peers *find(uintptr_t handle) {
+  pthread_mutex_lock(&index_lock);
+  struct peers *peers = started ? *place_of(handle) : NULL;
+  pthread_mutex_unlock(&index_lock);
+  return peers;
+}
+
+/* attached: whether MPI has taken the attribute, and so will tell when the handle goes. */
+static bool keep(struct peers *peers, uintptr_t handle, bool attached) {
+  if (!attached) return peers_release(peers), false;
+  peers->handle = handle;
+  pthread_mutex_lock(&index_lock);
+  *place_of(handle) = peers;
+  pthread_mutex_unlock(&index_lock);
+  return true;
+}
+
+static int forget(struct peers *peers) {
+  pthread_mutex_lock(&index_lock);
+  struct peers **place = place_of(peers->handle);
+  if (*place == peers) *place = peers->next;
+  pthread_mutex_unlock(&index_lock);
   __atomic_fetch_add(&peers_generation, 1, __ATOMIC_RELAXED);
   peers_release(peers);
   return MPI_SUCCESS;
@@ -42,6 +75,8 @@ static int forget_window(MPI_Win win, int key, void *peers, void *state) {
   (void)win, (void)key, (void)state;
   return forget(peers);
 }
+
+/* ---- Describing them ---- */
 
 /* One rank at a time: Open MPI takes a time that grows with the world's size for each. */
 static int32_t in_world(MPI_Group group, int rank) {
@@ -68,13 +103,16 @@ static uint64_t hash_members(MPI_Group group) {
 
 /* Those who share a group make its communicators in the same order, so no message is needed to agree. */
 static uint32_t next_number(uint64_t members) {
+  enum { MOST_GROUPS = 65536 };
+  static unsigned groups;
   static struct seen {
     struct seen *next;
     uint64_t members, times;
   } * seen[256];
   struct seen **place = &seen[scatter(members) >> 56];
   while (*place && (*place)->members != members) place = &(*place)->next;
-  if (!*place && !(*place = calloc(1, sizeof **place))) return 0;
+  if (!*place && (groups == MOST_GROUPS || !(*place = calloc(1, sizeof **place)))) return 0;
+  groups += !(*place)->times;
   (*place)->members = members;
   uint64_t hash = scatter(members ^ members >> 32) + scatter(++(*place)->times);
   return (uint32_t)(scatter(hash ^ hash >> 32) >> 32) | 1;
@@ -143,41 +181,10 @@ bool spans_world(MPI_Comm comm) {
   return likeness == MPI_IDENT;
 }
 
-static struct peers *attached_to_comm(MPI_Comm comm) {
-  struct peers *peers = NULL;
-  int found = 0;
-  if (mpi.Comm_get_attr(comm, comm_key, &peers, &found) != MPI_SUCCESS) return NULL;
-  if (!found && (peers = describe_comm(comm)) && mpi.Comm_set_attr(comm, comm_key, peers) != MPI_SUCCESS) {
-    peers_release(peers);
-    return NULL;
-  }
-  return peers;
-}
-
 struct peers *look_up_comm(struct cached_comm *cached, MPI_Comm comm) {
-  int saved = errno;
-  *cached = (struct cached_comm){comm, __atomic_load_n(&peers_generation, __ATOMIC_RELAXED), NULL};
-  if (comm == MPI_COMM_WORLD) return cached->peers = world;
-  if (comm == MPI_COMM_SELF) return cached->peers = self;
-  if (!started || !comm || comm == MPI_COMM_NULL) return NULL;
-  pthread_mutex_lock(&lock);
-  cached->peers = attached_to_comm(comm);
-  pthread_mutex_unlock(&lock);
-  errno = saved;
-  return cached->peers;
-}
-
-static struct peers *attached_to_window(MPI_Win win) {
-  struct peers *peers = NULL;
-  MPI_Group group;
-  int found = 0;
-  if (mpi.Win_get_attr(win, window_key, &peers, &found) != MPI_SUCCESS) return NULL;
-  if (found) return peers;
-  peers = mpi.Win_get_group(win, &group) == MPI_SUCCESS ? describe(group, MPI_GROUP_NULL) : NULL;
-  if (peers && mpi.Win_set_attr(win, window_key, peers) != MPI_SUCCESS) {
-    peers_release(peers);
-    return NULL;
-  }
+  uint32_t generation = __atomic_load_n(&peers_generation, __ATOMIC_RELAXED);
+  struct peers *peers = comm == MPI_COMM_WORLD ? world : comm == MPI_COMM_SELF ? self : find((uintptr_t)comm);
+  if (peers) *cached = (struct cached_comm){comm, generation, peers};
   return peers;
 }
 
@@ -185,15 +192,35 @@ struct peers *peers_of_window(struct goipm_thread *thread, MPI_Win win) {
   struct caches *caches = caches_of(thread);
   uint32_t generation = __atomic_load_n(&peers_generation, __ATOMIC_RELAXED);
   if (caches->window.handle == win && caches->window.generation == generation) return caches->window.peers;
-  if (!started || !win || win == MPI_WIN_NULL) return NULL;
+  struct peers *peers = find((uintptr_t)win);
+  if (peers) caches->window = (struct cached_window){win, generation, peers};
+  return peers;
+}
+
+bool learn_comm(MPI_Comm comm) {
+  if (!started || comm == MPI_COMM_NULL || comm == MPI_COMM_WORLD || comm == MPI_COMM_SELF) return false;
   int saved = errno;
   pthread_mutex_lock(&lock);
-  caches->window.peers = attached_to_window(win);
+  bool known = find((uintptr_t)comm);
+  struct peers *peers = known ? NULL : describe_comm(comm);
+  if (peers) known = keep(peers, (uintptr_t)comm, mpi.Comm_set_attr(comm, comm_key, peers) == MPI_SUCCESS);
   pthread_mutex_unlock(&lock);
-  caches->window.handle = win;
-  caches->window.generation = generation;
   errno = saved;
-  return caches->window.peers;
+  return known;
+}
+
+bool learn_window(MPI_Win win) {
+  if (!started || win == MPI_WIN_NULL) return false;
+  int saved = errno;
+  MPI_Group group;
+  pthread_mutex_lock(&lock);
+  bool known = find((uintptr_t)win);
+  struct peers *peers =
+      !known && mpi.Win_get_group(win, &group) == MPI_SUCCESS ? describe(group, MPI_GROUP_NULL) : NULL;
+  if (peers) known = keep(peers, (uintptr_t)win, mpi.Win_set_attr(win, window_key, peers) == MPI_SUCCESS);
+  pthread_mutex_unlock(&lock);
+  errno = saved;
+  return known;
 }
 
 void count_neighbours(struct peers *peers, MPI_Comm comm) {

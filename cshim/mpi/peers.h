@@ -1,5 +1,8 @@
 /* The ranks of communicators and windows as world ranks. What is known of each hangs on it as an attribute, so MPI
-   tells us when it is freed, by whatever way. */
+   tells us when it is freed, by whatever way.
+
+   MPI is asked about a handle only after it has made or accepted it. A bad one would run the application's error
+   handler for our question too, or end the job in the name of a function that it never called. */
 #ifndef GOIPM_PEERS_H
 #define GOIPM_PEERS_H
 
@@ -13,6 +16,8 @@ struct peers {
   bool inter, is_world;
   uint32_t number; /* see goipm_event.comm */
   int holders;
+  uintptr_t handle;
+  struct peers *next; /* in the index of handles */
   MPI_Group group;
   int32_t *world;  /* translated on first use: the world rank less UNTRANSLATED */
   int neighbours;  /* to which a neighbourhood collective sends, plus one; 0 until it is known */
@@ -32,7 +37,11 @@ void peers_stop(void);
 
 bool spans_world(MPI_Comm comm);
 
-/* These return NULL for a null handle. */
+/* Make a valid or null handle known, and say whether it is. */
+bool learn_comm(MPI_Comm comm);
+bool learn_window(MPI_Win win);
+
+/* These return NULL for a handle that is not known, whatever its value. */
 struct peers *look_up_comm(struct cached_comm *cached, MPI_Comm comm);
 struct peers *peers_of_window(struct goipm_thread *thread, MPI_Win win);
 
@@ -87,13 +96,9 @@ GOIPM_INLINE void on_window(struct call *call, MPI_Win win, int target) {
 
 /* ---- After a call. Members agree on the number of a communicator or window by counting as they make them. ---- */
 
-GOIPM_INLINE void created(struct call *call, const MPI_Comm *comm) {
-  if (tracing) peers_of(call->thread, *comm);
-}
+GOIPM_INLINE void created(struct call *call, const MPI_Comm *comm) { (void)call, learn_comm(*comm); }
 
-GOIPM_INLINE void opened(struct call *call, const MPI_Win *win) {
-  if (tracing) peers_of_window(call->thread, *win);
-}
+GOIPM_INLINE void opened(struct call *call, const MPI_Win *win) { (void)call, learn_window(*win); }
 
 #pragma GCC visibility pop
 

@@ -96,8 +96,12 @@ static uint64_t site_of_line(void *code, int number) {
     lines_known++;
     code = NULL;
   }
+  static bool overflowed;
+  bool warn = !lines[place].code && !overflowed;
+  overflowed |= warn;
   uint64_t site = lines[place].site;
   pthread_mutex_unlock(&lock);
+  if (warn) goipm_warn("there were too many lines of Python that call MPI; the later ones count as mpi4py's own site");
   python.Py_DecRef(code);
   return site;
 }
