@@ -72,6 +72,12 @@ linters:
             - goipm/report/analysis
             - goipm/report/profile
             - goipm/report/safetext
+        runtime:
+          list-mode: lax
+          files: ["**/runtime/**", "!$test"]
+          deny:
+            - pkg: goipm/modules/
+              desc: the runtime calls no module by name, but through the interfaces of goipm/modules
   exclusions:
     presets: [std-error-handling]
 formatters:

@@ -56,8 +56,21 @@ type Signaller interface {
 	Signal(t *event.Thread, value int64) int64
 }
 
+// Stopper is told that it has panicked, and that nothing else will be asked of it. It ends
+// what would run on by itself, and takes no lock that the panic may have left held.
+type Stopper interface{ Stop() }
+
+// Observer is a module whose C side leaves evidence in the state even when the module is
+// off. Like Collect, its methods need nothing but the state.
+type Observer interface {
+	// LastTick returns the newest sign of life, or 0.
+	LastTick(state *statefile.State) uint64
+	// Observe runs after every module's Collect.
+	Observe(c *Collection)
+}
+
 // Process is what a module may use in a running job. Go has a private, nearly
-// empty environment there, and no poller: descriptors are read blocking.
+// empty environment there.
 type Process struct {
 	State  *statefile.State
 	Getenv func(name string) string
@@ -66,6 +79,8 @@ type Process struct {
 	Say func(format string, args ...any)
 	// Warn adds a warning to the rank's profile.
 	Warn func(format string, args ...any)
+	// Fail switches the module off, for a panic on a goroutine of its own.
+	Fail func(failure any)
 	// NoteObjects records objects that were loaded since it was last called,
 	// so that their addresses can be named later.
 	NoteObjects func()
@@ -83,7 +98,7 @@ type Start struct {
 }
 
 // Collection is the making of one profile.Rank. The runtime has filled in the
-// rank's window, host and regions, and the modules run in the order of its list.
+// rank's window, host and regions, and the modules run in the order of internal/moduletable.
 type Collection struct {
 	State *statefile.State
 	Rank  *profile.Rank

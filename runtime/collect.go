@@ -2,10 +2,11 @@ package runtime
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
+	"goipm/internal/moduletable"
 	"goipm/modules"
-	"goipm/modules/openmp"
 	"goipm/record/event"
 	"goipm/record/statefile"
 	"goipm/report/profile"
@@ -15,33 +16,59 @@ import (
 // running or killed process. The window of such a one ends at its last sign of
 // life: the later of Header.Latest and the newest event.
 func Collect(state *statefile.State) *profile.Rank {
-	return collect(state, startModules(state.Header.Modules))
+	return collect(state, makeModules(moduletable.Rows(), state.Header.Modules))
 }
 
-func collect(state *statefile.State, running []running) *profile.Rank {
+func collect(state *statefile.State, all []running) *profile.Rank {
 	rank := &profile.Rank{}
 	sites := newSiteIndex(state, rank)
-	c := &modules.Collection{State: state, Rank: rank, End: windowEnd(state), Site: sites.site}
+	c := &modules.Collection{State: state, Rank: rank, End: windowEnd(state, all), Site: sites.site}
 	describe(c)
 	rank.GPU = sites.gpuRuntime()
 	collectRegions(c)
-	for _, m := range running {
+
+	failed := func(module string, cause any) {
+		rank.Failed = append(rank.Failed, module)
+		c.Warn(fmt.Sprintf("the %s module failed: %v", module, cause))
+	}
+	for _, note := range statefile.Notes[moduleFailure](state, failedNote) {
+		failed(note.Module, note.Cause)
+	}
+	try := func(m running, step func(*modules.Collection)) {
+		if slices.Contains(rank.Failed, m.name) {
+			return
+		}
 		if m.failed.Load() {
-			c.Warn("the " + m.name + " module failed, and its figures are missing")
-		} else if failure := attempt(func() { m.Collect(c) }); failure != nil {
-			c.Warn(fmt.Sprintf("the %s module failed, and its figures may be missing: %v", m.name, failure))
+			failed(m.name, "there was no room to note why")
+		} else if failure := attempt(func() { step(c) }); failure != nil {
+			failed(m.name, failure)
 		}
 	}
-	rank.Unseen = openmp.Unseen(c)
+	for _, m := range all {
+		if m.on {
+			try(m, m.Collect)
+		}
+	}
+	for _, m := range all {
+		if observer, ok := m.Module.(modules.Observer); ok {
+			try(m, observer.Observe)
+		}
+	}
+	rank.DropFailed()
 	return rank
 }
 
-func windowEnd(state *statefile.State) uint64 {
+func windowEnd(state *statefile.State, all []running) uint64 {
 	header := state.Header
 	if header.Closed != 0 {
 		return header.Closed
 	}
-	end := max(header.Opened, header.Latest.Ticks, openmp.LastTick(state))
+	end := max(header.Opened, header.Latest.Ticks)
+	for _, m := range all {
+		if observer, ok := m.Module.(modules.Observer); ok {
+			attempt(func() { end = max(end, observer.LastTick(state)) }) // Collect meets the same damage
+		}
+	}
 	for _, t := range state.Threads() {
 		if events := t.Buffered(); len(events) > 0 {
 			end = max(end, events[len(events)-1].End)

@@ -1,60 +1,66 @@
 package runtime
 
 import (
+	"fmt"
 	"sync/atomic"
 
+	"goipm/internal/moduletable"
 	"goipm/modules"
-	"goipm/modules/counters"
-	"goipm/modules/mpi"
-	"goipm/modules/openmp"
-	"goipm/modules/posixio"
-	"goipm/modules/sampler"
-	"goipm/modules/self"
-	"goipm/modules/trace"
-	"goipm/record/event"
 )
 
-// running is a module that is switched on.
+// failedNote holds a moduleFailure, so that a recovery too leaves the module out.
+const failedNote = "failed"
+
+type moduleFailure struct{ Module, Cause string }
+
+// running is a module of the table.
 type running struct {
 	modules.Module
 	name   string
-	bit    uint32
+	on     bool
 	failed *atomic.Bool
 }
 
-// startModules returns the modules whose bits are set, in the order in which they run.
-func startModules(bits uint32) []running {
-	var started []running
-	for _, m := range []struct {
-		name string
-		bit  uint32
-		make func() modules.Module
-	}{
-		{"mpi", event.ModuleMPI, mpi.New},
-		{"openmp", event.ModuleOpenMP, openmp.New},
-		{"posixio", event.ModuleIO, posixio.New},
-		{"counters", event.ModuleCounters, counters.New},
-		{"sampler", event.ModuleSampler, sampler.New},
-		{"trace", event.ModuleTrace, trace.New},
-		{"self", event.ModuleSelf, self.New},
-	} {
-		if bits&m.bit != 0 {
-			started = append(started, running{m.make(), m.name, m.bit, new(atomic.Bool)})
-		}
+// makeModules returns the modules of the rows, of which those whose bits are set are on.
+func makeModules(rows []moduletable.Row, bits uint32) []running {
+	made := make([]running, len(rows))
+	for i, row := range rows {
+		made[i] = running{row.New(), row.Name, bits&row.Bit != 0, new(atomic.Bool)}
 	}
-	return started
+	return made
 }
 
-// each calls do for every module that is an M. A module that panics is switched off, and the others go on.
+// each calls do for every module that is on and is an M.
 func each[M any](r *Runtime, do func(M)) {
 	for i := range r.modules {
-		m := &r.modules[i]
-		if module, ok := m.Module.(M); ok && !m.failed.Load() {
-			if failure := attempt(func() { do(module) }); failure != nil {
-				m.failed.Store(true)
-				r.say("the %s module failed and is switched off: %v", m.name, failure)
-			}
+		tell(r, &r.modules[i], do)
+	}
+}
+
+// tell calls do if the module is on and is an M. If it panics it is switched off, and the others go on.
+func tell[M any](r *Runtime, m *running, do func(M)) {
+	if module, ok := m.Module.(M); ok && m.on && !m.failed.Load() {
+		if failure := attempt(func() { do(module) }); failure != nil {
+			r.switchOff(m, failure)
 		}
+	}
+}
+
+func (r *Runtime) switchOff(m *running, failure any) {
+	if !m.on || m.failed.Swap(true) {
+		return
+	}
+	r.state.Note(failedNote, moduleFailure{m.name, fmt.Sprint(failure)})
+	r.say("the %s module failed and is switched off: %v", m.name, failure)
+	if stopper, ok := m.Module.(modules.Stopper); ok {
+		attempt(stopper.Stop)
+	}
+}
+
+// Abandon switches every module off, after a failure outside them has cost them their events.
+func (r *Runtime) Abandon(failure any) {
+	for i := range r.modules {
+		r.switchOff(&r.modules[i], failure)
 	}
 }
 

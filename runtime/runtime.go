@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"goipm/internal/moduletable"
 	"goipm/modules"
 	"goipm/record/event"
 	"goipm/record/statefile"
@@ -37,7 +38,6 @@ type Runtime struct {
 	state    *statefile.State
 	config   config.Config
 	modules  []running
-	watchers []modules.BatchWatcher
 	regions  *regions
 	objects  objectNotes
 
@@ -56,6 +56,10 @@ type Runtime struct {
 
 // Start starts the profiler, with the window open.
 func Start(host Host, start modules.Start) (*Runtime, error) {
+	return startWith(moduletable.Rows(), host, start)
+}
+
+func startWith(rows []moduletable.Row, host Host, start modules.Start) (*Runtime, error) {
 	state, err := statefile.New(host)
 	if err != nil {
 		return nil, err
@@ -71,17 +75,17 @@ func Start(host Host, start modules.Start) (*Runtime, error) {
 	r.noteObjects()
 	r.regions = newRegions(state, r.Warn)
 
-	r.modules = startModules(r.config.Modules)
-	process := &modules.Process{
-		State: state, Getenv: host.Getenv, Ticks: host.Ticks, NoteObjects: r.noteObjects, LogFolder: r.config.LogDir,
-		Start: start, Say: r.say,
-		Warn: func(format string, args ...any) { r.Warn(fmt.Sprintf(format, args...)) },
-	}
-	each(r, func(m modules.Starter) { m.Start(process) })
-	for _, m := range r.modules {
-		if watcher, ok := m.Module.(modules.BatchWatcher); ok && !m.failed.Load() {
-			r.watchers = append(r.watchers, watcher)
-		}
+	r.modules = makeModules(rows, r.config.Modules)
+	for i := range r.modules {
+		m := &r.modules[i]
+		tell(r, m, func(starter modules.Starter) {
+			starter.Start(&modules.Process{
+				State: state, Getenv: host.Getenv, Ticks: host.Ticks, NoteObjects: r.noteObjects, LogFolder: r.config.LogDir,
+				Start: start, Say: r.say,
+				Warn: func(format string, args ...any) { r.Warn(fmt.Sprintf(format, args...)) },
+				Fail: func(failure any) { r.switchOff(m, failure) },
+			})
+		})
 	}
 	return r, nil
 }
@@ -137,9 +141,7 @@ func (r *Runtime) drain(t *event.Thread) {
 		return
 	}
 	atomic.AddUint64(&t.Drains, 1)
-	for _, watcher := range r.watchers {
-		watcher.Batch(t, events)
-	}
+	each(r, func(m modules.BatchWatcher) { m.Batch(t, events) })
 	// In this order, a reader never finds events that seem not to have been applied.
 	atomic.StoreUint32(&t.Used, 0)
 	atomic.StoreUint64(&t.Progress, 0)
@@ -161,12 +163,11 @@ func (r *Runtime) Region(t *event.Thread, enter bool, name string) {
 
 // Signal passes a value to the module with the given name, and returns its answer or -1.
 func (r *Runtime) Signal(t *event.Thread, module string, value int64) int64 {
-	for _, m := range r.modules {
-		if signaller, ok := m.Module.(modules.Signaller); ok && m.bit == config.ModuleBit(module) && !m.failed.Load() {
-			return signaller.Signal(t, value)
-		}
+	answer := int64(-1)
+	if i := slices.IndexFunc(r.modules, func(m running) bool { return m.name == module }); i >= 0 {
+		tell(r, &r.modules[i], func(m modules.Signaller) { answer = m.Signal(t, value) })
 	}
-	return -1
+	return answer
 }
 
 // Warn adds a warning to the rank's profile, once.

@@ -169,7 +169,9 @@ func TestShortLivedThreadsTakeBoundedMemory(t *testing.T) {
 func TestFaultInGoLeavesTheJobAndTheOtherRanksAlone(t *testing.T) {
 	run := harness.Profiled(t, harness.MPICH().Case(t, "host.c", "breaks_the_table"))
 	report := run.Report()
-	report.WantCounts(t, map[string]int64{"MPI_Bcast": 100000})
+	if report.POP.Additive["parallel"] != nil {
+		t.Errorf("the efficiency reads %g, though one rank's MPI time is not known", *report.POP.Additive["parallel"])
+	}
 	if !strings.Contains(strings.Join(report.Warnings, "\n"), "mpi module failed") || strings.Count(run.Stdout, "host: finished") != 2 {
 		t.Errorf("want a warning, and both ranks to finish: %q\n%s", report.Warnings, run.Stdout)
 	}

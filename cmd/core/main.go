@@ -101,6 +101,6 @@ func fail(op C.enum_goipm_op, failure any) {
 	}
 	write(2, fmt.Sprintf("goipm: an internal error has switched profiling off in this process; the job goes on: %v\n", failure))
 	if profiler != nil {
-		profiler.Warn("an internal error ended the recording early, so counts and times are too low")
+		profiler.Abandon(failure)
 	}
 }

@@ -23,7 +23,7 @@ const (
 func (r *recorder) watch() {
 	defer func() {
 		if failure := recover(); failure != nil {
-			r.process.Warn("an internal error ended the sampling early: %v", failure)
+			r.process.Fail(failure)
 		}
 	}()
 	runtime.LockOSThread()

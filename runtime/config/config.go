@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"goipm/record/event"
 )
 
 // Setting describes one variable.
@@ -78,12 +76,10 @@ func Read(getenv func(string) string) (config Config, complaints []string) {
 	if err != nil {
 		complaints = append(complaints, err.Error()+". Going on with the default")
 	}
-	if words["IPM_TRACE"] == "1" && modules&event.ModuleMPI != 0 {
-		modules |= event.ModuleTrace
-	}
-	if getenv("IPM_SAMPLE") != "" {
-		modules |= event.ModuleSampler
-	}
+	modules = withAsked(modules, func(variable string) bool {
+		word, isChoice := words[variable]
+		return word == "1" || !isChoice && getenv(variable) != ""
+	})
 	return Config{
 		Report: words["IPM_REPORT"], Log: words["IPM_LOG"], LogWriter: words["IPM_LOGWRITER"],
 		LogDir: getenv("IPM_LOGDIR"), OutFile: getenv("IPM_OUTFILE"), Machine: getenv("IPM_HPCNAME"),

@@ -4,37 +4,45 @@ import (
 	"fmt"
 	"strings"
 
-	"goipm/record/event"
+	"goipm/internal/moduletable"
 )
 
-const defaultModules = event.ModuleMPI | event.ModuleOpenMP | event.ModuleIO | event.ModuleCounters | event.ModuleSelf
+func defaultModules() (bits uint32) {
+	for _, row := range moduletable.Rows() {
+		if row.Default {
+			bits |= row.Bit
+		}
+	}
+	return bits
+}
 
 // ModuleNames returns what IPM_MODULES may list.
-func ModuleNames() []string {
-	return []string{"mpi", "openmp", "posixio", "counters", "sampler", "self"}
+func ModuleNames() (names []string) {
+	for _, row := range moduletable.Rows() {
+		if !row.Unlisted {
+			names = append(names, row.Name)
+		}
+	}
+	return names
 }
 
 // ModuleBit returns a module's bit in the state file's header, or 0 for an unknown name.
 func ModuleBit(name string) uint32 {
-	switch name {
-	case "mpi":
-		return event.ModuleMPI
-	case "openmp", "omp":
-		return event.ModuleOpenMP
-	case "posixio", "io":
-		return event.ModuleIO
-	case "counters":
-		return event.ModuleCounters
-	case "sampler":
-		return event.ModuleSampler
-	case "self":
-		return event.ModuleSelf
-	case "trace":
-		return event.ModuleTrace
-	case "all":
-		return defaultModules
+	if name == "all" {
+		return defaultModules()
 	}
-	return 0
+	row, _ := moduletable.Find(name)
+	return row.Bit
+}
+
+// withAsked adds the modules whose own variables ask for them.
+func withAsked(modules uint32, asks func(variable string) bool) uint32 {
+	for _, row := range moduletable.Rows() {
+		if row.Setting != "" && asks(row.Setting) && modules&row.Needs == row.Needs {
+			modules |= row.Bit
+		}
+	}
+	return modules
 }
 
 func readModules(list string) (modules uint32, complaint string) {
@@ -44,7 +52,7 @@ func readModules(list string) (modules uint32, complaint string) {
 		bit := ModuleBit(name)
 		switch {
 		case bit == 0:
-			return defaultModules, fmt.Sprintf("IPM_MODULES=%q is not valid: there is no module %q; use %s. Going on with the default",
+			return defaultModules(), fmt.Sprintf("IPM_MODULES=%q is not valid: there is no module %q; use %s. Going on with the default",
 				list, name, strings.Join(ModuleNames(), ", "))
 		case without:
 			off |= bit
@@ -53,7 +61,7 @@ func readModules(list string) (modules uint32, complaint string) {
 		}
 	}
 	if on == 0 {
-		on = defaultModules
+		on = defaultModules()
 	}
 	return on &^ off, ""
 }
