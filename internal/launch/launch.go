@@ -1,5 +1,5 @@
 // Package launch runs a command with the profiler preloaded and finds the logs
-// that it wrote. It prints nothing, and reads no log.
+// that it wrote. It has no text of its own to print, and reads no log.
 package launch
 
 import (

@@ -17,8 +17,14 @@ type Ending struct {
 }
 
 // Wait runs the command to its end on this process's own stdin, stdout and
-// stderr, and passes signals on to it. An error means that it could not start.
+// stderr, passes signals on to it, and prints what the profiler has to say in its
+// processes. An error means that it could not start.
 func (r *Run) Wait() (Ending, error) {
+	// Without a folder for their text, the descendants print it themselves.
+	if relay, err := startRelay(); err == nil {
+		defer relay.finish()
+		r.set(OutputVariable, relay.folder)
+	}
 	process := exec.Command(r.Command[0], r.Command[1:]...)
 	if errors.Is(process.Err, exec.ErrDot) { // the user's own PATH, as a shell would take it
 		process.Err = nil
