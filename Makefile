@@ -17,11 +17,13 @@ CFLAGS ?= -O2 -g
 # Last, so that it overrides a packager's -flto: objcopy cannot edit such objects, and code that is inlined across files
 # sees another caller.
 NO_LTO := -fno-lto
+# musl has none of the functions that it calls.
+NO_FORTIFY := -Wp,-U_FORTIFY_SOURCE
 # The shim reads handles and statuses through pointers of several types.
 ALL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -fPIC -fvisibility=hidden -fno-strict-aliasing -fno-plt -Wall -Wextra \
-	-Icshim/include -MMD -MP $(CPPFLAGS) $(CFLAGS) $(NO_LTO)
+	-Icshim/include -MMD -MP $(CPPFLAGS) $(CFLAGS) $(NO_LTO) $(NO_FORTIFY)
 # nodelete: threads and exit handlers point into these libraries.
-ALL_LDFLAGS = -shared -pthread -Wl,-z,nodelete -Wl,-z,noexecstack -Wl,--build-id $(CFLAGS) $(LDFLAGS) $(NO_LTO)
+ALL_LDFLAGS = -shared -Wl,-z,nodelete -Wl,-z,noexecstack -Wl,--build-id $(CFLAGS) $(LDFLAGS) $(NO_LTO) -Wl,--hash-style=gnu
 
 LIBRARY := $(BUILD)/lib/libgoipm.so
 PARTS := $(BUILD)/lib/goipm
@@ -34,9 +36,24 @@ FORCE:
 clean:
 	rm -rf $(BUILD)/bin $(BUILD)/lib $(BUILD)/objects $(BUILD)/test
 
+# ---- The C library ----
+
+# The libraries are linked against empty stand-ins, so that they ask for no symbol's version, and load with an older
+# glibc than the one that they were built with, and with musl. A sanitizer's runtime needs the real thing.
+ifeq ($(findstring -fsanitize,$(CFLAGS)),)
+LIBC := $(OBJECTS)/libc/portable.c.o $(addprefix $(OBJECTS)/libc/,libdl.so.2 libpthread.so.0 libc.so.6)
+LINK = $(CC) $(ALL_LDFLAGS) -nodefaultlibs -Wl,--no-as-needed -Wl,-z,undefs $(filter-out %.map,$^) -lgcc -o $@
+else
+LINK = $(CC) $(ALL_LDFLAGS) -pthread $(filter-out %.map,$^) -ldl -o $@
+endif
+
+$(filter-out %.o,$(LIBC)):
+	@mkdir -p $(@D)
+	$(CC) -shared -nostdlib -Wl,-soname,$(@F) -x c /dev/null -o $@
+
 # ---- The loader ----
 
-LOADER_SOURCES := $(wildcard $(foreach folder,loader gate openmp io counters,cshim/$(folder)/*.c cshim/$(folder)/*.S))
+LOADER_SOURCES := $(wildcard $(foreach folder,base loader gate openmp io counters,cshim/$(folder)/*.c cshim/$(folder)/*.S))
 LOADER_OBJECTS := $(LOADER_SOURCES:cshim/%=$(OBJECTS)/%.o)
 VERSION_SCRIPTS := $(wildcard cshim/*/*.map)
 
@@ -44,9 +61,17 @@ $(OBJECTS)/%.o: cshim/%
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -c $< -o $@
 
-$(LIBRARY): $(LOADER_OBJECTS) $(VERSION_SCRIPTS)
+$(LIBRARY): $(LOADER_OBJECTS) $(VERSION_SCRIPTS) $(LIBC)
 	@mkdir -p $(@D)
-	$(CC) $(ALL_LDFLAGS) -Wl,-soname,libgoipm.so $(VERSION_SCRIPTS:%=-Wl,--version-script=%) $(LOADER_OBJECTS) -ldl -o $@
+	$(LINK) -Wl,-soname,libgoipm.so $(VERSION_SCRIPTS:%=-Wl,--version-script=%)
+
+# What the modulefile preloads into 32-bit programs.
+ifneq ($(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),)
+EMPTY_32 := $(PARTS)/empty-32.so
+$(EMPTY_32):
+	@mkdir -p $(@D)
+	$(CC) -m32 -shared -nostdlib -Wl,-z,noexecstack -x c /dev/null -o $@
+endif
 
 # ---- A shim for each ABI ----
 
@@ -61,9 +86,9 @@ SHIM_OBJECTS_$1 := $(SHIM_SOURCES:cshim/mpi/%=$(OBJECTS)/mpi-$1/%.o)
 $(OBJECTS)/mpi-$1/%.o: cshim/mpi/%
 	@mkdir -p $$(@D)
 	$$(CC) $$(ALL_CFLAGS) $2 -c $$< -o $$@
-$(PARTS)/mpi-$1.so: $$(SHIM_OBJECTS_$1)
+$(PARTS)/mpi-$1.so: $$(SHIM_OBJECTS_$1) $(LIBC)
 	@mkdir -p $$(@D)
-	$$(CC) $$(ALL_LDFLAGS) $$^ -ldl -o $$@
+	$$(LINK)
 endef
 $(foreach mpi,$(FOUND_MPIS),$(eval $(call shim,$(call field,1,$(mpi)),-isystem $(call field,3,$(mpi)))))
 $(eval $(call shim,abi,-DGOIPM_STANDARD_ABI))
@@ -95,16 +120,18 @@ $(OBJECTS)/core-go.a: $(OBJECTS)/overlay.json FORCE
 $(OBJECTS)/core.a: $(OBJECTS)/core-go.a
 	$(OBJCOPY) --rename-section .init_array=goipm_go_init $< $@
 
-CORE_WRAPS := -Wl,--wrap=sigaction -Wl,--wrap=pthread_attr_init
+CORE_OBJECTS := $(patsubst cshim/%,$(OBJECTS)/%.o,$(wildcard cshim/gate/core/*.c))
+CORE_WRAPS := $(patsubst %,-Xlinker --wrap=%,sigaction mmap munmap malloc free \
+	pthread_attr_init pthread_getattr_np pthread_create pthread_cond_wait pthread_cond_broadcast)
 
-$(PARTS)/core.so: $(OBJECTS)/gate/core/boot.c.o $(OBJECTS)/core.a
+$(PARTS)/core.so: $(CORE_OBJECTS) $(OBJECTS)/core.a $(LIBC)
 	@mkdir -p $(@D)
-	$(CC) $(ALL_LDFLAGS) $(CORE_WRAPS) -Wl,--exclude-libs,ALL -Wl,-Bsymbolic $^ -ldl -o $@
+	$(LINK) $(CORE_WRAPS) -Wl,--exclude-libs,ALL -Wl,-Bsymbolic
 
 $(COMMAND): FORCE
 	@CGO_ENABLED=0 $(GO) build -trimpath -o $@ ./cmd/goipm
 
-c-parts: $(LIBRARY) $(SHIMS) $(OBJECTS)/gate/core/boot.c.o
+c-parts: $(LIBRARY) $(EMPTY_32) $(SHIMS) $(CORE_OBJECTS)
 
 all: c-parts $(PARTS)/core.so $(COMMAND)
 	@$(foreach mpi,$(FOUND_MPIS),echo "built the shim for the $(call field,1,$(mpi)) ABI, found through $(call field,2,$(mpi))";)

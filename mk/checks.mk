@@ -7,7 +7,7 @@ JOBS := -j$(shell nproc 2>/dev/null || echo 2)
 AGAIN = $(MAKE) --no-print-directory -s $(JOBS)
 C_FILES = $(filter-out %_gen.c %_gen.h,$(shell git ls-files '*.c' '*.h' '*.cpp'))
 
-.PHONY: deps demo test test-sanitized test-race lint check-generated bench
+.PHONY: deps demo test test-sanitized test-race lint check-generated check-layers aarch64 bench
 
 deps:
 	@sh mk/deps.sh $(GOIPM_TOOLS) demo test lint bench
@@ -20,10 +20,15 @@ demo:
 	cd $(BUILD)/demo && OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 \
 		../bin/goipm run -- mpirun -n 2 ./heat
 
+# The library for aarch64, which the tests run under emulation.
+aarch64:
+	@GOARCH=arm64 $(MAKE) --no-print-directory -s c-parts $(BUILD)/aarch64/lib/goipm/core.so BUILD=$(BUILD)/aarch64 \
+		CFLAGS='-O1 -Werror' CC=aarch64-linux-gnu-gcc OBJCOPY=aarch64-linux-gnu-objcopy FOUND_MPIS=
+
 # One package at a time: the end-to-end tests measure times.
 test:
 	@sh mk/deps.sh $(GOIPM_TOOLS) demo test
-	@$(AGAIN) all
+	@$(AGAIN) all $(if $(findstring x86_64,$(shell uname -m)),aarch64)
 	$(GO) test -count=1 -p 1 -timeout 60m ./...
 
 # The C side under AddressSanitizer and UBSan, through the end-to-end tests of package test that exercise it.
@@ -43,10 +48,14 @@ lint:
 	CGO_ENABLED=0 GOOS=darwin $(GO) build -o /dev/null ./cmd/goipm
 	PATH=$(GOIPM_TOOLS)/lint/bin:$$PATH golangci-lint run
 	$(GO) mod tidy -diff
+	GO=$(GO) sh mk/apidiff.sh $(GOIPM_TOOLS)/apidiff
 	clang-format --dry-run -Werror $(C_FILES)
-	@$(AGAIN) c-parts BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror'
-	@$(AGAIN) c-parts BUILD=$(BUILD)/strict-aarch64 CFLAGS='-O1 -Werror' CC=aarch64-linux-gnu-gcc FOUND_MPIS=
+	@$(AGAIN) c-parts check-layers BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror'
+	@$(AGAIN) aarch64
 	@$(AGAIN) check-generated
+
+check-layers: $(LOADER_OBJECTS)
+	sh mk/layers.sh $^
 
 check-generated:
 	@before=$$(git ls-files -z '*_gen.*' | xargs -0 cksum) && $(GO) generate ./... && \

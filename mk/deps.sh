@@ -33,7 +33,7 @@ else
 fi
 
 listed conda | while read -r name packages; do
-  [ -d "$tools/$name/bin" ] && continue
+  [ -s "$tools/$name/conda-meta/history" ] && continue
   if command -v micromamba >/dev/null; then
     # shellcheck disable=SC2086 # a list of words
     micromamba create -q -y -p "$tools/$name" -c conda-forge $packages </dev/null

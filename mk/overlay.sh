@@ -1,7 +1,7 @@
 #!/bin/sh
 # Usage: overlay.sh FOLDER LINK
 # Makes the absolute path LINK a link to Go's toolchain, and writes FOLDER/overlay.json, for go build -overlay with
-# GOROOT=LINK: three changes that make Go's runtime a quiet guest.
+# GOROOT=LINK: the changes that make Go's runtime a quiet guest.
 set -eu
 folder=$(realpath "$1")
 runtime=$2/src/runtime
@@ -12,6 +12,8 @@ if ! "${GO:-go}" list -m >/dev/null; then
   exit 1
 fi
 ln -sfn "$("${GO:-go}" env GOROOT)" "$2"
+
+constant() { sed -n "s/^#define GOIPM_$1 //p" cshim/gate/boot.h; }
 
 # patch FILE CHANGED-LINES SED-SCRIPT
 patch() {
@@ -24,13 +26,30 @@ patch() {
 
 # Go's threads would take signals that the application blocks in order to wait for them.
 patch sigtab_linux_generic.go 3 '/"(SIGCHLD|SIGPROF|signal 34)/s/ \+ _SigUnblock//'
-# The monitor thread would wake on the rank's core every 20 microseconds.
-patch proc.go 1 '/^func sysmon\(\)/,/^}/s/^\t\tusleep\(delay\)$/\t\tusleep(delay + 100000)/'
+# The monitor thread would wake on the rank's core every 20 microseconds. Go would also start threads that only look for
+# work, and one that only starts others, where cshim/gate/core/threads.c has few to give.
+patch proc.go 5 '
+  /^func startm\(/,/^}/s/^\tnmp := mget\(\)$/\tnmp := mgetPatiently('"$(constant GO_THREADS)"')/
+  /^func sysmon\(\)/,/^}/s/^\t\tusleep\(delay\)$/\t\tusleep(delay + 100000)/
+  /^func wakep\(\)/,/^}/s/^\t(pp, _ = pidlegetSpinning\(0\))$/\tif sched.nmidle > 0 { \1 }/
+  /^func startTemplateThread\(\)/,/^}/s/^\tif GOARCH == "wasm" \{/\tif true {/
+  /^func newm\(/,/^}/s/^(\tif gp := getg\(\);) (.*gp.m.lockedExt != 0)/\1 false \&\& \2/'
+
+# Go would reserve 1.2 GB of address space, for a heap that may lie anywhere. This one lies in a fixed range of 64 GB,
+# and grows by 4 MB. It starts 16 GB into that, since Go takes the first chunk of the range for none.
+patch malloc.go 5 "
+  s/^(\theapAddrBits =) .*/\1 36/
+  s/^(\tlogHeapArenaBytes =) .*/\1 22/
+  s/^(\tarenaBaseOffset =) .*/\1 $(constant HEAP_AMD64)*goarch.IsAmd64 + $(constant HEAP_ARM64)*goarch.IsArm64 - 1<<34/
+  s/^(\trandomizeHeapBase =) .*/\1 false/
+  /^func mallocinit/,/^}/s/^(\t\t\thint.addr =) p\$/\1 arenaBaseOffset + 1<<34 + uintptr(i)<<29 + 0*p/"
 
 cat >"$folder/overlay.json" <<END
 {"Replace": {
   "$runtime/sigtab_linux_generic.go": "$folder/sigtab_linux_generic.go.in",
+  "$runtime/malloc.go": "$folder/malloc.go.in",
   "$runtime/proc.go": "$folder/proc.go.in",
+  "$runtime/idle.go": "$(realpath cshim/gate/core/idle.go.in)",
   "$runtime/netpoll_epoll.go": "$(realpath cshim/gate/core/nopoll.go.in)"
 }}
 END

@@ -5,11 +5,11 @@ LINKED := $(OBJECTS)/static
 LINKED_SHIMS := $(SHIMS:$(PARTS)/%.so=$(LINKED)/%.o)
 join_objects = mkdir -p $(@D) && $(CC) $(NO_LTO) -r -nostdlib $^ -o $@
 
-# What forward.c does is for launchers, and static/limits.c stands in for the file interposers.
-$(LINKED)/loader.o: $(filter-out %/forward.c.o $(OBJECTS)/io/%,$(LOADER_OBJECTS))
+# forward.c is for launchers, and static/limits.c stands in for the rest of what is left out.
+$(LINKED)/loader.o: $(filter-out $(patsubst %,$(OBJECTS)/loader/%.c.o,forward exports load unload) $(OBJECTS)/io/%,$(LOADER_OBJECTS))
 	$(join_objects)
 
-$(LINKED)/core.o: $(OBJECTS)/gate/core/boot.c.o $(OBJECTS)/core.a
+$(LINKED)/core.o: $(CORE_OBJECTS) $(OBJECTS)/core.a
 	$(join_objects) $(CORE_WRAPS)
 
 $(foreach shim,$(LINKED_SHIMS),$(eval $(shim): $(SHIM_OBJECTS_$(shim:$(LINKED)/mpi-%.o=%)) ; $$(join_objects)))

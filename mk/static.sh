@@ -59,8 +59,8 @@ $CC -fPIC -I"$sources" -c table.c
 {
   awk '{print $1, "__wrap_" $1}' interposed
   awk '{print $2, "__wrap_" $1}' openmp
-  grep -e _f08 -e '^PMIx_Fence$' -e '^dlclose$' exported | awk '{print $1, "goipm_own_" $1}'
-  for name in dlopen dlsym dlvsym dladdr dlerror; do echo "$name goipm_linked_$name"; done
+  grep -e _f08 -e '^PMIx_Fence$' exported | awk '{print $1, "goipm_own_" $1}'
+  for name in dlopen dlclose dlsym dlvsym dladdr dlerror; do echo "$name goipm_linked_$name"; done
 } >renamed
 rm -f ./*.part
 $OBJCOPY --redefine-syms=renamed --wildcard --strip-symbol='*@*' loader.o loader.part

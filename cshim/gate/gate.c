@@ -122,8 +122,8 @@ static char **private_arguments(void) {
   static char zone[256];
   static char *arguments[] = {"goipm",
                               NULL,
-                              "GOMAXPROCS=4",
-                              "GOGC=off",
+                              "GOMAXPROCS=3",
+                              "GOGC=50",
                               "GOMEMLIMIT=128MiB",
                               "GODEBUG=asyncpreemptoff=1,containermaxprocs=0,updatemaxprocs=0",
                               zone,
@@ -139,13 +139,12 @@ bool goipm_gate_open(bool before_mpi) {
   void *library = goipm_open_part("core.so");
   struct goipm_core *found = library ? dlsym(library, "goipm_core") : NULL;
   if (!found) return false;
-  found->stack = goipm_go_stack();
   core = found;
 
   struct visit visit;
   struct rlimit files;
   arrive(&visit, true); /* Go's threads inherit the mask, and so never take a signal that the application waits for */
-  bool started = goipm_room_for_go(core->stack);
+  bool started = goipm_provide_for(core);
   if (started) {
     bool limited = getrlimit(RLIMIT_NOFILE, &files) == 0;
     core->boot(private_arguments());
@@ -158,4 +157,17 @@ bool goipm_gate_open(bool before_mpi) {
   return started;
 }
 
+void goipm_gate_expect_ranks(int ranks) {
+  enum { FOR_EACH = 1024 }; /* bytes of the summary, with the collector's slack */
+  if (core && ranks > FOR_EACH) core->take_more_memory((size_t)ranks * FOR_EACH);
+}
+
 void goipm_gate_close(void) { core = NULL; }
+
+void goipm_warn(const char *text) { goipm_gate((struct goipm_message){.op = GOIPM_OP_WARN, .text = text}); }
+
+uint64_t goipm_name_site(const char *function, const char *file, int line) {
+  int64_t site =
+      goipm_gate((struct goipm_message){.op = GOIPM_OP_NAME_SITE, .text = function, .data = file, .value = line});
+  return site > 0 ? site : 0;
+}

@@ -26,6 +26,7 @@ struct goipm_local {
   uintptr_t binding_args[2];   /* its second and third arguments */
   struct goipm_thread *thread; /* NULL until goipm_attach, and in a forked child */
   uintptr_t inside;            /* nonzero inside MPI or the profiler, where nothing is the application's doing */
+  bool helper;                 /* MPI or the profiler made this thread */
 };
 
 extern GOIPM_API __thread struct goipm_local goipm_local __attribute__((tls_model("initial-exec")));
@@ -56,13 +57,15 @@ void goipm_choose_clock(void);
 struct goipm_instant goipm_now(void);
 struct goipm_instant goipm_loaded(void);
 
-/* ---- Life cycle (life.c) ---- */
+/* ---- The process (process.c) ---- */
 
 /* The state file's header while the profiler runs; NULL before, after, and in a forked child. */
 extern GOIPM_API struct goipm_header *goipm_header;
 
 /* Whether a setting is 1, on, yes or true. */
 GOIPM_API bool goipm_setting_is_on(const char *name);
+
+/* ---- Life cycle (life.c) ---- */
 
 /* Starts the core and opens the window, once, and says whether the profiler runs. Not for signal handlers. */
 GOIPM_API bool goipm_start(void);
@@ -94,19 +97,13 @@ GOIPM_API void goipm_warn(const char *text);
 /* Returns the site that stands for a place that has no address, such as a line of Python. */
 GOIPM_API uint64_t goipm_name_site(const char *function, const char *file, int line);
 
-/* The interposers are told after the window has opened, which it does anew at the end of MPI_Init, and before it
-   closes. The calling thread has a slot, and goipm_header->modules says which modules are on. */
-__attribute__((weak)) void goipm_openmp_open(void);
-__attribute__((weak)) void goipm_openmp_close(void);
-__attribute__((weak)) void goipm_io_open(void);
-__attribute__((weak)) void goipm_io_close(void);
-
 /* ---- Messages (say.c) ---- */
 
 /* One line on stderr, from the launcher's first rank, or from every rank under IPM_DEBUG. */
 GOIPM_API void goipm_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 GOIPM_API void goipm_debug(const char *format, ...) __attribute__((format(printf, 1, 2)));
-/* Writes to stdout (1) or stderr (2), after what the application has buffered there. */
+/* Writes to the stdout (1) or stderr (2) that the process started with, after what the application has buffered there.
+   If that stdout is gone, stderr stands in. Under goipm run, that writes the text to its own streams. */
 GOIPM_API void goipm_print(int fd, const char *text, size_t size);
 
 /* Takes back a blocked SIGPIPE or SIGXFSZ that a write of ours has raised. before: what sigpending gave then. */

@@ -29,8 +29,14 @@ struct goipm_message {
    errno, signals and the floating-point environment are as before. Not for signal handlers. */
 GOIPM_API int64_t goipm_gate(struct goipm_message message);
 
+/* Whether the process's limits leave so much that the application will not miss what we take. Says why not. */
+bool goipm_limits_leave_room(void);
+
 /* Loads the core. Says why and returns false if it cannot. */
 bool goipm_gate_open(bool before_mpi);
+
+/* Takes the memory now that this rank will need to sum up so many. */
+void goipm_gate_expect_ranks(int ranks);
 
 /* For good, in a forked child. */
 void goipm_gate_close(void);

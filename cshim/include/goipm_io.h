@@ -10,7 +10,7 @@ enum {
   GOIPM_IO_ENTRIES = 2048,
   GOIPM_IO_FILES = 256,
   GOIPM_IO_LANES = 128,
-  GOIPM_IO_PENDING = 16, /* in a lane */
+  GOIPM_IO_PENDING = 16, /* in a thread's buffer */
 };
 
 enum goipm_io_use { GOIPM_IO_READS, GOIPM_IO_WRITES, GOIPM_IO_MANAGES, GOIPM_IO_USES };
@@ -37,7 +37,7 @@ struct goipm_io_tally {
 
 struct goipm_io_entry {
   uint32_t key;  /* 0 while the entry is free */
-  uint32_t file; /* only in a lane */
+  uint32_t file; /* only in a thread's buffer */
   struct goipm_io_tally tally;
 };
 

@@ -2,18 +2,9 @@
 #ifndef GOIPM_SERIAL_H
 #define GOIPM_SERIAL_H
 
-#include <stdbool.h>
+#include "goipm_base.h"
 
-/* Says that this process may come to be profiled without MPI. Its window would then open at the library's load,
-   however late the profiler starts (loader/serial.c). */
+/* Sets goipm_is_expected, unless the settings forbid it (loader/serial.c). */
 void goipm_expect(void);
-bool goipm_is_expected(void);
-
-/* Counts file calls from now on, in static memory until the profiler starts (io/window.c). */
-void goipm_io_expect(void);
-
-/* Called before the application closes descriptor 2, so that the banner can still go where that pointed.
-   Safe in signal handlers (loader/exit.c). */
-void goipm_stderr_closes(void);
 
 #endif

@@ -7,8 +7,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "goipm_serial.h"
-
 uint32_t goipm_io_descriptors[IO_DESCRIPTORS];
 unsigned goipm_io_descriptors_end;
 
@@ -18,21 +16,6 @@ static bool starts_with(const char *text, const char *start) { return strncmp(te
 
 static bool is_file_path(const char *path) {
   return !starts_with(path, "/proc/") && !starts_with(path, "/sys/") && !starts_with(path, "/memfd:");
-}
-
-/* On a parallel file system fstat asks the servers for the file's size, and this need not. */
-static bool inspect(int fd, mode_t *mode, uint64_t *inode) {
-#ifdef STATX_TYPE
-  struct statx brief;
-  if (statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, &brief) == 0) {
-    *mode = brief.stx_mode, *inode = brief.stx_ino;
-    return true;
-  }
-#endif
-  struct stat full;
-  if (fstat(fd, &full) != 0) return false;
-  *mode = full.st_mode, *inode = full.st_ino;
-  return true;
 }
 
 static ssize_t read_path(int fd, char *path, size_t size) {
@@ -47,10 +30,9 @@ static ssize_t read_path(int fd, char *path, size_t size) {
 
 /* Returns what goipm_io_descriptors holds: 0 if fd is not open. */
 static uint32_t identify(struct goipm_io_state *state, int fd) {
-  mode_t mode;
-  uint64_t inode;
-  if (!inspect(fd, &mode, &inode)) return 0;
-  if (!S_ISREG(mode) && !S_ISBLK(mode)) return IO_NOT_A_FILE;
+  struct goipm_identity file;
+  if (!goipm_identify(fd, &file)) return 0;
+  if (!S_ISREG(file.mode) && !S_ISBLK(file.mode)) return IO_NOT_A_FILE;
 
   char path[PATH_SIZE];
   ssize_t length = read_path(fd, path, sizeof path);
@@ -65,7 +47,7 @@ static uint32_t identify(struct goipm_io_state *state, int fd) {
   static const char deleted[] = " (deleted)";
   ssize_t kept = length - (sizeof deleted - 1);
   if (kept > 0 && strcmp(path + kept, deleted) == 0) path[kept] = '\0';
-  return goipm_io_admit(state, path, cut ? inode : 0);
+  return goipm_io_admit(state, path, cut ? file.inode : 0);
 }
 
 static void remember(int fd, uint32_t file) {
@@ -113,7 +95,7 @@ void goipm_io_end_open(struct io_timer timer, enum io_call call, const char *pat
 
 /* Forgets before the call as well as after it: another thread may be given the number before the call returns. */
 struct io_timer goipm_io_begin_close(int fd) {
-  if (fd == STDERR_FILENO) goipm_stderr_closes();
+  goipm_descriptors_go(fd, fd);
   uint32_t file = io_file(fd);
   io_forget(fd);
   return io_time(file);

@@ -71,9 +71,9 @@ static int choose_place(struct goipm_io_state *state) {
   static const uint64_t in_use = UINT64_MAX;
   static uint64_t weights[GOIPM_IO_FILES]; /* under the lock, and off a signal's stack */
   for (int place = 0; place < GOIPM_IO_FILES; place++) weights[place] = busyness(&state->files[place]);
-  for (unsigned lane = 0; lane < goipm_io_lanes_taken && lane < GOIPM_IO_LANES; lane++) {
+  for (unsigned buffer = 0; buffer < goipm_io_buffers_taken && buffer < GOIPM_IO_LANES; buffer++) {
     for (int i = 0; i < GOIPM_IO_PENDING; i++) {
-      struct goipm_io_entry pending = state->lanes[lane].pending[i];
+      struct goipm_io_entry pending = state->lanes[buffer].pending[i];
       int place = pending.file % GOIPM_IO_FILES;
       if (state->files[place].id == pending.file) weights[place] += weight(&pending.tally);
     }

@@ -11,7 +11,7 @@
 #include <sys/types.h>
 
 #include "calls.h"
-#include "goipm.h"
+#include "goipm_base.h"
 #include "goipm_io.h"
 
 #pragma GCC visibility push(hidden)
@@ -46,9 +46,8 @@ GOIPM_INLINE void *io_address(struct io_real *real) {
 /* ---- The window (window.c) ---- */
 
 struct io_local {
-  uint16_t lane; /* its number plus one */
-  bool busy;     /* the lane is being changed, so a signal handler must keep off it */
-  bool helper;   /* MPI or the profiler made this thread */
+  uint16_t buffer; /* its number plus one */
+  bool busy;       /* the buffer is being changed, so a signal handler must keep off it */
 };
 
 extern __thread struct io_local goipm_io_local __attribute__((tls_model("initial-exec")));
@@ -63,7 +62,7 @@ extern struct io_window {
 
 GOIPM_INLINE struct goipm_io_state *io_state(void) { return __atomic_load_n(&goipm_io_window.state, __ATOMIC_ACQUIRE); }
 
-GOIPM_INLINE bool io_is_counting(void) { return io_state() && !goipm_local.inside && !goipm_io_local.helper; }
+GOIPM_INLINE bool io_is_counting(void) { return io_state() && !goipm_local.inside && !goipm_local.helper; }
 
 /* ---- Descriptors (descriptors.c) ---- */
 
@@ -103,7 +102,7 @@ void goipm_io_clear_files(void);
 
 /* ---- Counting (tally.c) ---- */
 
-extern unsigned goipm_io_lanes_taken;
+extern unsigned goipm_io_buffers_taken;
 
 void goipm_io_count(uint32_t file, enum io_call call, enum goipm_io_use use, uint64_t bytes, uint64_t ticks);
 

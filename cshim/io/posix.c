@@ -92,7 +92,6 @@ MOVES(pwritev64, pwritev, WRITES, (fd, parts, count, at), const struct iovec *pa
 COPIES(sendfile, sendfile, (to, from, at, size), int to, int from, off_t *at, size_t size)
 COPIES(sendfile64, sendfile, (to, from, at, size), int to, int from, off_t *at, size_t size)
 
-#if __GLIBC_PREREQ(2, 27)
 MOVES(preadv2, preadv2, READS, (fd, parts, count, at, flags), const struct iovec *parts, int count, off_t at, int flags)
 MOVES(preadv64v2, preadv2, READS, (fd, parts, count, at, flags),
       const struct iovec *parts, int count, off_t at, int flags)
@@ -102,7 +101,6 @@ MOVES(pwritev64v2, pwritev2, WRITES, (fd, parts, count, at, flags),
       const struct iovec *parts, int count, off_t at, int flags)
 COPIES(copy_file_range, copy_file_range, (from, from_at, to, to_at, size, flags),
        int from, off_t *from_at, int to, off_t *to_at, size_t size, unsigned flags)
-#endif
 
 MANAGES(off_t, lseek, lseek, (fd, offset, whence), int fd, off_t offset, int whence)
 MANAGES(off_t, lseek64, lseek, (fd, offset, whence), int fd, off_t offset, int whence)

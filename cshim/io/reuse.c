@@ -6,11 +6,16 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "goipm_serial.h"
 #include "stream.h"
 
 #define MAKES_ONE(symbol, arguments, ...) \
   FORWARDER(int, symbol, __VA_ARGS__) { return io_forget(REAL(symbol) arguments); }
+
+#define REPLACES(symbol, arguments, ...)      \
+  FORWARDER(int, symbol, __VA_ARGS__) {       \
+    goipm_descriptors_go(to, to);             \
+    return io_forget(REAL(symbol) arguments); \
+  }
 
 #define MAKES_TWO(symbol, arguments, ...)                    \
   FORWARDER(int, symbol, __VA_ARGS__) {                      \
@@ -21,8 +26,8 @@
 
 /* clang-format off */
 MAKES_ONE(dup, (fd), int fd)
-MAKES_ONE(dup2, (fd, to), int fd, int to)
-MAKES_ONE(dup3, (fd, to, flags), int fd, int to, int flags)
+REPLACES(dup2, (fd, to), int fd, int to)
+REPLACES(dup3, (fd, to, flags), int fd, int to, int flags)
 MAKES_ONE(socket, (domain, type, protocol), int domain, int type, int protocol)
 MAKES_ONE(accept, (fd, address, size), int fd, void *address, void *size)
 MAKES_ONE(accept4, (fd, address, size, flags), int fd, void *address, void *size, int flags)
@@ -37,9 +42,8 @@ FORWARDER(int, pclose, FILE *stream) {
   return REAL(pclose)(stream);
 }
 
-#if __GLIBC_PREREQ(2, 34)
 static void before_closing(unsigned first, unsigned last) {
-  if (first <= STDERR_FILENO && STDERR_FILENO <= last) goipm_stderr_closes();
+  goipm_descriptors_go(first, last);
   goipm_io_forget_range(first, last);
 }
 
@@ -52,4 +56,3 @@ FORWARDER(void, closefrom, int first) {
   before_closing(first < 0 ? 0 : first, UINT_MAX);
   REAL(closefrom)(first);
 }
-#endif

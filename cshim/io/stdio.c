@@ -14,7 +14,8 @@
 
 #define REOPENS(symbol)                                                         \
   FORWARDER(FILE *, symbol, const char *path, const char *mode, FILE *stream) { \
-    io_forget(io_descriptor(stream));                                           \
+    int fd = io_forget(io_descriptor(stream));                                  \
+    goipm_descriptors_go(fd, fd);                                               \
     struct io_timer timer = io_begin_open();                                    \
     stream = REAL(symbol)(path, mode, stream);                                  \
     goipm_io_end_open(timer, CALL_freopen, path, io_descriptor(stream));        \

@@ -1,10 +1,10 @@
-/* Counts calls. A run of like calls adds up in the thread's own lane, and reaches the shared tables when another
+/* Counts calls. A run of like calls adds up in the thread's own buffer, and reaches the shared tables when another
    kind takes its place there. */
 #include "io.h"
 
 enum { PROBES = 64, LOW_BITS = (1 << GOIPM_IO_KEY_SIZE) - 1 };
 
-unsigned goipm_io_lanes_taken;
+unsigned goipm_io_buffers_taken;
 
 void goipm_io_add(struct goipm_io_tally *sum, struct goipm_io_tally more) {
   __atomic_fetch_add(&sum->count, more.count, __ATOMIC_RELAXED);
@@ -42,9 +42,9 @@ GOIPM_INLINE uint32_t make_key(enum io_call call, enum goipm_io_use use, uint64_
          size << GOIPM_IO_KEY_SIZE | (thread ? thread->region : 0) << GOIPM_IO_KEY_REGION;
 }
 
-static __attribute__((noinline)) void take_lane(void) {
-  unsigned lane = __atomic_fetch_add(&goipm_io_lanes_taken, 1, __ATOMIC_RELAXED);
-  goipm_io_local.lane = 1 + (lane < GOIPM_IO_LANES ? lane : GOIPM_IO_LANES);
+static __attribute__((noinline)) void take_buffer(void) {
+  unsigned buffer = __atomic_fetch_add(&goipm_io_buffers_taken, 1, __ATOMIC_RELAXED);
+  goipm_io_local.buffer = 1 + (buffer < GOIPM_IO_LANES ? buffer : GOIPM_IO_LANES);
 }
 
 void goipm_io_count(uint32_t file, enum io_call call, enum goipm_io_use use, uint64_t bytes, uint64_t ticks) {
@@ -53,13 +53,13 @@ void goipm_io_count(uint32_t file, enum io_call call, enum goipm_io_use use, uin
   if ((int64_t)ticks < 0) ticks = 0; /* the thread moved to a core whose counter lags */
   struct goipm_io_entry entry = {make_key(call, use, bytes), file, {1, bytes, ticks}};
   struct io_local *local = &goipm_io_local;
-  if (goipm_unlikely(!local->lane)) take_lane();
-  if (goipm_unlikely(local->busy || local->lane > GOIPM_IO_LANES)) return share(state, entry);
+  if (goipm_unlikely(!local->buffer)) take_buffer();
+  if (goipm_unlikely(local->busy || local->buffer > GOIPM_IO_LANES)) return share(state, entry);
 
   local->busy = true;
   __atomic_signal_fence(__ATOMIC_SEQ_CST);
   struct goipm_io_entry *pending =
-      &state->lanes[local->lane - 1].pending[spread(entry.key + file * 31, GOIPM_IO_PENDING)];
+      &state->lanes[local->buffer - 1].pending[spread(entry.key + file * 31, GOIPM_IO_PENDING)];
   if (goipm_likely(pending->key == entry.key && pending->file == file)) {
     pending->tally.count++;
     pending->tally.bytes += bytes;

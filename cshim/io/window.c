@@ -5,8 +5,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "goipm_serial.h"
-
 _Static_assert((int)IO_CALL_COUNT <= (int)GOIPM_IO_CALLS, "a key has no room for so many calls");
 
 __thread struct io_local goipm_io_local __attribute__((tls_model("initial-exec")));
@@ -19,7 +17,7 @@ static void count_in(struct goipm_io_state *state) {
   __atomic_store_n(&goipm_io_window.state, state, __ATOMIC_RELEASE);
 }
 
-void goipm_io_close(void) { count_in(NULL); }
+static void stop_counting(void) { count_in(NULL); }
 
 static void forget_files(void) {
   goipm_io_forget_range(0, IO_DESCRIPTORS);
@@ -32,7 +30,7 @@ static void adopt_process(void) {
     forget_files();
     goipm_io_window.missed_a_file = true;
   } else {
-    pthread_atfork(NULL, NULL, goipm_io_close);
+    pthread_atfork(NULL, NULL, stop_counting);
   }
   goipm_io_window.pid = getpid();
   goipm_io_window.main = &goipm_io_local;
@@ -41,7 +39,8 @@ static void adopt_process(void) {
 /* No window opens before this library's load. */
 __attribute__((constructor(190))) static void note_load(void) { goipm_io_window.missed_a_file = false; }
 
-void goipm_io_expect(void) {
+/* Counts in static memory until the profiler starts. */
+static void expect(void) {
   if (goipm_io_window.pid || goipm_header) return;
   goipm_choose_clock();
   adopt_process();
@@ -55,10 +54,10 @@ static void write_names(struct goipm_io_state *state) {
 }
 
 /* A call that another thread ends just now may be lost, or stay in part. Nothing worse can come of it. */
-void goipm_io_open(void) {
-  bool counted = io_state() && (goipm_io_lanes_taken || goipm_io_descriptors_end);
+static void open_window(void) {
+  bool counted = io_state() && (goipm_io_buffers_taken || goipm_io_descriptors_end);
   bool fresh = !section;
-  goipm_io_close();
+  stop_counting();
   if (!(goipm_header->modules & GOIPM_MODULE_IO)) return;
   if (fresh) section = goipm_state_add(GOIPM_SECTION_IO, 0, sizeof *section);
   if (!section) return goipm_warn("file I/O was not measured: there was no memory for its counts");
@@ -79,3 +78,5 @@ void goipm_io_open(void) {
   write_names(section);
   count_in(section);
 }
+
+GOIPM_INTERPOSER(.expect = expect, .open = open_window, .close = stop_counting);

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "exports.h"
 #include "goipm_mpi.h"
 
 /* entry.S reads these two. */
@@ -69,23 +70,37 @@ static void find_functions(void) {
   }
 }
 
+static bool is_ambiguous(const char *name, unsigned form) {
+  char symbol[LONGEST_NAME];
+  spell(symbol, name, form);
+  return goipm_is_ambiguous(symbol);
+}
+
 static void connect(void *const *wrappers) {
   bool calls = goipm_header->modules & GOIPM_MODULE_MPI;
-  for (unsigned call = 0; call < GOIPM_CALLS; call++) {
+  const char *name = names;
+  for (unsigned call = 0; call < GOIPM_CALLS; call++, name += strlen(name) + 1) {
     if (!library.real[call] || (!calls && call > GOIPM_MPI_Pcontrol)) continue; /* the life cycle comes first */
-    goipm_mpi_wrapped[call][GOIPM_FORM_PMPI] = wrappers[call];
-    /* By way of `forward`, the wrapper learns that the call is one for the other tool. */
-    goipm_mpi_next[call * GOIPM_FORMS + GOIPM_FORM_MPI] = wrappers[call];
-    goipm_mpi_next[call * GOIPM_FORMS + GOIPM_FORM_PMPI] = wrappers[call];
-    if (!library.tool[call]) goipm_mpi_wrapped[call][GOIPM_FORM_MPI] = wrappers[call];
+    for (unsigned form = GOIPM_FORM_MPI; form <= GOIPM_FORM_PMPI; form++) {
+      if (is_ambiguous(name, form)) continue;
+      goipm_mpi_next[call * GOIPM_FORMS + form] = wrappers[call];
+      /* By way of `forward`, the wrapper learns that the call is one for the other tool. */
+      if (form == GOIPM_FORM_PMPI || !library.tool[call]) goipm_mpi_wrapped[call][form] = wrappers[call];
+    }
   }
 }
 
-static void bind(const void *caller) {
-  if (goipm_setting_is_on("IPM_OFF")) {
-    goipm_debug("not profiling: IPM_OFF is set");
-    return;
+static void warn_of_namesakes(void) {
+  const char *name = names;
+  for (unsigned call = 0; handle && call < GOIPM_CALLS; call++, name += strlen(name) + 1) {
+    if (!library.real[call] || library.tool[call] || !is_ambiguous(name, GOIPM_FORM_MPI)) continue;
+    return goipm_warn("several libraries that the program has opened define MPI's functions, so calls may be missing");
   }
+}
+
+GOIPM_INTERPOSER(.close = warn_of_namesakes);
+
+static void bind(const void *caller) {
   /* A function that no tool wraps, so that it leads to the library itself. */
   Dl_info home;
   void *anchor = goipm_next_symbol("PMPI_Get_version", caller);
@@ -93,6 +108,7 @@ static void bind(const void *caller) {
     goipm_debug("not profiling: this MPI has no profiling interface, as a serial stub has none");
     return;
   }
+  if (!goipm_may_profile()) return;
   const char *name = shim_name();
   if (!name) {
     goipm_say("not profiling: %s has the ABI of neither Open MPI, MPICH nor the MPI 5 standard", home.dli_fname);
@@ -123,6 +139,18 @@ static void bind_once(const void *caller) {
   dlerror();
 }
 
+static int fail(void) { return 16; } /* an error in every ABI */
+
+/* exports.c keeps a missing function out of reach, but for a reference that was bound before it could act. */
+static void *in_place_of(const char *symbol) {
+  if (goipm_is_required(symbol)) { /* without us the process would not have started */
+    dprintf(STDERR_FILENO, "%s: symbol lookup error: undefined symbol: %s\n", program_invocation_name, symbol);
+    _exit(127);
+  }
+  goipm_say("the program has called %s, which no loaded library has; the call returns an error", symbol);
+  return (void *)fail;
+}
+
 /* Called by entry.S on the first use of an entry point; returns where it leads. */
 void *goipm_mpi_resolve(unsigned entry, const void *caller) {
   int saved = errno;
@@ -134,12 +162,8 @@ void *goipm_mpi_resolve(unsigned entry, const void *caller) {
   if (!target) {
     char symbol[LONGEST_NAME];
     spell(symbol, name_of(call), form);
-    target = goipm_next_symbol(symbol, caller);
-    if (!target) { /* as the dynamic linker would have ended the process */
-      dprintf(STDERR_FILENO, "symbol lookup error: undefined symbol: %s\n", symbol);
-      _exit(127);
-    }
-    goipm_mpi_next[entry] = target;
+    goipm_mpi_next[entry] = target = goipm_next_symbol(symbol, caller);
+    if (!target) target = in_place_of(symbol);
   }
   errno = saved;
   return target;

@@ -4,6 +4,7 @@
    leaves the caller's address in goipm_local for the wrapper that the binding will reach, and goes on to the
    name's next definition. */
 #include "goipm_mpi.h"
+#include "goipm_registers.h"
 
 	.hidden goipm_mpi_wrapped, goipm_mpi_next, goipm_mpi_resolve
 	.text
@@ -36,7 +37,7 @@
 .endm
 
 	.cfi_startproc
-/* r11: the entry point. rax is saved for MPI_Pcontrol, which is variadic. */
+/* r11: the entry point. The function may be a namesake of MPI's, with any parameters. */
 forward:
 	mov goipm_local@gottpoff(%rip), %r10
 	mov %r11, %fs:8(%r10)
@@ -50,19 +51,14 @@ forward:
 	test %r10, %r10
 	jz 1f
 	jmp *%r10
-1:
-	.irp register, rax, rdi, rsi, rdx, rcx, r8, r9
-	push %\register
-	.cfi_adjust_cfa_offset 8
-	.endr
+1:	SAVE_ARGUMENTS
+	SAVE_VECTORS
 	mov %r11d, %edi
-	mov 56(%rsp), %rsi
+	mov RETURN_ADDRESS, %rsi
 	call goipm_mpi_resolve
 	mov %rax, %r10
-	.irp register, r9, r8, rcx, rdx, rsi, rdi, rax
-	pop %\register
-	.cfi_adjust_cfa_offset -8
-	.endr
+	RESTORE_VECTORS
+	RESTORE_ARGUMENTS
 	jmp *%r10
 
 #elif defined(__aarch64__)
@@ -99,28 +95,16 @@ forward:
 	ldr x16, [x10, x9, lsl 3]
 	cbz x16, 1f
 	br x16
-1:	stp x29, x30, [sp, -80]!
-	.cfi_adjust_cfa_offset 80
-	.cfi_rel_offset x30, 8
-	stp x0, x1, [sp, 16]
-	stp x2, x3, [sp, 32]
-	stp x4, x5, [sp, 48]
-	stp x6, x7, [sp, 64]
+1:	SAVE_ARGUMENTS
+	SAVE_VECTORS
 	mov w0, w9
-	mov x1, x30
+	mov x1, RETURN_ADDRESS
 	bl goipm_mpi_resolve
 	mov x16, x0
-	ldp x0, x1, [sp, 16]
-	ldp x2, x3, [sp, 32]
-	ldp x4, x5, [sp, 48]
-	ldp x6, x7, [sp, 64]
-	ldp x29, x30, [sp], 80
-	.cfi_adjust_cfa_offset -80
-	.cfi_restore x30
+	RESTORE_VECTORS
+	RESTORE_ARGUMENTS
 	br x16
 
-#else
-#error "goipm runs on x86-64 and aarch64"
 #endif
 
 /* bind.c spells the same names. */

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "goipm.h"
+#include "goipm_base.h"
 
 GOIPM_API int mca_base_var_process_env_list(char *list, char ***variables);
 GOIPM_API int mca_base_var_process_env_list_from_file(char ***variables);
@@ -79,6 +79,7 @@ __attribute__((constructor)) static void forward_through_prrte(void) {
   static const char parameter[] = "PMIX_MCA_pmdl_ompi_include_envars", ours[] = "LD_PRELOAD,IPM_*";
   if (strcmp(program_invocation_short_name, "prterun") != 0 && strcmp(program_invocation_short_name, "prun") != 0)
     return;
+  if (!goipm_is_first_copy()) return;
   int error = errno;
   const char *patterns = getenv(parameter), *list = getenv("LD_PRELOAD");
   char *longer, *absolute = list ? absolute_preload(list - strlen(preload)) : NULL;

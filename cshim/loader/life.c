@@ -1,18 +1,15 @@
 /* The profiler's start and end in a process. */
 #include <errno.h>
 #include <pthread.h>
-#include <stdlib.h>
-#include <strings.h>
 #include <sys/random.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "goipm_base.h"
 #include "goipm_core.h"
 #include "goipm_counters.h"
 #include "state.h"
-
-struct goipm_header *goipm_header;
-__thread struct goipm_local goipm_local;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static enum { UNTRIED, RUNNING, CLOSED, OVER } phase;
@@ -36,12 +33,6 @@ static void end_turn(struct turn turn) {
   errno = turn.error;
 }
 
-bool goipm_setting_is_on(const char *name) {
-  const char *value = getenv(name);
-  return value &&
-         !(strcasecmp(value, "1") && strcasecmp(value, "on") && strcasecmp(value, "yes") && strcasecmp(value, "true"));
-}
-
 /* Go's threads are gone, and the state is the parent's. */
 static void in_child(void) {
   lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
@@ -54,8 +45,7 @@ static void in_child(void) {
 
 static void open_window(bool root, const char *library) {
   goipm_gate((struct goipm_message){.op = GOIPM_OP_OPEN, .thread = goipm_local.thread, .value = root, .text = library});
-  if (goipm_openmp_open) goipm_openmp_open();
-  if (goipm_io_open) goipm_io_open();
+  GOIPM_TELL_INTERPOSERS(open);
 }
 
 static bool make_header(void) {
@@ -68,15 +58,13 @@ static bool make_header(void) {
   header->epoch = day.tv_sec * INT64_C(1000000000) + day.tv_nsec - header->latest.nanos;
   header->pid = getpid();
   header->size = 1;
-  if (getrandom(&header->cookie, sizeof header->cookie, GRND_NONBLOCK) < 0) header->cookie = header->latest.ticks;
+  if (syscall(SYS_getrandom, &header->cookie, sizeof header->cookie, GRND_NONBLOCK) < 0)
+    header->cookie = header->latest.ticks;
   return true;
 }
 
 static bool start(bool before_mpi) {
-  if (goipm_setting_is_on("IPM_OFF")) {
-    goipm_debug("not profiling: IPM_OFF is set");
-    return false;
-  }
+  if (!goipm_may_profile() || !goipm_limits_leave_room()) return false;
   goipm_choose_clock();
   uint64_t begun = goipm_ticks();
   goipm_counters_prepare();
@@ -126,6 +114,7 @@ void goipm_open_mpi(int rank, int size, uint64_t cookie, bool root, const char *
     header->flags |= GOIPM_FLAG_MPI;
     header->latest = goipm_now();
     header->opened = header->latest.ticks;
+    if (root) goipm_gate_expect_ranks(size);
     open_window(root, library);
   }
   end_turn(turn);
@@ -134,8 +123,7 @@ void goipm_open_mpi(int rank, int size, uint64_t cookie, bool root, const char *
 static void close_window(void) {
   if (phase != RUNNING) return;
   struct goipm_thread *thread = goipm_attach();
-  if (goipm_openmp_close) goipm_openmp_close();
-  if (goipm_io_close) goipm_io_close();
+  GOIPM_TELL_INTERPOSERS(close);
   header->latest = goipm_now();
   header->closed = header->latest.ticks;
   goipm_gate((struct goipm_message){.op = GOIPM_OP_CLOSE, .thread = thread});
@@ -157,12 +145,4 @@ void goipm_finish(const struct goipm_transport *transport) {
     if (goipm_gate((struct goipm_message){.op = GOIPM_OP_FINISH, .data = transport}) == 1) goipm_state_remove();
   }
   end_turn(turn);
-}
-
-void goipm_warn(const char *text) { goipm_gate((struct goipm_message){.op = GOIPM_OP_WARN, .text = text}); }
-
-uint64_t goipm_name_site(const char *function, const char *file, int line) {
-  int64_t site =
-      goipm_gate((struct goipm_message){.op = GOIPM_OP_NAME_SITE, .text = function, .data = file, .value = line});
-  return site > 0 ? site : 0;
 }

@@ -15,7 +15,7 @@ enum { QUESTION = 0x49504d31 }; /* "IPM1" */
 static void mark(int level, const char *name, size_t limit) {
   if (goipm_local.inside) return;
   int saved = errno;
-  if (goipm_header || (goipm_is_expected() && goipm_start())) goipm_region(level, name, limit);
+  if (goipm_header || (goipm_is_expected && goipm_start())) goipm_region(level, name, limit);
   errno = saved;
 }
 

@@ -36,16 +36,13 @@ static const char *const system_folders[] = {"/bin/",     "/sbin/",     "/lib/",
 
 enum { REAL_WORK = 1 }; /* seconds of CPU time */
 
-static bool expected;
-static pid_t on_probation; /* this process, if it is reported only once it has done real work */
+static pid_t tool; /* this process, if it is reported only once it has done real work */
 
 void goipm_expect(void) {
-  if (expected || goipm_setting_is_on("IPM_OFF") || goipm_setting_is_on("IPM_ONLY_MPI")) return;
-  expected = true;
-  goipm_io_expect();
+  if (goipm_is_expected || goipm_setting_is_on("IPM_OFF") || goipm_setting_is_on("IPM_ONLY_MPI")) return;
+  goipm_is_expected = true;
+  GOIPM_TELL_INTERPOSERS(expect);
 }
-
-bool goipm_is_expected(void) { return expected; }
 
 static bool starts_with(const char *text, const char *start) { return strncmp(text, start, strlen(start)) == 0; }
 
@@ -104,6 +101,7 @@ static enum role role_of(const char *name, const char *script, bool has_mpi) {
 
 /* After the library's other constructors. glibc passes them the arguments of main. */
 __attribute__((constructor(60000))) static void consider_process(int count, char **arguments) {
+  if (!goipm_has_glibc() || !goipm_is_first_copy()) return;
   if (goipm_setting_is_on("IPM_OFF") || goipm_setting_is_on("IPM_ONLY_MPI")) return;
   int saved = errno;
   struct libraries loaded = {0};
@@ -114,15 +112,15 @@ __attribute__((constructor(60000))) static void consider_process(int count, char
   if (run && *run && count > 0) {
     enum role role = role_of(base_name(arguments[0]), count > 1 ? base_name(arguments[1]) : "", loaded.mpi);
     if (role != RUNNER) goipm_expect();
-    if (role == TOOL) on_probation = getpid();
+    if (role == TOOL) tool = getpid();
     if (role == PROGRAM) goipm_start(); /* now, so that counters and samples cover the whole run */
   }
   errno = saved;
 }
 
 /* A destructor, since the core cannot be loaded once those have all run. */
-__attribute__((destructor)) static void end_probation(void) {
+__attribute__((destructor)) static void start_if_busy(void) {
   struct timespec used;
-  if (!on_probation || on_probation != getpid() || goipm_header || goipm_local.inside) return;
+  if (!tool || tool != getpid() || goipm_header || goipm_local.inside) return;
   if (clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used) == 0 && used.tv_sec >= REAL_WORK) goipm_start();
 }

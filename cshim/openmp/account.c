@@ -6,6 +6,7 @@
 
 #include "binding.h"
 #include "cells.h"
+#include "goipm_base.h"
 #include "goipm_core.h"
 
 __thread struct goipm_omp_local goipm_omp_local __attribute__((tls_model("initial-exec")));
@@ -36,16 +37,16 @@ static __attribute__((noinline)) bool attach(bool worker) {
   if (!goipm_header) return false;
   int error = errno;
   if (worker) {
-    self->enlisted = true;
-    goipm_omp_enlist();
+    self->is_worker = true;
+    goipm_omp_add_worker();
   }
   struct goipm_thread *thread = goipm_attach();
   if (thread) {
-    self->book = goipm_omp_book(thread->slot);
+    self->table = goipm_omp_table_of(thread->slot);
     self->mpi = &thread->mpi;
   }
   errno = error;
-  return self->book;
+  return self->table;
 }
 
 static __attribute__((noinline)) struct goipm_omp_team *new_team(void) {
@@ -57,8 +58,8 @@ static __attribute__((noinline)) struct goipm_omp_team *new_team(void) {
 }
 
 static struct goipm_omp_team *next_team(struct goipm_omp_local *self) {
-  if (goipm_unlikely(!self->book) && !attach(false)) return NULL;
-  struct goipm_omp_team **next = self->team ? &self->team->inner : &self->book->outermost;
+  if (goipm_unlikely(!self->table) && !attach(false)) return NULL;
+  struct goipm_omp_team **next = self->team ? &self->team->inner : &self->table->outermost;
   if (goipm_unlikely(!*next)) *next = new_team();
   return *next;
 }
@@ -146,8 +147,8 @@ static void lead(struct goipm_omp_team *team, struct goipm_omp_cell *cell, uint6
   if (now > team->began) cell->ticks[GOIPM_OMP_IMPLICIT_BARRIER] += now - team->began;
   if (cell->setting.outer && cell->size > 1) {
     team->added = cell->size - 1;
-    uint64_t crowd = cell->setting.outer + __atomic_add_fetch(&nested_threads, team->added, __ATOMIC_RELAXED);
-    if (crowd > cell->crowd) cell->crowd = crowd;
+    uint64_t at_work = cell->setting.outer + __atomic_add_fetch(&nested_threads, team->added, __ATOMIC_RELAXED);
+    if (at_work > cell->crowd) cell->crowd = at_work;
   }
 }
 
@@ -159,8 +160,8 @@ void goipm_omp_join(struct goipm_omp_team *team, uint32_t number, uint32_t size)
     self->size = size;
     size = number + 1;
   }
-  bool ready = number == 0 || (goipm_likely(self->enlisted) ? self->book != NULL : attach(true));
-  struct goipm_omp_cell *cell = ready ? goipm_omp_cell(self->book, &team->setting, number, size) : NULL;
+  bool ready = number == 0 || (goipm_likely(self->is_worker) ? self->table != NULL : attach(true));
+  struct goipm_omp_cell *cell = ready ? goipm_omp_cell(self->table, &team->setting, number, size) : NULL;
   if (goipm_unlikely(!cell)) {
     goipm_omp_note(GOIPM_OMP_NO_ROOM);
     return;
@@ -208,10 +209,10 @@ void goipm_omp_end(void) {
   }
 }
 
-void goipm_openmp_open(void) {
-  goipm_omp_census_open();
+static void open_window(void) {
+  goipm_omp_threads_open();
   goipm_omp_local.serial_since = goipm_header->opened;
   goipm_omp_local.serial_mpi = goipm_local.thread ? goipm_local.thread->mpi : 0;
 }
 
-void goipm_openmp_close(void) { goipm_omp_census_close(); }
+GOIPM_INTERPOSER(.open = open_window, .close = goipm_omp_threads_close);

@@ -2,7 +2,7 @@
 #ifndef GOIPM_OPENMP_ACCOUNT_H
 #define GOIPM_OPENMP_ACCOUNT_H
 
-#include "census.h"
+#include "threads.h"
 
 struct goipm_omp_runtime;
 
@@ -29,11 +29,11 @@ struct goipm_omp_local {
   struct goipm_omp_cell *cell;       /* where this thread's time goes; NULL outside regions */
   struct goipm_omp_runtime *runtime; /* the libgomp that runs that region */
   struct goipm_omp_team *team;       /* the innermost that this thread started */
-  struct goipm_omp_book *book;
+  struct goipm_omp_table *table;
   const uint64_t *mpi;
   uint32_t skipped; /* regions inside team that are not measured */
   uint32_t size;    /* of the team in which this thread is a worker, or 0 */
-  bool enlisted;
+  bool is_worker;
   uint64_t serial_since, serial_mpi;
 
   /* What an entry point knows and OMPT will not tell. */

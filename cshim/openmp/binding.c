@@ -9,7 +9,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "../base/dynamic.h"
 #include "account.h"
+
+#pragma weak dlvsym /* musl has none */
 
 #define LANDMARK "omp_get_level" /* every runtime has it, and nobody wraps it */
 extern int omp_get_level(void) __attribute__((weak));
@@ -42,12 +45,12 @@ static int enclose(struct dl_phdr_info *info, size_t size, void *result) {
   struct object *wanted = result, found = {.start = UINTPTR_MAX, .bias = info->dlpi_addr, .path = info->dlpi_name};
   for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum; part++) {
     uintptr_t start = found.bias + part->p_vaddr;
-    if (part->p_type == PT_DYNAMIC) found.dynamic = (const void *)start;
     if (part->p_type != PT_LOAD) continue;
     if (start < found.start) found.start = start;
     if (start + part->p_memsz > found.end) found.end = start + part->p_memsz;
   }
   if (wanted->start < found.start || wanted->start >= found.end) return 0;
+  found.dynamic = goipm_dynamic_section(info);
   *wanted = found;
   return 1;
 }
@@ -83,7 +86,7 @@ static struct goipm_omp_runtime *runtime_at(uintptr_t address) {
     for (int i = 0; i < GOIPM_OMP_ENTRY_COUNT; i++) {
       /* dlsym finds a tool's wrapper, which has no version; dlvsym would pass it by. */
       runtime->entries[i] = dlsym(scope, entries[i].name);
-      if (!runtime->entries[i]) runtime->entries[i] = dlvsym(scope, entries[i].name, entries[i].version);
+      if (!runtime->entries[i] && dlvsym) runtime->entries[i] = dlvsym(scope, entries[i].name, entries[i].version);
     }
     struct object of_fork, of_parallel;
     runtime->is_llvm = object_at((uintptr_t)runtime->entries[GOIPM_OMP___kmpc_fork_call], &of_fork) &&
@@ -94,18 +97,6 @@ static struct goipm_omp_runtime *runtime_at(uintptr_t address) {
   return runtime;
 }
 
-static uintptr_t dynamic_value(const struct object *object, ElfW(Sxword) tag) {
-  for (const ElfW(Dyn) *d = object->dynamic; d && d->d_tag != DT_NULL; d++) {
-    if (d->d_tag == tag) return d->d_un.d_val;
-  }
-  return 0;
-}
-
-static const void *dynamic_table(const struct object *object, ElfW(Sxword) tag) {
-  uintptr_t value = dynamic_value(object, tag); /* relocated already, unless the section is read-only */
-  return (const void *)(value && value < object->start ? value + object->bias : value);
-}
-
 static bool is_openmp(const char *name) {
   return !strncmp(name, "omp_", 4) || !strncmp(name, "GOMP_", 5) || !strncmp(name, "__kmpc_", 7);
 }
@@ -113,19 +104,16 @@ static bool is_openmp(const char *name) {
 /* Says whether the object calls OpenMP, and sets *bound to an address that the dynamic linker gave it for such a
    call. That settles the matter: a search now may find a runtime that has become global since. */
 static bool calls_openmp(const struct object *object, uintptr_t *bound) {
-  static const ElfW(Sxword) tables[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
-  const ElfW(Sym) *symbols = dynamic_table(object, DT_SYMTAB);
-  const char *names = dynamic_table(object, DT_STRTAB);
+  struct goipm_dynamic dynamic = goipm_read_dynamic(object->bias, object->dynamic);
   struct object ours;
   object_at((uintptr_t)&bindings, &ours);
   bool calls = false;
-  for (int t = 0; t < 2 && symbols && names; t++) {
-    const ElfW(Rela) *relocations = dynamic_table(object, tables[t][0]);
-    for (size_t i = 0; relocations && i < dynamic_value(object, tables[t][1]) / sizeof *relocations; i++) {
-      const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(relocations[i].r_info)];
-      if (symbol == symbols || symbol->st_shndx != SHN_UNDEF || !is_openmp(names + symbol->st_name)) continue;
+  for (int table = 1; table >= 0; table--) {
+    for (const ElfW(Rela) *next = dynamic.relocations[table].first; next < dynamic.relocations[table].end; next++) {
+      const ElfW(Sym) *symbol = goipm_imported(&dynamic, next);
+      if (!symbol || !is_openmp(dynamic.names + symbol->st_name)) continue;
       calls = calls || ELF64_ST_BIND(symbol->st_info) != STB_WEAK;
-      uintptr_t target = *(const uintptr_t *)(object->bias + relocations[i].r_offset);
+      uintptr_t target = *(const uintptr_t *)(object->bias + next->r_offset);
       if (target && (target < object->start || target >= object->end) && (target < ours.start || target >= ours.end)) {
         *bound = target;
         return true;
@@ -178,21 +166,15 @@ void *goipm_omp_missing(struct goipm_omp_runtime *runtime, enum goipm_omp_entry 
 
 static __attribute__((constructor)) void find_linked(void) {
   int error = errno;
-  if (omp_get_level) goipm_omp_linked = runtime_at((uintptr_t)dlsym(RTLD_NEXT, LANDMARK));
+  if (omp_get_level && goipm_is_first_copy()) goipm_omp_linked = runtime_at((uintptr_t)dlsym(RTLD_NEXT, LANDMARK));
   errno = error;
 }
 
-/* The next object at the same address may use another runtime. */
-GOIPM_API int dlclose(void *handle) {
-  static int (*next)(void *);
-  int (*real)(void *) = __atomic_load_n(&next, __ATOMIC_RELAXED);
-  if (!real) __atomic_store_n(&next, real = (int (*)(void *))dlsym(RTLD_NEXT, "dlclose"), __ATOMIC_RELAXED);
-  int result = real(handle);
+void goipm_omp_forget_unloaded(void) {
   for (struct binding *b = __atomic_load_n(&bindings, __ATOMIC_ACQUIRE); b; b = b->next) {
     struct object object;
     if (__atomic_load_n(&b->end, __ATOMIC_RELAXED) && !object_at(b->start, &object)) {
       __atomic_store_n(&b->end, 0, __ATOMIC_RELAXED);
     }
   }
-  return result;
 }

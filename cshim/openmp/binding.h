@@ -25,6 +25,9 @@ extern struct goipm_omp_runtime *goipm_omp_linked;
 struct goipm_omp_runtime *goipm_omp_search(const void *code);
 void *goipm_omp_missing(struct goipm_omp_runtime *runtime, enum goipm_omp_entry entry, const void *code);
 
+/* After dlclose: the next object at the same address may use another runtime. */
+void goipm_omp_forget_unloaded(void);
+
 /* code is an outlined function or a return address. Never NULL. */
 GOIPM_INLINE struct goipm_omp_runtime *goipm_omp_runtime(const void *code) {
   return goipm_likely(goipm_omp_linked) ? goipm_omp_linked : goipm_omp_search(code);

@@ -7,7 +7,7 @@
 
 /* The cells of one thread slot. It passes to the slot's next thread, since libgomp starts new threads for every
    nested region. */
-struct goipm_omp_book {
+struct goipm_omp_table {
   struct goipm_omp_cell **index; /* open addressing, at most half full */
   uint32_t mask, count;
   struct goipm_omp_cell *free, *end;
@@ -22,10 +22,10 @@ GOIPM_INLINE bool goipm_omp_same(const struct goipm_omp_setting *a, const struct
 }
 
 /* NULL without memory. */
-struct goipm_omp_book *goipm_omp_book(uint32_t slot);
+struct goipm_omp_table *goipm_omp_table_of(uint32_t slot);
 
 /* NULL without memory. Keeps errno. */
-struct goipm_omp_cell *goipm_omp_cell(struct goipm_omp_book *book, const struct goipm_omp_setting *setting,
+struct goipm_omp_cell *goipm_omp_cell(struct goipm_omp_table *table, const struct goipm_omp_setting *setting,
                                       uint32_t number, uint32_t size);
 
 #endif

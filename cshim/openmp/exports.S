@@ -2,6 +2,7 @@
    runtime then reaches them: dlsym, a weak reference and the static linker see nothing, and the older locks of
    OMP_1.0, which have another layout, go straight to libgomp. */
 #include "entries.h"
+#include "goipm_registers.h"
 
 #if defined(__x86_64__)
 #define LANDING endbr64
@@ -36,41 +37,20 @@ export __kmpc_fork_call, VERSION
 	.p2align 4
 goipm___kmpc_fork_call:
 	.cfi_startproc
+	SAVE_ARGUMENTS
 #if defined(__x86_64__)
-.irp register, rax, rdi, rsi, rdx, rcx, r8, r9
-	push %\register
-	.cfi_adjust_cfa_offset 8
-.endr
 	mov %rdx, %rdi
-	mov 56(%rsp), %rsi
+	mov RETURN_ADDRESS, %rsi
 	call goipm_omp_before_fork
 	mov %rax, %r11
-.irp register, r9, r8, rcx, rdx, rsi, rdi, rax
-	pop %\register
-	.cfi_adjust_cfa_offset -8
-.endr
+	RESTORE_ARGUMENTS
 	jmp *%r11
 #else
-	stp x29, x30, [sp, -80]!
-	.cfi_def_cfa_offset 80
-	.cfi_offset x29, -80
-	.cfi_offset x30, -72
-	stp x0, x1, [sp, 16]
-	stp x2, x3, [sp, 32]
-	stp x4, x5, [sp, 48]
-	stp x6, x7, [sp, 64]
 	mov x0, x2
-	mov x1, x30
+	mov x1, RETURN_ADDRESS
 	bl goipm_omp_before_fork
 	mov x16, x0
-	ldp x0, x1, [sp, 16]
-	ldp x2, x3, [sp, 32]
-	ldp x4, x5, [sp, 48]
-	ldp x6, x7, [sp, 64]
-	ldp x29, x30, [sp], 80
-	.cfi_def_cfa_offset 0
-	.cfi_restore x29
-	.cfi_restore x30
+	RESTORE_ARGUMENTS
 	br x16
 #endif
 	.cfi_endproc

@@ -54,19 +54,15 @@ static void *defined(const char *name) {
   return symbol && symbol->real != symbol->ours && in_executable(symbol->real) ? symbol->real : NULL;
 }
 
-static int close_object(void *handle) {
-  if (handle == executable || part_of(handle)) return 0;
-  int (*next)(void *) = (__typeof__(next))next_shared("dlclose");
-  return next ? next(handle) : 0;
-}
-
 void *goipm_linked_dlsym(void *handle, const char *name) {
   if (part_of(handle)) return part_of(handle)->real;
   if (handle != executable && handle != RTLD_NEXT && handle != RTLD_DEFAULT) return dlsym(handle, name);
-  void *symbol = strcmp(name, "dlclose") == 0 ? (void *)close_object : defined(name);
+  void *symbol = defined(name);
   if (symbol || !is_dynamic()) return symbol;
   return handle == RTLD_DEFAULT ? dlsym(handle, name) : next_shared(name);
 }
+
+int goipm_linked_dlclose(void *handle) { return handle == executable || part_of(handle) ? 0 : dlclose(handle); }
 
 void *goipm_linked_dlvsym(void *handle, const char *name, const char *version) {
   return is_dynamic() ? dlvsym(handle == executable ? RTLD_NEXT : handle, name, version) : NULL;

@@ -1,4 +1,4 @@
-#include "census.h"
+#include "threads.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -7,12 +7,12 @@
 struct worker {
   struct worker *next, **link;
   clockid_t clock;
-  int64_t base; /* its CPU time when it enlisted */
+  int64_t base; /* its CPU time when it first served */
 };
 
-/* Threads and runtimes start before the profiler does, so the census begins here and moves to the state file. */
+/* Threads and runtimes start before the profiler does, so the count begins here and moves to the state file. */
 static struct goipm_omp_census early;
-static struct goipm_omp_census *census = &early;
+static struct goipm_omp_census *counts = &early;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct worker *workers;
@@ -21,14 +21,14 @@ static clockid_t main_clock;
 static pthread_key_t key;
 static bool has_key;
 
-static struct goipm_omp_census *current(void) { return __atomic_load_n(&census, __ATOMIC_ACQUIRE); }
+static struct goipm_omp_census *current(void) { return __atomic_load_n(&counts, __ATOMIC_ACQUIRE); }
 
 void goipm_omp_note(enum goipm_omp_fact fact) {
   uint32_t *facts = &current()->facts;
   if (!(__atomic_load_n(facts, __ATOMIC_RELAXED) & fact)) __atomic_fetch_or(facts, fact, __ATOMIC_RELAXED);
 }
 
-void goipm_openmp_thread_created(const void *routine) {
+void goipm_omp_thread_created(const void *routine) {
   struct goipm_omp_census *c = current();
   __atomic_fetch_add(&c->created, 1, __ATOMIC_RELAXED);
   for (int i = 0; i < GOIPM_OMP_ROUTINES; i++) {
@@ -43,21 +43,21 @@ static int64_t cpu_time(clockid_t clock) {
   return clock_gettime(clock, &time) == 0 ? (int64_t)time.tv_sec * 1000000000 + time.tv_nsec : 0;
 }
 
-static void discharge(void *value) {
+static void remove_worker(void *value) {
   struct worker *worker = value;
   if (!goipm_header) return; /* in a forked child the lock may be held for good */
   pthread_mutex_lock(&lock);
   of_ended_workers += cpu_time(worker->clock) - worker->base;
-  census->ended++;
+  counts->ended++;
   *worker->link = worker->next;
   if (worker->next) worker->next->link = worker->link;
   pthread_mutex_unlock(&lock);
   free(worker);
 }
 
-void goipm_omp_enlist(void) {
+void goipm_omp_add_worker(void) {
   pthread_mutex_lock(&lock);
-  if (!has_key) has_key = pthread_key_create(&key, discharge) == 0;
+  if (!has_key) has_key = pthread_key_create(&key, remove_worker) == 0;
   struct worker *worker = has_key ? malloc(sizeof *worker) : NULL;
   if (worker && pthread_getcpuclockid(pthread_self(), &worker->clock) == 0 && pthread_setspecific(key, worker) == 0) {
     worker->base = cpu_time(worker->clock);
@@ -65,7 +65,7 @@ void goipm_omp_enlist(void) {
     worker->link = &workers;
     if (workers) workers->link = &worker->next;
     workers = worker;
-    census->workers++;
+    counts->workers++;
   } else {
     free(worker);
   }
@@ -78,24 +78,24 @@ static int64_t stray(void) {
   return time;
 }
 
-void goipm_omp_census_open(void) {
+void goipm_omp_threads_open(void) {
   pthread_mutex_lock(&lock);
-  struct goipm_omp_census *kept = census == &early ? goipm_state_add(GOIPM_OMP_CENSUS, 0, sizeof early) : NULL;
+  struct goipm_omp_census *kept = counts == &early ? goipm_state_add(GOIPM_OMP_CENSUS, 0, sizeof early) : NULL;
   if (kept) {
     *kept = early;
-    __atomic_store_n(&census, kept, __ATOMIC_RELEASE);
+    __atomic_store_n(&counts, kept, __ATOMIC_RELEASE);
   }
   pthread_getcpuclockid(pthread_self(), &main_clock);
   if (goipm_header->flags & GOIPM_FLAG_MPI) { /* without MPI the window began with the process */
     stray_before = stray();
-    census->ended = 0;
+    counts->ended = 0;
   }
   pthread_mutex_unlock(&lock);
 }
 
-void goipm_omp_census_close(void) {
+void goipm_omp_threads_close(void) {
   pthread_mutex_lock(&lock);
-  census->stray = stray() - stray_before;
+  counts->stray = stray() - stray_before;
   goipm_omp_note(GOIPM_OMP_STRAY_KNOWN);
   pthread_mutex_unlock(&lock);
 }

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "goipm.h"
+#include "goipm_base.h"
 
 struct listing {
   struct goipm_object *objects;
@@ -51,18 +51,12 @@ size_t goipm_objects(struct goipm_object *objects, size_t capacity) {
   return listing.count;
 }
 
-static bool is_ours(const void *address) {
-  extern const char __ehdr_start[] __attribute__((visibility("hidden"))),
-      _etext[] __attribute__((visibility("hidden")));
-  return (const char *)address >= __ehdr_start && (const char *)address < _etext;
-}
-
 /* Looks in a loaded object and in what it depends on. A hit keeps the object loaded, since its address is cached. */
 static void *find_from(const char *path, const char *name) {
   void *handle = path && *path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
   if (!handle) return NULL;
   void *symbol = dlsym(handle, name);
-  if (symbol && !is_ours(symbol)) return symbol;
+  if (symbol && !goipm_is_ours(symbol)) return symbol;
   dlclose(handle);
   return NULL;
 }

@@ -1,6 +1,6 @@
 /* Counts the process's threads, to tell whether any computed where we could not see. */
-#ifndef GOIPM_OPENMP_CENSUS_H
-#define GOIPM_OPENMP_CENSUS_H
+#ifndef GOIPM_OPENMP_THREADS_H
+#define GOIPM_OPENMP_THREADS_H
 
 #include "goipm.h"
 #include "goipm_openmp.h"
@@ -8,12 +8,12 @@
 void goipm_omp_note(enum goipm_omp_fact fact);
 
 /* The calling thread serves in a team, so its CPU time is accounted for from now on. */
-void goipm_omp_enlist(void);
+void goipm_omp_add_worker(void);
 
 /* The application has started a thread. */
-void goipm_openmp_thread_created(const void *routine);
+void goipm_omp_thread_created(const void *routine);
 
-void goipm_omp_census_open(void);
-void goipm_omp_census_close(void);
+void goipm_omp_threads_open(void);
+void goipm_omp_threads_close(void);
 
 #endif

@@ -1,0 +1,44 @@
+/* A loaded object's dynamic symbols and relocations, read without the dynamic linker's help or locks. */
+#ifndef GOIPM_DYNAMIC_H
+#define GOIPM_DYNAMIC_H
+
+#include <link.h>
+
+#include "goipm_base.h"
+
+#pragma GCC visibility push(hidden)
+
+struct goipm_dynamic {
+  uintptr_t bias;
+  const ElfW(Sym) * symbols;
+  const char *names;
+  ElfW(Half) * versions;
+  const uint32_t *gnu_hash, *sysv_hash;
+  struct {
+    const ElfW(Rela) * first, *end;
+  } relocations[2]; /* those of data and of calls; the leading relative ones are left out */
+};
+
+/* section may be NULL. */
+struct goipm_dynamic goipm_read_dynamic(uintptr_t bias, const ElfW(Dyn) * section);
+
+const ElfW(Dyn) * goipm_dynamic_section(const struct dl_phdr_info *object);
+
+uint32_t goipm_gnu_hash(const char *name);
+
+/* The object's own definition of a name, or NULL. The name is seldom read unless it is there. */
+const ElfW(Sym) * goipm_definition(const struct goipm_dynamic *object, const char *name, uint32_t gnu_hash);
+
+/* The symbols that an object with a GNU hash table defines, and their hashes but for the lowest bit. */
+struct goipm_definitions {
+  uint32_t first, end;
+  const uint32_t *hashes; /* of first and on */
+};
+struct goipm_definitions goipm_definitions(const struct goipm_dynamic *object);
+
+/* The symbol that a relocation refers to, if the object leaves it to others; else NULL. */
+const ElfW(Sym) * goipm_imported(const struct goipm_dynamic *object, const ElfW(Rela) * relocation);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,263 @@
+/* A program may ask whether a function is there, by a weak reference or by dlsym, and must hear what it would have
+   heard without us. So a name that no other object defines is hidden from the dynamic linker, by giving it a version
+   that is not the default in our own table. The objects that the process started with were bound before we could do
+   that, and their weak references are set back to null.
+
+   dlopen may bring a name's definition together with its callers, so we must learn of new objects before they are
+   bound. Every shared object refers to __cxa_finalize. We export that as an indirect function, whose resolver the
+   dynamic linker runs when it has mapped all new objects and begins to bind the first. */
+#include "exports.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+#include "../base/dynamic.h"
+
+enum {
+  MOST_EXPORTS = 8192,
+  VISIBLE = VER_NDX_GLOBAL,
+  HIDDEN = 0x8000 | 3, /* the second node of openmp.map, since a reference without a version matches the first */
+};
+
+/* Who else defines a name. */
+enum owner {
+  NOBODY,
+  ONE_LATER,     /* an object that was opened later */
+  SEVERAL_LATER, /* each may have a scope of its own, and we can pass a name on to only one */
+  INITIAL,       /* an object that the process started with, which comes first in every scope */
+  EXEMPT,        /* the name is our own, or has a version */
+};
+
+typedef void finaliser(void *object);
+
+/* All of this is guarded by the lock that dl_iterate_phdr holds. */
+static struct {
+  bool started;
+  struct dl_phdr_info object;
+  struct goipm_dynamic dynamic;
+  struct goipm_definitions exports;
+  uint8_t owners[MOST_EXPORTS]; /* by the symbol's index */
+  const struct link_map *last_initial;
+  size_t examined; /* objects after that */
+  uintptr_t fingerprint;
+  finaliser *cxa_finalize;
+} own;
+
+/* ---- Writing to what the dynamic linker has made read-only ---- */
+
+static int protection_at(const struct dl_phdr_info *object, uintptr_t address, uintptr_t page) {
+  int protection = PROT_NONE;
+  for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
+    uintptr_t start = object->dlpi_addr + segment->p_vaddr, end = start + segment->p_memsz;
+    if (segment->p_type == PT_GNU_RELRO && address >= (start & -page) && address < (end & -page)) return PROT_READ;
+    if (segment->p_type == PT_LOAD && address >= start && address < end)
+      protection = PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) | (segment->p_flags & PF_X ? PROT_EXEC : 0);
+  }
+  return protection;
+}
+
+static bool set_writable(const struct dl_phdr_info *object, void *place, size_t size, bool writable) {
+  uintptr_t page = getauxval(AT_PAGESZ), start = (uintptr_t)place & -page;
+  int protection = protection_at(object, (uintptr_t)place, page);
+  return protection & PROT_WRITE ||
+         mprotect((void *)start, (uintptr_t)place + size - start, protection | (writable ? PROT_WRITE : 0)) == 0;
+}
+
+/* ---- Our own names ---- */
+
+static const ElfW(Sym) * definition(const struct goipm_dynamic *object, const char *name) {
+  return goipm_definition(object, name, goipm_gnu_hash(name));
+}
+
+static bool is_a_copy(const struct goipm_dynamic *object) { return definition(object, "goipm_header") != NULL; }
+
+static const char *name_at(uint32_t index) { return own.dynamic.names + own.dynamic.symbols[index].st_name; }
+
+static uint32_t index_of(const char *name) {
+  const ElfW(Sym) *symbol = definition(&own.dynamic, name);
+  return symbol && symbol - own.dynamic.symbols < MOST_EXPORTS ? symbol - own.dynamic.symbols : 0;
+}
+
+static void exempt_own_names(void) {
+  for (uint32_t i = own.exports.first; i < own.exports.end; i++)
+    if (own.dynamic.versions[i] != VISIBLE || strncmp(name_at(i), "goipm_", strlen("goipm_")) == 0)
+      own.owners[i] = EXEMPT;
+  own.owners[index_of("ompt_start_tool")] = own.owners[index_of("__gmon_start__")] = EXEMPT;
+}
+
+static void examine(const struct goipm_dynamic *object, bool initial) {
+  if (is_a_copy(object)) return;
+  for (uint32_t i = own.exports.first; i < own.exports.end; i++) {
+    uint32_t hash = own.exports.hashes[i - own.exports.first];
+    if (own.owners[i] >= SEVERAL_LATER) continue;
+    if (goipm_definition(object, name_at(i), hash & ~1u) ||
+        (object->gnu_hash && goipm_definition(object, name_at(i), hash | 1)))
+      own.owners[i] = initial ? INITIAL : own.owners[i] + 1;
+  }
+}
+
+static void publish(void) {
+  size_t size = own.exports.end * sizeof *own.dynamic.versions;
+  bool writable = false;
+  for (uint32_t i = own.exports.first; i < own.exports.end; i++) {
+    ElfW(Half) version = own.owners[i] == ONE_LATER || own.owners[i] == INITIAL ? VISIBLE : HIDDEN;
+    if (own.owners[i] == EXEMPT || own.dynamic.versions[i] == version) continue;
+    if (!writable && !(writable = set_writable(&own.object, own.dynamic.versions, size, true))) return;
+    __atomic_store_n(&own.dynamic.versions[i], version, __ATOMIC_RELAXED);
+  }
+  if (writable) set_writable(&own.object, own.dynamic.versions, size, false);
+}
+
+/* ---- The objects that the process started with ---- */
+
+/* The first copy would take another's functions for the real ones. */
+static void hide_copy(const struct dl_phdr_info *object, const struct goipm_dynamic *copy) {
+  struct goipm_definitions exports = goipm_definitions(copy);
+  size_t size = exports.end * sizeof *copy->versions;
+  if (!copy->versions || !set_writable(object, copy->versions, size, true)) return;
+  for (uint32_t i = exports.first; i < exports.end; i++)
+    if (copy->versions[i] == VISIBLE) copy->versions[i] = HIDDEN;
+  set_writable(object, copy->versions, size, false);
+}
+
+static int find_own(struct dl_phdr_info *object, size_t size, void *unused) {
+  (void)size, (void)unused;
+  const ElfW(Dyn) *section = goipm_dynamic_section(object);
+  if (!goipm_is_ours(section)) return 0;
+  own.object = (struct dl_phdr_info){object->dlpi_addr, .dlpi_phdr = object->dlpi_phdr, object->dlpi_phnum};
+  own.dynamic = goipm_read_dynamic(object->dlpi_addr, section);
+  own.exports = goipm_definitions(&own.dynamic);
+  return 1;
+}
+
+static int examine_initial(struct dl_phdr_info *object, size_t size, void *unused) {
+  (void)size, (void)unused;
+  struct goipm_dynamic dynamic = goipm_read_dynamic(object->dlpi_addr, goipm_dynamic_section(object));
+  if (dynamic.symbols == own.dynamic.symbols) return 0;
+  if (is_a_copy(&dynamic)) hide_copy(object, &dynamic);
+  examine(&dynamic, true);
+  const ElfW(Sym) *finalize = own.cxa_finalize || is_a_copy(&dynamic) ? NULL : definition(&dynamic, "__cxa_finalize");
+  if (finalize) own.cxa_finalize = (finaliser *)(dynamic.bias + finalize->st_value);
+  return 0;
+}
+
+static bool stores_an_address(const ElfW(Rela) * relocation) {
+  unsigned type = ELF64_R_TYPE(relocation->r_info);
+#if defined(__x86_64__)
+  return type == R_X86_64_GLOB_DAT || type == R_X86_64_64;
+#else
+  return type == R_AARCH64_GLOB_DAT || type == R_AARCH64_ABS64;
+#endif
+}
+
+static int null_weak_references(struct dl_phdr_info *object, size_t size, void *unused) {
+  (void)size, (void)unused;
+  struct goipm_dynamic dynamic = goipm_read_dynamic(object->dlpi_addr, goipm_dynamic_section(object));
+  for (const ElfW(Rela) *next = dynamic.relocations[0].first; next < dynamic.relocations[0].end; next++) {
+    void *slot = (void *)(dynamic.bias + next->r_offset), *target;
+    if (!stores_an_address(next) || next->r_addend) continue;
+    memcpy(&target, slot, sizeof target);
+    const ElfW(Sym) *symbol = goipm_is_ours(target) ? goipm_imported(&dynamic, next) : NULL;
+    uint32_t index =
+        symbol && ELF64_ST_BIND(symbol->st_info) == STB_WEAK ? index_of(dynamic.names + symbol->st_name) : 0;
+    if (!index || own.owners[index] != NOBODY || !set_writable(object, slot, sizeof target, true)) continue;
+    memset(slot, 0, sizeof target);
+    set_writable(object, slot, sizeof target, false);
+  }
+  return 0;
+}
+
+/* dl_iterate_phdr may fault on an object whose thread-local storage dlopen has yet to set up, so we use the list that
+   is kept for debuggers. */
+static const struct link_map *last_loaded(const struct dl_phdr_info *executable) {
+  const struct link_map *map = NULL;
+  for (const ElfW(Dyn) *entry = goipm_dynamic_section(executable); entry && entry->d_tag != DT_NULL; entry++)
+    if (entry->d_tag == DT_DEBUG && entry->d_un.d_ptr) map = ((const struct r_debug *)entry->d_un.d_ptr)->r_map;
+  while (map && map->l_next) map = map->l_next;
+  return map;
+}
+
+static void start(const struct dl_phdr_info *executable) {
+  own.started = true;
+  dl_iterate_phdr(find_own, NULL);
+  if (!own.dynamic.versions || own.exports.end > MOST_EXPORTS) return;
+  if (!goipm_is_first_copy()) return hide_copy(&own.object, &own.dynamic);
+  exempt_own_names();
+  dl_iterate_phdr(examine_initial, NULL);
+  dl_iterate_phdr(null_weak_references, NULL);
+  own.last_initial = last_loaded(executable);
+  if (!own.last_initial || !own.cxa_finalize) return; /* what we hid would stay so */
+  own.owners[index_of("__cxa_finalize")] = INITIAL;
+  publish();
+}
+
+/* ---- Objects that are opened later ---- */
+
+static uintptr_t fingerprint_with(uintptr_t fingerprint, const struct link_map *map) {
+  return 31 * (31 * fingerprint + (uintptr_t)map->l_ld) + goipm_gnu_hash(map->l_name ?: "");
+}
+
+/* New objects come last. If one has gone, all are examined again. */
+static void update(void) {
+  const struct link_map *map = own.last_initial->l_next;
+  uintptr_t fingerprint = 0;
+  size_t seen = 0;
+  for (; map && seen < own.examined; map = map->l_next, seen++) fingerprint = fingerprint_with(fingerprint, map);
+  if (seen < own.examined || fingerprint != own.fingerprint) {
+    for (uint32_t i = own.exports.first; i < own.exports.end; i++)
+      if (own.owners[i] < INITIAL) own.owners[i] = NOBODY;
+    map = own.last_initial->l_next;
+    own.examined = own.fingerprint = 0;
+  } else if (!map) {
+    return;
+  }
+  for (; map; map = map->l_next, own.examined++) {
+    struct goipm_dynamic dynamic = goipm_read_dynamic(map->l_addr, map->l_ld);
+    examine(&dynamic, false);
+    own.fingerprint = fingerprint_with(own.fingerprint, map);
+  }
+  publish();
+}
+
+static int under_lock(struct dl_phdr_info *executable, size_t size, void *unused) {
+  (void)size, (void)unused;
+  if (!own.started) start(executable);
+  if (own.last_initial && own.cxa_finalize) update();
+  return 1;
+}
+
+void goipm_update_exports(void) {
+  int saved = errno;
+  dl_iterate_phdr(under_lock, NULL);
+  errno = saved;
+}
+
+static finaliser *resolve_cxa_finalize(void) {
+  goipm_update_exports();
+  return own.cxa_finalize;
+}
+
+/* It starts out hidden: the dynamic linker would run the resolver before it has relocated us. */
+GOIPM_API finaliser goipm_export_cxa_finalize __attribute__((ifunc("resolve_cxa_finalize")));
+__asm__(".symver goipm_export_cxa_finalize, __cxa_finalize@GOMP_1.0");
+
+/* ---- Questions ---- */
+
+bool goipm_is_ambiguous(const char *name) { return own.owners[index_of(name)] == SEVERAL_LATER; }
+
+static int requires(struct dl_phdr_info *object, size_t size, void *name) {
+  (void)size;
+  struct goipm_dynamic dynamic = goipm_read_dynamic(object->dlpi_addr, goipm_dynamic_section(object));
+  for (int i = 0; i < 2; i++) {
+    for (const ElfW(Rela) *next = dynamic.relocations[i].first; next < dynamic.relocations[i].end; next++) {
+      const ElfW(Sym) *symbol = goipm_imported(&dynamic, next);
+      if (symbol && ELF64_ST_BIND(symbol->st_info) != STB_WEAK && strcmp(dynamic.names + symbol->st_name, name) == 0)
+        return 1;
+    }
+  }
+  return 0;
+}
+
+bool goipm_is_required(const char *name) { return dl_iterate_phdr(requires, (void *)name); }

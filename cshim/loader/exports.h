@@ -1,0 +1,21 @@
+/* Keeps the library's exports true: a name is there only while some other object defines it too. */
+#ifndef GOIPM_EXPORTS_H
+#define GOIPM_EXPORTS_H
+
+#include "goipm_base.h"
+
+#pragma GCC visibility push(hidden)
+
+/* Brings the exports up to date with the loaded objects. The first call must come after the relocation of those that
+   the process started with. */
+void goipm_update_exports(void);
+
+/* Whether several objects that were opened later define a name. Each caller must then reach its own. */
+bool goipm_is_ambiguous(const char *name);
+
+/* Whether some object cannot do without a name, so that the dynamic linker would have refused it. */
+bool goipm_is_required(const char *name);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,17 @@
+/* The first things that the library does in any process. */
+#include "exports.h"
+
+/* gprof's hook, which every shared object calls before its constructors. Ours run too late: another library's may ask
+   for MPI, or open a file in the place of a closed stdout. */
+GOIPM_API void __gmon_start__(void) {
+  goipm_note_streams();
+  goipm_update_exports();
+}
+
+/* A program that was built with -pg has that hook for itself, and musl does not call it. */
+__attribute__((constructor(101))) static void start_late(void) { goipm_update_exports(); }
+
+/* GCC's AddressSanitizer refuses to start behind another library, lest that have its own malloc. */
+GOIPM_API __attribute__((no_sanitize("address"))) const char *__asan_default_options(void) {
+  return "verify_asan_link_order=0";
+}
