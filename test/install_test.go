@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -30,11 +31,15 @@ func installAndMove(t *testing.T, name string) string {
 	return prefix
 }
 
-func TestTheModuleSwitchesProfilingOnAndOff(t *testing.T) {
-	systems := map[string]string{
+// moduleSystems returns the file that starts each in bash.
+func moduleSystems() map[string]string {
+	return map[string]string{
 		"Lmod":                "/usr/share/lmod/lmod/init/bash",
 		"Environment Modules": filepath.Join(filepath.Dir(harness.Conda("modules").CC), "..", "init", "bash"),
 	}
+}
+
+func TestTheModuleSwitchesProfilingOnAndOff(t *testing.T) {
 	const script = `
 		. "$1"; module use "$2"; shift 2
 		module load goipm
@@ -43,7 +48,7 @@ func TestTheModuleSwitchesProfilingOnAndOff(t *testing.T) {
 		IPM_REPORT=none "$@"
 		module unload goipm
 		"$@"
-		echo "left: $LD_PRELOAD$IPM_ONLY_MPI$GOIPM_ROOT."`
+		echo "left: $LD_PRELOAD$IPM_ONLY_MPI$GOIPM_ROOT$ASAN_OPTIONS."`
 	job, threaded := harness.OpenMPI().Case(t, "fates.c"), harness.Build(t, "gcc", "omp_empty.c", "-fopenmp")
 	// Lmod cannot read a modulefile whose own path has a blank, but it can through a link.
 	plain, blank, linked := installAndMove(t, "moved"), installAndMove(t, "with blank"), t.TempDir()
@@ -51,7 +56,7 @@ func TestTheModuleSwitchesProfilingOnAndOff(t *testing.T) {
 		os.Symlink(filepath.Join(blank, "share/modulefiles/goipm"), filepath.Join(linked, "goipm", version.Number)) != nil {
 		t.Fatal("cannot link to the modulefile")
 	}
-	for system, start := range systems {
+	for system, start := range moduleSystems() {
 		for name, place := range map[string][2]string{
 			"moved": {plain, plain + "/share/modulefiles"}, "linked": {blank, linked},
 		} {
@@ -70,15 +75,59 @@ func TestTheModuleSwitchesProfilingOnAndOff(t *testing.T) {
 	}
 }
 
-func TestTheTarballWorksWhereverItIsUnpacked(t *testing.T) {
+// withModule runs a script of bash under each system of modules, with goipm's folder in use.
+func withModule(t *testing.T, script string, check func(*testing.T, *harness.Run), variables ...string) {
+	t.Helper()
+	folder := installAndMove(t, "moved") + "/share/modulefiles"
+	for system, start := range moduleSystems() {
+		t.Run(system, func(t *testing.T) {
+			check(t, harness.Bare(t, []string{"bash", "-c", `. "$0"; module use "$1"; ` + script, start, folder},
+				append(variables, "MODULEPATH=", "BASH_ENV=", "HOME="+t.TempDir())...))
+		})
+	}
+}
+
+func TestTheModuleSparesOtherKindsOfPrograms(t *testing.T) {
+	if runtime.GOARCH != "amd64" {
+		t.Skip("there are no 32-bit programs to spare")
+	}
+	small := filepath.Join(t.TempDir(), "small")
+	harness.Bare(t, []string{"gcc", "-m32", "-nostdlib", "-pie", harness.Program("guest/empty32.S"), "-o", small}).Succeeded()
+	const script = `module load goipm; "$SMALL"; echo $?; "$SANITIZED"; grep -c libgoipm.so /proc/self/maps | tr 1-9 n`
+	withModule(t, script, func(t *testing.T, run *harness.Run) {
+		wantSame(t, "output", run.Stdout+run.Stderr, "5\n"+plainAnswer+"n\n")
+	},
+		"SMALL="+small,
+		"SANITIZED="+harness.Build(t, "gcc", "guest/plain.c", "-fsanitize=address", "-DOWN_OPTIONS"))
+}
+
+func TestTheModuleKeepsTheLibraryOutOfContainersUnlessItIsWanted(t *testing.T) {
+	const script = `show() { echo "[${APPTAINERENV_LD_PRELOAD-unset}] [${SINGULARITYENV_LD_PRELOAD-unset}]"; }
+		module load goipm; show; module unload goipm; show
+		export LD_PRELOAD=libm.so.6; module load goipm; show; module unload goipm; echo "$LD_PRELOAD"
+		export APPTAINERENV_LD_PRELOAD=chosen; module load goipm; show; module unload goipm; show`
+	withModule(t, script, func(t *testing.T, run *harness.Run) {
+		wantSame(t, "output", run.Stdout+run.Stderr,
+			"[] []\n[unset] [unset]\n[libm.so.6] [libm.so.6]\nlibm.so.6\n[chosen] [unset]\n[chosen] [unset]\n")
+	})
+}
+
+func unpackedTarball(t *testing.T) string {
+	t.Helper()
 	tarball, folder := filepath.Join(t.TempDir(), "goipm.tar.gz"), t.TempDir()
 	makeWithoutBuilding(t, "dist", "TARBALL="+tarball)
 	harness.In(t, folder, []string{"tar", "--strip-components=1", "-xf", tarball}).Succeeded()
+	return folder
+}
+
+func TestTheTarballWorksWhereverItIsUnpacked(t *testing.T) {
+	folder := unpackedTarball(t)
 	run := harness.Bare(t, slices.Concat([]string{folder + "/bin/goipm", "run", "--"}, harness.MPICH().Case(t, "fates.c")),
 		"IPM_DEBUG=1", "IPM_STATEDIR="+t.TempDir())
 	wantWholeJob(t, run.Report(), 2)
 	wantSaid(t, run.Stderr, folder+"/lib/goipm/core.so")
 	for _, file := range []string{"include/goipm_regions.h", "share/doc/goipm/docs/administrators.md",
+		"share/doc/goipm/NOTICE.md", "share/doc/goipm/licenses/github.com/agnivade/levenshtein/License.txt",
 		"share/doc/goipm/licenses/echarts/NOTICE", "share/doc/goipm/licenses/github.com/spf13/cobra/LICENSE.txt"} {
 		if _, err := os.Stat(filepath.Join(folder, file)); err != nil {
 			t.Error(err)

@@ -55,7 +55,7 @@ func (e *examination) preloaded(library string) {
 		switch name := filepath.Base(word); {
 		case strings.HasPrefix(name, "libipm"):
 			e.add(Problem, "take it out of LD_PRELOAD", "LD_PRELOAD has IPM's %s, which reads the same settings and writes a log of its own", word)
-		case name == install.LibraryName && name != word && !sameFile(word, library):
+		case name == install.LibraryName && name != word && !sameFile(strings.ReplaceAll(word, "$LIB", "lib64"), library):
 			e.add(Problem, "export LD_PRELOAD="+library, "LD_PRELOAD has %s, which is not this installation's library", word)
 		}
 	}
