@@ -34,12 +34,12 @@ type Host interface {
 // Runtime is the profiler of one process. A method that takes a thread must be
 // called on that thread; otherwise any method may be called from any thread.
 type Runtime struct {
-	host     Host
-	state    *statefile.State
-	config   config.Config
-	modules  []running
-	regions  *regions
-	objects  objectNotes
+	host    Host
+	state   *statefile.State
+	config  config.Config
+	modules []running
+	regions *regions
+	objects objectNotes
 
 	slots  [event.MaxThreads]sync.Mutex // held while a slot's buffer is drained
 	closed atomic.Bool
