@@ -50,7 +50,9 @@ func (v *View) eventTable(key, title string, paths []string) tab.List[eventCount
 	t.Label("event", "Event", tab.Code, func(c eventCount) tab.Cell { return tab.Text(c.event) })
 	t.Add("total", "Total", tab.Count, func(c eventCount) tab.Cell { return count(c.event, c.total) })
 	t.Add("useful", "Useful", tab.Count, func(c eventCount) tab.Cell { return count(c.event, c.useful) })
-	t.Add("", "Useful share", tab.Share, func(c eventCount) tab.Cell { return tab.Ratio(c.useful.Number, c.total.Number) })
+	t.Add("", "Useful share", tab.Share, func(c eventCount) tab.Cell {
+		return tab.Ratio(c.useful.Number, c.total.Number).Unless(reasonOf(c.useful))
+	})
 	t.Add("marks", "Marks", tab.Words, func(c eventCount) tab.Cell { return tab.Text(strings.Join(derived.Marks(v.s, c.event), MarkSeparator)) })
 	return t
 }

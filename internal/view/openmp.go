@@ -35,7 +35,8 @@ func Activities() []Activity {
 
 func activityColumns[T any](v *View, t tab.List[T], of func(T) profile.ThreadTimes) {
 	for _, activity := range Activities() {
-		absent := unless(activity.Key != "mpi", v.mpiAbsent)
+		// Time in MPI that was not seen has passed for useful.
+		absent := unless(activity.Key != "mpi" && activity.Key != "useful", v.mpiAbsent)
 		t.Add(activity.Key, activity.Title, tab.Seconds, func(row T) tab.Cell { return tab.Float(activity.of(of(row))).Unless(absent) })
 	}
 }
@@ -84,8 +85,8 @@ func (v *View) parallelTable(key, title string, regions []pop.ParallelRegion) *t
 	t.Add("threads", "Threads", tab.Count, func(r region) tab.Cell { return tab.Int(r.Threads) })
 	t.Add("wallclock", "", tab.Seconds, func(r region) tab.Cell { return tab.Spread(r.Wall) })
 	t.Add("", "Time", tab.Seconds, func(r region) tab.Cell { return tab.Ratio(r.Wall.Sum, len(v.s.Rows)) })
-	t.Add("serial_before", "", tab.Seconds, func(r region) tab.Cell { return tab.Float(r.Serial) })
-	t.Add("", "Serial before", tab.Seconds, func(r region) tab.Cell { return tab.Ratio(r.Serial, len(v.s.Rows)) })
+	t.Add("serial_before", "", tab.Seconds, func(r region) tab.Cell { return tab.Float(r.Serial).Unless(v.mpiAbsent) })
+	t.Add("", "Serial before", tab.Seconds, func(r region) tab.Cell { return tab.Ratio(r.Serial, len(v.s.Rows)).Unless(v.mpiAbsent) })
 	activityColumns(v, t, func(r region) profile.ThreadTimes { return profile.SumThreads(r.ByThread) })
 	t.Add("idle", "", tab.Seconds, func(r region) tab.Cell {
 		sum := profile.SumThreads(r.ByThread)

@@ -81,14 +81,14 @@ func (p *page) counters() {
 func (p *page) counts(events *tab.Table, path string) (reasons []string) {
 	p.heading("%-26s %16s %16s", "Counters (~ is estimated)", "[total]", "[useful]")
 	for row := range events.Len {
-		total := events.At(row, "total")
-		if !total.IsAbsent() {
+		total, useful := events.At(row, "total"), events.At(row, "useful")
+		if total.IsAbsent() {
+			p.line("  %-24s %16s", events.RowName(row), number.NotMeasured)
+		} else {
 			p.line("%s", strings.TrimRight(fmt.Sprintf("  %-24s %16s %16s  %s",
-				events.RowName(row), marked(total, "%.0f"), marked(events.At(row, "useful"), "%.0f"), events.At(row, "marks")), " "))
-			continue
+				events.RowName(row), marked(total, "%.0f"), marked(useful, "%.0f"), events.At(row, "marks")), " "))
 		}
-		p.line("  %-24s %16s", events.RowName(row), number.NotMeasured)
-		if reason := total.Value().Reason; !slices.Contains(reasons, reason) {
+		if reason := useful.Value().Reason; useful.IsAbsent() && !slices.Contains(reasons, reason) {
 			reasons = append(reasons, reason)
 		}
 	}

@@ -160,9 +160,9 @@ func Notes(s *profile.Summary) []string {
 		{all.Scaled, "scaled events took turns on the counters, and are extrapolated to the whole time"},
 		{all.UserOnly, "counts in user mode leave out what happened in the kernel"},
 		{all.Mixed && s.Job.ByIPM(), "IPM counts inside MPI too; the useful part is estimated from the time in MPI"},
-		{all.Mixed && !s.Job.ByIPM(), "the counters are not read at every call, so the useful part is an estimate"},
+		{all.Mixed && !s.Job.ByIPM() && !c.MPIOff, "the counters are not read at every call, so the useful part is an estimate"},
 		{all.Spread, "regions changed too often to read every thread each time, so they share some counts by their time"},
-		{c.Threaded, "threads that spin while they wait for other threads count as useful; OMP_WAIT_POLICY=passive stops that"},
+		{c.Threaded && !c.MPIOff, "threads that spin while they wait for other threads count as useful; OMP_WAIT_POLICY=passive stops that"},
 		{c.Late > 0, "the counts lack the first " + number.Seconds(c.Late) + ", before the first parallel or named region; under goipm run they begin with the program"},
 		{c.MissedShare() > 0, number.Percent(c.MissedShare()) + " of the threads' time was not counted"},
 	} {

@@ -184,6 +184,37 @@ func TestAFailedMPIModuleLeavesTheOtherRanksTheirOwnFigures(t *testing.T) {
 	}
 }
 
+// Useful is what lies outside MPI, so it is not known where the time in MPI is not.
+func TestNothingReadsAsUsefulWithoutTheMPIModule(t *testing.T) {
+	for name, lose := range map[string]func(*profile.Rank){
+		"off":    func(r *profile.Rank) { r.MPIOff = true },
+		"failed": func(r *profile.Rank) { r.Failed = []string{profile.ModuleMPI} },
+	} {
+		ranks := fullRanks()
+		lose(ranks[1])
+		s := profiletest.Summarise(ranks[0])
+		s.Merge(profiletest.Summarise(ranks[1]))
+		r := analysis.Analyse(s, nil)
+		rows, _ := csv.NewReader(strings.NewReader(written(t, "csv", r))).ReadAll()
+		for figure, measured := range map[string]bool{
+			"counters useful": false, "region_counters useful": false, "computation ipc": false, "region_computation share": false,
+			"openmp_regions useful": false, "openmp_regions serial_before": false, "openmp_threads useful": false,
+			"counters total": true, "openmp_regions idle": true,
+		} {
+			of := slices.DeleteFunc(slices.Clone(rows), func(row []string) bool { return row[0]+" "+row[3] != figure })
+			if len(of) == 0 || slices.ContainsFunc(of, func(row []string) bool { return row[4] != "" }) != measured {
+				t.Errorf("%s: %s has the rows %q", name, figure, of)
+			}
+		}
+		if want := "not measured: without the mpi module"; !strings.Contains(written(t, "text", r), want) {
+			t.Errorf("%s: the banner lacks %q", name, want)
+		}
+		if strings.Contains(written(t, "html", r), "Threads of ") {
+			t.Errorf("%s: the page draws the threads' time without its useful part", name)
+		}
+	}
+}
+
 // Rank 1 ends after 5 of the job's 10 seconds, so 13 of the 20 are outside MPI.
 func TestTheVerdictAndTheTimeAgreeWhereRanksEndApart(t *testing.T) {
 	ranks := []*profile.Rank{profiletest.Rank(0, 2, 10), profiletest.Rank(1, 2, 5)}

@@ -35,7 +35,7 @@ func (r report) openMP() []page.Block {
 		"In code from GCC, the barriers that end static loops and single constructs count as explicit."
 	blocks = append(blocks, tables(regions.Without(activities...), times)...)
 	for row, threads := range r.v.Threads(false)[:min(regions.Len, chartedParallelRegions)] {
-		if threads.Len > 1 {
+		if threads.Len > 1 && threads.At(0, "useful").IsNumber() { // a bar has no word for what it lacks
 			blocks = append(blocks, page.Details{Summary: "Threads of " + regions.RowName(row), Blocks: []page.Block{threadBars(threads)}})
 		}
 	}

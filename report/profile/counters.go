@@ -86,6 +86,8 @@ type CountersSummary struct {
 	NoEnergy        string
 	RanksMeasured   int // that have a Counters record
 	RanksFailed     int // on which the module failed
+	// MPIOff says that some rank's time in MPI was not measured, so that its counts have no useful part.
+	MPIOff bool
 }
 
 // Tally is the sum of some Counts. It is in floating point because the cycles of a large job overflow an int64.
@@ -151,7 +153,11 @@ func (s *CountersSummary) Count(path, event string) (total, useful Value) {
 	default:
 		partial := s.MissedShare() > 0 || s.Late > 0 && (path == WholeRun || path == NoRegion)
 		rough := partial || tally.Scaled || tally.Spread && path != WholeRun
-		return Value{Number: tally.Total, Known: true, Estimate: rough}, Value{Number: tally.Useful, Known: true, Estimate: rough || tally.Mixed}
+		total = Value{Number: tally.Total, Known: true, Estimate: rough}
+		if s.MPIOff {
+			return total, NotMeasured("without the " + ModuleMPI + " module, the counts inside MPI cannot be told from the rest")
+		}
+		return total, Value{Number: tally.Useful, Known: true, Estimate: rough || tally.Mixed}
 	}
 	return total, total
 }
@@ -233,7 +239,7 @@ func (s *CountersSummary) add(r *Rank) {
 	}
 	one := CountersSummary{
 		Ranks: 1, RanksMeasured: 1, Threaded: c.Threads > 1, Counted: max(c.Counted, 0), Missed: max(c.Missed, 0),
-		NoEnergy: c.NoEnergy,
+		NoEnergy: c.NoEnergy, MPIOff: r.MPIOff && !r.Job.NoMPI,
 		MinWidth: max(c.Width, 0), MaxWidth: max(c.Width, 0), Absent: map[string]string{},
 	}
 	if c.Late > r.Wall/100 {
@@ -309,6 +315,7 @@ func (s *CountersSummary) merge(other *CountersSummary) {
 	s.Counted += other.Counted
 	s.Missed += other.Missed
 	s.Threaded = s.Threaded || other.Threaded
+	s.MPIOff = s.MPIOff || other.MPIOff
 	s.Late = max(s.Late, other.Late)
 	s.NoEnergy = max(s.NoEnergy, other.NoEnergy)
 	for _, path := range slices.Sorted(maps.Keys(other.Tallies)) {
