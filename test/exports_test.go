@@ -67,6 +67,26 @@ func TestAPluginThatLacksMPIIsRefusedAsEver(t *testing.T) {
 	}
 }
 
+// Under gprof we first look at the objects when other libraries' constructors have run.
+func TestWhatAConstructorOpenedMayBeClosed(t *testing.T) {
+	early := harness.Build(t, "gcc", "guest/opens_early.c", sharedFlags...)
+	opens := harness.Build(t, "gcc", "guest/opens.c", "-pg", "-Wl,--no-as-needed", early)
+	has := harness.Build(t, "gcc", "guest/stub.c", append(sharedFlags, "-DANSWER=10")...)
+	run := sameAnswers(t, []string{opens, "close_early", has, "use"}, "MALLOC_PERTURB_=165",
+		"OPEN_EARLY="+harness.Build(t, "gcc", "guest/opens.c", sharedFlags...))
+	wantSame(t, "output", run.Stdout, "host: closed 0\nhost: opened 1\nhost: 11 10\n")
+}
+
+func TestTheLastOfSeveralStandInsForMPIStays(t *testing.T) {
+	command := []string{harness.Build(t, "gcc", "guest/opens.c")}
+	for _, answer := range []string{"10", "20", "30"} {
+		command = append(command, harness.Build(t, "gcc", "guest/stub.c", append(sharedFlags, "-DANSWER="+answer)...))
+	}
+	fourth := harness.Build(t, "gcc", "guest/stub.c", append(sharedFlags, "-DANSWER=40")...)
+	run := sameAnswers(t, append(command, "0", "close", "1", "close", fourth, "use", "2", "use"))
+	wantSaid(t, run.Stdout, "host: 41 40\nhost: 31 30\n")
+}
+
 func TestEachPluginReachesItsOwnStandInForMPI(t *testing.T) {
 	opens := harness.Build(t, "gcc", "guest/opens.c")
 	first := harness.Build(t, "gcc", "guest/stub.c", append(sharedFlags, "-DANSWER=10")...)

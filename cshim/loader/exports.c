@@ -39,9 +39,10 @@ static struct {
   struct goipm_dynamic dynamic;
   struct goipm_definitions exports;
   uint8_t owners[MOST_EXPORTS]; /* by the symbol's index */
-  const struct link_map *last_initial;
-  size_t examined; /* objects after that */
-  uintptr_t fingerprint;
+  const struct link_map *first; /* the executable; any other may go */
+  size_t listed;                /* objects at the last update */
+  unsigned long long ever_added;
+  bool may_own[1021]; /* by the address of an object that was opened later */
   finaliser *cxa_finalize;
 } own;
 
@@ -87,15 +88,20 @@ static void exempt_own_names(void) {
   own.owners[index_of("ompt_start_tool")] = own.owners[index_of("__gmon_start__")] = EXEMPT;
 }
 
-static void examine(const struct goipm_dynamic *object, bool initial) {
-  if (is_a_copy(object)) return;
+/* Returns whether the object has become an owner. */
+static bool examine(const struct goipm_dynamic *object, bool initial) {
+  bool owns = false;
+  if (is_a_copy(object)) return false;
   for (uint32_t i = own.exports.first; i < own.exports.end; i++) {
     uint32_t hash = own.exports.hashes[i - own.exports.first];
-    if (own.owners[i] >= SEVERAL_LATER) continue;
+    if (own.owners[i] >= INITIAL) continue;
     if (goipm_definition(object, name_at(i), hash & ~1u) ||
-        (object->gnu_hash && goipm_definition(object, name_at(i), hash | 1)))
-      own.owners[i] = initial ? INITIAL : own.owners[i] + 1;
+        (object->gnu_hash && goipm_definition(object, name_at(i), hash | 1))) {
+      own.owners[i] = initial ? INITIAL : own.owners[i] == NOBODY ? ONE_LATER : SEVERAL_LATER;
+      owns = true;
+    }
   }
+  return owns;
 }
 
 static void publish(void) {
@@ -171,12 +177,17 @@ static int null_weak_references(struct dl_phdr_info *object, size_t size, void *
 
 /* dl_iterate_phdr may fault on an object whose thread-local storage dlopen has yet to set up, so we use the list that
    is kept for debuggers. */
-static const struct link_map *last_loaded(const struct dl_phdr_info *executable) {
+static const struct link_map *first_loaded(const struct dl_phdr_info *executable) {
   const struct link_map *map = NULL;
   for (const ElfW(Dyn) *entry = goipm_dynamic_section(executable); entry && entry->d_tag != DT_NULL; entry++)
     if (entry->d_tag == DT_DEBUG && entry->d_un.d_ptr) map = ((const struct r_debug *)entry->d_un.d_ptr)->r_map;
-  while (map && map->l_next) map = map->l_next;
   return map;
+}
+
+static size_t count_loaded(void) {
+  size_t count = 0;
+  for (const struct link_map *map = own.first; map; map = map->l_next) count++;
+  return count;
 }
 
 static void start(const struct dl_phdr_info *executable) {
@@ -187,36 +198,31 @@ static void start(const struct dl_phdr_info *executable) {
   exempt_own_names();
   dl_iterate_phdr(examine_initial, NULL);
   dl_iterate_phdr(null_weak_references, NULL);
-  own.last_initial = last_loaded(executable);
-  if (!own.last_initial || !own.cxa_finalize) return; /* what we hid would stay so */
+  own.first = first_loaded(executable);
+  own.listed = count_loaded();
+  own.ever_added = executable->dlpi_adds;
+  if (!own.first || !own.cxa_finalize) return; /* what we hid would stay so */
   own.owners[index_of("__cxa_finalize")] = INITIAL;
   publish();
 }
 
 /* ---- Objects that are opened later ---- */
 
-static uintptr_t fingerprint_with(uintptr_t fingerprint, const struct link_map *map) {
-  return 31 * (31 * fingerprint + (uintptr_t)map->l_ld) + goipm_gnu_hash(map->l_name ?: "");
-}
-
-/* New objects come last. If one has gone, all are examined again. */
-static void update(void) {
-  const struct link_map *map = own.last_initial->l_next;
-  uintptr_t fingerprint = 0;
-  size_t seen = 0;
-  for (; map && seen < own.examined; map = map->l_next, seen++) fingerprint = fingerprint_with(fingerprint, map);
-  if (seen < own.examined || fingerprint != own.fingerprint) {
-    for (uint32_t i = own.exports.first; i < own.exports.end; i++)
-      if (own.owners[i] < INITIAL) own.owners[i] = NOBODY;
-    map = own.last_initial->l_next;
-    own.examined = own.fingerprint = 0;
-  } else if (!map) {
-    return;
-  }
-  for (; map; map = map->l_next, own.examined++) {
+/* New objects come last, but ever_added counts other namespaces' too. If an object may have gone, the owners are
+   counted again. Only they are examined for that: a child that another thread forks meanwhile finds the lock taken. */
+static void update(unsigned long long ever_added) {
+  size_t listed = count_loaded(), added = ever_added - own.ever_added, to_the_end = listed;
+  bool recount = listed != own.listed + added;
+  if (!added && !recount) return;
+  own.listed = listed;
+  own.ever_added = ever_added;
+  for (uint32_t i = own.exports.first; recount && i < own.exports.end; i++)
+    if (own.owners[i] < INITIAL) own.owners[i] = NOBODY;
+  for (const struct link_map *map = own.first; map; map = map->l_next, to_the_end--) {
+    bool *may_own = &own.may_own[(uintptr_t)map % sizeof own.may_own];
+    if (to_the_end > added && !(recount && *may_own)) continue;
     struct goipm_dynamic dynamic = goipm_read_dynamic(map->l_addr, map->l_ld);
-    examine(&dynamic, false);
-    own.fingerprint = fingerprint_with(own.fingerprint, map);
+    *may_own |= examine(&dynamic, false);
   }
   publish();
 }
@@ -224,7 +230,7 @@ static void update(void) {
 static int under_lock(struct dl_phdr_info *executable, size_t size, void *unused) {
   (void)size, (void)unused;
   if (!own.started) start(executable);
-  if (own.last_initial && own.cxa_finalize) update();
+  if (own.first && own.cxa_finalize) update(executable->dlpi_adds);
   return 1;
 }
 
@@ -234,7 +240,7 @@ void goipm_update_exports(void) {
   errno = saved;
 }
 
-static finaliser *resolve_cxa_finalize(void) {
+__attribute__((used)) static finaliser *resolve_cxa_finalize(void) {
   goipm_update_exports();
   return own.cxa_finalize;
 }
