@@ -42,7 +42,7 @@ clean:
 # glibc than the one that they were built with, and with musl. A sanitizer's runtime needs the real thing.
 ifeq ($(findstring -fsanitize,$(CFLAGS)),)
 LIBC := $(OBJECTS)/libc/portable.c.o $(addprefix $(OBJECTS)/libc/,libdl.so.2 libpthread.so.0 libc.so.6)
-LINK = $(CC) $(ALL_LDFLAGS) -nodefaultlibs -Wl,--no-as-needed -Wl,-z,undefs $(filter-out %.map,$^) -lgcc -o $@
+LINK = $(CC) $(ALL_LDFLAGS) -nodefaultlibs -Wl,--no-as-needed -Wl,--unresolved-symbols=ignore-all $(filter-out %.map,$^) -lgcc -o $@
 else
 LINK = $(CC) $(ALL_LDFLAGS) -pthread $(filter-out %.map,$^) -ldl -o $@
 endif
