@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -84,8 +85,9 @@ func decode(raw []byte) (string, error) {
 	case len(raw) > MaxBytes:
 		return "", fmt.Errorf("it is larger than %d MiB, too large for a table of runs", MaxBytes>>20)
 	}
-	// The library looks at only a kilobyte, and ASCII tells it nothing.
-	encoding, _, _ := charset.DetermineEncoding(bytes.TrimLeftFunc(raw, func(r rune) bool { return r <= unicode.MaxASCII }), "text/csv")
+	// The library looks at only a kilobyte, less its last character, and ASCII tells it nothing.
+	sample := bytes.TrimLeftFunc(raw, func(r rune) bool { return r <= unicode.MaxASCII })
+	encoding, _, _ := charset.DetermineEncoding(slices.Concat(sample, []byte("\n")), "text/csv")
 	decoded, err := encoding.NewDecoder().Bytes(raw)
 	if err != nil {
 		return "", err
