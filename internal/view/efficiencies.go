@@ -22,7 +22,11 @@ func (v *View) Efficiencies() *tab.Table {
 		"Multiplicative scheme: their efficiencies multiply to it."
 	switch e.SplitMethod {
 	case "estimated":
-		t.Caption += " ~ marks an estimate; a run with IPM_TRACE=1 gives it exactly."
+		remedy := "a run with IPM_TRACE=1"
+		if v.r.Replay != nil {
+			remedy = "a trace of the whole run"
+		}
+		t.Caption += " ~ marks an estimate; " + remedy + " gives it exactly."
 	case "replayed":
 		t.Caption += " Transfer and serialisation come from a replay of the trace."
 	}

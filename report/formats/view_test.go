@@ -15,6 +15,7 @@ import (
 	"goipm/internal/view"
 	"goipm/report/analysis"
 	"goipm/report/load"
+	"goipm/report/pop"
 	"goipm/report/profile"
 	"goipm/report/profile/profiletest"
 	"goipm/report/xmllog"
@@ -212,6 +213,14 @@ func TestNothingReadsAsUsefulWithoutTheMPIModule(t *testing.T) {
 		if strings.Contains(written(t, "html", r), "Threads of ") {
 			t.Errorf("%s: the page draws the threads' time without its useful part", name)
 		}
+	}
+}
+
+func TestARunWithAPartialTraceIsNotToldToTrace(t *testing.T) {
+	r := fullReport()
+	r.POP = pop.Compute(r.Summary, r.Split.Ideal)
+	if caption := view.New(r).Efficiencies().Caption; !strings.Contains(caption, "a trace of the whole run gives it exactly") {
+		t.Errorf("the caption is %q", caption)
 	}
 }
 
