@@ -171,18 +171,31 @@ func foldEntries(r *profile.Rank, most int) {
 
 // merge leaves r the entries at their groups' grains.
 func (t *table) merge(r *profile.Rank) (lost Detail) {
-	sums := t.entries[:0]
+	sums, mixed := t.entries[:0], make([]bool, len(t.entries))
 	clear(t.seen)
 	for i, about := range t.about {
 		key := t.key(i, t.groups[about.group].grain)
 		if place, ok := t.seen[key]; ok {
-			lost |= addEntry(&sums[place], &t.entries[i])
+			own := addEntry(&sums[place], &t.entries[i])
+			lost, mixed[place] = lost|own, mixed[place] || own&SizeClasses != 0
 		} else {
 			t.seen[key], sums = int32(len(sums)), append(sums, t.entries[i])
 		}
 	}
+	for i := range sums {
+		if mixed[i] {
+			NoteMixedSizes(r, &sums[i])
+		}
+	}
 	r.Entries = sums
 	return lost
+}
+
+// NoteMixedSizes tells reports that an entry's messages may be of different classes of size.
+func NoteMixedSizes(r *profile.Rank, e *profile.Entry) {
+	if e.Bytes > 0 && e.Flow != profile.ReadsFile && e.Flow != profile.WritesFile {
+		r.MixedSizes += e.Time
+	}
 }
 
 func mergeEqualEntries(r *profile.Rank) {

@@ -10,7 +10,11 @@ import (
 
 // modelled returns a table that rests on the fitted models.
 func (v *View) modelled(t *tab.Table) *tab.Table {
-	return v.fromEntries(t.IfAsked(len(v.estimate().Models) > 0, cmp.Or(v.entriesAbsent(), "no call moved a message that a model could be fitted to")))
+	why := "no call moved a message that a model could be fitted to"
+	if waits.SizesMixed(v.s) {
+		why = v.r.Split.Ideal.Reason
+	}
+	return v.fromEntries(t.IfAsked(len(v.estimate().Models) > 0, cmp.Or(v.entriesAbsent(), why)))
 }
 
 // Models has the time s + r n of a message of n bytes, for each kind of call.

@@ -30,6 +30,9 @@ func (m *Module) Collect(c *modules.Collection) {
 	c.Rank.Entries = make([]profile.Entry, len(rows))
 	for i := range rows {
 		c.Rank.Entries[i] = entryOf(c, &rows[i])
+		if lost&fold.SizeClasses != 0 || tables.grain >= hashtable.FoldSites {
+			fold.NoteMixedSizes(c.Rank, &c.Rank.Entries[i])
+		}
 	}
 	addLostRequests(c, rows, unseen)
 	addTotals(c, tables)

@@ -84,6 +84,9 @@ type Rank struct {
 	Pending  []Pending `module:"mpi"`
 	Warnings []string  // without the rank's number, so that equal ones merge
 
+	// MixedSizes is the time of the entries in which messages of different classes of size were merged.
+	MixedSizes Seconds `log:"mixed_sizes"`
+
 	// Failed names the modules that failed on this rank. Their figures are not measured, whatever the rank holds of them.
 	Failed []string `log:"failed"`
 

@@ -14,7 +14,7 @@ type Row struct {
 	CPUs                       string
 	HostCPUs                   int
 	Preemptions                int64
-	Queued                     Seconds
+	Queued, MixedSizes         Seconds
 	Unseen, GPU                string
 	Unfinished                 bool
 	MPIOff                     bool
@@ -31,7 +31,7 @@ func (s *Summary) addRow(r *Rank, calls []Call) {
 		Rank: r.Rank, Host: r.Host, Wall: r.Wall, Startup: r.Startup, MPI: r.MPI, FileIO: r.FileIO,
 		User: r.User, System: r.System, PeakMemory: r.PeakMemory,
 		Calls: all.Count, Sent: all.Sent, Received: all.Received,
-		CPUs: r.CPUs, HostCPUs: r.HostCPUs, Preemptions: r.Preemptions, Queued: r.Queued, Unseen: r.Unseen, GPU: r.GPU,
+		CPUs: r.CPUs, HostCPUs: r.HostCPUs, Preemptions: r.Preemptions, Queued: r.Queued, MixedSizes: r.MixedSizes, Unseen: r.Unseen, GPU: r.GPU,
 		Unfinished: r.Unfinished, MPIOff: r.MPIOff, HasEntries: len(r.Entries) > 0, Team: cmp.Or(r.OpenMP.Team(), r.LoggedTeam),
 	}, rowRank)
 }

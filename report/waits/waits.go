@@ -115,6 +115,9 @@ func Estimate(s *profile.Summary) Split {
 	if reason := s.MPIAbsent(); reason != "" {
 		return Split{Ideal: profile.NotMeasured(reason), Sites: map[profile.SiteCall]SiteSplit{}}
 	}
+	if SizesMixed(s) {
+		return Split{Ideal: profile.NotMeasured(cmp.Or(obstacle(s), "message sizes were merged to fit a limit")), Sites: map[profile.SiteCall]SiteSplit{}}
+	}
 	j := newJob(s)
 	split := Split{Sites: map[profile.SiteCall]SiteSplit{}}
 	causes := newCauses(s)
@@ -195,6 +198,13 @@ func obstacle(s *profile.Summary) string {
 		return "the job ended while ranks were waiting in MPI"
 	}
 	return ""
+}
+
+// SizesMixed reports whether calls that are known only by their mean size took long enough on some
+// rank to make a finding. The estimate judges a call by its size, and would take a large message for a late one.
+func SizesMixed(s *profile.Summary) bool {
+	limit := s.Wall() / 20
+	return slices.ContainsFunc(s.Rows, func(row profile.Row) bool { return row.MixedSizes > limit })
 }
 
 // Stuck reports whether a job spent a tenth of its time or more in a call that never returned.
