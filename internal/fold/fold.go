@@ -139,7 +139,11 @@ func strip(r *profile.Rank) *profile.Rank {
 // merged returns the items with those of one key added up, in the order of first mention.
 // change alters a copy of each, and returns its key.
 func merged[T any, K comparable](items []T, change func(*T) K, add func(sum, item *T)) []T {
-	var sums []T
+	return mergedInto(nil, items, change, add)
+}
+
+// mergedInto is merged in the room of an empty list, which may be items[:0].
+func mergedInto[T any, K comparable](sums, items []T, change func(*T) K, add func(sum, item *T)) []T {
 	var item T
 	places := map[K]int{}
 	for _, item = range items {

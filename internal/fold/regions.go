@@ -122,7 +122,7 @@ func renumberRegions(r *profile.Rank, renumber func(id *int) int) {
 	}
 	if r.Samples != nil {
 		samples := *r.Samples
-		samples.Stacks = mergeStacks(samples.Stacks, func(s *profile.Stack) { renumber(&s.Region) })
+		samples.Stacks = mergeStacks(make([]profile.Stack, 0, len(samples.Stacks)), samples.Stacks, func(s *profile.Stack) { renumber(&s.Region) })
 		r.Samples = &samples
 	}
 }

@@ -15,7 +15,7 @@ func foldStacks(r *profile.Rank, most int) {
 	stacks := slices.Clone(samples.Stacks)
 	cutRare := func(kept, depth int) {
 		kept = min(kept, len(stacks))
-		stacks = append(stacks[:kept], mergeStacks(stacks[kept:], func(s *profile.Stack) {
+		stacks = append(stacks[:kept], mergeStacks(stacks[kept:kept], stacks[kept:], func(s *profile.Stack) {
 			s.Sites, s.Cut, s.Thread = s.Sites[:min(len(s.Sites), depth)], s.Cut || len(s.Sites) > depth, min(s.Thread, 1)
 		})...)
 	}
@@ -24,22 +24,22 @@ func foldStacks(r *profile.Rank, most int) {
 	cutRare(most/2, 1)
 	if len(stacks) > most {
 		slices.SortStableFunc(stacks[most/2:], byTime)
-		bare := mergeStacks(stacks, func(s *profile.Stack) { s.Sites, s.Cut, s.Thread = nil, s.Cut || len(s.Sites) > 0, min(s.Thread, 1) })
+		bare := mergeStacks(nil, stacks, func(s *profile.Stack) { s.Sites, s.Cut, s.Thread = nil, s.Cut || len(s.Sites) > 0, min(s.Thread, 1) })
 		cutRare(max(most-len(bare), 0), 0)
 	}
 	samples.Stacks, r.Samples = stacks, &samples
 	Warn(r, Stacks)
 }
 
-// mergeStacks returns changed copies of the stacks, with the equal ones added up.
-func mergeStacks(stacks []profile.Stack, change func(*profile.Stack)) []profile.Stack {
+// mergeStacks returns changed copies of the stacks, with the equal ones added up. room is as for mergedInto.
+func mergeStacks(room, stacks []profile.Stack, change func(*profile.Stack)) []profile.Stack {
 	type key struct {
 		sites, call    string
 		thread, region int
 		cut            bool
 	}
 	var sites []byte
-	return merged(stacks, func(s *profile.Stack) key {
+	return mergedInto(room, stacks, func(s *profile.Stack) key {
 		change(s)
 		sites = sites[:0]
 		for _, site := range s.Sites {

@@ -4,6 +4,8 @@
 package sampler
 
 import (
+	"slices"
+
 	"goipm/modules"
 	"goipm/record/mpicall"
 	"goipm/record/statefile"
@@ -40,7 +42,11 @@ func (m *Module) Collect(c *modules.Collection) {
 			samples.Lost = int64(sums.Lost)
 		}
 	}
-	slots := len(c.State.Threads())
+	slots, length := len(c.State.Threads()), 0
+	for range records(c.State) {
+		length++
+	}
+	samples.Stacks = slices.Grow(samples.Stacks, length) // a list that grows leaves holes in the heap that no later one fits
 	for l, record := range records(c.State) {
 		stack := profile.Stack{
 			Cut: l.Flags&isCut != 0, Thread: c.State.ThreadNumber(uint32(l.Thread)),
@@ -55,6 +61,7 @@ func (m *Module) Collect(c *modules.Collection) {
 		if l.Flags&isInMPI != 0 {
 			stack.Call = mpicall.ID(l.Call).Info().Name
 		}
+		stack.Sites = slices.Grow(stack.Sites, len(record)-recordHead)
 		for _, address := range record[recordHead:] {
 			stack.Sites = append(stack.Sites, c.Site(address))
 		}
