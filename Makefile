@@ -22,8 +22,9 @@ NO_FORTIFY := -Wp,-U_FORTIFY_SOURCE
 # The shim reads handles and statuses through pointers of several types.
 ALL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -fPIC -fvisibility=hidden -fno-strict-aliasing -fno-plt -Wall -Wextra \
 	-Icshim/include -MMD -MP $(CPPFLAGS) $(CFLAGS) $(NO_LTO) $(NO_FORTIFY)
-# nodelete: threads and exit handlers point into these libraries.
-ALL_LDFLAGS = -shared -Wl,-z,nodelete -Wl,-z,noexecstack -Wl,--build-id $(CFLAGS) $(LDFLAGS) $(NO_LTO) -Wl,--hash-style=gnu
+# nodelete: threads and exit handlers point into these libraries. lld would collect the sections that we walk as lists.
+ALL_LDFLAGS = -shared -Wl,-z,nodelete -Wl,-z,noexecstack -Wl,--build-id $(CFLAGS) $(LDFLAGS) $(NO_LTO) \
+	-Wl,--hash-style=gnu -Wl,--no-gc-sections
 
 LIBRARY := $(BUILD)/lib/libgoipm.so
 PARTS := $(BUILD)/lib/goipm
@@ -117,8 +118,9 @@ $(OBJECTS)/core-go.a: $(OBJECTS)/overlay.json FORCE
 	@$(CORE_GO) build -trimpath -buildmode=c-archive -overlay $< -gcflags=goipm/cmd/core=-D=/$(HEADER_SUM) -o $@.new ./cmd/core
 	@$(call replace,$@)
 
+# The flags change the section's type too, by which gold would still run it at load.
 $(OBJECTS)/core.a: $(OBJECTS)/core-go.a
-	$(OBJCOPY) --rename-section .init_array=goipm_go_init $< $@
+	$(OBJCOPY) --rename-section .init_array=goipm_go_init,alloc,load,contents,data $< $@
 
 CORE_OBJECTS := $(patsubst cshim/%,$(OBJECTS)/%.o,$(wildcard cshim/gate/core/*.c))
 CORE_WRAPS := $(patsubst %,-Xlinker --wrap=%,sigaction mmap munmap malloc free \

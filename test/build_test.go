@@ -47,6 +47,17 @@ func TestMakeWorksWithAFetchedGoAndAPackagersFlags(t *testing.T) {
 	}
 }
 
+func TestTheCoreWaitsForItsStartWhenGoldHasLinkedIt(t *testing.T) {
+	build := t.TempDir()
+	if err := os.CopyFS(build+"/lib", os.DirFS(filepath.Dir(harness.Library()))); err != nil {
+		t.Fatal(err)
+	}
+	harness.Bare(t, []string{"make", "-s", "-j2", "-C", harness.Root(), "BUILD=" + build, "LDFLAGS=-fuse-ld=gold", build + "/lib/goipm/core.so"},
+		"MAKEFLAGS=").Succeeded()
+	run := harness.Bare(t, harness.MPICH().Case(t, "fates.c"), "IPM_STATEDIR="+t.TempDir(), "LD_PRELOAD="+build+"/lib/libgoipm.so")
+	wantWholeJob(t, run.Report(), 2)
+}
+
 func TestMakeChoosesAShimByTheHeader(t *testing.T) {
 	for name, c := range map[string]struct{ header, abi string }{
 		"Open MPI 5":               {"#define OPEN_MPI 1\n", "openmpi"},
