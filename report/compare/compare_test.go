@@ -86,6 +86,20 @@ func TestChangeIsToldFromNoise(t *testing.T) {
 	}
 }
 
+func TestParallelRegionsThatWereNotWatchedHaveNotGone(t *testing.T) {
+	watched, unwatched := rank(10), rank(10)
+	watched.OpenMP = &profile.OpenMP{Threads: 2, Regions: []profile.Parallel{
+		{Site: profiletest.Site(watched, "relax", 60), Entries: 5, Wall: 4, Threads: []profile.ThreadTimes{{Entries: 5, Useful: 4}}},
+	}}
+	for unseen, want := range map[string]bool{"": true, "the program uses OpenMP, and IPM_MODULES leaves out openmp": false} {
+		unwatched.Unseen = unseen
+		c := compared(t, side(watched), side(unwatched))
+		if got := slices.ContainsFunc(c.Rows, func(row compare.Row) bool { return row.Kind == compare.OpenMPRegion }); got != want {
+			t.Errorf("with %q, the region is compared: %t", unseen, got)
+		}
+	}
+}
+
 func TestNoiseAloneSeldomPassesForAChange(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	noisy := func(n int) []*compare.Run {

@@ -117,13 +117,24 @@ func allCalls(r *analysis.Report) profile.CallTotal {
 
 const noSites = "they need goipm's own logs, written with IPM_LOG=full"
 
+// parallelAbsent says why a run's parallel regions were not measured, so that their lack is not taken for a gain.
+func parallelAbsent(s *profile.Summary) string {
+	switch {
+	case s.Job.ByIPM():
+		return "IPM's logs do not hold them"
+	case len(s.OpenMP.Regions) == 0:
+		return pop.Unseen(s)
+	}
+	return s.Failure(profile.ModuleOpenMP)
+}
+
 // FromReport takes a run from its log.
 func FromReport(r *analysis.Report) *Run {
 	s := r.Summary
 	run := &Run{
 		Source: r.LogPath, Application: s.Job.Application(), Ranks: s.Size(), Complete: s.Complete(), ByIPM: s.Job.ByIPM(),
 		metrics: map[string]profile.Value{}, times: map[key]profile.Value{}, counts: map[key]float64{}, places: map[key]profile.Place{},
-		absent: map[Kind]string{Function: s.MPIAbsent(), Site: s.MPIAbsent(), OpenMPRegion: s.Failure(profile.ModuleOpenMP)},
+		absent: map[Kind]string{Function: s.MPIAbsent(), Site: s.MPIAbsent(), OpenMPRegion: parallelAbsent(s)},
 	}
 	if s.Job.ByIPM() || slices.ContainsFunc(s.Rows, func(row profile.Row) bool { return row.Calls > 0 && !row.HasEntries }) {
 		run.absent[Site] = cmp.Or(run.absent[Site], noSites)
