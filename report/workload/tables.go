@@ -104,7 +104,7 @@ func (s *Summary) groupTable(b breakdown) *tabular.Table {
 	t.Add("jobs", "Jobs", tabular.Count, func(g namedGroup) tabular.Cell { return tabular.Int(g.Jobs) })
 	t.Add("core_hours", "Core hours", tabular.Hours, namedGroup.hours)
 	t.Add("", "Share", tabular.Share, func(g namedGroup) tabular.Cell {
-		return tabular.Ratio(g.CoreHours, s.Total.CoreHours).Estimated(g.Extrapolated > 0)
+		return tabular.Ratio(g.CoreHours, s.Total.CoreHours).Estimated(s.Total.Extrapolated > 0)
 	})
 	t.Add("lost_core_hours", "Lost hours", tabular.Hours, namedGroup.lost)
 	efficiency := func(key, title string, of func(namedGroup) Mean) {

@@ -261,7 +261,7 @@ func TestExtrapolatedJobIsNotShownAsMeasured(t *testing.T) {
 	for _, want := range []string{
 		"2 jobs used ~10.0 core hours at a parallel efficiency of ~55.0%",
 		"app 2 ~10.0 ~100.0% ~4.50 ~55.0% 100.0% 75.0% " + remark,
-		"bo 1 2.00 20.0% 0.500 75.0% 100.0% 75.0% By job size",
+		"bo 1 2.00 ~20.0% 0.500 75.0% 100.0% 75.0% By job size",
 		"extrapolated from 2 of 8 ranks",
 		"MPI_Send 2 100.0% 4,000 1.50 37.5%", // of the 4 hours whose calls are in the logs
 	} {
