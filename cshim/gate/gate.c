@@ -151,6 +151,8 @@ bool goipm_gate_open(bool before_mpi) {
     /* This waits until Go has started, which raises the limit. */
     started = enter(&(struct goipm_message){.op = GOIPM_OP_START, .value = before_mpi, .data = environ}) == 0;
     if (limited) setrlimit(RLIMIT_NOFILE, &files);
+    enum { FOR_SAMPLES = 40 << 20 }; /* to make the log from a full table of stacks */
+    if (started && getenv("IPM_SAMPLE")) core->take_more_memory(FOR_SAMPLES);
   }
   leave(&visit);
   if (!started) core = NULL;
