@@ -17,6 +17,7 @@ import (
 	"goipm/report/replay"
 	"goipm/report/safetext"
 	"goipm/report/symbols"
+	"goipm/report/waits"
 	"goipm/report/xmllog"
 )
 
@@ -269,13 +270,17 @@ func (r *run) replay(s *profile.Summary) (string, *profile.Replay) {
 	if r.journal == "" {
 		return "", nil
 	}
+	consequence := ", so waiting and transfer are estimated"
+	if s.MPIAbsent() != "" || waits.SizesMixed(s) {
+		consequence = ""
+	}
 	if info, err := os.Stat(r.journal); err != nil || !info.IsDir() {
-		s.Warn("the run's trace is not at " + r.journal + ", so waiting and transfer are estimated")
+		s.Warn("the run's trace is not at " + r.journal + consequence)
 		return "", nil
 	}
 	replayed, err := replay.RunWith(r.journal, s, r.options.Replaying)
 	if err != nil {
-		s.Warn("the trace cannot be replayed, so waiting and transfer are estimated: " + err.Error())
+		s.Warn("the trace cannot be replayed" + consequence + ": " + err.Error())
 		return r.journal, nil
 	}
 	if replayed != nil {
