@@ -169,6 +169,9 @@ func foldEntries(r *profile.Rank, most int) {
 	Warn(r, t.merge(r))
 }
 
+// Messages up to smallMessage cost latency alone, so their mean size misleads no report.
+const smallMessage = 1 << 10
+
 // merge leaves r the entries at their groups' grains.
 func (t *table) merge(r *profile.Rank) (lost Detail) {
 	sums, mixed := t.entries[:0], make([]bool, len(t.entries))
@@ -176,8 +179,9 @@ func (t *table) merge(r *profile.Rank) (lost Detail) {
 	for i, about := range t.about {
 		key := t.key(i, t.groups[about.group].grain)
 		if place, ok := t.seen[key]; ok {
+			large := max(sums[place].Size, t.entries[i].Size) > smallMessage
 			own := addEntry(&sums[place], &t.entries[i])
-			lost, mixed[place] = lost|own, mixed[place] || own&SizeClasses != 0
+			lost, mixed[place] = lost|own, mixed[place] || large && own&SizeClasses != 0
 		} else {
 			t.seen[key], sums = int32(len(sums)), append(sums, t.entries[i])
 		}

@@ -82,6 +82,21 @@ func TestSizesAreFoldedBeforePeers(t *testing.T) {
 	}
 }
 
+func TestTheTimeOfMixedSizesIsNotedUnlessAllAreSmall(t *testing.T) {
+	for largest, want := range map[int]profile.Seconds{1024: 0, 2048: 63 * 3} {
+		r := newRank(1)
+		for peer := range 63 {
+			send(r, 1, peer, largest)
+			send(r, 1, peer, 64)
+			send(r, 1, peer, 1)
+		}
+		r.SumEntries()
+		if folded := fold.Rank(r, 20e3); len(folded.Entries) != 63 || folded.MixedSizes != want {
+			t.Errorf("up to %d bytes: got %d entries and %v s, want 63 and %v s", largest, len(folded.Entries), folded.MixedSizes, want)
+		}
+	}
+}
+
 func TestNeighboursOutlastAnExchangeWithEveryRank(t *testing.T) {
 	r := newRank(2)
 	for peer := range ranks {
