@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -152,7 +153,9 @@ bool goipm_gate_open(bool before_mpi) {
     started = enter(&(struct goipm_message){.op = GOIPM_OP_START, .value = before_mpi, .data = environ}) == 0;
     if (limited) setrlimit(RLIMIT_NOFILE, &files);
     enum { FOR_SAMPLES = 40 << 20 }; /* to make the log from a full table of stacks */
-    if (started && getenv("IPM_SAMPLE")) core->take_more_memory(FOR_SAMPLES);
+    const char *modules = getenv("IPM_MODULES");
+    if (started && (getenv("IPM_SAMPLE") || (modules && strstr(modules, "sampler"))))
+      core->take_more_memory(FOR_SAMPLES);
   }
   leave(&visit);
   if (!started) core = NULL;
