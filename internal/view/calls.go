@@ -95,7 +95,7 @@ func (v *View) Calls() *tab.Table {
 		t.Caption += " IPM rounds sizes down, so data is a lower bound."
 	}
 	v.withoutPending(t.Table)
-	return t.Unless(v.mpiAbsent)
+	return v.ofCalls(t.Table)
 }
 
 // CostliestCalls has, for people, at most limit of the MPI functions that took the most time. Calls that had not returned have rows of their own.

@@ -14,7 +14,7 @@ func (v *View) modelled(t *tab.Table) *tab.Table {
 	if waits.SizesMixed(v.s) {
 		why = v.r.Split.Ideal.Reason
 	}
-	return v.fromEntries(t.IfAsked(len(v.estimate().Models) > 0, cmp.Or(v.entriesAbsent(), why)))
+	return v.fromEntries(t.IfAsked(len(v.estimate().Models) > 0, cmp.Or(v.mpiAbsent, v.entriesAbsent(), why)))
 }
 
 // Models has the time s + r n of a message of n bytes, for each kind of call.

@@ -75,7 +75,7 @@ func (v *View) regionCallTable(paths []string, of func(path string) map[string]*
 
 // RegionCalls has the MPI functions of each of the regions, with those of the regions inside it.
 func (v *View) RegionCalls(paths ...string) *tab.Table {
-	return v.regionCallTable(paths, func(path string) map[string]*profile.CallTotal { return v.s.Regions[path].Calls }).Unless(v.mpiAbsent)
+	return v.ofCalls(v.regionCallTable(paths, func(path string) map[string]*profile.CallTotal { return v.s.Regions[path].Calls }))
 }
 
 // RegionPosixCalls has the same for POSIX and stdio. People see their sums in RegionIO.

@@ -103,7 +103,22 @@ const (
 // entriesAbsent says why there are no sites, sizes and traffic; "" if there are.
 func (v *View) entriesAbsent() string {
 	has := v.s.Job.NoMPI || slices.ContainsFunc(v.s.Rows, func(row profile.Row) bool { return row.HasEntries })
-	return cmp.Or(v.mpiAbsent, unless(has, noEntries))
+	return cmp.Or(v.callsAbsent(), unless(has, noEntries))
+}
+
+// callsAbsent is mpiAbsent for tables of calls. They remain where the module was switched off on only some ranks.
+func (v *View) callsAbsent() string {
+	some := slices.ContainsFunc(v.s.Rows, func(row profile.Row) bool { return !row.MPIOff })
+	return unless(some && v.s.Failure(profile.ModuleMPI) == "", v.mpiAbsent)
+}
+
+// ofCalls returns a table of MPI's calls, with a warning if it lacks those of some ranks.
+func (v *View) ofCalls(t *tab.Table) *tab.Table {
+	if t.Unless(v.callsAbsent()).Absent == "" && v.mpiAbsent != "" {
+		off := v.s.Ranks(func(row *profile.Row) bool { return row.MPIOff })
+		t.Warnings = append(t.Warnings, "This lacks the calls of "+off.Phrase()+", where "+v.mpiAbsent+".")
+	}
+	return t
 }
 
 // entryRanks is the number of ranks whose calls the table entries cover.
@@ -118,7 +133,7 @@ func (v *View) fromEntries(t *tab.Table) *tab.Table {
 		with := v.s.Ranks(func(row *profile.Row) bool { return row.HasEntries })
 		t.Warnings = append(t.Warnings, "This covers only the calls of "+with.Phrase()+": the log has no table entries for the rest.")
 	}
-	return t
+	return v.ofCalls(t)
 }
 
 // unless returns the reason for a figure's absence, or "" if it was measured.

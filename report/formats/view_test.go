@@ -224,6 +224,23 @@ func TestARunWithAPartialTraceIsNotToldToTrace(t *testing.T) {
 	}
 }
 
+func TestRanksKeepTheirCallsWhereOthersSwitchedTheModuleOff(t *testing.T) {
+	on, off := profiletest.Rank(0, 2, 10), profiletest.Rank(1, 2, 10)
+	profiletest.Record(on, profile.Entry{Call: "MPI_Barrier", Peer: profile.NoPeer, Count: 7, Time: 1})
+	off.MPIOff = true
+	r := analysis.Analyse(profiletest.Summarise(on, off), nil)
+	for _, want := range []string{"calls,,MPI_Barrier,count,7,", "This lacks the calls of rank 1,", "pop,,parallel,additive,,not measured"} {
+		if !strings.Contains(written(t, "csv", r), want) {
+			t.Errorf("the CSV lacks %q", want)
+		}
+	}
+	for _, format := range []string{"json", "html"} {
+		if !strings.Contains(written(t, format, r), "This lacks the calls of rank 1,") {
+			t.Errorf("%s has no warning", format)
+		}
+	}
+}
+
 // Rank 1 ends after 5 of the job's 10 seconds, so 13 of the 20 are outside MPI.
 func TestTheVerdictAndTheTimeAgreeWhereRanksEndApart(t *testing.T) {
 	ranks := []*profile.Rank{profiletest.Rank(0, 2, 10), profiletest.Rank(1, 2, 5)}
