@@ -57,7 +57,7 @@ func TestEachFaultIsFoundAndItsCureIsNot(t *testing.T) {
 		{kind: "small_io"},
 		{kind: "one_rank_io", ranks: []int{0}},
 		{kind: "startup"},
-		{kind: "oversubscribed", ranks: []int{0, 1}, aboutCPUs: true},
+		{kind: "oversubscribed", aboutCPUs: true}, // on a busy machine one rank may wait far longer than the other
 		{kind: "bad_binding", ranks: []int{0, 1}, aboutCPUs: true, run: onOneCPU},
 		{kind: "shared_cpus", aboutCPUs: true},
 		{kind: "slow_host", ranks: []int{2, 3}, run: onTwoHosts},

@@ -4,7 +4,6 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -152,19 +151,14 @@ bool goipm_gate_open(bool before_mpi) {
     /* This waits until Go has started, which raises the limit. */
     started = enter(&(struct goipm_message){.op = GOIPM_OP_START, .value = before_mpi, .data = environ}) == 0;
     if (limited) setrlimit(RLIMIT_NOFILE, &files);
-    enum { FOR_SAMPLES = 40 << 20 }; /* to make the log from a full table of stacks */
-    const char *modules = getenv("IPM_MODULES");
-    if (started && (getenv("IPM_SAMPLE") || (modules && strstr(modules, "sampler"))))
-      core->take_more_memory(FOR_SAMPLES);
   }
   leave(&visit);
   if (!started) core = NULL;
   return started;
 }
 
-void goipm_gate_expect_ranks(int ranks) {
-  enum { FOR_EACH = 1024 }; /* bytes of the summary, with the collector's slack */
-  if (core && ranks > FOR_EACH) core->take_more_memory((size_t)ranks * FOR_EACH);
+void goipm_gate_reserve(size_t size) {
+  if (core) core->take_more_memory(size);
 }
 
 void goipm_gate_close(void) { core = NULL; }

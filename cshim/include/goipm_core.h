@@ -35,8 +35,8 @@ bool goipm_limits_leave_room(void);
 /* Loads the core. Says why and returns false if it cannot. */
 bool goipm_gate_open(bool before_mpi);
 
-/* Takes the memory now that this rank will need to sum up so many. */
-void goipm_gate_expect_ranks(int ranks);
+/* Takes more memory now, if it can, for what the core will need at the end. */
+void goipm_gate_reserve(size_t size);
 
 /* For good, in a forked child. */
 void goipm_gate_close(void);

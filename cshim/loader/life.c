@@ -11,6 +11,13 @@
 #include "goipm_counters.h"
 #include "state.h"
 
+/* Bytes of Go's heap, beyond what every process gets. */
+enum {
+  FOR_SAMPLES = 40 << 20, /* to make the log from a full table of stacks */
+  FOR_A_RANK = 1024,      /* of the root's summary, with the collector's slack */
+  FEW_RANKS = 1024,
+};
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static enum { UNTRIED, RUNNING, CLOSED, OVER } phase;
 static struct goipm_header *header; /* unlike goipm_header, also while CLOSED */
@@ -73,6 +80,7 @@ static bool start(bool before_mpi) {
     goipm_state_remove();
     return false;
   }
+  if (header->modules & GOIPM_MODULE_SAMPLER) goipm_gate_reserve(FOR_SAMPLES);
   __atomic_store_n(&goipm_header, header, __ATOMIC_RELEASE);
   struct goipm_thread *thread = goipm_attach();
   if (!thread) {
@@ -114,7 +122,7 @@ void goipm_open_mpi(int rank, int size, uint64_t cookie, bool root, const char *
     header->flags |= GOIPM_FLAG_MPI;
     header->latest = goipm_now();
     header->opened = header->latest.ticks;
-    if (root) goipm_gate_expect_ranks(size);
+    if (root && size > FEW_RANKS) goipm_gate_reserve((size_t)size * FOR_A_RANK);
     open_window(root, library);
   }
   end_turn(turn);
