@@ -39,7 +39,7 @@ func (m *Module) Open(*event.Thread) {
 		}
 		data := state.Add(ompstate.SectionEarly, index, len(cells)*statefile.SizeOf[ompstate.Cell]())
 		if copy(statefile.Slice[ompstate.Cell](data), cells) == 0 {
-			census(state).Facts |= ompstate.FactNoRoom
+			threadCounts(state).Facts |= ompstate.FactNoRoom
 		}
 	}
 }
@@ -52,7 +52,7 @@ func (m *Module) Collect(c *modules.Collection) {
 		return
 	}
 	record := &profile.OpenMP{
-		Runtime: runtimes(census(c.State).Facts), Threads: mostThreads(within),
+		Runtime: runtimes(threadCounts(c.State).Facts), Threads: mostThreads(within),
 		Regions: append(regionsOf(c, within, false), regionsOf(c, before, true)...),
 		Named:   namedOf(c, within),
 	}
@@ -68,7 +68,7 @@ func (m *Module) Collect(c *modules.Collection) {
 	}
 }
 
-func census(state *statefile.State) *ompstate.Census {
+func threadCounts(state *statefile.State) *ompstate.Census {
 	for _, section := range state.Find(ompstate.SectionCensus) {
 		if found := statefile.As[ompstate.Census](section.Data); found != nil {
 			return found

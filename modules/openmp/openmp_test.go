@@ -70,7 +70,7 @@ func TestUnseenTellsComputingThreadsFromHelpers(t *testing.T) {
 		return routines
 	}
 	for name, test := range map[string]struct {
-		census ompstate.Census
+		counts ompstate.Census
 		reason string
 	}{
 		"an idle pool of a library":   {ompstate.Census{Facts: known, Created: 8, Routines: routine(inBLAS), Stray: int64(time.Second)}, ""},
@@ -82,7 +82,7 @@ func TestUnseenTellsComputingThreadsFromHelpers(t *testing.T) {
 		"another tool, and no region": {ompstate.Census{Facts: known | ompstate.FactOtherTool}, ""},
 	} {
 		c := collection(t)
-		add(c, ompstate.SectionCensus, test.census)
+		add(c, ompstate.SectionCensus, test.counts)
 		if got := openmp.Unseen(c); (got == "") != (test.reason == "") || !strings.Contains(got, test.reason) {
 			t.Errorf("%s: got %q, want %q", name, got, test.reason)
 		}

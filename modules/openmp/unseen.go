@@ -23,7 +23,7 @@ const (
 // Unseen says why threads may have computed unseen; "" if none did. It works
 // with the module off, and must be called after Collect otherwise.
 func Unseen(c *modules.Collection) string {
-	found := census(c.State)
+	found := threadCounts(c.State)
 	has := func(fact uint32) bool { return found.Facts&fact != 0 }
 	silent := has(ompstate.FactLLVMRan) && !has(ompstate.FactLLVM)
 	stray := time.Duration(found.Stray) - time.Duration(found.Ended)*strayPerWorker
