@@ -158,6 +158,12 @@ static bool stores_an_address(const ElfW(Rela) * relocation) {
 #endif
 }
 
+static void overwrite(const struct dl_phdr_info *object, void *slot, uintptr_t target) {
+  if (!set_writable(object, slot, sizeof target, true)) return;
+  memcpy(slot, &target, sizeof target);
+  set_writable(object, slot, sizeof target, false);
+}
+
 static int null_weak_references(struct dl_phdr_info *object, size_t size, void *unused) {
   (void)size, (void)unused;
   struct goipm_dynamic dynamic = goipm_read_dynamic(object->dlpi_addr, goipm_dynamic_section(object));
@@ -168,9 +174,7 @@ static int null_weak_references(struct dl_phdr_info *object, size_t size, void *
     const ElfW(Sym) *symbol = goipm_is_ours(target) ? goipm_imported(&dynamic, next) : NULL;
     uint32_t index =
         symbol && ELF64_ST_BIND(symbol->st_info) == STB_WEAK ? index_of(dynamic.names + symbol->st_name) : 0;
-    if (!index || own.owners[index] != NOBODY || !set_writable(object, slot, sizeof target, true)) continue;
-    memset(slot, 0, sizeof target);
-    set_writable(object, slot, sizeof target, false);
+    if (index && own.owners[index] == NOBODY) overwrite(object, slot, 0);
   }
   return 0;
 }
@@ -208,6 +212,8 @@ static void start(const struct dl_phdr_info *executable) {
 
 /* ---- Objects that are opened later ---- */
 
+static bool *may_own_of(const struct link_map *map) { return &own.may_own[(uintptr_t)map % sizeof own.may_own]; }
+
 /* New objects come last, but ever_added counts other namespaces' too. If an object may have gone, the owners are
    counted again. Only they are examined for that: a child that another thread forks meanwhile finds the lock taken. */
 static void update(unsigned long long ever_added) {
@@ -219,7 +225,7 @@ static void update(unsigned long long ever_added) {
   for (uint32_t i = own.exports.first; recount && i < own.exports.end; i++)
     if (own.owners[i] < INITIAL) own.owners[i] = NOBODY;
   for (const struct link_map *map = own.first; map; map = map->l_next, to_the_end--) {
-    bool *may_own = &own.may_own[(uintptr_t)map % sizeof own.may_own];
+    bool *may_own = may_own_of(map);
     if (to_the_end > added && !(recount && *may_own)) continue;
     struct goipm_dynamic dynamic = goipm_read_dynamic(map->l_addr, map->l_ld);
     *may_own |= examine(&dynamic, false);
@@ -248,6 +254,38 @@ __attribute__((used)) static finaliser *resolve_cxa_finalize(void) {
 /* It starts out hidden: the dynamic linker would run the resolver before it has relocated us. */
 GOIPM_API finaliser goipm_export_cxa_finalize __attribute__((ifunc("resolve_cxa_finalize")));
 __asm__(".symver goipm_export_cxa_finalize, __cxa_finalize@GOMP_1.0");
+
+static bool holds(const struct dl_phdr_info *object, const void *code) {
+  for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++)
+    if (segment->p_type == PT_LOAD && (uintptr_t)code - (object->dlpi_addr + segment->p_vaddr) < segment->p_memsz)
+      return true;
+  return false;
+}
+
+static int take_over_references(struct dl_phdr_info *object, size_t size, void *code) {
+  (void)size;
+  if (!holds(object, code)) return 0;
+  const struct link_map *map = own.first;
+  while (map && map->l_ld != goipm_dynamic_section(object)) map = map->l_next;
+  if (!map || !*may_own_of(map)) return 1;
+  struct goipm_dynamic dynamic = goipm_read_dynamic(map->l_addr, map->l_ld);
+  for (const ElfW(Rela) *next = dynamic.relocations[0].first; next < dynamic.relocations[0].end; next++) {
+    if (!stores_an_address(next) || next->r_addend) continue;
+    const ElfW(Sym) *symbol = &dynamic.symbols[ELF64_R_SYM(next->r_info)];
+    void *slot = (void *)(dynamic.bias + next->r_offset);
+    uintptr_t itself = dynamic.bias + symbol->st_value;
+    if (ELF64_ST_VISIBILITY(symbol->st_other) != STV_DEFAULT || memcmp(slot, &itself, sizeof itself) != 0) continue;
+    uint32_t index = index_of(dynamic.names + symbol->st_name);
+    if (own.owners[index] == ONE_LATER) overwrite(object, slot, own.dynamic.bias + own.dynamic.symbols[index].st_value);
+  }
+  return 1;
+}
+
+void goipm_take_over_references(const void *code) {
+  int saved = errno;
+  dl_iterate_phdr(take_over_references, (void *)code);
+  errno = saved;
+}
 
 /* ---- Questions ---- */
 

@@ -10,6 +10,10 @@
    the process started with. */
 void goipm_update_exports(void);
 
+/* For the object that holds code, once it is bound and before its constructors. The first object of a dlopen may have
+   bound its calls of its own functions before we learnt of it, as Open MPI 4.0's plug-in with PMIx in it does. */
+void goipm_take_over_references(const void *code);
+
 /* Whether several objects that were opened later define a name. Each caller must then reach its own. */
 bool goipm_is_ambiguous(const char *name);
 

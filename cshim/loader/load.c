@@ -6,6 +6,7 @@
 GOIPM_API void __gmon_start__(void) {
   goipm_note_streams();
   goipm_update_exports();
+  goipm_take_over_references(__builtin_return_address(0));
 }
 
 /* A program that was built with -pg has that hook for itself, and musl does not call it. */
