@@ -46,7 +46,7 @@ lint:
 	@sh mk/deps.sh $(GOIPM_TOOLS) demo test lint
 	$(GO) vet ./...
 	CGO_ENABLED=0 GOOS=darwin $(GO) build -o /dev/null ./cmd/goipm
-	PATH=$(GOIPM_TOOLS)/lint/bin:$$PATH golangci-lint run
+	PATH=$(GOIPM_TOOLS)/lint/bin:$$PATH GOLANGCI_LINT_CACHE=$(abspath $(BUILD))/lint-cache golangci-lint run
 	$(GO) mod tidy -diff
 	GO=$(GO) sh mk/apidiff.sh $(GOIPM_TOOLS)/apidiff
 	clang-format --dry-run -Werror $(C_FILES)
