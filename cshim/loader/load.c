@@ -3,7 +3,11 @@
 
 /* gprof's hook, which every shared object calls before its constructors. Ours run too late: another library's may ask
    for MPI, or open a file in the place of a closed stdout. */
-GOIPM_API void __gmon_start__(void) {
+GOIPM_API __attribute__((no_sanitize("address"))) void __gmon_start__(void) {
+#ifdef __SANITIZE_ADDRESS__ /* our own checked build runs before the sanitizer's constructor */
+  extern void __asan_init(void);
+  __asan_init();
+#endif
   goipm_note_streams();
   goipm_update_exports();
   goipm_take_over_references(__builtin_return_address(0));
