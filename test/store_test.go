@@ -78,23 +78,13 @@ func TestUnusualLaunchesGiveOneLog(t *testing.T) {
 }
 
 // These launchers let a rank run several MPI programs in turn, which share one store.
-func TestAnEarlierProgramOfALaunchLeavesNoKeyBehind(t *testing.T) {
-	port := harness.Conda("mpich5")
-	portLauncher, portVariables := acrossHosts(t, port)
-	for _, c := range []struct {
-		mpi                 harness.MPI
-		launcher, variables []string
-	}{
-		{port, append(portLauncher, "-pmi-port"), portVariables},
-		{harness.Conda("openmpi5"), harness.Conda("openmpi5").Launch(4), nil},
-	} {
-		t.Run(c.mpi.Name, func(t *testing.T) {
-			script := `IPM_OUTFILE=first "$0"; (` + unlessRank("0|3") + `; IPM_OUTFILE=second "$0"); IPM_OUTFILE=third "$0"`
-			run := harness.Profiled(t, append(c.launcher, "sh", "-ec", script, c.mpi.Build(t, "fates.c")), c.variables...).Succeeded()
-			for name, ranks := range map[string]int64{"first": 4, "second": 2, "third": 4} {
-				harness.Parse(t, filepath.Join(run.Folder, name+".ipm.xml")).WantCounts(t, map[string]int64{"MPI_Barrier": ranks * fatesBarriers})
-			}
-		})
+func TestAnEarlierProgramOfALaunchLeavesNoKeyOfPMIBehind(t *testing.T) {
+	mpi := harness.Conda("mpich5")
+	launcher, variables := acrossHosts(t, mpi)
+	script := `IPM_OUTFILE=first "$0"; (` + unlessRank("0|3") + `; IPM_OUTFILE=second "$0"); IPM_OUTFILE=third "$0"`
+	run := harness.Profiled(t, append(launcher, "-pmi-port", "sh", "-ec", script, mpi.Build(t, "fates.c")), variables...).Succeeded()
+	for name, ranks := range map[string]int64{"first": 4, "second": 2, "third": 4} {
+		harness.Parse(t, filepath.Join(run.Folder, name+".ipm.xml")).WantCounts(t, map[string]int64{"MPI_Barrier": ranks * fatesBarriers})
 	}
 }
 

@@ -16,7 +16,7 @@ GOIPM_API bool goipm_store_close(int size);
    can call MPI again, since the connection is MPI's. */
 GOIPM_API bool goipm_store_has(int rank);
 
-/* Takes the key back, since the rank may run another MPI program in this launch, perhaps without the profiler.
+/* Takes PMI's key back, since the rank may run another MPI program in this launch, perhaps without the profiler.
    Call once no rank asks any more, and likewise before the application can call MPI again. */
 GOIPM_API void goipm_store_release(void);
 
@@ -24,7 +24,6 @@ GOIPM_API void goipm_store_release(void);
 void goipm_pmix_open(void);
 bool goipm_pmix_close(void);
 bool goipm_pmix_has(int rank);
-void goipm_pmix_withdraw(void);
 void goipm_pmi_open(void);
 bool goipm_pmi_close(int size);
 bool goipm_pmi_has(int rank);

@@ -17,7 +17,4 @@ bool goipm_store_close(int size) {
 
 bool goipm_store_has(int rank) { return through_pmix ? goipm_pmix_has(rank) : goipm_pmi_has(rank); }
 
-void goipm_store_release(void) {
-  goipm_pmix_withdraw();
-  goipm_pmi_withdraw();
-}
+void goipm_store_release(void) { goipm_pmi_withdraw(); }

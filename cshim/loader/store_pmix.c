@@ -50,8 +50,7 @@ enum { FETCH_SECONDS = 60 };
 static const char key[] = "goipm.present";
 static bool wanted;
 static bool server_refreshes, under_mpirun;
-static int (*put)(uint8_t, const char *, struct pmix_value *), (*commit)(void);
-static get_function *get; /* set while the key is in */
+static get_function *get; /* set once the key is in */
 static struct pmix_proc job;
 
 static bool collects(const struct pmix_info *info, size_t count) {
@@ -69,17 +68,15 @@ static bool whole_job(const struct pmix_proc *procs, size_t count) {
          (count == 1 && procs->rank == PMIX_RANK_WILDCARD && !strcmp(procs->nspace, job.nspace));
 }
 
-static bool publish(bool present) {
-  struct pmix_value value = {.type = PMIX_BOOL, .data.flag = present};
-  return put(PMIX_GLOBAL, key, &value) == 0 && commit() == 0;
-}
-
+/* The key is never taken back. A launch's next program can pass its fence while a rank is still leaving this one, and
+   would take that rank for absent, which would then wait for the others for ever. */
 static void announce(const struct names *names, const void *caller) {
-  put = goipm_next_symbol(names->put, caller);
-  commit = goipm_next_symbol(names->commit, caller);
+  int (*put)(uint8_t, const char *, struct pmix_value *) = goipm_next_symbol(names->put, caller);
+  int (*commit)(void) = goipm_next_symbol(names->commit, caller);
   get_function *found = goipm_next_symbol(names->get, caller);
+  struct pmix_value yes = {.type = PMIX_BOOL, .data.flag = true};
   wanted = false;
-  if (put && commit && found && publish(true)) get = found;
+  if (put && commit && found && put(PMIX_GLOBAL, key, &yes) == 0 && commit() == 0) get = found;
 }
 
 /* A fence that collects nothing is not enough everywhere. Under srun it waits only for the ranks of its own host, and
@@ -151,10 +148,4 @@ static bool look_up(const char *directive) {
 bool goipm_pmix_has(int rank) {
   job.rank = (uint32_t)rank;
   return look_up("pmix.immediate") || look_up("pmix.get.refresh") || look_up("pmix.immediate");
-}
-
-/* The launchers of older servers let a rank run only one program. */
-void goipm_pmix_withdraw(void) {
-  if (get && server_refreshes) publish(false);
-  get = NULL;
 }
