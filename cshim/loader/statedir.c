@@ -13,6 +13,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
@@ -101,14 +102,27 @@ static bool names_user(const char *folder) {
   return has_word(folder, uid) || has_word(folder, secure_getenv("USER")) || has_word(folder, secure_getenv("LOGNAME"));
 }
 
+/* NFS cannot refuse to replace. What is replaced there is an empty folder that another rank has just made alike. */
+static int rename_to_new(const char *from, const char *to) {
+  enum { NO_REPLACE = 1 };
+  if (syscall(SYS_renameat2, AT_FDCWD, from, AT_FDCWD, to, NO_REPLACE) == 0) return 0;
+  return errno == EEXIST ? -1 : rename(from, to);
+}
+
 /* Other users' folders may belong in this one too. So it is open to all whom the folder around it is open to, whatever
-   this user's umask, and sticky if they can write. */
+   this user's umask, and sticky if they can write. It gets its name last, since other ranks go by the mode that they
+   find. */
 static void make_parent(const char *path, mode_t around) {
-  if (mkdir(path, 0700) != 0) return;
-  int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-  if (fd < 0) return;
-  fchmod(fd, S_IRWXU | (around & (S_ISGID | S_IRWXG | S_IRWXO)) | (around & (S_IWGRP | S_IWOTH) ? S_ISVTX : 0));
-  close(fd);
+  char draft[PATH_MAX];
+  if (access(path, F_OK) == 0 || snprintf(draft, sizeof draft, "%s.XXXXXX", path) >= (int)sizeof draft ||
+      !mkdtemp(draft))
+    return;
+  int fd = open(draft, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+  if (fd >= 0) {
+    fchmod(fd, S_IRWXU | (around & (S_ISGID | S_IRWXG | S_IRWXO)) | (around & (S_IWGRP | S_IWOTH) ? S_ISVTX : 0));
+    close(fd);
+  }
+  if (rename_to_new(draft, path) != 0) rmdir(draft);
 }
 
 /* A new folder is private if it is the last, has the user's name, or lies in a private one. */

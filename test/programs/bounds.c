@@ -9,12 +9,19 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 static int rank, ranks;
 static char out[1 << 20], in[1 << 20];
+
+/* With -rdynamic the profiler calls this one. Other ranks then surely come upon a folder whose mode is not yet set. */
+int fchmod(int fd, mode_t mode) {
+  usleep(50000);
+  return syscall(SYS_fchmod, fd, mode);
+}
 
 static void sizes(long n) {
   for (long i = 0; i < n; i++) MPI_Bcast(out, i % sizeof out, MPI_BYTE, 0, MPI_COMM_SELF);
