@@ -41,6 +41,7 @@ func waitStateColumns[T any](t tab.List[T], of func(T) profile.WaitStates) {
 	t.Add("wait_at_collective", "", tab.Seconds, func(row T) tab.Cell { return tab.Float(of(row).AtCollective) })
 	t.Add("transfer", "", tab.Seconds, func(row T) tab.Cell { return tab.Float(of(row).Transfer) })
 	t.Add("stalled", "", tab.Seconds, func(row T) tab.Cell { return tab.Float(of(row).Stalled) })
+	t.Add("polling", "", tab.Seconds, func(row T) tab.Cell { return tab.Float(of(row).Polling) })
 	t.Add("unmodelled", "", tab.Seconds, func(row T) tab.Cell { return tab.Float(of(row).Unmodelled) })
 }
 

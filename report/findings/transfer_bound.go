@@ -2,6 +2,7 @@ package findings
 
 import (
 	"fmt"
+	"strings"
 
 	"goipm/record/mpicall"
 	"goipm/report/profile"
@@ -11,7 +12,8 @@ import (
 // transferBound is charged the transfer that no more specific cause explains.
 func transferBound(r *run) (Finding, losses) {
 	charge := losses{transfer: r.left[transfer]}
-	if r.Stat(waits.QueuedShare).Mean() > 2*Threshold {
+	queued := r.Stat(waits.QueuedShare).Mean() > 2*Threshold
+	if queued {
 		// A rank spins while its partner is off its CPU, so only the model tells what the data itself cost.
 		const contention = 4
 		charge[transfer] = contention * r.perRankAtSite(r.modelled) / r.runtime
@@ -30,18 +32,29 @@ func transferBound(r *run) (Finding, losses) {
 	f := r.at(top.SiteCall)
 	f.Ranks = r.busyIn(top)
 	f.Evidence = fmt.Sprintf("The average rank spent %s in this %s without waiting for another.", seconds(r.perRankAtSite(top.Transfer)), top.Call)
-	if top.size > 0 && top.done > 0 {
+	stalled := top.Stalled > top.Transfer/2
+	switch large := r.largeCalls(top); {
+	case large.Count > 0 && (queued || stalled || top.empty > top.done):
+		// Much of the time went by with no data moving.
+		f.Evidence += fmt.Sprintf(" Its %s calls moved %s each.", count(top.done), size(top.size))
+	case large.Count == top.done && top.done > 0:
 		f.Evidence += fmt.Sprintf(" Its %s calls moved %s each, at %s/s.", count(top.done), size(top.size), size(top.size*float64(top.done)/float64(top.Transfer)))
+	case large.Count > 0:
+		f.Evidence += fmt.Sprintf(" Most of it went to %s of its %s calls, which moved %s each.", count(large.Count), count(top.done), size(large.Bytes/float64(large.Count)))
+	case top.size > 0 && top.done > 0:
+		f.Evidence += fmt.Sprintf(" Its %s calls moved %s each, and took %s each.", count(top.done), size(top.size), seconds(top.Transfer/profile.Seconds(top.done)))
 	}
 	switch kind := top.info.Kind; {
 	case kind == mpicall.Other || kind == mpicall.Create:
 		f.Advice = fmt.Sprintf("%s moves no data, so this is the library's own work. Call it once outside the loop, and keep its result.", top.Call)
-	case top.Stalled > top.Transfer/2:
+	case stalled:
 		f.Evidence += fmt.Sprintf(" For %s of that time the partner had posted its side and stayed outside MPI.", percent(float64(top.Stalled/top.Transfer)))
 		f.Advice = "This MPI moves a large message only while both ranks are inside it. Call MPI_Test now and then while computing, " +
 			"or switch on asynchronous progress (MPICH: MPIR_CVAR_ASYNC_PROGRESS=1)."
 	case top.small():
 		f.Advice = "The calls are slow for their size. Check that MPI uses the fast network and that no other process shares the ranks' CPUs."
+	case top.size > 0 && r.largeCalls(top).Count == 0:
+		f.Advice = "Messages of this size cost latency as well as bandwidth. Send fewer and larger ones, or start them with nonblocking calls and compute meanwhile."
 	default:
 		f.Advice = "Move less data (a larger part of the domain for each rank, fewer bytes for each value), or start the transfer with nonblocking calls and compute meanwhile."
 		if r.Hosts() > 1 {
@@ -49,6 +62,35 @@ func transferBound(r *run) (Finding, losses) {
 		}
 	}
 	return f, charge
+}
+
+// largeCalls sums a site's calls whose messages are so large that their rate is a bandwidth and
+// no latency in disguise. It returns none unless they took most of the site's time.
+func (r *run) largeCalls(s *site) (large profile.ClassTiming) {
+	const largeMessage = 64 << 10
+	least := float64(largeMessage) // for a call's bytes
+	switch name := strings.ToLower(s.Call); {
+	case s.info.Kind == mpicall.Complete && s.size < largeMessage: // its classes go by the sum of all that a call completed
+		return large
+	case strings.Contains(name, "alltoall") && s.info.Kind == mpicall.AllToAll:
+		least *= float64(len(r.Rows))
+	}
+	var all profile.Seconds
+	for _, class := range s.timing.Classes {
+		if class.Flow == profile.FindsNothing {
+			continue
+		}
+		if all += class.Time; class.Bytes >= least*float64(class.Count) {
+			large.Count, large.Bytes, large.Time = large.Count+class.Count, large.Bytes+class.Bytes, large.Time+class.Time
+		}
+	}
+	if large.Count == 0 && s.size >= least { // the bytes are those of the calls' further messages
+		return profile.ClassTiming{Count: s.done, Bytes: s.timing.PartBytes, Time: all}
+	}
+	if large.Time < all/2 {
+		return profile.ClassTiming{}
+	}
+	return large
 }
 
 // busyIn returns the ranks that spend time at a site: all of them, or the worst one if few do.

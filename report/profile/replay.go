@@ -9,7 +9,7 @@ import (
 // Replay is what the replay of a trace learned. Its size does not depend on the
 // trace's length. Its clock starts when the first window opens.
 type Replay struct {
-	// Ideal is Ti in seconds; not measured if the trace was cut short.
+	// Ideal is Ti in seconds; not measured if the trace was cut short, or if a message or collective could not be matched.
 	Ideal    Value
 	Sites    map[SiteCall]WaitStates
 	Warnings []string
@@ -36,6 +36,9 @@ type WaitStates struct {
 	// Unmodelled is the time that the replay could not divide.
 	Unmodelled Seconds
 	Calls      int64
+	// Polling is the part of LateSender that no rank is known to have caused: empty polls
+	// between pieces of work, which the program gave up before one succeeded.
+	Polling Seconds
 }
 
 // Wait is the time spent waiting for other ranks.
@@ -47,6 +50,7 @@ func (w *WaitStates) add(other WaitStates) {
 	w.AtCollective += other.AtCollective
 	w.Transfer += other.Transfer
 	w.Stalled += other.Stalled
+	w.Polling += other.Polling
 	w.Unmodelled += other.Unmodelled
 	w.Calls += other.Calls
 	if w.Cause == nil {

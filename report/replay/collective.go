@@ -40,9 +40,6 @@ func (e *engine) join(l *cursor, ev *event.Event, kind mpicall.Kind, treat *trea
 		c = &communicator{Comm: e.trace.Comms[ev.Comm], entered: map[int]int64{}}
 		e.comms[ev.Comm] = c
 	}
-	if c.Entries--; c.Entries <= 0 {
-		delete(e.comms, ev.Comm)
-	}
 	place := int(max(c.entered[l.Rank]-c.full, 0))
 	c.entered[l.Rank]++
 	if place == len(c.rounds) {
@@ -62,6 +59,10 @@ func (e *engine) join(l *cursor, ev *event.Event, kind mpicall.Kind, treat *trea
 		c.rounds[0] = nil
 		c.rounds, c.full = c.rounds[1:], c.full+1
 		e.totals.collective()
+	}
+	if c.Entries--; c.Entries <= 0 {
+		delete(e.comms, ev.Comm)
+		e.unfinished += int64(len(c.rounds))
 	}
 	if s.isRoot || r.entered >= r.members {
 		for _, blocked := range r.blocked {
@@ -89,6 +90,18 @@ func (s *share) lacksMembers() bool {
 	r := s.round
 	partial := s.kind == mpicall.Prefix || s.kind == mpicall.Neighbour
 	return s.needsAll() && !partial && r.entered < r.members || s.needsRoot() && !r.root.came()
+}
+
+// messageSize is that of the messages that the collective is made of.
+func (s *share) messageSize() float64 {
+	r := s.round
+	switch {
+	case s.summed:
+		return float64(r.sum) / float64(r.entered)
+	case s.whole:
+		return float64(r.largest) / float64(r.members)
+	}
+	return float64(r.largest)
 }
 
 // volume returns the messages that follow one another in the collective, as in a binary tree, and their bytes.

@@ -8,9 +8,6 @@ import (
 	"goipm/report/replay/trace"
 )
 
-// spinGap is the longest pause between two empty polls that is the loop itself, and no work.
-const spinGap = 1e-6
-
 // moment is the start of a call, which other calls may depend on. The zero value has not come yet.
 type moment struct {
 	cursor    *cursor
@@ -27,13 +24,15 @@ type cursor struct {
 	main *cursor
 	feed feed
 
-	requests map[uint32]request // shared by the threads of a rank
+	*process
 
 	now    moment
 	call   *trace.Call
 	inside bool    // of call
 	gap    float64 // the computing before call
-	spin   spin
+	empty  bool    // call is a poll that brings nothing new
+	calls  int64   // so far
+	polls  polls
 
 	awaits []await // what call completes
 	reason string  // why call is not modelled, or ""
@@ -41,29 +40,6 @@ type cursor struct {
 
 	due   float64 // when the sweep comes to it
 	place int     // in the heap
-}
-
-// spin is the empty polls since the last other call. If they end in one that
-// finds something, they were one wait, whose length depends on the partner.
-type spin struct {
-	length float64 // the polls and the short gaps between them
-	sites  []polled
-}
-
-type polled struct {
-	site int
-	time float64
-}
-
-func (s *spin) add(site int, time float64) {
-	s.length += time
-	for i := range s.sites {
-		if s.sites[i].site == site {
-			s.sites[i].time += time
-			return
-		}
-	}
-	s.sites = append(s.sites, polled{site, time})
 }
 
 // cursors is a heap. At one instant, calls start before any ends.
@@ -106,6 +82,9 @@ type engine struct {
 	channels map[channel]*queue
 	blocked  map[channel]*cursor
 	comms    map[uint32]*communicator
+
+	lacking    int64 // receives and probes whose send was not found
+	unfinished int64 // collectives that some member never entered
 }
 
 func newEngine(t *trace.Trace, m machine) *engine {
@@ -117,9 +96,9 @@ func newEngine(t *trace.Trace, m machine) *engine {
 
 func (e *engine) run() error {
 	for _, r := range e.trace.Present() {
-		requests, main := map[uint32]request{}, len(e.all)
+		shared, main := &process{requests: map[uint32]request{}}, len(e.all)
 		for index, slot := range r.Threads {
-			l := &cursor{Thread: Thread{r.Rank, index}, rank: r, feed: feed{stream: e.trace.Stream(r, slot)}, requests: requests}
+			l := &cursor{Thread: Thread{r.Rank, index}, rank: r, feed: feed{stream: e.trace.Stream(r, slot)}, process: shared}
 			e.all = append(e.all, l)
 			l.main, l.now = e.all[main], moment{cursor: l, real: r.Start, sim: r.Start}
 			l.fetch()
@@ -157,7 +136,12 @@ func (l *cursor) fetch() {
 
 // finish takes a main thread to the end of its window.
 func (e *engine) finish(l *cursor) {
-	e.endSpin(l)
+	if l.polls.open() {
+		if !l.polls.givenUp {
+			e.giveUp(l)
+		}
+		e.totals.givenUp(l, nil)
+	}
 	if l.Index == 0 && !l.inside {
 		e.compute(l, min(l.rank.End, e.trace.End), e.lastSite(l))
 	}
@@ -197,33 +181,14 @@ func (e *engine) extend(l *cursor, s step) {
 }
 
 func (e *engine) enter(l *cursor) {
-	c := l.call
-	polls := c.Info().Mode == mpicall.Polling
-	if !polls {
-		e.endSpin(l)
-	}
-	if gap := c.Start - l.now.real; len(l.spin.sites) > 0 && gap <= spinGap {
-		l.spin.length += gap
-		l.now.real, l.gap = c.Start, 0
-	} else {
-		e.compute(l, c.Start, c.Site)
-	}
-	l.inside, l.due, l.awaits = true, c.End, l.awaits[:0]
+	l.empty = l.isEmptyPoll()
+	e.reach(l)
+	l.inside, l.due, l.awaits = true, l.call.End, l.awaits[:0]
 	l.reason, l.rough = "", ""
-	if !c.FoundNothing() {
+	l.calls++
+	if !l.empty {
 		e.post(l)
 	}
-}
-
-// endSpin treats the thread's empty polls as calls that waited for nothing.
-func (e *engine) endSpin(l *cursor) {
-	if len(l.spin.sites) == 0 {
-		return
-	}
-	l.now.sim += e.machine.local(l.spin.length)
-	e.extend(l, step{site: int32(l.spin.sites[0].site), length: l.spin.length})
-	e.totals.polls(l, l.now.real, nil)
-	l.spin = spin{sites: l.spin.sites[:0]}
 }
 
 // postpone lets a call wait for a partner that the clocks' error has put after its end.
@@ -258,18 +223,15 @@ func (e *engine) wake(l *cursor) {
 
 func (e *engine) leave(l *cursor) {
 	c := l.call
-	if c.FoundNothing() {
-		l.spin.add(c.Site, c.End-c.Start)
+	if l.empty {
+		l.polls.add(c, l.underWay > 0)
 		l.now.real = c.End
 		e.totals.count(l, nil)
 		return
 	}
 	h := e.holdOf(l)
-	if !h.moves || l.reason != "" {
-		e.endSpin(l)
-	}
-	length := c.End - c.Start
-	onPath := step{site: int32(c.Site), length: length + l.spin.length}
+	length := h.end - h.from
+	onPath := step{site: int32(c.Site), length: length}
 	switch {
 	case l.reason != "":
 		l.now.sim = max(l.now.sim+length, h.ready)
@@ -282,15 +244,23 @@ func (e *engine) leave(l *cursor) {
 		if last := h.last(); last != nil {
 			l.now.path, onPath.length = last.path, max(c.End-last.real, 0)
 		}
-		if !h.overlapped() {
-			onPath.exposed = h.sample()
-		}
 	}
 	l.now.real = c.End
 	e.extend(l, onPath)
 	e.totals.call(l, &h)
-	l.spin = spin{sites: l.spin.sites[:0]}
+	l.polls.reset()
 	clear(l.awaits)
+}
+
+// unmatched counts, after the sweep, the messages and collectives of which it saw only a part.
+func (e *engine) unmatched() (messages, collectives int64) {
+	for _, q := range e.channels {
+		for m := q.first; m != nil && m.send.posted.came(); m = m.next {
+			messages++
+		}
+	}
+	// A message whose two sides name different communicators is missed on both.
+	return max(messages, e.lacking), e.unfinished
 }
 
 // latest returns the moment at which the last main thread ended.

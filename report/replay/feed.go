@@ -71,6 +71,8 @@ func (f *feed) read() bool {
 			if posted.Peer, posted.Tag = e.Peer, e.Tag; e.Role == event.Cancels {
 				posted.Peer = event.NoPeer
 			}
+		case e.Role <= event.Part && e.Flow != event.NoFlow:
+			delete(f.wildcards, e.Request) // another thread has completed it, and its number is in use again
 		}
 	}
 	return true

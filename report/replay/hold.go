@@ -4,9 +4,12 @@ package replay
 // Dimemas. A smaller one needs it only if the trace shows that it was held up.
 const eagerLimit = 32 << 10
 
-// hold is what kept a call from ending. Times are real unless they say otherwise.
+// hold is what kept a call from ending. Its own times leave out the work between
+// the polls that led up to the call, as though those had all come just before it.
 type hold struct {
-	from, end float64 // the call, with the polls that led up to it
+	from, end float64 // the call, with those polls
+	start     float64 // of the call itself
+	polls     *polls  // nil if there were none
 	moves     bool    // it completed a transfer that depends on another call
 	large     bool
 
@@ -15,19 +18,32 @@ type hold struct {
 	// stall is when a partner that had posted its side came back into MPI, if the transfer plainly waited for that.
 	stall *moment
 
-	begin, simBegin float64 // the earliest that the last transfer could start
+	begin, simBegin float64 // the earliest that the last transfer could start; begin is real
 	steps           float64
 	in, out         float64 // bytes
+	messages, sizes float64 // their number, and the sum of their sizes
+}
+
+// at turns a real time into the hold's own.
+func (h *hold) at(real float64) float64 {
+	if h.polls == nil || real >= h.start {
+		return real
+	}
+	return h.start - h.polls.since(real)
 }
 
 func (e *engine) holdOf(l *cursor) hold {
-	h := hold{from: l.call.Start - l.spin.length, end: l.call.End}
+	h := hold{from: l.call.Start, start: l.call.Start, end: l.call.End}
+	if p := &l.polls; p.open() && !p.givenUp {
+		h.from, h.polls = h.start-p.length, p
+	}
 	for i := range l.awaits {
 		a := &l.awaits[i]
 		if a.lacksPartner(e) {
 			delete(e.blocked, a.channel)
 			if a.role != sends {
 				l.reason = unmatched
+				e.lacking++
 			}
 			continue
 		}
@@ -57,7 +73,11 @@ func (h *hold) notBefore(m *moment) {
 
 // heldUntil reports whether the call spent most of its time since an instant before m, and ended after m.
 func (h *hold) heldUntil(m *moment, since float64) bool {
-	return m.came() && m.real <= h.end && m.real-max(since, h.from) > 2*(h.end-m.real)
+	if !m.came() || m.real > h.end {
+		return false
+	}
+	at := h.at(m.real)
+	return at-max(since, h.from) > 2*(h.end-at)
 }
 
 func (h *hold) message(a *await) {
@@ -79,9 +99,9 @@ func (h *hold) message(a *await) {
 	if large || a.role == sends {
 		h.notBefore(&own.posted)
 	}
-	h.large = h.large || large
-	since := max(h.from, partner.posted.real)
-	if back := &partner.awaited; h.heldUntil(back, since) && 2*partner.away > back.real-since {
+	h.large, h.messages, h.sizes = h.large || large, h.messages+1, h.sizes+float64(m.bytes)
+	since := max(h.from, h.at(partner.posted.real))
+	if back := &partner.awaited; h.heldUntil(back, since) && 2*partner.away > h.at(back.real)-since {
 		if h.notBefore(back); h.stall == nil || back.real > h.stall.real {
 			h.stall = back
 		}
@@ -98,7 +118,7 @@ func (h *hold) collective(s *share) {
 	root := s.needsRoot() && r.root.came()
 	if root {
 		h.need(AtCollective, &r.root, steps)
-		since = r.root.real
+		since = h.at(r.root.real)
 	}
 	if s.needsAll() || large || h.heldUntil(&r.latest, since) {
 		h.need(AtCollective, &r.latest, steps)
@@ -107,14 +127,15 @@ func (h *hold) collective(s *share) {
 		return
 	}
 	h.in, h.large = h.in+bytes, h.large || large
+	h.messages, h.sizes = h.messages+1, h.sizes+s.messageSize()
 }
 
 // waits divides the start of the call by cause.
 func (h *hold) waits(into []Wait) []Wait {
 	at := h.from
 	for cause, m := range h.by {
-		if m != nil && min(m.real, h.end) > at {
-			at = min(m.real, h.end)
+		if m != nil && min(h.at(m.real), h.end) > at {
+			at = min(h.at(m.real), h.end)
 			into = append(into, Wait{Cause(cause), m.cursor.Rank, at})
 		}
 	}
@@ -133,10 +154,13 @@ func (h *hold) last() *moment {
 }
 
 // exposed is the time that the call spent on a transfer that was free to go.
-func (h *hold) exposed() float64 { return h.end - max(h.from, h.begin) }
+func (h *hold) exposed() float64 { return h.end - max(h.from, h.at(h.begin)) }
 
-// hidden is how long the transfer had been free to go when the call started.
-func (h *hold) hidden() float64 { return max(h.from-h.begin, 0) }
+// hidden is how long the transfer had been free to go while the thread did other things.
+func (h *hold) hidden() float64 { return max(h.end-h.begin-h.exposed(), 0) }
+
+// messageSize is their mean. Many small messages cost many latencies, however large their sum.
+func (h *hold) messageSize() float64 { return h.sizes / max(h.messages, 1) }
 
 // overlapped reports whether so much may have happened before the call that it does not show what the transfer cost.
 func (h *hold) overlapped() bool { return h.hidden() > h.exposed() }

@@ -30,12 +30,19 @@ func (ideal) transfer(start float64, h *hold) float64 { return max(start, h.read
 // model is a machine with another network, or other processors.
 type model struct {
 	measured, network network
-	// uniform says that every transfer takes what network says. Otherwise each keeps
-	// its own distance from the measured line, as messages within a host and between hosts do.
-	uniform   bool
-	speed     float64
-	fileShare []float64 // of each rank's time outside MPI, which faster processors do not shorten
+	rest              rest
+	speed             float64
+	fileShare         []float64 // of each rank's time outside MPI, which faster processors do not shorten
 }
+
+// rest says what becomes of the time that a transfer took beyond what the measured network explains.
+type rest uint8
+
+const (
+	restStays   rest = iota // it was a disturbance, or the library's own work
+	restShrinks             // it was the network's too, and a faster one shortens it
+	restGoes                // every transfer takes what the network says
+)
 
 func (m *model) compute(rank int, length float64) float64 {
 	return length * (m.fileShare[rank] + (1-m.fileShare[rank])/m.speed)
@@ -46,24 +53,33 @@ func (m *model) local(length float64) float64 { return length / m.speed }
 func (m *model) transfer(start float64, h *hold) float64 {
 	s := h.sample()
 	cost, measured := m.network.cost(s), m.measured.cost(s)
-	scaled := s.time + cost
+	// The call's own time, in proportion to the two networks as far as the measured one explains it.
+	scaled := s.time
 	if measured > 0 {
+		scaled += min(s.time, measured) * (cost/measured - 1)
+	}
+	switch {
+	case m.rest == restShrinks && cost < measured:
 		scaled = s.time * cost / measured
+	case m.rest == restShrinks && measured == 0:
+		scaled = 0
 	}
 	if !h.overlapped() {
-		if !m.uniform {
-			cost = scaled
+		switch {
+		case m.rest == restGoes:
+			scaled = cost
+		case measured == 0:
+			scaled += cost
+		case cost > measured:
+			scaled = s.time + cost - measured
 		}
-		return max(start, h.simBegin) + cost
+		return max(start, h.simBegin) + scaled
 	}
 	// The transfer goes on beside the computing. It is known to have been over when the call ended.
 	if !h.large {
 		scaled = m.local(s.time)
 	}
-	if measured > 0 {
-		cost *= min((h.hidden()+s.time)/measured, 1)
-	}
-	return max(start+scaled, h.simBegin+cost)
+	return max(start+scaled, h.simBegin+cost-min(cost, max(measured-h.hidden()-s.time, 0)))
 }
 
 // Machine is one to predict the runtime on. A network figure that is not known is the one that was measured.
@@ -73,9 +89,15 @@ type Machine struct {
 	Speed     float64       // of its processors, as a multiple of the run's
 }
 
-// Prediction is the runtime on another machine. Modelled is that with the measured
-// latency and bandwidth for every transfer, which shows how well two such figures describe the run.
-type Prediction struct{ Predicted, Modelled profile.Seconds }
+// Prediction is the runtime on another machine.
+type Prediction struct {
+	// Predicted changes only the time that the measured latency and bandwidth explain.
+	Predicted profile.Seconds
+	// Modelled is the runtime with those two for every transfer, which shows how well they describe the run.
+	Modelled profile.Seconds
+	// Least is the runtime if a faster network also shortens the time that they do not explain.
+	Least profile.Seconds
+}
 
 // Predict replays the journals in folder on another machine. r is what Run made of them; they must hold the whole run.
 func Predict(folder string, s *profile.Summary, r *profile.Replay, target Machine) (p Prediction, err error) {
@@ -84,22 +106,33 @@ func Predict(folder string, s *profile.Summary, r *profile.Replay, target Machin
 		return p, err
 	}
 	defer t.Close()
+	if t.Flaw == "" && r != nil && !r.Ideal.Known {
+		t.Flaw = r.Ideal.Reason
+	}
 	if t.Flaw != "" || r == nil {
 		return p, errors.New("a prediction needs a trace of the whole run, and " + cmp.Or(t.Flaw, "this one cannot be replayed"))
 	}
 	measured := network{r.Network.Latency.Number, r.Network.PerByte.Number}
-	m := model{measured: measured, network: measured, uniform: true, speed: 1, fileShare: fileShares(s)}
+	m := model{measured: measured, network: measured, rest: restGoes, speed: 1, fileShare: fileShares(s)}
 	if p.Modelled, err = simulate(t, &m); err != nil {
 		return p, err
 	}
-	m.speed, m.uniform = target.Speed, target.Latency.Known && target.Bandwidth.Known
+	m.speed, m.rest = target.Speed, restStays
 	if target.Latency.Known {
 		m.network.latency = target.Latency.Number
 	}
 	if target.Bandwidth.Known {
 		m.network.perByte = 1 / target.Bandwidth.Number
 	}
+	if target.Latency.Known && target.Bandwidth.Known && m.network == (network{}) {
+		m.rest = restShrinks // to nothing: on an ideal network no transfer takes time, whatever the cause
+	}
 	p.Predicted, err = simulate(t, &m)
+	p.Least = p.Predicted
+	if err == nil && m.rest == restStays && m.network != measured {
+		m.rest = restShrinks
+		p.Least, err = simulate(t, &m)
+	}
 	return p, err
 }
 

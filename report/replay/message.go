@@ -24,6 +24,33 @@ type side struct {
 	posted  moment
 	awaited moment  // the start of the call that completes it
 	away    float64 // how long the thread had been outside MPI by then
+	done    bool    // its rank no longer has it open
+	counted bool    // in process.underWay
+}
+
+// countIfUnderWay notes on both ranks that polls may now move the message.
+func (m *message) countIfUnderWay() {
+	if m.bytes <= eagerLimit || !m.send.posted.came() || !m.receive.posted.came() {
+		return
+	}
+	for _, s := range [...]*side{&m.send, &m.receive} {
+		if !s.done && !s.counted {
+			s.counted = true
+			s.posted.cursor.underWay++
+		}
+	}
+}
+
+func (s *side) uncount() {
+	if s.counted {
+		s.counted = false
+		s.posted.cursor.underWay--
+	}
+}
+
+func (s *side) end() {
+	s.uncount()
+	s.done = true
 }
 
 // queue holds a channel's sends that have no receive yet, or its receives that have no send. It is never empty.
@@ -63,12 +90,14 @@ func (e *engine) send(l *cursor, ev *event.Event, synchronous bool) await {
 	c := channel{ev.Comm, int32(l.Rank), ev.Peer, ev.Tag}
 	m := e.match(c, true)
 	m.send.posted, m.bytes, m.synchronous = l.now, ev.Bytes, synchronous
+	m.countIfUnderWay()
 	return await{role: sends, channel: c, message: m}
 }
 
 func (e *engine) receive(c channel, posted moment) await {
 	m := e.match(c, false)
 	m.receive.posted = posted
+	m.countIfUnderWay()
 	return await{role: receives, channel: c, message: m}
 }
 
@@ -100,6 +129,8 @@ func (e *engine) cancel(a *await) {
 		return
 	}
 	own, partner := a.sides()
+	own.end()
+	partner.uncount()
 	*own = side{}
 	q := e.channels[a.channel]
 	switch {

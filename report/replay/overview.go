@@ -39,7 +39,7 @@ func newOverview(t *trace.Trace) *overview {
 
 // add notes that the thread spent a share of the time from start to end on an activity.
 func (o *overview) add(l *cursor, activity profile.Activity, site int, start, end, share float64) {
-	if l.Index != 0 || end <= start {
+	if l.Index != 0 || end <= start || share <= 0 {
 		return
 	}
 	number := l.Rank / o.perBand

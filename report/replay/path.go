@@ -22,14 +22,12 @@ type step struct {
 	rank, site  int32
 	end, length float64
 	computes    bool
-	exposed     sample
 }
 
 type pathSum struct {
-	ranks   map[int]float64
-	sites   map[int32]pathTime
-	course  [overviewSlices]int32 // the rank plus 1
-	exposed sample
+	ranks  map[int]float64
+	sites  map[int32]pathTime
+	course [overviewSlices]int32 // the rank plus 1
 }
 
 type pathTime struct{ compute, mpi float64 }
@@ -72,7 +70,6 @@ func (s *step) sum(slice float64) *pathSum {
 			time.mpi += s.length
 		}
 		sum.sites[s.site] = time
-		sum.exposed.add(s.exposed)
 		for i := max(math.Ceil((s.end-s.length)/slice-0.5), 0); i < overviewSlices && (i+0.5)*slice < s.end; i++ {
 			sum.course[int(i)] = s.rank + 1
 		}

@@ -29,15 +29,6 @@ type await struct {
 	share   // of a collective
 }
 
-// request is what a nonblocking call has begun.
-type request struct {
-	call     *trace.Call // with posted, tells the second part of one call from a number that is used again
-	posted   moment
-	parts    [2]await // MPI_Isendrecv has two
-	wildcard bool     // a receive that is matched when it completes
-	reason   string
-}
-
 // post begins the messages and collectives of the thread's call, and lists those that it completes.
 func (e *engine) post(l *cursor) {
 	c := l.call
@@ -50,7 +41,13 @@ func (e *engine) post(l *cursor) {
 	case info.Mode == mpicall.Persistent:
 		return
 	case treat.frees:
-		delete(l.requests, c.Events[0].Request)
+		r, _ := l.take(c.Events[0].Request)
+		for i := range r.parts {
+			if a := &r.parts[i]; a.message != nil {
+				own, _ := a.sides()
+				own.end()
+			}
+		}
 		return
 	case treat.peeks:
 		info.Kind = mpicall.Complete
@@ -59,7 +56,7 @@ func (e *engine) post(l *cursor) {
 	}
 	for i := range c.Events {
 		if ev := &c.Events[i]; ev.Role > event.Part {
-			e.complete(l, ev)
+			e.complete(l, ev, treat.peeks)
 		} else {
 			e.begin(l, ev, info.Kind, treat)
 		}
@@ -71,6 +68,7 @@ func (e *engine) post(l *cursor) {
 		if a := &l.awaits[i]; a.message != nil {
 			own, _ := a.sides()
 			own.awaited, own.away = l.now, l.gap
+			own.end()
 		}
 	}
 }
@@ -106,25 +104,23 @@ func (e *engine) begin(l *cursor, ev *event.Event, kind mpicall.Kind, treat *tre
 		l.await(&request{parts: [2]await{a}, reason: reason})
 		return
 	}
-	r := l.requests[ev.Request]
-	if r.call != l.call || r.posted.real != l.now.real || r.parts[1].role != none {
-		r = request{call: l.call, posted: l.now}
+	r := request{parts: [2]await{a}, wildcard: pointToPoint && isWildcard(ev), reason: reason}
+	if r.large = a.role == joins && ev.Bytes > eagerLimit; r.large {
+		l.underWay++
 	}
-	r.parts = [2]await{a, r.parts[0]}
-	r.wildcard = r.wildcard || pointToPoint && isWildcard(ev)
-	if reason != "" {
-		r.reason = reason
-	}
-	l.requests[ev.Request] = r
+	l.open(ev.Request, r)
 }
 
 func (e *engine) hasJournal(peer int32) bool {
 	return peer >= 0 && int(peer) < len(e.trace.Ranks) && e.trace.Ranks[peer] != nil
 }
 
-func (e *engine) complete(l *cursor, ev *event.Event) {
-	r, known := l.requests[ev.Request]
-	delete(l.requests, ev.Request)
+// complete ends a request. A call that only peeks leaves one other than a receive for a later call to complete again.
+func (e *engine) complete(l *cursor, ev *event.Event, peeks bool) {
+	r, known := l.take(ev.Request)
+	if peeks && known && ev.Role == event.Completes {
+		l.keep(ev.Request, request{posted: r.posted, returned: r.returned})
+	}
 	switch {
 	case ev.Role == event.Cancels:
 		for i := range r.parts {

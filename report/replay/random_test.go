@@ -6,6 +6,7 @@ import (
 
 	"goipm/record/event"
 	"goipm/record/mpicall"
+	"goipm/report/profile"
 	tt "goipm/report/replay/trace/tracetest"
 )
 
@@ -41,8 +42,15 @@ func TestASenselessTraceEndsWithFiguresInRange(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 30 {
 		folder, summary := senseless(random).Write(t)
-		p, r := predicted(t, folder, summary, Machine{Speed: 2})
-		near(t, "ideal runtime", r.Ideal.Number, 300, 300)
+		r, err := Run(folder, summary)
+		if err != nil {
+			t.Fatal(err)
+		}
+		r.Ideal = profile.Measured(0) // or its unmatched messages would spare the simulation
+		p, err := Predict(folder, summary, r, Machine{Latency: profile.Measured(0), Speed: 2})
+		if err != nil {
+			t.Fatal(err)
+		}
 		near(t, "predicted runtime", p.Predicted, 300, 300)
 		for _, states := range r.Sites {
 			near(t, "waiting", states.Wait(), 900, 900)

@@ -84,16 +84,30 @@ func Observe(t *trace.Trace, observer Observer) (*profile.Replay, error) {
 	path := e.latest().path.sum(e.totals.overview.slice)
 	r := &profile.Replay{
 		Ideal: profile.Measured(e.runtime()), Warnings: slices.Clone(t.Warnings), Span: profile.Seconds(t.End),
-		Path: path.result(t), Network: e.totals.samples.fit(path.exposed, len(t.Ranks)), Overview: e.totals.overview.result(),
+		Path: path.result(t), Network: e.totals.samples.fit(), Overview: e.totals.overview.result(),
 	}
 	e.totals.fill(r)
 	if t.Flaw != "" {
 		r.Ideal = profile.NotMeasured(t.Flaw)
+	} else if flaw := unmatchedFlaw(e.unmatched()); flaw != "" {
+		r.Ideal, r.Warnings = profile.NotMeasured(flaw), append(r.Warnings, flaw)
 	}
 	if warning := unmodelledWarning(r); warning != "" {
 		r.Warnings = append(r.Warnings, warning)
 	}
 	return r, nil
+}
+
+// unmatchedFlaw says why a whole trace gave no whole replay. One message without its other side
+// shifts the matching of all that follow it, so there is no number of them that is harmless.
+func unmatchedFlaw(messages, collectives int64) string {
+	switch {
+	case messages > 0:
+		return "the trace has only one side of " + number.Plural(messages, "message")
+	case collectives > 0:
+		return "the trace lacks a member's call in " + number.Plural(collectives, "collective")
+	}
+	return ""
 }
 
 // unmodelledWarning speaks up if such calls took long enough to move an efficiency. They are listed in any case.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -277,18 +278,67 @@ func TestCallsThatAreNotModelledAreNamedAndKeepTheirTime(t *testing.T) {
 		thread.Call("MPI_Win_lock", 1, 3)
 		thread.Call("MPI_Win_lock", 3, 4)
 		thread.Call("MPI_Recv", 5, 6, tt.Receives(event.OutsidePeer, 0, 8))
-		thread.Call("MPI_Recv", 6, 6.5, tt.Receives(0, 0, 8))
 		thread.Call("MPI_Recv", 7, 8, tt.Receives(event.NoPeer, 0, 0))
 	}
 	r := replayed(t, job)
 	same(t, []profile.Unmodelled{
 		{Call: "MPI_Win_lock", Reason: oneSided, Count: 4, Time: 6},
 		{Call: "MPI_Recv", Reason: foreignPeer, Count: 2, Time: 2},
-		{Call: "MPI_Recv", Reason: unmatched, Count: 2, Time: 1},
 	}, r.Unmodelled)
 	near(t, "ideal runtime", r.Ideal.Number, 9, 1e-6)
-	if len(r.Warnings) != 1 || !strings.Contains(r.Warnings[0], "8 calls") || !strings.Contains(r.Warnings[0], "MPI_Win_lock") {
+	if len(r.Warnings) != 1 || !strings.Contains(r.Warnings[0], "6 calls") || !strings.Contains(r.Warnings[0], "MPI_Win_lock") {
 		t.Errorf("got warnings %q", r.Warnings)
+	}
+}
+
+func TestAReplayThatLeavesSomethingUnmatchedIsNotComplete(t *testing.T) {
+	for name, test := range map[string]struct {
+		make func(a, b *tt.Thread)
+		want string
+	}{
+		"a send":    {func(a, _ *tt.Thread) { a.Call("MPI_Send", 1, 2, tt.Sends(1, 0, 8, 0)) }, "one side of 1 message"},
+		"a receive": {func(a, _ *tt.Thread) { a.Call("MPI_Recv", 1, 2, tt.Receives(1, 0, 8)) }, "one side of 1 message"},
+		"sides that disagree": {func(a, b *tt.Thread) {
+			a.Call("MPI_Send", 1, 2, tt.Sends(1, 0, 8, 0))
+			b.Call("MPI_Recv", 1, 2, tt.Receives(0, 1, 8))
+		}, "one side of 1 message"},
+		"a collective": {func(a, b *tt.Thread) { barrier(a, 1, 2); barrier(b, 1, 2); barrier(a, 3, 4) }, "1 collective"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			job := tt.New(2, 10)
+			test.make(job[0], job[1])
+			folder, summary := job.Write(t)
+			r, err := Run(folder, summary)
+			if err != nil || r.Ideal.Known || !strings.Contains(r.Ideal.Reason, test.want) || !slices.Contains(r.Warnings, r.Ideal.Reason) {
+				t.Fatalf("got %+v, %v", r, err)
+			}
+			if _, err := Predict(folder, summary, r, Machine{Speed: 1}); err == nil || !strings.Contains(err.Error(), test.want) {
+				t.Errorf("a prediction gave %v", err)
+			}
+		})
+	}
+}
+
+// The second thread's call starts before the first one's request is completed, and ends with the same number.
+func TestThreadsThatReuseARequestsNumberKeepTheirMessages(t *testing.T) {
+	for name, byAThird := range map[string]bool{"completed by its own thread": false, "completed by a third": true} {
+		t.Run(name, func(t *testing.T) {
+			job := tt.New(2, 10)
+			first, second := job[0], job[0].Spawn()
+			first.Call("MPI_Irecv", 1, 1, tt.Posts(1, 1, 5))
+			second.Call("MPI_Irecv", 2, 5, tt.Posts(1, 2, 5))
+			if byAThird {
+				first = job[0].Spawn()
+			}
+			first.At(1).Call("MPI_Wait", 3, 4, tt.Settles(1, 1, 8, 5))
+			second.At(2).Call("MPI_Wait", 5, 9, tt.Settles(1, 2, 8, 5))
+			job[1].Call("MPI_Send", 3.5, 3.5, tt.Sends(0, 1, 8, 0))
+			job[1].Call("MPI_Send", 8, 8, tt.Sends(0, 2, 8, 0))
+			r := replayed(t, job)
+			same(t, int64(2), r.Messages)
+			near(t, "the first wait", r.Sites[tt.Site(1, "MPI_Wait")].LateSender, 0.5, 1e-6)
+			near(t, "the second wait", r.Sites[tt.Site(2, "MPI_Wait")].LateSender, 3, 1e-6)
+		})
 	}
 }
 

@@ -53,18 +53,57 @@ func (g *totals) count(l *cursor, waits []Wait) {
 	}
 }
 
-// polls accounts for the thread's empty polls, as though they had all come just before end.
-func (g *totals) polls(l *cursor, end float64, waits []Wait) {
-	if g == nil || l.spin.length <= 0 {
+// polls accounts for the empty polls that led up to the thread's call.
+func (g *totals) polls(l *cursor, h *hold, waits []Wait) {
+	if h.polls == nil || h.polls.length <= 0 {
 		return
 	}
-	for _, p := range l.spin.sites {
-		g.divide(l, p.site, end-l.spin.length, end, p.time/l.spin.length, waits)
+	for _, p := range h.polls.sites {
+		if l.reason != "" {
+			g.unmodelledTime(l, p.site, h.from, h.start, p.time/h.polls.length)
+		} else {
+			g.divide(l, p.site, h.from, h.start, p.time/h.polls.length, waits)
+		}
 	}
+}
+
+// givenUp accounts for empty polls that no success ended. They are waiting, but for those that moved data.
+// next is the hold of a call that went on to wait, or nil; it tells for whom they waited.
+func (g *totals) givenUp(l *cursor, next *hold) {
+	p := &l.polls
+	if g == nil || p.length <= 0 {
+		return
+	}
+	h := hold{from: p.end - p.length, start: p.end, end: p.end, polls: p}
+	if next != nil {
+		h.by = next.by
+	}
+	g.waits = h.waits(g.waits[:0])
+	waited := h.from
+	if len(g.waits) > 0 {
+		waited = g.waits[len(g.waits)-1].Until
+	}
+	for _, s := range p.sites {
+		share := (s.time - s.copying) / p.length
+		g.divide(l, s.site, h.from, waited, share, g.waits)
+		g.divide(l, s.site, h.from, h.end, s.copying/p.length, nil)
+		g.overview.add(l, profile.Waiting, s.site, waited, h.end, share)
+		states := g.site(s.site)
+		states.LateSender += profile.Seconds(share * (h.end - waited))
+		states.Polling += profile.Seconds(share * (h.end - waited))
+	}
+}
+
+func (g *totals) unmodelledTime(l *cursor, site int, start, end, share float64) {
+	g.site(site).Unmodelled += profile.Seconds(share * (end - start))
+	g.overview.add(l, profile.Communicating, site, start, end, share)
 }
 
 // divide charges a share of the time from start to end to a site, and returns when its waiting ended.
 func (g *totals) divide(l *cursor, site int, start, end, share float64, waits []Wait) float64 {
+	if share <= 0 {
+		return start
+	}
 	states := g.site(site)
 	byCause := [causes]*profile.Seconds{&states.LateSender, &states.AtCollective, &states.LateReceiver}
 	at := start
@@ -90,19 +129,22 @@ func (g *totals) call(l *cursor, h *hold) {
 		return
 	}
 	c := l.call
+	if l.polls.givenUp {
+		g.givenUp(l, h)
+	}
 	g.waits = g.waits[:0]
 	switch {
 	case c.Info().Kind == mpicall.File:
 		g.overview.add(l, profile.InFileCall, c.Site, c.Start, c.End, 1)
 	case l.reason != "":
-		g.site(c.Site).Unmodelled += profile.Seconds(c.End - c.Start)
-		g.overview.add(l, profile.Communicating, c.Site, c.Start, c.End, 1)
+		g.polls(l, h, nil)
+		g.unmodelledTime(l, c.Site, c.Start, c.End, 1)
 	default:
 		g.waits = h.waits(g.waits)
-		g.polls(l, c.Start, g.waits)
+		g.polls(l, h, g.waits)
 		waited := g.divide(l, c.Site, c.Start, c.End, 1, g.waits)
 		if h.stall != nil {
-			g.site(c.Site).Stalled += profile.Seconds(max(h.stall.real-waited, 0))
+			g.site(c.Site).Stalled += profile.Seconds(max(h.at(h.stall.real)-waited, 0))
 		}
 		if h.moves {
 			g.samples.add(h)
@@ -111,7 +153,7 @@ func (g *totals) call(l *cursor, h *hold) {
 	if reason := cmp.Or(l.reason, l.rough); reason != "" {
 		u := profile.At(&g.unmodelled, [2]string{c.Info().Name, reason})
 		u.Count++
-		u.Time += profile.Seconds(c.End - c.Start)
+		u.Time += profile.Seconds(h.end - h.from)
 	}
 	g.count(l, g.waits)
 	for i := range l.awaits {

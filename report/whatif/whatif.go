@@ -4,6 +4,7 @@ package whatif
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -16,8 +17,8 @@ import (
 	"goipm/report/table"
 )
 
-// trusted is how far the model may be from the real run without a warning.
-const trusted = 0.05
+// A prediction that may be off by more than trusted has a warning, and one that may be off by more than useless is refused.
+const trusted, useless = 0.05, 0.15
 
 // Machine is the one that is asked about.
 type Machine = replay.Machine
@@ -31,22 +32,45 @@ type Answer struct {
 	notes    []string
 }
 
-// Ask predicts the runtime of a report's run, whose trace must be whole.
+// Ask predicts the runtime of a report's run, whose trace must be whole. It refuses where the answer rests on what the run does not show.
 func Ask(r *analysis.Report, machine Machine) (*Answer, error) {
+	if r.Replay != nil && r.Replay.Ideal.Known {
+		if err := supported(r.Replay.Network, machine); err != nil {
+			return nil, err
+		}
+	}
 	prediction, err := replay.Predict(r.Journal, r.Summary, r.Replay, machine)
 	if err != nil {
 		return nil, err
 	}
 	a := &Answer{Prediction: prediction, machine: machine, replay: r.Replay, measured: r.Summary.Wall(), notes: append([]string{}, r.Summary.Notes()...)}
+	if doubt := profile.Share(a.Predicted-a.Least, a.Predicted); doubt > trusted {
+		text := fmt.Sprintf("much of this run's transfer time is neither latency nor bandwidth, as far as it shows them: "+
+			"the runtime is %s if that time stays, and %s if the network shortens it", number.Seconds(a.Predicted), number.Seconds(a.Least))
+		if doubt > useless {
+			return nil, errors.New("there is no prediction, since " + text + "; trace a longer run, on cores that the job has to itself")
+		}
+		a.notes = append(a.notes, text)
+	}
 	if math.Abs(a.modelError()) > trusted && (machine.Latency.Known || machine.Bandwidth.Known) {
 		a.notes = append(a.notes, fmt.Sprintf("one latency and one bandwidth describe this run poorly: with the fitted ones the replay is %s off, "+
 			"and the prediction may be off by as much", number.WholePercent(math.Abs(a.modelError()))))
 	}
-	if machine.Bandwidth.Known && !a.replay.Network.PerByte.Known && !machine.Latency.Known ||
-		machine.Latency.Known && !a.replay.Network.Latency.Known && !machine.Bandwidth.Known {
-		a.notes = append(a.notes, "the run's messages do not tell latency from bandwidth, so the figure that you gave adds to their whole measured time; give both")
-	}
 	return a, nil
+}
+
+// supported refuses to change one figure of the network from a value that is not known.
+func supported(measured profile.Network, machine Machine) error {
+	refuse := func(figure, other, reason string) error {
+		return fmt.Errorf("there is no prediction for another %s alone, since this run's own is not measured: %s; give --%s too", figure, reason, other)
+	}
+	switch {
+	case machine.Bandwidth.Known && !machine.Latency.Known && !measured.PerByte.Known:
+		return refuse("bandwidth", "latency", measured.PerByte.Reason)
+	case machine.Latency.Known && !machine.Bandwidth.Known && !measured.Latency.Known:
+		return refuse("latency", "bandwidth", measured.Latency.Reason)
+	}
+	return nil
 }
 
 func (a *Answer) modelError() float64 { return profile.Share(a.Modelled-a.measured, a.measured) }
@@ -104,7 +128,7 @@ func (a *Answer) WriteJSON(w io.Writer) error {
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(map[string]any{
 		"json_version": 1, "wallclock": a.measured, "modelled_seconds": a.Modelled, "model_error": a.modelError(),
-		"predicted_seconds": a.Predicted, "cpu": a.machine.Speed, "network": network(a.target()),
+		"predicted_seconds": a.Predicted, "least_seconds": a.Least, "cpu": a.machine.Speed, "network": network(a.target()),
 		"measured_network": network(a.replay.Network.Latency, a.replay.Network.Bandwidth()), "warnings": a.notes,
 	})
 }
