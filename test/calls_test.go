@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -99,4 +100,28 @@ func TestCallsInTheCornersOfMPIEqualTheirOwnTally(t *testing.T) {
 			t.Run(name, func(t *testing.T) { wantOwnTally(t, harness.Profiled(t, mpi.Case(t, "features.c", name))) })
 		}
 	})
+}
+
+func TestAFailedCallHasNoBytesWhateverItsHandlerDoes(t *testing.T) {
+	harness.EveryMPI(t, func(t *testing.T, mpi harness.MPI) {
+		bare, run := harness.Bare(t, mpi.Case(t, "failures.c")), harness.Profiled(t, mpi.Case(t, "failures.c"))
+		if handled := regexp.MustCompile(`handled [1-9]\d*`); handled.FindString(run.Stderr) != handled.FindString(bare.Stderr) || !handled.MatchString(bare.Stderr) {
+			t.Errorf("without the profiler it printed\n%s\nand with it\n%s", bare.Stderr, run.Stderr)
+		}
+		if warnings := strings.Join(wantOwnTally(t, run).Warnings, "\n"); strings.Contains(warnings, "truncated") || strings.Contains(warnings, "never completed") {
+			t.Error(warnings)
+		}
+	})
+}
+
+func TestATruncatedReceiveIsWarnedOf(t *testing.T) {
+	forms := []string{"recv", "sendrecv", "mrecv", "wait", "waitall", "persistent"}
+	try := func(t *testing.T, mpi harness.MPI, forms ...string) {
+		report := wantOwnTally(t, harness.Profiled(t, mpi.Case(t, "failures.c", forms...)))
+		wantSaid(t, strings.Join(report.Warnings, "\n"), "truncated", "(rank 0)")
+	}
+	harness.EveryMPI(t, func(t *testing.T, mpi harness.MPI) { try(t, mpi, forms...) })
+	for _, form := range forms { // alone, since one warning stands for all
+		t.Run(form, func(t *testing.T) { try(t, harness.Conda("mpich5"), form) })
+	}
 }

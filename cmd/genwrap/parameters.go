@@ -26,6 +26,8 @@ func cType(name string, large bool) string {
 		return "int *"
 	case "buffer":
 		return "const void *"
+	case "handler":
+		return "void *"
 	case "type", "rtype":
 		return "MPI_Datatype"
 	case "types", "rtypes":

@@ -141,6 +141,9 @@ func compareParameters(t *testing.T, f function, declared string) {
 		if parts[2] != "" {
 			got += "*"
 		}
+		if strings.HasSuffix(got, "_errhandler_function*") { // each kind of object has a type of its own
+			got = "void*"
+		}
 		if name == "_" && (got == "double" || got == "float" || got == "MPI_Status") ||
 			name != "_" && got != noise.ReplaceAllString(cType(name, f.large), "") {
 			t.Errorf("MPI_%s: parameter %d is %q, which the table calls %s", f.name, i+1, list[i], name)

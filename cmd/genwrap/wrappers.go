@@ -17,6 +17,12 @@ func (f function) busy() bool {
 		Barrier Bcast Reduce Allreduce Iallreduce Allgather Put Get Accumulate Win_flush`), f.name)
 }
 
+// local reports whether f only makes or frees a datatype, group or info, as MPI also does for its own ends.
+func (f function) local() bool {
+	prefix, _, _ := strings.Cut(f.name, "_")
+	return prefix == "Type" || prefix == "Group" || prefix == "Info" || strings.HasSuffix(f.name, "_group") && f.kind == "Other"
+}
+
 // wrappers returns the C file of the busy wrappers, or that of all others. Its table has only those.
 func wrappers(functions []function, busy bool) string {
 	var b strings.Builder
@@ -54,12 +60,16 @@ func wrapper(f function) string {
 	if len(declarations) == 0 {
 		declarations = []string{"void"}
 	}
-	real := fmt.Sprintf("((__typeof__(&wrap_%s))call.real)(%s)", f.name, strings.Join(arguments, ", "))
-
-	lines := []string{
-		"struct call call;",
-		fmt.Sprintf("if (!call_begin(&call, GOIPM_MPI_%s, %t)) return %s;", f.name, f.large, real),
+	invoke := func(target string) string {
+		return fmt.Sprintf("((__typeof__(&wrap_%s))%s)(%s)", f.name, target, strings.Join(arguments, ", "))
 	}
+	real := invoke("call.real")
+
+	lines := []string{"struct call call;"}
+	if f.local() {
+		lines = append(lines, fmt.Sprintf("if (made_by_mpi(GOIPM_MPI_%s, %t)) return %s;", f.name, f.large, invoke("library->real[GOIPM_MPI_"+f.name+"]")))
+	}
+	lines = append(lines, fmt.Sprintf("if (!call_begin(&call, GOIPM_MPI_%s, %t)) return %s;", f.name, f.large, real))
 	if f.has("status") {
 		lines = append(lines, "MPI_Status own_status;", "if (status == MPI_STATUS_IGNORE) status = &own_status;")
 	}
@@ -82,7 +92,7 @@ func outcome(f function) []string {
 	if len(after) == 0 {
 		return nil
 	}
-	lines := []string{"if (goipm_likely(result == MPI_SUCCESS)) {"}
+	lines := []string{"int error = error_of(&call, result);", "if (goipm_likely(error == MPI_SUCCESS)) {"}
 	for _, line := range after {
 		lines = append(lines, "  "+line)
 	}
@@ -97,7 +107,10 @@ func outcome(f function) []string {
 		if f.has("indices") {
 			indices = "done, indices"
 		}
-		lines = append(lines, "} else {", fmt.Sprintf("  completion_failed(&call, result, %s, %s, %s);", requests, indices, statuses))
+		lines = append(lines, "} else {", fmt.Sprintf("  completion_failed(&call, error, %s, %s, %s);", requests, indices, statuses))
+	}
+	if f.kind == "Exchange" && f.has("status") { // its send has gone out
+		lines = append(lines, "} else if (note_truncation(error)) {", "  "+statements(strings.Replace(f.after, "status", "NULL", 1))[0])
 	}
 	return append(lines, "}")
 }

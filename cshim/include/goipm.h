@@ -27,6 +27,8 @@ struct goipm_local {
   struct goipm_thread *thread; /* NULL until goipm_attach, and in a forked child */
   uintptr_t inside;            /* nonzero inside MPI or the profiler, where nothing is the application's doing */
   bool helper;                 /* MPI or the profiler made this thread */
+  int raised;                  /* the code that an error handler of the application was last given, or 0 */
+  uint64_t raised_in;          /* the start of the call that was then in progress */
 };
 
 extern GOIPM_API __thread struct goipm_local goipm_local __attribute__((tls_model("initial-exec")));
@@ -71,6 +73,9 @@ GOIPM_API bool goipm_setting_is_on(const char *name);
 GOIPM_API bool goipm_start(void);
 bool goipm_start_before_mpi(void);
 
+/* For good, and without a log: the process uses an MPI that we cannot see, whose waiting would pass for work. */
+void goipm_give_up(void);
+
 /* Opens the window anew at the end of MPI_Init. root says whether this rank speaks for the job. */
 GOIPM_API void goipm_open_mpi(int rank, int size, uint64_t cookie, bool root, const char *library);
 
@@ -96,6 +101,11 @@ GOIPM_API void goipm_warn(const char *text);
 
 /* Returns the site that stands for a place that has no address, such as a line of Python. */
 GOIPM_API uint64_t goipm_name_site(const char *function, const char *file, int line);
+
+/* ---- Error handlers (handlers.c) ---- */
+
+/* Returns what MPI is given in the place of a handler: a function that sets goipm_local.raised and then calls it. */
+GOIPM_API void *goipm_watch_handler(void *function);
 
 /* ---- Messages (say.c) ---- */
 

@@ -8,6 +8,7 @@
 
 #include "exports.h"
 #include "goipm_mpi.h"
+#include "handlers.h"
 
 /* entry.S reads these two. */
 void *goipm_mpi_wrapped[GOIPM_CALLS][2];
@@ -100,6 +101,11 @@ static void warn_of_namesakes(void) {
 
 GOIPM_INTERPOSER(.close = warn_of_namesakes);
 
+static void refuse(const char *path) {
+  goipm_say("not profiling: %s has the ABI of neither Open MPI, MPICH nor the MPI 5 standard", path);
+  goipm_give_up();
+}
+
 static void bind(const void *caller) {
   /* A function that no tool wraps, so that it leads to the library itself. */
   Dl_info home;
@@ -110,20 +116,18 @@ static void bind(const void *caller) {
   }
   if (!goipm_may_profile()) return;
   const char *name = shim_name();
-  if (!name) {
-    goipm_say("not profiling: %s has the ABI of neither Open MPI, MPICH nor the MPI 5 standard", home.dli_fname);
-    return;
-  }
+  if (!name) return refuse(home.dli_fname);
   goipm_debug("%s needs %s", home.dli_fname, name);
   void *part = goipm_open_part(name);
   goipm_mpi_shim_function *shim = part ? (goipm_mpi_shim_function *)dlsym(part, "goipm_mpi_shim") : NULL;
-  if (!shim) return;
+  if (!shim) return goipm_give_up();
   library.function = function;
   library.variable = variable;
   library.version = read_version();
   find_functions();
   void *const *wrappers = shim(&library);
-  if (wrappers && goipm_start_before_mpi()) connect(wrappers);
+  if (!wrappers) return goipm_give_up();
+  if (goipm_start_before_mpi()) connect(wrappers);
 }
 
 static void bind_once(const void *caller) {
@@ -136,6 +140,23 @@ static void bind_once(const void *caller) {
   tried = true;
   pthread_mutex_unlock(&lock);
   goipm_local.inside = inside;
+  dlerror();
+}
+
+/* A binding need not call the C function, and if it does, that must find the caller's address still there. A serial
+   stub has no profiling interface in either language. */
+static void bind_for_fortran(const char *symbol, const void *binding) {
+  Dl_info home;
+  char twin[LONGEST_NAME + 1];
+  void *object = dladdr(binding, &home) ? dlopen(home.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+  snprintf(twin, sizeof twin, "%c%s", *symbol == 'M' ? 'P' : 'p', symbol);
+  if (object && (dlsym(object, "PMPI_Get_version") || dlsym(object, twin))) {
+    if (goipm_next_symbol("PMPI_Get_version", binding)) {
+      bind_once(binding);
+    } else if (goipm_may_profile()) {
+      refuse(home.dli_fname);
+    }
+  }
   dlerror();
 }
 
@@ -155,14 +176,15 @@ static void *in_place_of(const char *symbol) {
 void *goipm_mpi_resolve(unsigned entry, const void *caller) {
   int saved = errno;
   unsigned call = entry / GOIPM_FORMS, form = entry % GOIPM_FORMS;
-  if (form < GOIPM_FORM_FORTRAN &&
-      (call == GOIPM_MPI_Init || call == GOIPM_MPI_Init_thread || call == GOIPM_MPI_Session_init))
-    bind_once(caller);
+  bool starts = call == GOIPM_MPI_Init || call == GOIPM_MPI_Init_thread || call == GOIPM_MPI_Session_init;
+  if (starts && form < GOIPM_FORM_FORTRAN) bind_once(caller);
   void *target = goipm_mpi_next[entry];
   if (!target) {
     char symbol[LONGEST_NAME];
     spell(symbol, name_of(call), form);
-    goipm_mpi_next[entry] = target = goipm_next_symbol(symbol, caller);
+    target = goipm_next_symbol(symbol, caller);
+    if (starts && form >= GOIPM_FORM_FORTRAN && target) bind_for_fortran(symbol, target);
+    goipm_mpi_next[entry] = target = goipm_watch_fortran_handlers(entry, target);
     if (!target) target = in_place_of(symbol);
   }
   errno = saved;

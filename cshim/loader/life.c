@@ -110,7 +110,11 @@ static bool start_once(bool before_mpi) {
 
 bool goipm_start(void) { return start_once(false); }
 
-bool goipm_start_before_mpi(void) { return start_once(true); }
+bool goipm_start_before_mpi(void) {
+  if (!start_once(true)) return false;
+  header->flags |= GOIPM_FLAG_MPI_CALLED;
+  return true;
+}
 
 void goipm_open_mpi(int rank, int size, uint64_t cookie, bool root, const char *library) {
   struct turn turn = take_turn();
@@ -142,6 +146,14 @@ static void close_window(void) {
 void goipm_close(void) {
   struct turn turn = take_turn();
   close_window();
+  end_turn(turn);
+}
+
+void goipm_give_up(void) {
+  struct turn turn = take_turn();
+  close_window();
+  if (phase == CLOSED) goipm_state_remove();
+  __atomic_store_n(&phase, OVER, __ATOMIC_RELEASE);
   end_turn(turn);
 }
 

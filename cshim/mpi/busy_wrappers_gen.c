@@ -7,7 +7,8 @@ static int wrap_Send(word a0, int count, MPI_Datatype type, int dest, int tag, M
   toward(&call, comm, dest, tag);
   int result = ((__typeof__(&wrap_Send))call.real)(a0, count, type, dest, tag, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
   }
@@ -21,7 +22,8 @@ static int wrap_Isend(word a0, int count, MPI_Datatype type, int dest, int tag, 
   toward(&call, comm, dest, tag);
   int result = ((__typeof__(&wrap_Isend))call.real)(a0, count, type, dest, tag, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
     posted(&call, *request, false);
@@ -36,7 +38,8 @@ static int wrap_Ssend(word a0, int count, MPI_Datatype type, int dest, int tag, 
   toward(&call, comm, dest, tag);
   int result = ((__typeof__(&wrap_Ssend))call.real)(a0, count, type, dest, tag, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
   }
@@ -50,7 +53,8 @@ static int wrap_Issend(word a0, int count, MPI_Datatype type, int dest, int tag,
   toward(&call, comm, dest, tag);
   int result = ((__typeof__(&wrap_Issend))call.real)(a0, count, type, dest, tag, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
     posted(&call, *request, false);
@@ -67,7 +71,8 @@ static int wrap_Recv(word a0, word a1, MPI_Datatype type, int source, int tag, M
   toward(&call, comm, source, tag);
   int result = ((__typeof__(&wrap_Recv))call.real)(a0, a1, type, source, tag, comm, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, tag);
     received(&call, type, status);
   }
@@ -81,7 +86,8 @@ static int wrap_Irecv(word a0, word a1, MPI_Datatype type, int source, int tag, 
   toward(&call, comm, source, tag);
   int result = ((__typeof__(&wrap_Irecv))call.real)(a0, a1, type, source, tag, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, tag);
     expects(&call, type);
     posted(&call, *request, false);
@@ -98,9 +104,12 @@ static int wrap_Sendrecv(word a0, int count, MPI_Datatype type, int dest, int ta
   toward(&call, comm, source, rtag);
   int result = ((__typeof__(&wrap_Sendrecv))call.real)(a0, count, type, dest, tag, a5, a6, rtype, source, rtag, comm, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, rtag);
     exchanged(&call, count, type, dest, tag, rtype, status);
+  } else if (note_truncation(error)) {
+    exchanged(&call, count, type, dest, tag, rtype, NULL);
   }
   call_end(&call);
   return result;
@@ -114,7 +123,8 @@ static int wrap_Probe(int source, int tag, MPI_Comm comm, MPI_Status *status) {
   toward(&call, comm, source, tag);
   int result = ((__typeof__(&wrap_Probe))call.real)(source, tag, comm, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, tag);
     probed(&call, 1, NULL, status);
   }
@@ -130,7 +140,8 @@ static int wrap_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status
   toward(&call, comm, source, tag);
   int result = ((__typeof__(&wrap_Iprobe))call.real)(source, tag, comm, flag, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, tag);
     probed(&call, *flag, NULL, status);
   }
@@ -146,7 +157,8 @@ static int wrap_Improbe(int source, int tag, MPI_Comm comm, int *flag, MPI_Messa
   toward(&call, comm, source, tag);
   int result = ((__typeof__(&wrap_Improbe))call.real)(source, tag, comm, flag, message, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, tag);
     probed(&call, *flag, message, status);
   }
@@ -159,7 +171,8 @@ static int wrap_Start(MPI_Request *request) {
   if (!call_begin(&call, GOIPM_MPI_Start, false)) return ((__typeof__(&wrap_Start))call.real)(request);
   int result = ((__typeof__(&wrap_Start))call.real)(request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     started(&call, request);
   }
   call_end(&call);
@@ -171,7 +184,8 @@ static int wrap_Startall(int n, MPI_Request *requests) {
   if (!call_begin(&call, GOIPM_MPI_Startall, false)) return ((__typeof__(&wrap_Startall))call.real)(n, requests);
   int result = ((__typeof__(&wrap_Startall))call.real)(n, requests);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     started_all(&call, n, requests);
   }
   call_end(&call);
@@ -186,10 +200,11 @@ static int wrap_Wait(MPI_Request *request, MPI_Status *status) {
   awaits(&call, 1, request);
   int result = ((__typeof__(&wrap_Wait))call.real)(request, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     completed_one(&call, 1, 0, status);
   } else {
-    completion_failed(&call, result, request, NULL, NULL, NULL);
+    completion_failed(&call, error, request, NULL, NULL, NULL);
   }
   call_end(&call);
   return result;
@@ -203,10 +218,11 @@ static int wrap_Test(MPI_Request *request, int *flag, MPI_Status *status) {
   awaits(&call, 1, request);
   int result = ((__typeof__(&wrap_Test))call.real)(request, flag, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     completed_one(&call, *flag, 0, status);
   } else {
-    completion_failed(&call, result, request, NULL, NULL, NULL);
+    completion_failed(&call, error, request, NULL, NULL, NULL);
   }
   call_end(&call);
   return result;
@@ -220,10 +236,11 @@ static int wrap_Waitany(int n, MPI_Request *requests, int *index, MPI_Status *st
   awaits(&call, n, requests);
   int result = ((__typeof__(&wrap_Waitany))call.real)(n, requests, index, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     completed_one(&call, 1, *index, status);
   } else {
-    completion_failed(&call, result, requests, NULL, NULL, NULL);
+    completion_failed(&call, error, requests, NULL, NULL, NULL);
   }
   call_end(&call);
   return result;
@@ -237,10 +254,11 @@ static int wrap_Testany(int n, MPI_Request *requests, int *index, int *flag, MPI
   awaits(&call, n, requests);
   int result = ((__typeof__(&wrap_Testany))call.real)(n, requests, index, flag, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     completed_one(&call, *flag, *index, status);
   } else {
-    completion_failed(&call, result, requests, NULL, NULL, NULL);
+    completion_failed(&call, error, requests, NULL, NULL, NULL);
   }
   call_end(&call);
   return result;
@@ -253,10 +271,11 @@ static int wrap_Waitall(int n, MPI_Request *requests, MPI_Status *statuses) {
   statuses = with_statuses(&call, statuses);
   int result = ((__typeof__(&wrap_Waitall))call.real)(n, requests, statuses);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     completed_all(&call, 1, statuses);
   } else {
-    completion_failed(&call, result, requests, NULL, NULL, statuses);
+    completion_failed(&call, error, requests, NULL, NULL, statuses);
   }
   call_end(&call);
   return result;
@@ -269,10 +288,11 @@ static int wrap_Testall(int n, MPI_Request *requests, int *flag, MPI_Status *sta
   statuses = with_statuses(&call, statuses);
   int result = ((__typeof__(&wrap_Testall))call.real)(n, requests, flag, statuses);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     completed_all(&call, *flag, statuses);
   } else {
-    completion_failed(&call, result, requests, NULL, NULL, statuses);
+    completion_failed(&call, error, requests, NULL, NULL, statuses);
   }
   call_end(&call);
   return result;
@@ -285,10 +305,11 @@ static int wrap_Waitsome(int n, MPI_Request *requests, int *done, int *indices, 
   statuses = with_statuses(&call, statuses);
   int result = ((__typeof__(&wrap_Waitsome))call.real)(n, requests, done, indices, statuses);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     completed_some(&call, *done, indices, statuses);
   } else {
-    completion_failed(&call, result, requests, done, indices, statuses);
+    completion_failed(&call, error, requests, done, indices, statuses);
   }
   call_end(&call);
   return result;
@@ -301,10 +322,11 @@ static int wrap_Testsome(int n, MPI_Request *requests, int *done, int *indices, 
   statuses = with_statuses(&call, statuses);
   int result = ((__typeof__(&wrap_Testsome))call.real)(n, requests, done, indices, statuses);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     completed_some(&call, *done, indices, statuses);
   } else {
-    completion_failed(&call, result, requests, done, indices, statuses);
+    completion_failed(&call, error, requests, done, indices, statuses);
   }
   call_end(&call);
   return result;
@@ -316,7 +338,8 @@ static int wrap_Barrier(MPI_Comm comm) {
   among(&call, comm);
   int result = ((__typeof__(&wrap_Barrier))call.real)(comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     contributed(&call, 0, MPI_DATATYPE_NULL);
   }
@@ -330,7 +353,8 @@ static int wrap_Bcast(word a0, int count, MPI_Datatype type, int root, MPI_Comm 
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Bcast))call.real)(a0, count, type, root, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     broadcast(&call, count, type, root);
   }
@@ -344,7 +368,8 @@ static int wrap_Reduce(word a0, word a1, int count, MPI_Datatype type, MPI_Op op
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Reduce))call.real)(a0, a1, count, type, op, root, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     reduced(&call, root < 0 ? 0 : count, type, op);
   }
@@ -358,7 +383,8 @@ static int wrap_Allreduce(word a0, word a1, int count, MPI_Datatype type, MPI_Op
   among(&call, comm);
   int result = ((__typeof__(&wrap_Allreduce))call.real)(a0, a1, count, type, op, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
   }
@@ -372,7 +398,8 @@ static int wrap_Iallreduce(word a0, word a1, int count, MPI_Datatype type, MPI_O
   among(&call, comm);
   int result = ((__typeof__(&wrap_Iallreduce))call.real)(a0, a1, count, type, op, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
     posted(&call, *request, false);
@@ -387,7 +414,8 @@ static int wrap_Allgather(const void *buffer, int count, MPI_Datatype type, word
   among(&call, comm);
   int result = ((__typeof__(&wrap_Allgather))call.real)(buffer, count, type, a3, rcount, rtype, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     own_block(&call, 0, buffer, count, type, SAME(rcount), rtype);
   }
@@ -401,7 +429,8 @@ static int wrap_Put(word a0, int count, MPI_Datatype type, int target, word a4, 
   on_window(&call, win, target);
   int result = ((__typeof__(&wrap_Put))call.real)(a0, count, type, target, a4, a5, a6, win);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     put(&call, count, type);
   }
   call_end(&call);
@@ -414,7 +443,8 @@ static int wrap_Get(word a0, int count, MPI_Datatype type, int target, word a4, 
   on_window(&call, win, target);
   int result = ((__typeof__(&wrap_Get))call.real)(a0, count, type, target, a4, a5, a6, win);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     got(&call, count, type);
   }
   call_end(&call);
@@ -427,7 +457,8 @@ static int wrap_Accumulate(word a0, int count, MPI_Datatype type, int target, wo
   on_window(&call, win, target);
   int result = ((__typeof__(&wrap_Accumulate))call.real)(a0, count, type, target, a4, a5, a6, op, win);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     accumulated(&call, count, type, op);
   }
   call_end(&call);

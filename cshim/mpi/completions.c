@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "failures.h"
 #include "transfers.h"
 
 /* The room for a long array is given back once so many of its requests are done in one call. */
@@ -135,13 +136,20 @@ struct call_events settle_after_error(struct goipm_thread *thread, int error, co
   MPI_Request *handles = caches_of(thread)->handles;
   uint32_t waits = thread->waits;
   int class = MPI_ERR_OTHER;
-  if (statuses && waits && mpi.Error_class(error, &class) == MPI_SUCCESS && class == MPI_ERR_IN_STATUS) {
+  mpi.Error_class(error, &class);
+  /* Open MPI gives a handler the error of the request, and not MPI_ERR_IN_STATUS. */
+  if (statuses && waits && (class == MPI_ERR_IN_STATUS || class == MPI_ERR_TRUNCATE)) {
     for (uint32_t i = 0; i < (count ? (uint32_t)*count : waits) && i < waits; i++) {
       uint32_t place = places ? (uint32_t)places[i] : i;
-      if (place >= waits || statuses[i].MPI_ERROR != MPI_SUCCESS) continue;
-      complete_one(&call, handles[place], &statuses[i]);
+      if (place >= waits || handles[place] == MPI_REQUEST_NULL) continue;
+      int own = statuses[i].MPI_ERROR;
+      if (own != MPI_SUCCESS && !note_truncation(own)) continue;
+      complete_one(&call, handles[place], own == MPI_SUCCESS ? &statuses[i] : NULL);
       handles[place] = MPI_REQUEST_NULL;
     }
+  } else if (waits == 1 && class == MPI_ERR_TRUNCATE) { /* a persistent request has ended too, yet keeps its handle */
+    complete_one(&call, handles[0], NULL);
+    handles[0] = MPI_REQUEST_NULL;
   }
   for (uint32_t i = 0; i < waits; i++)
     if (requests[i] == MPI_REQUEST_NULL) complete_one(&call, handles[i], NULL);

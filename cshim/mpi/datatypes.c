@@ -16,6 +16,8 @@ void look_up_type(struct cached_type *cached, MPI_Datatype type) {
 int wrap_Type_free(word type) {
   struct call call;
   __atomic_fetch_add(&type_generation, 1, __ATOMIC_RELAXED);
+  if (made_by_mpi(GOIPM_MPI_Type_free, false))
+    return ((__typeof__(&wrap_Type_free))library->real[GOIPM_MPI_Type_free])(type);
   if (!call_begin(&call, GOIPM_MPI_Type_free, false)) return ((__typeof__(&wrap_Type_free))call.real)(type);
   int result = ((__typeof__(&wrap_Type_free))call.real)(type);
   call_stop(&call);

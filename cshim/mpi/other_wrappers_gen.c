@@ -17,7 +17,8 @@ static int wrap_Send_c(word a0, MPI_Count count, MPI_Datatype type, int dest, in
   toward(&call, comm, dest, tag);
   int result = ((__typeof__(&wrap_Send_c))call.real)(a0, count, type, dest, tag, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
   }
@@ -31,7 +32,8 @@ static int wrap_Isend_c(word a0, MPI_Count count, MPI_Datatype type, int dest, i
   toward(&call, comm, dest, tag);
   int result = ((__typeof__(&wrap_Isend_c))call.real)(a0, count, type, dest, tag, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
     posted(&call, *request, false);
@@ -46,7 +48,8 @@ static int wrap_Send_init(word a0, int count, MPI_Datatype type, int dest, int t
   toward(&call, comm, dest, tag);
   int result = ((__typeof__(&wrap_Send_init))call.real)(a0, count, type, dest, tag, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
     posted(&call, *request, true);
@@ -61,7 +64,8 @@ static int wrap_Send_init_c(word a0, MPI_Count count, MPI_Datatype type, int des
   toward(&call, comm, dest, tag);
   int result = ((__typeof__(&wrap_Send_init_c))call.real)(a0, count, type, dest, tag, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
     posted(&call, *request, true);
@@ -76,7 +80,8 @@ static int wrap_Bsend(word a0, int count, MPI_Datatype type, int dest, int tag, 
   toward(&call, comm, dest, tag);
   int result = ((__typeof__(&wrap_Bsend))call.real)(a0, count, type, dest, tag, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
   }
@@ -90,7 +95,8 @@ static int wrap_Bsend_c(word a0, MPI_Count count, MPI_Datatype type, int dest, i
   toward(&call, comm, dest, tag);
   int result = ((__typeof__(&wrap_Bsend_c))call.real)(a0, count, type, dest, tag, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
   }
@@ -104,7 +110,8 @@ static int wrap_Ibsend(word a0, int count, MPI_Datatype type, int dest, int tag,
   toward(&call, comm, dest, tag);
   int result = ((__typeof__(&wrap_Ibsend))call.real)(a0, count, type, dest, tag, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
     posted(&call, *request, false);
@@ -119,7 +126,8 @@ static int wrap_Ibsend_c(word a0, MPI_Count count, MPI_Datatype type, int dest, 
   toward(&call, comm, dest, tag);
   int result = ((__typeof__(&wrap_Ibsend_c))call.real)(a0, count, type, dest, tag, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
     posted(&call, *request, false);
@@ -134,7 +142,8 @@ static int wrap_Bsend_init(word a0, int count, MPI_Datatype type, int dest, int 
   toward(&call, comm, dest, tag);
   int result = ((__typeof__(&wrap_Bsend_init))call.real)(a0, count, type, dest, tag, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
     posted(&call, *request, true);
@@ -149,7 +158,8 @@ static int wrap_Bsend_init_c(word a0, MPI_Count count, MPI_Datatype type, int de
   toward(&call, comm, dest, tag);
   int result = ((__typeof__(&wrap_Bsend_init_c))call.real)(a0, count, type, dest, tag, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
     posted(&call, *request, true);
@@ -164,7 +174,8 @@ static int wrap_Ssend_c(word a0, MPI_Count count, MPI_Datatype type, int dest, i
   toward(&call, comm, dest, tag);
   int result = ((__typeof__(&wrap_Ssend_c))call.real)(a0, count, type, dest, tag, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
   }
@@ -178,7 +189,8 @@ static int wrap_Issend_c(word a0, MPI_Count count, MPI_Datatype type, int dest, 
   toward(&call, comm, dest, tag);
   int result = ((__typeof__(&wrap_Issend_c))call.real)(a0, count, type, dest, tag, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
     posted(&call, *request, false);
@@ -193,7 +205,8 @@ static int wrap_Ssend_init(word a0, int count, MPI_Datatype type, int dest, int 
   toward(&call, comm, dest, tag);
   int result = ((__typeof__(&wrap_Ssend_init))call.real)(a0, count, type, dest, tag, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
     posted(&call, *request, true);
@@ -208,7 +221,8 @@ static int wrap_Ssend_init_c(word a0, MPI_Count count, MPI_Datatype type, int de
   toward(&call, comm, dest, tag);
   int result = ((__typeof__(&wrap_Ssend_init_c))call.real)(a0, count, type, dest, tag, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
     posted(&call, *request, true);
@@ -223,7 +237,8 @@ static int wrap_Rsend(word a0, int count, MPI_Datatype type, int dest, int tag, 
   toward(&call, comm, dest, tag);
   int result = ((__typeof__(&wrap_Rsend))call.real)(a0, count, type, dest, tag, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
   }
@@ -237,7 +252,8 @@ static int wrap_Rsend_c(word a0, MPI_Count count, MPI_Datatype type, int dest, i
   toward(&call, comm, dest, tag);
   int result = ((__typeof__(&wrap_Rsend_c))call.real)(a0, count, type, dest, tag, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
   }
@@ -251,7 +267,8 @@ static int wrap_Irsend(word a0, int count, MPI_Datatype type, int dest, int tag,
   toward(&call, comm, dest, tag);
   int result = ((__typeof__(&wrap_Irsend))call.real)(a0, count, type, dest, tag, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
     posted(&call, *request, false);
@@ -266,7 +283,8 @@ static int wrap_Irsend_c(word a0, MPI_Count count, MPI_Datatype type, int dest, 
   toward(&call, comm, dest, tag);
   int result = ((__typeof__(&wrap_Irsend_c))call.real)(a0, count, type, dest, tag, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
     posted(&call, *request, false);
@@ -281,7 +299,8 @@ static int wrap_Rsend_init(word a0, int count, MPI_Datatype type, int dest, int 
   toward(&call, comm, dest, tag);
   int result = ((__typeof__(&wrap_Rsend_init))call.real)(a0, count, type, dest, tag, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
     posted(&call, *request, true);
@@ -296,7 +315,8 @@ static int wrap_Rsend_init_c(word a0, MPI_Count count, MPI_Datatype type, int de
   toward(&call, comm, dest, tag);
   int result = ((__typeof__(&wrap_Rsend_init_c))call.real)(a0, count, type, dest, tag, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
     posted(&call, *request, true);
@@ -313,7 +333,8 @@ static int wrap_Recv_c(word a0, word a1, MPI_Datatype type, int source, int tag,
   toward(&call, comm, source, tag);
   int result = ((__typeof__(&wrap_Recv_c))call.real)(a0, a1, type, source, tag, comm, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, tag);
     received(&call, type, status);
   }
@@ -327,7 +348,8 @@ static int wrap_Irecv_c(word a0, word a1, MPI_Datatype type, int source, int tag
   toward(&call, comm, source, tag);
   int result = ((__typeof__(&wrap_Irecv_c))call.real)(a0, a1, type, source, tag, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, tag);
     expects(&call, type);
     posted(&call, *request, false);
@@ -342,7 +364,8 @@ static int wrap_Recv_init(word a0, word a1, MPI_Datatype type, int source, int t
   toward(&call, comm, source, tag);
   int result = ((__typeof__(&wrap_Recv_init))call.real)(a0, a1, type, source, tag, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, tag);
     expects(&call, type);
     posted(&call, *request, true);
@@ -357,7 +380,8 @@ static int wrap_Recv_init_c(word a0, word a1, MPI_Datatype type, int source, int
   toward(&call, comm, source, tag);
   int result = ((__typeof__(&wrap_Recv_init_c))call.real)(a0, a1, type, source, tag, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, tag);
     expects(&call, type);
     posted(&call, *request, true);
@@ -374,7 +398,8 @@ static int wrap_Mrecv(word a0, word a1, MPI_Datatype type, MPI_Message *message,
   claims(&call, message);
   int result = ((__typeof__(&wrap_Mrecv))call.real)(a0, a1, type, message, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     received(&call, type, status);
   }
   call_end(&call);
@@ -389,7 +414,8 @@ static int wrap_Mrecv_c(word a0, word a1, MPI_Datatype type, MPI_Message *messag
   claims(&call, message);
   int result = ((__typeof__(&wrap_Mrecv_c))call.real)(a0, a1, type, message, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     received(&call, type, status);
   }
   call_end(&call);
@@ -402,7 +428,8 @@ static int wrap_Imrecv(word a0, word a1, MPI_Datatype type, MPI_Message *message
   claims(&call, message);
   int result = ((__typeof__(&wrap_Imrecv))call.real)(a0, a1, type, message, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     expects(&call, type);
     posted(&call, *request, false);
   }
@@ -416,7 +443,8 @@ static int wrap_Imrecv_c(word a0, word a1, MPI_Datatype type, MPI_Message *messa
   claims(&call, message);
   int result = ((__typeof__(&wrap_Imrecv_c))call.real)(a0, a1, type, message, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     expects(&call, type);
     posted(&call, *request, false);
   }
@@ -432,9 +460,12 @@ static int wrap_Sendrecv_c(word a0, MPI_Count count, MPI_Datatype type, int dest
   toward(&call, comm, source, rtag);
   int result = ((__typeof__(&wrap_Sendrecv_c))call.real)(a0, count, type, dest, tag, a5, a6, rtype, source, rtag, comm, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, rtag);
     exchanged(&call, count, type, dest, tag, rtype, status);
+  } else if (note_truncation(error)) {
+    exchanged(&call, count, type, dest, tag, rtype, NULL);
   }
   call_end(&call);
   return result;
@@ -448,9 +479,12 @@ static int wrap_Sendrecv_replace(word a0, int count, MPI_Datatype type, int dest
   toward(&call, comm, source, rtag);
   int result = ((__typeof__(&wrap_Sendrecv_replace))call.real)(a0, count, type, dest, tag, source, rtag, comm, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, rtag);
     exchanged(&call, count, type, dest, tag, type, status);
+  } else if (note_truncation(error)) {
+    exchanged(&call, count, type, dest, tag, type, NULL);
   }
   call_end(&call);
   return result;
@@ -464,9 +498,12 @@ static int wrap_Sendrecv_replace_c(word a0, MPI_Count count, MPI_Datatype type, 
   toward(&call, comm, source, rtag);
   int result = ((__typeof__(&wrap_Sendrecv_replace_c))call.real)(a0, count, type, dest, tag, source, rtag, comm, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, rtag);
     exchanged(&call, count, type, dest, tag, type, status);
+  } else if (note_truncation(error)) {
+    exchanged(&call, count, type, dest, tag, type, NULL);
   }
   call_end(&call);
   return result;
@@ -478,7 +515,8 @@ static int wrap_Isendrecv(word a0, int count, MPI_Datatype type, int dest, int t
   toward(&call, comm, source, rtag);
   int result = ((__typeof__(&wrap_Isendrecv))call.real)(a0, count, type, dest, tag, a5, rcount, rtype, source, rtag, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, rtag);
     exchanging(&call, count, type, dest, tag, rcount, rtype, request);
   }
@@ -492,7 +530,8 @@ static int wrap_Isendrecv_c(word a0, MPI_Count count, MPI_Datatype type, int des
   toward(&call, comm, source, rtag);
   int result = ((__typeof__(&wrap_Isendrecv_c))call.real)(a0, count, type, dest, tag, a5, rcount, rtype, source, rtag, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, rtag);
     exchanging(&call, count, type, dest, tag, rcount, rtype, request);
   }
@@ -506,7 +545,8 @@ static int wrap_Isendrecv_replace(word a0, int count, MPI_Datatype type, int des
   toward(&call, comm, source, rtag);
   int result = ((__typeof__(&wrap_Isendrecv_replace))call.real)(a0, count, type, dest, tag, source, rtag, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, rtag);
     exchanging(&call, count, type, dest, tag, count, type, request);
   }
@@ -520,7 +560,8 @@ static int wrap_Isendrecv_replace_c(word a0, MPI_Count count, MPI_Datatype type,
   toward(&call, comm, source, rtag);
   int result = ((__typeof__(&wrap_Isendrecv_replace_c))call.real)(a0, count, type, dest, tag, source, rtag, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, rtag);
     exchanging(&call, count, type, dest, tag, count, type, request);
   }
@@ -536,7 +577,8 @@ static int wrap_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message *message,
   toward(&call, comm, source, tag);
   int result = ((__typeof__(&wrap_Mprobe))call.real)(source, tag, comm, message, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, tag);
     probed(&call, 1, message, status);
   }
@@ -550,7 +592,8 @@ static int wrap_Psend_init(word a0, int n, MPI_Count total, MPI_Datatype type, i
   toward(&call, comm, dest, tag);
   int result = ((__typeof__(&wrap_Psend_init))call.real)(a0, n, total, type, dest, tag, comm, a7, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, n * total, type);
     posted(&call, *request, true);
@@ -565,7 +608,8 @@ static int wrap_Precv_init(word a0, int n, MPI_Count total, MPI_Datatype type, i
   toward(&call, comm, source, tag);
   int result = ((__typeof__(&wrap_Precv_init))call.real)(a0, n, total, type, source, tag, comm, a7, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, tag);
     expects_exactly(&call, n * total, type);
     posted(&call, *request, true);
@@ -617,7 +661,8 @@ static int wrap_Request_get_status(MPI_Request held, int *flag, MPI_Status *stat
   if (status == MPI_STATUS_IGNORE) status = &own_status;
   int result = ((__typeof__(&wrap_Request_get_status))call.real)(held, flag, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     looked_at(&call, held, *flag, status);
   }
   call_end(&call);
@@ -695,7 +740,8 @@ static int wrap_Ibarrier(MPI_Comm comm, MPI_Request *request) {
   among(&call, comm);
   int result = ((__typeof__(&wrap_Ibarrier))call.real)(comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     contributed(&call, 0, MPI_DATATYPE_NULL);
     posted(&call, *request, false);
@@ -710,7 +756,8 @@ static int wrap_Barrier_init(MPI_Comm comm, word a1, MPI_Request *request) {
   among(&call, comm);
   int result = ((__typeof__(&wrap_Barrier_init))call.real)(comm, a1, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     contributed(&call, 0, MPI_DATATYPE_NULL);
     posted(&call, *request, true);
@@ -725,7 +772,8 @@ static int wrap_Bcast_c(word a0, MPI_Count count, MPI_Datatype type, int root, M
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Bcast_c))call.real)(a0, count, type, root, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     broadcast(&call, count, type, root);
   }
@@ -739,7 +787,8 @@ static int wrap_Ibcast(word a0, int count, MPI_Datatype type, int root, MPI_Comm
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Ibcast))call.real)(a0, count, type, root, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     broadcast(&call, count, type, root);
     posted(&call, *request, false);
@@ -754,7 +803,8 @@ static int wrap_Ibcast_c(word a0, MPI_Count count, MPI_Datatype type, int root, 
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Ibcast_c))call.real)(a0, count, type, root, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     broadcast(&call, count, type, root);
     posted(&call, *request, false);
@@ -769,7 +819,8 @@ static int wrap_Bcast_init(word a0, int count, MPI_Datatype type, int root, MPI_
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Bcast_init))call.real)(a0, count, type, root, comm, a5, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     broadcast(&call, count, type, root);
     posted(&call, *request, true);
@@ -784,7 +835,8 @@ static int wrap_Bcast_init_c(word a0, MPI_Count count, MPI_Datatype type, int ro
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Bcast_init_c))call.real)(a0, count, type, root, comm, a5, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     broadcast(&call, count, type, root);
     posted(&call, *request, true);
@@ -799,7 +851,8 @@ static int wrap_Reduce_c(word a0, word a1, MPI_Count count, MPI_Datatype type, M
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Reduce_c))call.real)(a0, a1, count, type, op, root, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     reduced(&call, root < 0 ? 0 : count, type, op);
   }
@@ -813,7 +866,8 @@ static int wrap_Ireduce(word a0, word a1, int count, MPI_Datatype type, MPI_Op o
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Ireduce))call.real)(a0, a1, count, type, op, root, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     reduced(&call, root < 0 ? 0 : count, type, op);
     posted(&call, *request, false);
@@ -828,7 +882,8 @@ static int wrap_Ireduce_c(word a0, word a1, MPI_Count count, MPI_Datatype type, 
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Ireduce_c))call.real)(a0, a1, count, type, op, root, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     reduced(&call, root < 0 ? 0 : count, type, op);
     posted(&call, *request, false);
@@ -843,7 +898,8 @@ static int wrap_Reduce_init(word a0, word a1, int count, MPI_Datatype type, MPI_
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Reduce_init))call.real)(a0, a1, count, type, op, root, comm, a7, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     reduced(&call, root < 0 ? 0 : count, type, op);
     posted(&call, *request, true);
@@ -858,7 +914,8 @@ static int wrap_Reduce_init_c(word a0, word a1, MPI_Count count, MPI_Datatype ty
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Reduce_init_c))call.real)(a0, a1, count, type, op, root, comm, a7, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     reduced(&call, root < 0 ? 0 : count, type, op);
     posted(&call, *request, true);
@@ -873,7 +930,8 @@ static int wrap_Allreduce_c(word a0, word a1, MPI_Count count, MPI_Datatype type
   among(&call, comm);
   int result = ((__typeof__(&wrap_Allreduce_c))call.real)(a0, a1, count, type, op, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
   }
@@ -887,7 +945,8 @@ static int wrap_Iallreduce_c(word a0, word a1, MPI_Count count, MPI_Datatype typ
   among(&call, comm);
   int result = ((__typeof__(&wrap_Iallreduce_c))call.real)(a0, a1, count, type, op, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
     posted(&call, *request, false);
@@ -902,7 +961,8 @@ static int wrap_Allreduce_init(word a0, word a1, int count, MPI_Datatype type, M
   among(&call, comm);
   int result = ((__typeof__(&wrap_Allreduce_init))call.real)(a0, a1, count, type, op, comm, a6, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
     posted(&call, *request, true);
@@ -917,7 +977,8 @@ static int wrap_Allreduce_init_c(word a0, word a1, MPI_Count count, MPI_Datatype
   among(&call, comm);
   int result = ((__typeof__(&wrap_Allreduce_init_c))call.real)(a0, a1, count, type, op, comm, a6, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
     posted(&call, *request, true);
@@ -932,7 +993,8 @@ static int wrap_Scan(word a0, word a1, int count, MPI_Datatype type, MPI_Op op, 
   among(&call, comm);
   int result = ((__typeof__(&wrap_Scan))call.real)(a0, a1, count, type, op, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
   }
@@ -946,7 +1008,8 @@ static int wrap_Scan_c(word a0, word a1, MPI_Count count, MPI_Datatype type, MPI
   among(&call, comm);
   int result = ((__typeof__(&wrap_Scan_c))call.real)(a0, a1, count, type, op, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
   }
@@ -960,7 +1023,8 @@ static int wrap_Iscan(word a0, word a1, int count, MPI_Datatype type, MPI_Op op,
   among(&call, comm);
   int result = ((__typeof__(&wrap_Iscan))call.real)(a0, a1, count, type, op, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
     posted(&call, *request, false);
@@ -975,7 +1039,8 @@ static int wrap_Iscan_c(word a0, word a1, MPI_Count count, MPI_Datatype type, MP
   among(&call, comm);
   int result = ((__typeof__(&wrap_Iscan_c))call.real)(a0, a1, count, type, op, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
     posted(&call, *request, false);
@@ -990,7 +1055,8 @@ static int wrap_Scan_init(word a0, word a1, int count, MPI_Datatype type, MPI_Op
   among(&call, comm);
   int result = ((__typeof__(&wrap_Scan_init))call.real)(a0, a1, count, type, op, comm, a6, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
     posted(&call, *request, true);
@@ -1005,7 +1071,8 @@ static int wrap_Scan_init_c(word a0, word a1, MPI_Count count, MPI_Datatype type
   among(&call, comm);
   int result = ((__typeof__(&wrap_Scan_init_c))call.real)(a0, a1, count, type, op, comm, a6, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
     posted(&call, *request, true);
@@ -1020,7 +1087,8 @@ static int wrap_Exscan(word a0, word a1, int count, MPI_Datatype type, MPI_Op op
   among(&call, comm);
   int result = ((__typeof__(&wrap_Exscan))call.real)(a0, a1, count, type, op, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
   }
@@ -1034,7 +1102,8 @@ static int wrap_Exscan_c(word a0, word a1, MPI_Count count, MPI_Datatype type, M
   among(&call, comm);
   int result = ((__typeof__(&wrap_Exscan_c))call.real)(a0, a1, count, type, op, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
   }
@@ -1048,7 +1117,8 @@ static int wrap_Iexscan(word a0, word a1, int count, MPI_Datatype type, MPI_Op o
   among(&call, comm);
   int result = ((__typeof__(&wrap_Iexscan))call.real)(a0, a1, count, type, op, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
     posted(&call, *request, false);
@@ -1063,7 +1133,8 @@ static int wrap_Iexscan_c(word a0, word a1, MPI_Count count, MPI_Datatype type, 
   among(&call, comm);
   int result = ((__typeof__(&wrap_Iexscan_c))call.real)(a0, a1, count, type, op, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
     posted(&call, *request, false);
@@ -1078,7 +1149,8 @@ static int wrap_Exscan_init(word a0, word a1, int count, MPI_Datatype type, MPI_
   among(&call, comm);
   int result = ((__typeof__(&wrap_Exscan_init))call.real)(a0, a1, count, type, op, comm, a6, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
     posted(&call, *request, true);
@@ -1093,7 +1165,8 @@ static int wrap_Exscan_init_c(word a0, word a1, MPI_Count count, MPI_Datatype ty
   among(&call, comm);
   int result = ((__typeof__(&wrap_Exscan_init_c))call.real)(a0, a1, count, type, op, comm, a6, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced(&call, count, type, op);
     posted(&call, *request, true);
@@ -1108,7 +1181,8 @@ static int wrap_Reduce_scatter(word a0, word a1, const int *counts, MPI_Datatype
   among(&call, comm);
   int result = ((__typeof__(&wrap_Reduce_scatter))call.real)(a0, a1, counts, type, op, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced_blocks(&call, COUNTS(counts), type, op);
   }
@@ -1122,7 +1196,8 @@ static int wrap_Reduce_scatter_c(word a0, word a1, const MPI_Count *counts, MPI_
   among(&call, comm);
   int result = ((__typeof__(&wrap_Reduce_scatter_c))call.real)(a0, a1, counts, type, op, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced_blocks(&call, COUNTS(counts), type, op);
   }
@@ -1136,7 +1211,8 @@ static int wrap_Ireduce_scatter(word a0, word a1, const int *counts, MPI_Datatyp
   among(&call, comm);
   int result = ((__typeof__(&wrap_Ireduce_scatter))call.real)(a0, a1, counts, type, op, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced_blocks(&call, COUNTS(counts), type, op);
     posted(&call, *request, false);
@@ -1151,7 +1227,8 @@ static int wrap_Ireduce_scatter_c(word a0, word a1, const MPI_Count *counts, MPI
   among(&call, comm);
   int result = ((__typeof__(&wrap_Ireduce_scatter_c))call.real)(a0, a1, counts, type, op, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced_blocks(&call, COUNTS(counts), type, op);
     posted(&call, *request, false);
@@ -1166,7 +1243,8 @@ static int wrap_Reduce_scatter_init(word a0, word a1, const int *counts, MPI_Dat
   among(&call, comm);
   int result = ((__typeof__(&wrap_Reduce_scatter_init))call.real)(a0, a1, counts, type, op, comm, a6, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced_blocks(&call, COUNTS(counts), type, op);
     posted(&call, *request, true);
@@ -1181,7 +1259,8 @@ static int wrap_Reduce_scatter_init_c(word a0, word a1, const MPI_Count *counts,
   among(&call, comm);
   int result = ((__typeof__(&wrap_Reduce_scatter_init_c))call.real)(a0, a1, counts, type, op, comm, a6, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced_blocks(&call, COUNTS(counts), type, op);
     posted(&call, *request, true);
@@ -1196,7 +1275,8 @@ static int wrap_Reduce_scatter_block(word a0, word a1, int count, MPI_Datatype t
   among(&call, comm);
   int result = ((__typeof__(&wrap_Reduce_scatter_block))call.real)(a0, a1, count, type, op, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced_blocks(&call, SAME(count), type, op);
   }
@@ -1210,7 +1290,8 @@ static int wrap_Reduce_scatter_block_c(word a0, word a1, MPI_Count count, MPI_Da
   among(&call, comm);
   int result = ((__typeof__(&wrap_Reduce_scatter_block_c))call.real)(a0, a1, count, type, op, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced_blocks(&call, SAME(count), type, op);
   }
@@ -1224,7 +1305,8 @@ static int wrap_Ireduce_scatter_block(word a0, word a1, int count, MPI_Datatype 
   among(&call, comm);
   int result = ((__typeof__(&wrap_Ireduce_scatter_block))call.real)(a0, a1, count, type, op, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced_blocks(&call, SAME(count), type, op);
     posted(&call, *request, false);
@@ -1239,7 +1321,8 @@ static int wrap_Ireduce_scatter_block_c(word a0, word a1, MPI_Count count, MPI_D
   among(&call, comm);
   int result = ((__typeof__(&wrap_Ireduce_scatter_block_c))call.real)(a0, a1, count, type, op, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced_blocks(&call, SAME(count), type, op);
     posted(&call, *request, false);
@@ -1254,7 +1337,8 @@ static int wrap_Reduce_scatter_block_init(word a0, word a1, int count, MPI_Datat
   among(&call, comm);
   int result = ((__typeof__(&wrap_Reduce_scatter_block_init))call.real)(a0, a1, count, type, op, comm, a6, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced_blocks(&call, SAME(count), type, op);
     posted(&call, *request, true);
@@ -1269,7 +1353,8 @@ static int wrap_Reduce_scatter_block_init_c(word a0, word a1, MPI_Count count, M
   among(&call, comm);
   int result = ((__typeof__(&wrap_Reduce_scatter_block_init_c))call.real)(a0, a1, count, type, op, comm, a6, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     reduced_blocks(&call, SAME(count), type, op);
     posted(&call, *request, true);
@@ -1284,7 +1369,8 @@ static int wrap_Gather(const void *buffer, int count, MPI_Datatype type, word a3
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Gather))call.real)(buffer, count, type, a3, rcount, rtype, root, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, count, type, SAME(rcount), rtype);
   }
@@ -1298,7 +1384,8 @@ static int wrap_Gather_c(const void *buffer, MPI_Count count, MPI_Datatype type,
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Gather_c))call.real)(buffer, count, type, a3, rcount, rtype, root, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, count, type, SAME(rcount), rtype);
   }
@@ -1312,7 +1399,8 @@ static int wrap_Igather(const void *buffer, int count, MPI_Datatype type, word a
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Igather))call.real)(buffer, count, type, a3, rcount, rtype, root, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, count, type, SAME(rcount), rtype);
     posted(&call, *request, false);
@@ -1327,7 +1415,8 @@ static int wrap_Igather_c(const void *buffer, MPI_Count count, MPI_Datatype type
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Igather_c))call.real)(buffer, count, type, a3, rcount, rtype, root, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, count, type, SAME(rcount), rtype);
     posted(&call, *request, false);
@@ -1342,7 +1431,8 @@ static int wrap_Gather_init(const void *buffer, int count, MPI_Datatype type, wo
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Gather_init))call.real)(buffer, count, type, a3, rcount, rtype, root, comm, a8, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, count, type, SAME(rcount), rtype);
     posted(&call, *request, true);
@@ -1357,7 +1447,8 @@ static int wrap_Gather_init_c(const void *buffer, MPI_Count count, MPI_Datatype 
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Gather_init_c))call.real)(buffer, count, type, a3, rcount, rtype, root, comm, a8, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, count, type, SAME(rcount), rtype);
     posted(&call, *request, true);
@@ -1372,7 +1463,8 @@ static int wrap_Gatherv(const void *buffer, int count, MPI_Datatype type, word a
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Gatherv))call.real)(buffer, count, type, a3, rcounts, a5, rtype, root, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, count, type, COUNTS(rcounts), rtype);
   }
@@ -1386,7 +1478,8 @@ static int wrap_Gatherv_c(const void *buffer, MPI_Count count, MPI_Datatype type
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Gatherv_c))call.real)(buffer, count, type, a3, rcounts, a5, rtype, root, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, count, type, COUNTS(rcounts), rtype);
   }
@@ -1400,7 +1493,8 @@ static int wrap_Igatherv(const void *buffer, int count, MPI_Datatype type, word 
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Igatherv))call.real)(buffer, count, type, a3, rcounts, a5, rtype, root, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, count, type, COUNTS(rcounts), rtype);
     posted(&call, *request, false);
@@ -1415,7 +1509,8 @@ static int wrap_Igatherv_c(const void *buffer, MPI_Count count, MPI_Datatype typ
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Igatherv_c))call.real)(buffer, count, type, a3, rcounts, a5, rtype, root, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, count, type, COUNTS(rcounts), rtype);
     posted(&call, *request, false);
@@ -1430,7 +1525,8 @@ static int wrap_Gatherv_init(const void *buffer, int count, MPI_Datatype type, w
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Gatherv_init))call.real)(buffer, count, type, a3, rcounts, a5, rtype, root, comm, a9, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, count, type, COUNTS(rcounts), rtype);
     posted(&call, *request, true);
@@ -1445,7 +1541,8 @@ static int wrap_Gatherv_init_c(const void *buffer, MPI_Count count, MPI_Datatype
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Gatherv_init_c))call.real)(buffer, count, type, a3, rcounts, a5, rtype, root, comm, a9, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, count, type, COUNTS(rcounts), rtype);
     posted(&call, *request, true);
@@ -1460,7 +1557,8 @@ static int wrap_Scatter(word a0, int count, MPI_Datatype type, const void *buffe
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Scatter))call.real)(a0, count, type, buffer, rcount, rtype, root, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, rcount, rtype, SAME(count), type);
   }
@@ -1474,7 +1572,8 @@ static int wrap_Scatter_c(word a0, MPI_Count count, MPI_Datatype type, const voi
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Scatter_c))call.real)(a0, count, type, buffer, rcount, rtype, root, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, rcount, rtype, SAME(count), type);
   }
@@ -1488,7 +1587,8 @@ static int wrap_Iscatter(word a0, int count, MPI_Datatype type, const void *buff
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Iscatter))call.real)(a0, count, type, buffer, rcount, rtype, root, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, rcount, rtype, SAME(count), type);
     posted(&call, *request, false);
@@ -1503,7 +1603,8 @@ static int wrap_Iscatter_c(word a0, MPI_Count count, MPI_Datatype type, const vo
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Iscatter_c))call.real)(a0, count, type, buffer, rcount, rtype, root, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, rcount, rtype, SAME(count), type);
     posted(&call, *request, false);
@@ -1518,7 +1619,8 @@ static int wrap_Scatter_init(word a0, int count, MPI_Datatype type, const void *
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Scatter_init))call.real)(a0, count, type, buffer, rcount, rtype, root, comm, a8, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, rcount, rtype, SAME(count), type);
     posted(&call, *request, true);
@@ -1533,7 +1635,8 @@ static int wrap_Scatter_init_c(word a0, MPI_Count count, MPI_Datatype type, cons
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Scatter_init_c))call.real)(a0, count, type, buffer, rcount, rtype, root, comm, a8, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, rcount, rtype, SAME(count), type);
     posted(&call, *request, true);
@@ -1548,7 +1651,8 @@ static int wrap_Scatterv(word a0, const int *counts, word a2, MPI_Datatype type,
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Scatterv))call.real)(a0, counts, a2, type, buffer, rcount, rtype, root, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, rcount, rtype, COUNTS(counts), type);
   }
@@ -1562,7 +1666,8 @@ static int wrap_Scatterv_c(word a0, const MPI_Count *counts, word a2, MPI_Dataty
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Scatterv_c))call.real)(a0, counts, a2, type, buffer, rcount, rtype, root, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, rcount, rtype, COUNTS(counts), type);
   }
@@ -1576,7 +1681,8 @@ static int wrap_Iscatterv(word a0, const int *counts, word a2, MPI_Datatype type
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Iscatterv))call.real)(a0, counts, a2, type, buffer, rcount, rtype, root, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, rcount, rtype, COUNTS(counts), type);
     posted(&call, *request, false);
@@ -1591,7 +1697,8 @@ static int wrap_Iscatterv_c(word a0, const MPI_Count *counts, word a2, MPI_Datat
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Iscatterv_c))call.real)(a0, counts, a2, type, buffer, rcount, rtype, root, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, rcount, rtype, COUNTS(counts), type);
     posted(&call, *request, false);
@@ -1606,7 +1713,8 @@ static int wrap_Scatterv_init(word a0, const int *counts, word a2, MPI_Datatype 
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Scatterv_init))call.real)(a0, counts, a2, type, buffer, rcount, rtype, root, comm, a9, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, rcount, rtype, COUNTS(counts), type);
     posted(&call, *request, true);
@@ -1621,7 +1729,8 @@ static int wrap_Scatterv_init_c(word a0, const MPI_Count *counts, word a2, MPI_D
   rooted(&call, comm, root);
   int result = ((__typeof__(&wrap_Scatterv_init_c))call.real)(a0, counts, a2, type, buffer, rcount, rtype, root, comm, a9, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) rooted(&call, comm, root);
     own_block(&call, root, buffer, rcount, rtype, COUNTS(counts), type);
     posted(&call, *request, true);
@@ -1636,7 +1745,8 @@ static int wrap_Allgather_c(const void *buffer, MPI_Count count, MPI_Datatype ty
   among(&call, comm);
   int result = ((__typeof__(&wrap_Allgather_c))call.real)(buffer, count, type, a3, rcount, rtype, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     own_block(&call, 0, buffer, count, type, SAME(rcount), rtype);
   }
@@ -1650,7 +1760,8 @@ static int wrap_Iallgather(const void *buffer, int count, MPI_Datatype type, wor
   among(&call, comm);
   int result = ((__typeof__(&wrap_Iallgather))call.real)(buffer, count, type, a3, rcount, rtype, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     own_block(&call, 0, buffer, count, type, SAME(rcount), rtype);
     posted(&call, *request, false);
@@ -1665,7 +1776,8 @@ static int wrap_Iallgather_c(const void *buffer, MPI_Count count, MPI_Datatype t
   among(&call, comm);
   int result = ((__typeof__(&wrap_Iallgather_c))call.real)(buffer, count, type, a3, rcount, rtype, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     own_block(&call, 0, buffer, count, type, SAME(rcount), rtype);
     posted(&call, *request, false);
@@ -1680,7 +1792,8 @@ static int wrap_Allgather_init(const void *buffer, int count, MPI_Datatype type,
   among(&call, comm);
   int result = ((__typeof__(&wrap_Allgather_init))call.real)(buffer, count, type, a3, rcount, rtype, comm, a7, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     own_block(&call, 0, buffer, count, type, SAME(rcount), rtype);
     posted(&call, *request, true);
@@ -1695,7 +1808,8 @@ static int wrap_Allgather_init_c(const void *buffer, MPI_Count count, MPI_Dataty
   among(&call, comm);
   int result = ((__typeof__(&wrap_Allgather_init_c))call.real)(buffer, count, type, a3, rcount, rtype, comm, a7, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     own_block(&call, 0, buffer, count, type, SAME(rcount), rtype);
     posted(&call, *request, true);
@@ -1710,7 +1824,8 @@ static int wrap_Allgatherv(const void *buffer, int count, MPI_Datatype type, wor
   among(&call, comm);
   int result = ((__typeof__(&wrap_Allgatherv))call.real)(buffer, count, type, a3, rcounts, a5, rtype, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     own_block(&call, 0, buffer, count, type, COUNTS(rcounts), rtype);
   }
@@ -1724,7 +1839,8 @@ static int wrap_Allgatherv_c(const void *buffer, MPI_Count count, MPI_Datatype t
   among(&call, comm);
   int result = ((__typeof__(&wrap_Allgatherv_c))call.real)(buffer, count, type, a3, rcounts, a5, rtype, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     own_block(&call, 0, buffer, count, type, COUNTS(rcounts), rtype);
   }
@@ -1738,7 +1854,8 @@ static int wrap_Iallgatherv(const void *buffer, int count, MPI_Datatype type, wo
   among(&call, comm);
   int result = ((__typeof__(&wrap_Iallgatherv))call.real)(buffer, count, type, a3, rcounts, a5, rtype, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     own_block(&call, 0, buffer, count, type, COUNTS(rcounts), rtype);
     posted(&call, *request, false);
@@ -1753,7 +1870,8 @@ static int wrap_Iallgatherv_c(const void *buffer, MPI_Count count, MPI_Datatype 
   among(&call, comm);
   int result = ((__typeof__(&wrap_Iallgatherv_c))call.real)(buffer, count, type, a3, rcounts, a5, rtype, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     own_block(&call, 0, buffer, count, type, COUNTS(rcounts), rtype);
     posted(&call, *request, false);
@@ -1768,7 +1886,8 @@ static int wrap_Allgatherv_init(const void *buffer, int count, MPI_Datatype type
   among(&call, comm);
   int result = ((__typeof__(&wrap_Allgatherv_init))call.real)(buffer, count, type, a3, rcounts, a5, rtype, comm, a8, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     own_block(&call, 0, buffer, count, type, COUNTS(rcounts), rtype);
     posted(&call, *request, true);
@@ -1783,7 +1902,8 @@ static int wrap_Allgatherv_init_c(const void *buffer, MPI_Count count, MPI_Datat
   among(&call, comm);
   int result = ((__typeof__(&wrap_Allgatherv_init_c))call.real)(buffer, count, type, a3, rcounts, a5, rtype, comm, a8, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     own_block(&call, 0, buffer, count, type, COUNTS(rcounts), rtype);
     posted(&call, *request, true);
@@ -1798,7 +1918,8 @@ static int wrap_Alltoall(const void *buffer, int count, MPI_Datatype type, word 
   among(&call, comm);
   int result = ((__typeof__(&wrap_Alltoall))call.real)(buffer, count, type, a3, rcount, rtype, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(SAME(count), &type, false), BLOCKS(SAME(rcount), &rtype, false));
   }
@@ -1812,7 +1933,8 @@ static int wrap_Alltoall_c(const void *buffer, MPI_Count count, MPI_Datatype typ
   among(&call, comm);
   int result = ((__typeof__(&wrap_Alltoall_c))call.real)(buffer, count, type, a3, rcount, rtype, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(SAME(count), &type, false), BLOCKS(SAME(rcount), &rtype, false));
   }
@@ -1826,7 +1948,8 @@ static int wrap_Ialltoall(const void *buffer, int count, MPI_Datatype type, word
   among(&call, comm);
   int result = ((__typeof__(&wrap_Ialltoall))call.real)(buffer, count, type, a3, rcount, rtype, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(SAME(count), &type, false), BLOCKS(SAME(rcount), &rtype, false));
     posted(&call, *request, false);
@@ -1841,7 +1964,8 @@ static int wrap_Ialltoall_c(const void *buffer, MPI_Count count, MPI_Datatype ty
   among(&call, comm);
   int result = ((__typeof__(&wrap_Ialltoall_c))call.real)(buffer, count, type, a3, rcount, rtype, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(SAME(count), &type, false), BLOCKS(SAME(rcount), &rtype, false));
     posted(&call, *request, false);
@@ -1856,7 +1980,8 @@ static int wrap_Alltoall_init(const void *buffer, int count, MPI_Datatype type, 
   among(&call, comm);
   int result = ((__typeof__(&wrap_Alltoall_init))call.real)(buffer, count, type, a3, rcount, rtype, comm, a7, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(SAME(count), &type, false), BLOCKS(SAME(rcount), &rtype, false));
     posted(&call, *request, true);
@@ -1871,7 +1996,8 @@ static int wrap_Alltoall_init_c(const void *buffer, MPI_Count count, MPI_Datatyp
   among(&call, comm);
   int result = ((__typeof__(&wrap_Alltoall_init_c))call.real)(buffer, count, type, a3, rcount, rtype, comm, a7, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(SAME(count), &type, false), BLOCKS(SAME(rcount), &rtype, false));
     posted(&call, *request, true);
@@ -1886,7 +2012,8 @@ static int wrap_Alltoallv(const void *buffer, const int *counts, word a2, MPI_Da
   among(&call, comm);
   int result = ((__typeof__(&wrap_Alltoallv))call.real)(buffer, counts, a2, type, a4, rcounts, a6, rtype, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(COUNTS(counts), &type, false), BLOCKS(COUNTS(rcounts), &rtype, false));
   }
@@ -1900,7 +2027,8 @@ static int wrap_Alltoallv_c(const void *buffer, const MPI_Count *counts, word a2
   among(&call, comm);
   int result = ((__typeof__(&wrap_Alltoallv_c))call.real)(buffer, counts, a2, type, a4, rcounts, a6, rtype, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(COUNTS(counts), &type, false), BLOCKS(COUNTS(rcounts), &rtype, false));
   }
@@ -1914,7 +2042,8 @@ static int wrap_Ialltoallv(const void *buffer, const int *counts, word a2, MPI_D
   among(&call, comm);
   int result = ((__typeof__(&wrap_Ialltoallv))call.real)(buffer, counts, a2, type, a4, rcounts, a6, rtype, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(COUNTS(counts), &type, false), BLOCKS(COUNTS(rcounts), &rtype, false));
     posted(&call, *request, false);
@@ -1929,7 +2058,8 @@ static int wrap_Ialltoallv_c(const void *buffer, const MPI_Count *counts, word a
   among(&call, comm);
   int result = ((__typeof__(&wrap_Ialltoallv_c))call.real)(buffer, counts, a2, type, a4, rcounts, a6, rtype, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(COUNTS(counts), &type, false), BLOCKS(COUNTS(rcounts), &rtype, false));
     posted(&call, *request, false);
@@ -1944,7 +2074,8 @@ static int wrap_Alltoallv_init(const void *buffer, const int *counts, word a2, M
   among(&call, comm);
   int result = ((__typeof__(&wrap_Alltoallv_init))call.real)(buffer, counts, a2, type, a4, rcounts, a6, rtype, comm, a9, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(COUNTS(counts), &type, false), BLOCKS(COUNTS(rcounts), &rtype, false));
     posted(&call, *request, true);
@@ -1959,7 +2090,8 @@ static int wrap_Alltoallv_init_c(const void *buffer, const MPI_Count *counts, wo
   among(&call, comm);
   int result = ((__typeof__(&wrap_Alltoallv_init_c))call.real)(buffer, counts, a2, type, a4, rcounts, a6, rtype, comm, a9, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(COUNTS(counts), &type, false), BLOCKS(COUNTS(rcounts), &rtype, false));
     posted(&call, *request, true);
@@ -1974,7 +2106,8 @@ static int wrap_Alltoallw(const void *buffer, const int *counts, word a2, const 
   among(&call, comm);
   int result = ((__typeof__(&wrap_Alltoallw))call.real)(buffer, counts, a2, types, a4, rcounts, a6, rtypes, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(COUNTS(counts), types, true), BLOCKS(COUNTS(rcounts), rtypes, true));
   }
@@ -1988,7 +2121,8 @@ static int wrap_Alltoallw_c(const void *buffer, const MPI_Count *counts, word a2
   among(&call, comm);
   int result = ((__typeof__(&wrap_Alltoallw_c))call.real)(buffer, counts, a2, types, a4, rcounts, a6, rtypes, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(COUNTS(counts), types, true), BLOCKS(COUNTS(rcounts), rtypes, true));
   }
@@ -2002,7 +2136,8 @@ static int wrap_Ialltoallw(const void *buffer, const int *counts, word a2, const
   among(&call, comm);
   int result = ((__typeof__(&wrap_Ialltoallw))call.real)(buffer, counts, a2, types, a4, rcounts, a6, rtypes, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(COUNTS(counts), types, true), BLOCKS(COUNTS(rcounts), rtypes, true));
     posted(&call, *request, false);
@@ -2017,7 +2152,8 @@ static int wrap_Ialltoallw_c(const void *buffer, const MPI_Count *counts, word a
   among(&call, comm);
   int result = ((__typeof__(&wrap_Ialltoallw_c))call.real)(buffer, counts, a2, types, a4, rcounts, a6, rtypes, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(COUNTS(counts), types, true), BLOCKS(COUNTS(rcounts), rtypes, true));
     posted(&call, *request, false);
@@ -2032,7 +2168,8 @@ static int wrap_Alltoallw_init(const void *buffer, const int *counts, word a2, c
   among(&call, comm);
   int result = ((__typeof__(&wrap_Alltoallw_init))call.real)(buffer, counts, a2, types, a4, rcounts, a6, rtypes, comm, a9, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(COUNTS(counts), types, true), BLOCKS(COUNTS(rcounts), rtypes, true));
     posted(&call, *request, true);
@@ -2047,7 +2184,8 @@ static int wrap_Alltoallw_init_c(const void *buffer, const MPI_Count *counts, wo
   among(&call, comm);
   int result = ((__typeof__(&wrap_Alltoallw_init_c))call.real)(buffer, counts, a2, types, a4, rcounts, a6, rtypes, comm, a9, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(COUNTS(counts), types, true), BLOCKS(COUNTS(rcounts), rtypes, true));
     posted(&call, *request, true);
@@ -2062,7 +2200,8 @@ static int wrap_Neighbor_allgather(word a0, int count, MPI_Datatype type, word a
   among(&call, comm);
   int result = ((__typeof__(&wrap_Neighbor_allgather))call.real)(a0, count, type, a3, a4, a5, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     contributed(&call, count, type);
   }
@@ -2076,7 +2215,8 @@ static int wrap_Neighbor_allgather_c(word a0, MPI_Count count, MPI_Datatype type
   among(&call, comm);
   int result = ((__typeof__(&wrap_Neighbor_allgather_c))call.real)(a0, count, type, a3, a4, a5, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     contributed(&call, count, type);
   }
@@ -2090,7 +2230,8 @@ static int wrap_Ineighbor_allgather(word a0, int count, MPI_Datatype type, word 
   among(&call, comm);
   int result = ((__typeof__(&wrap_Ineighbor_allgather))call.real)(a0, count, type, a3, a4, a5, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     contributed(&call, count, type);
     posted(&call, *request, false);
@@ -2105,7 +2246,8 @@ static int wrap_Ineighbor_allgather_c(word a0, MPI_Count count, MPI_Datatype typ
   among(&call, comm);
   int result = ((__typeof__(&wrap_Ineighbor_allgather_c))call.real)(a0, count, type, a3, a4, a5, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     contributed(&call, count, type);
     posted(&call, *request, false);
@@ -2120,7 +2262,8 @@ static int wrap_Neighbor_allgather_init(word a0, int count, MPI_Datatype type, w
   among(&call, comm);
   int result = ((__typeof__(&wrap_Neighbor_allgather_init))call.real)(a0, count, type, a3, a4, a5, comm, a7, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     contributed(&call, count, type);
     posted(&call, *request, true);
@@ -2135,7 +2278,8 @@ static int wrap_Neighbor_allgather_init_c(word a0, MPI_Count count, MPI_Datatype
   among(&call, comm);
   int result = ((__typeof__(&wrap_Neighbor_allgather_init_c))call.real)(a0, count, type, a3, a4, a5, comm, a7, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     contributed(&call, count, type);
     posted(&call, *request, true);
@@ -2150,7 +2294,8 @@ static int wrap_Neighbor_allgatherv(word a0, int count, MPI_Datatype type, word 
   among(&call, comm);
   int result = ((__typeof__(&wrap_Neighbor_allgatherv))call.real)(a0, count, type, a3, a4, a5, a6, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     contributed(&call, count, type);
   }
@@ -2164,7 +2309,8 @@ static int wrap_Neighbor_allgatherv_c(word a0, MPI_Count count, MPI_Datatype typ
   among(&call, comm);
   int result = ((__typeof__(&wrap_Neighbor_allgatherv_c))call.real)(a0, count, type, a3, a4, a5, a6, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     contributed(&call, count, type);
   }
@@ -2178,7 +2324,8 @@ static int wrap_Ineighbor_allgatherv(word a0, int count, MPI_Datatype type, word
   among(&call, comm);
   int result = ((__typeof__(&wrap_Ineighbor_allgatherv))call.real)(a0, count, type, a3, a4, a5, a6, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     contributed(&call, count, type);
     posted(&call, *request, false);
@@ -2193,7 +2340,8 @@ static int wrap_Ineighbor_allgatherv_c(word a0, MPI_Count count, MPI_Datatype ty
   among(&call, comm);
   int result = ((__typeof__(&wrap_Ineighbor_allgatherv_c))call.real)(a0, count, type, a3, a4, a5, a6, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     contributed(&call, count, type);
     posted(&call, *request, false);
@@ -2208,7 +2356,8 @@ static int wrap_Neighbor_allgatherv_init(word a0, int count, MPI_Datatype type, 
   among(&call, comm);
   int result = ((__typeof__(&wrap_Neighbor_allgatherv_init))call.real)(a0, count, type, a3, a4, a5, a6, comm, a8, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     contributed(&call, count, type);
     posted(&call, *request, true);
@@ -2223,7 +2372,8 @@ static int wrap_Neighbor_allgatherv_init_c(word a0, MPI_Count count, MPI_Datatyp
   among(&call, comm);
   int result = ((__typeof__(&wrap_Neighbor_allgatherv_init_c))call.real)(a0, count, type, a3, a4, a5, a6, comm, a8, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     contributed(&call, count, type);
     posted(&call, *request, true);
@@ -2238,7 +2388,8 @@ static int wrap_Neighbor_alltoall(word a0, int count, MPI_Datatype type, word a3
   among(&call, comm);
   int result = ((__typeof__(&wrap_Neighbor_alltoall))call.real)(a0, count, type, a3, a4, a5, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(SAME(count), &type, false));
   }
@@ -2252,7 +2403,8 @@ static int wrap_Neighbor_alltoall_c(word a0, MPI_Count count, MPI_Datatype type,
   among(&call, comm);
   int result = ((__typeof__(&wrap_Neighbor_alltoall_c))call.real)(a0, count, type, a3, a4, a5, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(SAME(count), &type, false));
   }
@@ -2266,7 +2418,8 @@ static int wrap_Ineighbor_alltoall(word a0, int count, MPI_Datatype type, word a
   among(&call, comm);
   int result = ((__typeof__(&wrap_Ineighbor_alltoall))call.real)(a0, count, type, a3, a4, a5, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(SAME(count), &type, false));
     posted(&call, *request, false);
@@ -2281,7 +2434,8 @@ static int wrap_Ineighbor_alltoall_c(word a0, MPI_Count count, MPI_Datatype type
   among(&call, comm);
   int result = ((__typeof__(&wrap_Ineighbor_alltoall_c))call.real)(a0, count, type, a3, a4, a5, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(SAME(count), &type, false));
     posted(&call, *request, false);
@@ -2296,7 +2450,8 @@ static int wrap_Neighbor_alltoall_init(word a0, int count, MPI_Datatype type, wo
   among(&call, comm);
   int result = ((__typeof__(&wrap_Neighbor_alltoall_init))call.real)(a0, count, type, a3, a4, a5, comm, a7, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(SAME(count), &type, false));
     posted(&call, *request, true);
@@ -2311,7 +2466,8 @@ static int wrap_Neighbor_alltoall_init_c(word a0, MPI_Count count, MPI_Datatype 
   among(&call, comm);
   int result = ((__typeof__(&wrap_Neighbor_alltoall_init_c))call.real)(a0, count, type, a3, a4, a5, comm, a7, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(SAME(count), &type, false));
     posted(&call, *request, true);
@@ -2326,7 +2482,8 @@ static int wrap_Neighbor_alltoallv(word a0, const int *counts, word a2, MPI_Data
   among(&call, comm);
   int result = ((__typeof__(&wrap_Neighbor_alltoallv))call.real)(a0, counts, a2, type, a4, a5, a6, a7, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(COUNTS(counts), &type, false));
   }
@@ -2340,7 +2497,8 @@ static int wrap_Neighbor_alltoallv_c(word a0, const MPI_Count *counts, word a2, 
   among(&call, comm);
   int result = ((__typeof__(&wrap_Neighbor_alltoallv_c))call.real)(a0, counts, a2, type, a4, a5, a6, a7, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(COUNTS(counts), &type, false));
   }
@@ -2354,7 +2512,8 @@ static int wrap_Ineighbor_alltoallv(word a0, const int *counts, word a2, MPI_Dat
   among(&call, comm);
   int result = ((__typeof__(&wrap_Ineighbor_alltoallv))call.real)(a0, counts, a2, type, a4, a5, a6, a7, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(COUNTS(counts), &type, false));
     posted(&call, *request, false);
@@ -2369,7 +2528,8 @@ static int wrap_Ineighbor_alltoallv_c(word a0, const MPI_Count *counts, word a2,
   among(&call, comm);
   int result = ((__typeof__(&wrap_Ineighbor_alltoallv_c))call.real)(a0, counts, a2, type, a4, a5, a6, a7, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(COUNTS(counts), &type, false));
     posted(&call, *request, false);
@@ -2384,7 +2544,8 @@ static int wrap_Neighbor_alltoallv_init(word a0, const int *counts, word a2, MPI
   among(&call, comm);
   int result = ((__typeof__(&wrap_Neighbor_alltoallv_init))call.real)(a0, counts, a2, type, a4, a5, a6, a7, comm, a9, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(COUNTS(counts), &type, false));
     posted(&call, *request, true);
@@ -2399,7 +2560,8 @@ static int wrap_Neighbor_alltoallv_init_c(word a0, const MPI_Count *counts, word
   among(&call, comm);
   int result = ((__typeof__(&wrap_Neighbor_alltoallv_init_c))call.real)(a0, counts, a2, type, a4, a5, a6, a7, comm, a9, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(COUNTS(counts), &type, false));
     posted(&call, *request, true);
@@ -2414,7 +2576,8 @@ static int wrap_Neighbor_alltoallw(word a0, const int *counts, word a2, const MP
   among(&call, comm);
   int result = ((__typeof__(&wrap_Neighbor_alltoallw))call.real)(a0, counts, a2, types, a4, a5, a6, a7, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(COUNTS(counts), types, true));
   }
@@ -2428,7 +2591,8 @@ static int wrap_Neighbor_alltoallw_c(word a0, const MPI_Count *counts, word a2, 
   among(&call, comm);
   int result = ((__typeof__(&wrap_Neighbor_alltoallw_c))call.real)(a0, counts, a2, types, a4, a5, a6, a7, comm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(COUNTS(counts), types, true));
   }
@@ -2442,7 +2606,8 @@ static int wrap_Ineighbor_alltoallw(word a0, const int *counts, word a2, const M
   among(&call, comm);
   int result = ((__typeof__(&wrap_Ineighbor_alltoallw))call.real)(a0, counts, a2, types, a4, a5, a6, a7, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(COUNTS(counts), types, true));
     posted(&call, *request, false);
@@ -2457,7 +2622,8 @@ static int wrap_Ineighbor_alltoallw_c(word a0, const MPI_Count *counts, word a2,
   among(&call, comm);
   int result = ((__typeof__(&wrap_Ineighbor_alltoallw_c))call.real)(a0, counts, a2, types, a4, a5, a6, a7, comm, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(COUNTS(counts), types, true));
     posted(&call, *request, false);
@@ -2472,7 +2638,8 @@ static int wrap_Neighbor_alltoallw_init(word a0, const int *counts, word a2, con
   among(&call, comm);
   int result = ((__typeof__(&wrap_Neighbor_alltoallw_init))call.real)(a0, counts, a2, types, a4, a5, a6, a7, comm, a9, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(COUNTS(counts), types, true));
     posted(&call, *request, true);
@@ -2487,7 +2654,8 @@ static int wrap_Neighbor_alltoallw_init_c(word a0, const MPI_Count *counts, word
   among(&call, comm);
   int result = ((__typeof__(&wrap_Neighbor_alltoallw_init_c))call.real)(a0, counts, a2, types, a4, a5, a6, a7, comm, a9, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     neighbour_blocks(&call, comm, BLOCKS(COUNTS(counts), types, true));
     posted(&call, *request, true);
@@ -2520,7 +2688,8 @@ static int wrap_Comm_dup(MPI_Comm comm, MPI_Comm *newcomm) {
   among(&call, comm);
   int result = ((__typeof__(&wrap_Comm_dup))call.real)(comm, newcomm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     created(&call, newcomm);
   }
@@ -2534,7 +2703,8 @@ static int wrap_Comm_dup_with_info(MPI_Comm comm, word a1, MPI_Comm *newcomm) {
   among(&call, comm);
   int result = ((__typeof__(&wrap_Comm_dup_with_info))call.real)(comm, a1, newcomm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     created(&call, newcomm);
   }
@@ -2548,7 +2718,8 @@ static int wrap_Comm_idup(MPI_Comm comm, word a1, MPI_Request *request) {
   among(&call, comm);
   int result = ((__typeof__(&wrap_Comm_idup))call.real)(comm, a1, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     posted(&call, *request, false);
   }
@@ -2562,7 +2733,8 @@ static int wrap_Comm_idup_with_info(MPI_Comm comm, word a1, word a2, MPI_Request
   among(&call, comm);
   int result = ((__typeof__(&wrap_Comm_idup_with_info))call.real)(comm, a1, a2, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     posted(&call, *request, false);
   }
@@ -2576,7 +2748,8 @@ static int wrap_Comm_create(MPI_Comm comm, word a1, MPI_Comm *newcomm) {
   among(&call, comm);
   int result = ((__typeof__(&wrap_Comm_create))call.real)(comm, a1, newcomm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     created(&call, newcomm);
   }
@@ -2589,7 +2762,8 @@ static int wrap_Comm_create_group(word a0, word a1, word a2, MPI_Comm *newcomm) 
   if (!call_begin(&call, GOIPM_MPI_Comm_create_group, false)) return ((__typeof__(&wrap_Comm_create_group))call.real)(a0, a1, a2, newcomm);
   int result = ((__typeof__(&wrap_Comm_create_group))call.real)(a0, a1, a2, newcomm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     created(&call, newcomm);
   }
   call_end(&call);
@@ -2601,7 +2775,8 @@ static int wrap_Comm_create_from_group(word a0, word a1, word a2, word a3, MPI_C
   if (!call_begin(&call, GOIPM_MPI_Comm_create_from_group, false)) return ((__typeof__(&wrap_Comm_create_from_group))call.real)(a0, a1, a2, a3, newcomm);
   int result = ((__typeof__(&wrap_Comm_create_from_group))call.real)(a0, a1, a2, a3, newcomm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     created_from_group(&call, newcomm);
   }
   call_end(&call);
@@ -2614,7 +2789,8 @@ static int wrap_Comm_split(MPI_Comm comm, word a1, word a2, MPI_Comm *newcomm) {
   among(&call, comm);
   int result = ((__typeof__(&wrap_Comm_split))call.real)(comm, a1, a2, newcomm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     created(&call, newcomm);
   }
@@ -2628,7 +2804,8 @@ static int wrap_Comm_split_type(MPI_Comm comm, word a1, word a2, word a3, MPI_Co
   among(&call, comm);
   int result = ((__typeof__(&wrap_Comm_split_type))call.real)(comm, a1, a2, a3, newcomm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     created(&call, newcomm);
   }
@@ -2642,7 +2819,8 @@ static int wrap_Cart_create(MPI_Comm comm, word a1, word a2, word a3, word a4, M
   among(&call, comm);
   int result = ((__typeof__(&wrap_Cart_create))call.real)(comm, a1, a2, a3, a4, newcomm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     created(&call, newcomm);
   }
@@ -2656,7 +2834,8 @@ static int wrap_Cart_sub(MPI_Comm comm, word a1, MPI_Comm *newcomm) {
   among(&call, comm);
   int result = ((__typeof__(&wrap_Cart_sub))call.real)(comm, a1, newcomm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     created(&call, newcomm);
   }
@@ -2670,7 +2849,8 @@ static int wrap_Graph_create(MPI_Comm comm, word a1, word a2, word a3, word a4, 
   among(&call, comm);
   int result = ((__typeof__(&wrap_Graph_create))call.real)(comm, a1, a2, a3, a4, newcomm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     created(&call, newcomm);
   }
@@ -2684,7 +2864,8 @@ static int wrap_Dist_graph_create(MPI_Comm comm, word a1, word a2, word a3, word
   among(&call, comm);
   int result = ((__typeof__(&wrap_Dist_graph_create))call.real)(comm, a1, a2, a3, a4, a5, a6, a7, newcomm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     created(&call, newcomm);
   }
@@ -2698,7 +2879,8 @@ static int wrap_Dist_graph_create_adjacent(MPI_Comm comm, word a1, word a2, word
   among(&call, comm);
   int result = ((__typeof__(&wrap_Dist_graph_create_adjacent))call.real)(comm, a1, a2, a3, a4, a5, a6, a7, a8, newcomm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     created(&call, newcomm);
   }
@@ -2711,7 +2893,8 @@ static int wrap_Intercomm_create(word a0, word a1, word a2, word a3, word a4, MP
   if (!call_begin(&call, GOIPM_MPI_Intercomm_create, false)) return ((__typeof__(&wrap_Intercomm_create))call.real)(a0, a1, a2, a3, a4, newcomm);
   int result = ((__typeof__(&wrap_Intercomm_create))call.real)(a0, a1, a2, a3, a4, newcomm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     created(&call, newcomm);
   }
   call_end(&call);
@@ -2723,7 +2906,8 @@ static int wrap_Intercomm_create_from_groups(word a0, word a1, word a2, word a3,
   if (!call_begin(&call, GOIPM_MPI_Intercomm_create_from_groups, false)) return ((__typeof__(&wrap_Intercomm_create_from_groups))call.real)(a0, a1, a2, a3, a4, a5, a6, newcomm);
   int result = ((__typeof__(&wrap_Intercomm_create_from_groups))call.real)(a0, a1, a2, a3, a4, a5, a6, newcomm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     created(&call, newcomm);
   }
   call_end(&call);
@@ -2736,7 +2920,8 @@ static int wrap_Intercomm_merge(MPI_Comm comm, word a1, MPI_Comm *newcomm) {
   among(&call, comm);
   int result = ((__typeof__(&wrap_Intercomm_merge))call.real)(comm, a1, newcomm);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     created(&call, newcomm);
   }
@@ -2867,7 +3052,8 @@ static int wrap_Put_c(word a0, MPI_Count count, MPI_Datatype type, int target, w
   on_window(&call, win, target);
   int result = ((__typeof__(&wrap_Put_c))call.real)(a0, count, type, target, a4, a5, a6, win);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     put(&call, count, type);
   }
   call_end(&call);
@@ -2880,7 +3066,8 @@ static int wrap_Rput(word a0, int count, MPI_Datatype type, int target, word a4,
   on_window(&call, win, target);
   int result = ((__typeof__(&wrap_Rput))call.real)(a0, count, type, target, a4, a5, a6, win, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     put(&call, count, type);
     posted(&call, *request, false);
   }
@@ -2894,7 +3081,8 @@ static int wrap_Rput_c(word a0, MPI_Count count, MPI_Datatype type, int target, 
   on_window(&call, win, target);
   int result = ((__typeof__(&wrap_Rput_c))call.real)(a0, count, type, target, a4, a5, a6, win, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     put(&call, count, type);
     posted(&call, *request, false);
   }
@@ -2908,7 +3096,8 @@ static int wrap_Get_c(word a0, MPI_Count count, MPI_Datatype type, int target, w
   on_window(&call, win, target);
   int result = ((__typeof__(&wrap_Get_c))call.real)(a0, count, type, target, a4, a5, a6, win);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     got(&call, count, type);
   }
   call_end(&call);
@@ -2921,7 +3110,8 @@ static int wrap_Rget(word a0, int count, MPI_Datatype type, int target, word a4,
   on_window(&call, win, target);
   int result = ((__typeof__(&wrap_Rget))call.real)(a0, count, type, target, a4, a5, a6, win, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     got(&call, count, type);
     posted(&call, *request, false);
   }
@@ -2935,7 +3125,8 @@ static int wrap_Rget_c(word a0, MPI_Count count, MPI_Datatype type, int target, 
   on_window(&call, win, target);
   int result = ((__typeof__(&wrap_Rget_c))call.real)(a0, count, type, target, a4, a5, a6, win, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     got(&call, count, type);
     posted(&call, *request, false);
   }
@@ -2949,7 +3140,8 @@ static int wrap_Accumulate_c(word a0, MPI_Count count, MPI_Datatype type, int ta
   on_window(&call, win, target);
   int result = ((__typeof__(&wrap_Accumulate_c))call.real)(a0, count, type, target, a4, a5, a6, op, win);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     accumulated(&call, count, type, op);
   }
   call_end(&call);
@@ -2962,7 +3154,8 @@ static int wrap_Raccumulate(word a0, int count, MPI_Datatype type, int target, w
   on_window(&call, win, target);
   int result = ((__typeof__(&wrap_Raccumulate))call.real)(a0, count, type, target, a4, a5, a6, op, win, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     accumulated(&call, count, type, op);
     posted(&call, *request, false);
   }
@@ -2976,7 +3169,8 @@ static int wrap_Raccumulate_c(word a0, MPI_Count count, MPI_Datatype type, int t
   on_window(&call, win, target);
   int result = ((__typeof__(&wrap_Raccumulate_c))call.real)(a0, count, type, target, a4, a5, a6, op, win, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     accumulated(&call, count, type, op);
     posted(&call, *request, false);
   }
@@ -2990,7 +3184,8 @@ static int wrap_Get_accumulate(word a0, int count, MPI_Datatype type, word a3, i
   on_window(&call, win, target);
   int result = ((__typeof__(&wrap_Get_accumulate))call.real)(a0, count, type, a3, rcount, rtype, target, a7, a8, a9, op, win);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     fetched(&call, count, type, rcount, rtype, op);
   }
   call_end(&call);
@@ -3003,7 +3198,8 @@ static int wrap_Get_accumulate_c(word a0, MPI_Count count, MPI_Datatype type, wo
   on_window(&call, win, target);
   int result = ((__typeof__(&wrap_Get_accumulate_c))call.real)(a0, count, type, a3, rcount, rtype, target, a7, a8, a9, op, win);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     fetched(&call, count, type, rcount, rtype, op);
   }
   call_end(&call);
@@ -3016,7 +3212,8 @@ static int wrap_Rget_accumulate(word a0, int count, MPI_Datatype type, word a3, 
   on_window(&call, win, target);
   int result = ((__typeof__(&wrap_Rget_accumulate))call.real)(a0, count, type, a3, rcount, rtype, target, a7, a8, a9, op, win, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     fetched(&call, count, type, rcount, rtype, op);
     posted(&call, *request, false);
   }
@@ -3030,7 +3227,8 @@ static int wrap_Rget_accumulate_c(word a0, MPI_Count count, MPI_Datatype type, w
   on_window(&call, win, target);
   int result = ((__typeof__(&wrap_Rget_accumulate_c))call.real)(a0, count, type, a3, rcount, rtype, target, a7, a8, a9, op, win, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     fetched(&call, count, type, rcount, rtype, op);
     posted(&call, *request, false);
   }
@@ -3044,7 +3242,8 @@ static int wrap_Fetch_and_op(word a0, word a1, MPI_Datatype type, int target, wo
   on_window(&call, win, target);
   int result = ((__typeof__(&wrap_Fetch_and_op))call.real)(a0, a1, type, target, a4, op, win);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     fetched(&call, 1, type, 1, type, op);
   }
   call_end(&call);
@@ -3057,7 +3256,8 @@ static int wrap_Compare_and_swap(word a0, word a1, word a2, MPI_Datatype type, i
   on_window(&call, win, target);
   int result = ((__typeof__(&wrap_Compare_and_swap))call.real)(a0, a1, a2, type, target, a5, win);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     fetched(&call, 1, type, 1, type, MPI_REPLACE);
   }
   call_end(&call);
@@ -3070,7 +3270,8 @@ static int wrap_Win_create(word a0, word a1, word a2, word a3, MPI_Comm comm, MP
   among(&call, comm);
   int result = ((__typeof__(&wrap_Win_create))call.real)(a0, a1, a2, a3, comm, newwin);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     opened(&call, newwin);
   }
@@ -3084,7 +3285,8 @@ static int wrap_Win_create_c(word a0, word a1, word a2, word a3, MPI_Comm comm, 
   among(&call, comm);
   int result = ((__typeof__(&wrap_Win_create_c))call.real)(a0, a1, a2, a3, comm, newwin);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     opened(&call, newwin);
   }
@@ -3098,7 +3300,8 @@ static int wrap_Win_allocate(word a0, word a1, word a2, MPI_Comm comm, word a4, 
   among(&call, comm);
   int result = ((__typeof__(&wrap_Win_allocate))call.real)(a0, a1, a2, comm, a4, newwin);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     opened(&call, newwin);
   }
@@ -3112,7 +3315,8 @@ static int wrap_Win_allocate_c(word a0, word a1, word a2, MPI_Comm comm, word a4
   among(&call, comm);
   int result = ((__typeof__(&wrap_Win_allocate_c))call.real)(a0, a1, a2, comm, a4, newwin);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     opened(&call, newwin);
   }
@@ -3126,7 +3330,8 @@ static int wrap_Win_allocate_shared(word a0, word a1, word a2, MPI_Comm comm, wo
   among(&call, comm);
   int result = ((__typeof__(&wrap_Win_allocate_shared))call.real)(a0, a1, a2, comm, a4, newwin);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     opened(&call, newwin);
   }
@@ -3140,7 +3345,8 @@ static int wrap_Win_allocate_shared_c(word a0, word a1, word a2, MPI_Comm comm, 
   among(&call, comm);
   int result = ((__typeof__(&wrap_Win_allocate_shared_c))call.real)(a0, a1, a2, comm, a4, newwin);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     opened(&call, newwin);
   }
@@ -3154,7 +3360,8 @@ static int wrap_Win_create_dynamic(word a0, MPI_Comm comm, MPI_Win *newwin) {
   among(&call, comm);
   int result = ((__typeof__(&wrap_Win_create_dynamic))call.real)(a0, comm, newwin);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     opened(&call, newwin);
   }
@@ -3453,7 +3660,8 @@ static int wrap_File_read(word a0, word a1, word a2, MPI_Datatype type, MPI_Stat
   if (status == MPI_STATUS_IGNORE) status = &own_status;
   int result = ((__typeof__(&wrap_File_read))call.real)(a0, a1, a2, type, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_read(&call, type, status);
   }
   call_end(&call);
@@ -3467,7 +3675,8 @@ static int wrap_File_read_c(word a0, word a1, word a2, MPI_Datatype type, MPI_St
   if (status == MPI_STATUS_IGNORE) status = &own_status;
   int result = ((__typeof__(&wrap_File_read_c))call.real)(a0, a1, a2, type, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_read(&call, type, status);
   }
   call_end(&call);
@@ -3481,7 +3690,8 @@ static int wrap_File_read_all(word a0, word a1, word a2, MPI_Datatype type, MPI_
   if (status == MPI_STATUS_IGNORE) status = &own_status;
   int result = ((__typeof__(&wrap_File_read_all))call.real)(a0, a1, a2, type, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_read(&call, type, status);
   }
   call_end(&call);
@@ -3495,7 +3705,8 @@ static int wrap_File_read_all_c(word a0, word a1, word a2, MPI_Datatype type, MP
   if (status == MPI_STATUS_IGNORE) status = &own_status;
   int result = ((__typeof__(&wrap_File_read_all_c))call.real)(a0, a1, a2, type, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_read(&call, type, status);
   }
   call_end(&call);
@@ -3509,7 +3720,8 @@ static int wrap_File_read_shared(word a0, word a1, word a2, MPI_Datatype type, M
   if (status == MPI_STATUS_IGNORE) status = &own_status;
   int result = ((__typeof__(&wrap_File_read_shared))call.real)(a0, a1, a2, type, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_read(&call, type, status);
   }
   call_end(&call);
@@ -3523,7 +3735,8 @@ static int wrap_File_read_shared_c(word a0, word a1, word a2, MPI_Datatype type,
   if (status == MPI_STATUS_IGNORE) status = &own_status;
   int result = ((__typeof__(&wrap_File_read_shared_c))call.real)(a0, a1, a2, type, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_read(&call, type, status);
   }
   call_end(&call);
@@ -3537,7 +3750,8 @@ static int wrap_File_read_ordered(word a0, word a1, word a2, MPI_Datatype type, 
   if (status == MPI_STATUS_IGNORE) status = &own_status;
   int result = ((__typeof__(&wrap_File_read_ordered))call.real)(a0, a1, a2, type, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_read(&call, type, status);
   }
   call_end(&call);
@@ -3551,7 +3765,8 @@ static int wrap_File_read_ordered_c(word a0, word a1, word a2, MPI_Datatype type
   if (status == MPI_STATUS_IGNORE) status = &own_status;
   int result = ((__typeof__(&wrap_File_read_ordered_c))call.real)(a0, a1, a2, type, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_read(&call, type, status);
   }
   call_end(&call);
@@ -3565,7 +3780,8 @@ static int wrap_File_read_at(word a0, word a1, word a2, word a3, MPI_Datatype ty
   if (status == MPI_STATUS_IGNORE) status = &own_status;
   int result = ((__typeof__(&wrap_File_read_at))call.real)(a0, a1, a2, a3, type, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_read(&call, type, status);
   }
   call_end(&call);
@@ -3579,7 +3795,8 @@ static int wrap_File_read_at_c(word a0, word a1, word a2, word a3, MPI_Datatype 
   if (status == MPI_STATUS_IGNORE) status = &own_status;
   int result = ((__typeof__(&wrap_File_read_at_c))call.real)(a0, a1, a2, a3, type, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_read(&call, type, status);
   }
   call_end(&call);
@@ -3593,7 +3810,8 @@ static int wrap_File_read_at_all(word a0, word a1, word a2, word a3, MPI_Datatyp
   if (status == MPI_STATUS_IGNORE) status = &own_status;
   int result = ((__typeof__(&wrap_File_read_at_all))call.real)(a0, a1, a2, a3, type, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_read(&call, type, status);
   }
   call_end(&call);
@@ -3607,7 +3825,8 @@ static int wrap_File_read_at_all_c(word a0, word a1, word a2, word a3, MPI_Datat
   if (status == MPI_STATUS_IGNORE) status = &own_status;
   int result = ((__typeof__(&wrap_File_read_at_all_c))call.real)(a0, a1, a2, a3, type, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_read(&call, type, status);
   }
   call_end(&call);
@@ -3619,7 +3838,8 @@ static int wrap_File_iread(word a0, word a1, word a2, MPI_Datatype type, MPI_Req
   if (!call_begin(&call, GOIPM_MPI_File_iread, false)) return ((__typeof__(&wrap_File_iread))call.real)(a0, a1, a2, type, request);
   int result = ((__typeof__(&wrap_File_iread))call.real)(a0, a1, a2, type, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_reading(&call, type);
     posted(&call, *request, false);
   }
@@ -3632,7 +3852,8 @@ static int wrap_File_iread_c(word a0, word a1, word a2, MPI_Datatype type, MPI_R
   if (!call_begin(&call, GOIPM_MPI_File_iread_c, true)) return ((__typeof__(&wrap_File_iread_c))call.real)(a0, a1, a2, type, request);
   int result = ((__typeof__(&wrap_File_iread_c))call.real)(a0, a1, a2, type, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_reading(&call, type);
     posted(&call, *request, false);
   }
@@ -3645,7 +3866,8 @@ static int wrap_File_iread_all(word a0, word a1, word a2, MPI_Datatype type, MPI
   if (!call_begin(&call, GOIPM_MPI_File_iread_all, false)) return ((__typeof__(&wrap_File_iread_all))call.real)(a0, a1, a2, type, request);
   int result = ((__typeof__(&wrap_File_iread_all))call.real)(a0, a1, a2, type, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_reading(&call, type);
     posted(&call, *request, false);
   }
@@ -3658,7 +3880,8 @@ static int wrap_File_iread_all_c(word a0, word a1, word a2, MPI_Datatype type, M
   if (!call_begin(&call, GOIPM_MPI_File_iread_all_c, true)) return ((__typeof__(&wrap_File_iread_all_c))call.real)(a0, a1, a2, type, request);
   int result = ((__typeof__(&wrap_File_iread_all_c))call.real)(a0, a1, a2, type, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_reading(&call, type);
     posted(&call, *request, false);
   }
@@ -3671,7 +3894,8 @@ static int wrap_File_iread_shared(word a0, word a1, word a2, MPI_Datatype type, 
   if (!call_begin(&call, GOIPM_MPI_File_iread_shared, false)) return ((__typeof__(&wrap_File_iread_shared))call.real)(a0, a1, a2, type, request);
   int result = ((__typeof__(&wrap_File_iread_shared))call.real)(a0, a1, a2, type, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_reading(&call, type);
     posted(&call, *request, false);
   }
@@ -3684,7 +3908,8 @@ static int wrap_File_iread_shared_c(word a0, word a1, word a2, MPI_Datatype type
   if (!call_begin(&call, GOIPM_MPI_File_iread_shared_c, true)) return ((__typeof__(&wrap_File_iread_shared_c))call.real)(a0, a1, a2, type, request);
   int result = ((__typeof__(&wrap_File_iread_shared_c))call.real)(a0, a1, a2, type, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_reading(&call, type);
     posted(&call, *request, false);
   }
@@ -3697,7 +3922,8 @@ static int wrap_File_iread_at(word a0, word a1, word a2, word a3, MPI_Datatype t
   if (!call_begin(&call, GOIPM_MPI_File_iread_at, false)) return ((__typeof__(&wrap_File_iread_at))call.real)(a0, a1, a2, a3, type, request);
   int result = ((__typeof__(&wrap_File_iread_at))call.real)(a0, a1, a2, a3, type, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_reading(&call, type);
     posted(&call, *request, false);
   }
@@ -3710,7 +3936,8 @@ static int wrap_File_iread_at_c(word a0, word a1, word a2, word a3, MPI_Datatype
   if (!call_begin(&call, GOIPM_MPI_File_iread_at_c, true)) return ((__typeof__(&wrap_File_iread_at_c))call.real)(a0, a1, a2, a3, type, request);
   int result = ((__typeof__(&wrap_File_iread_at_c))call.real)(a0, a1, a2, a3, type, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_reading(&call, type);
     posted(&call, *request, false);
   }
@@ -3723,7 +3950,8 @@ static int wrap_File_iread_at_all(word a0, word a1, word a2, word a3, MPI_Dataty
   if (!call_begin(&call, GOIPM_MPI_File_iread_at_all, false)) return ((__typeof__(&wrap_File_iread_at_all))call.real)(a0, a1, a2, a3, type, request);
   int result = ((__typeof__(&wrap_File_iread_at_all))call.real)(a0, a1, a2, a3, type, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_reading(&call, type);
     posted(&call, *request, false);
   }
@@ -3736,7 +3964,8 @@ static int wrap_File_iread_at_all_c(word a0, word a1, word a2, word a3, MPI_Data
   if (!call_begin(&call, GOIPM_MPI_File_iread_at_all_c, true)) return ((__typeof__(&wrap_File_iread_at_all_c))call.real)(a0, a1, a2, a3, type, request);
   int result = ((__typeof__(&wrap_File_iread_at_all_c))call.real)(a0, a1, a2, a3, type, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_reading(&call, type);
     posted(&call, *request, false);
   }
@@ -3749,7 +3978,8 @@ static int wrap_File_read_all_begin(MPI_File file, word a1, word a2, MPI_Datatyp
   if (!call_begin(&call, GOIPM_MPI_File_read_all_begin, false)) return ((__typeof__(&wrap_File_read_all_begin))call.real)(file, a1, a2, type);
   int result = ((__typeof__(&wrap_File_read_all_begin))call.real)(file, a1, a2, type);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_began(&call, file, type);
   }
   call_end(&call);
@@ -3761,7 +3991,8 @@ static int wrap_File_read_all_begin_c(MPI_File file, word a1, word a2, MPI_Datat
   if (!call_begin(&call, GOIPM_MPI_File_read_all_begin_c, true)) return ((__typeof__(&wrap_File_read_all_begin_c))call.real)(file, a1, a2, type);
   int result = ((__typeof__(&wrap_File_read_all_begin_c))call.real)(file, a1, a2, type);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_began(&call, file, type);
   }
   call_end(&call);
@@ -3773,7 +4004,8 @@ static int wrap_File_read_ordered_begin(MPI_File file, word a1, word a2, MPI_Dat
   if (!call_begin(&call, GOIPM_MPI_File_read_ordered_begin, false)) return ((__typeof__(&wrap_File_read_ordered_begin))call.real)(file, a1, a2, type);
   int result = ((__typeof__(&wrap_File_read_ordered_begin))call.real)(file, a1, a2, type);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_began(&call, file, type);
   }
   call_end(&call);
@@ -3785,7 +4017,8 @@ static int wrap_File_read_ordered_begin_c(MPI_File file, word a1, word a2, MPI_D
   if (!call_begin(&call, GOIPM_MPI_File_read_ordered_begin_c, true)) return ((__typeof__(&wrap_File_read_ordered_begin_c))call.real)(file, a1, a2, type);
   int result = ((__typeof__(&wrap_File_read_ordered_begin_c))call.real)(file, a1, a2, type);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_began(&call, file, type);
   }
   call_end(&call);
@@ -3797,7 +4030,8 @@ static int wrap_File_read_at_all_begin(MPI_File file, word a1, word a2, word a3,
   if (!call_begin(&call, GOIPM_MPI_File_read_at_all_begin, false)) return ((__typeof__(&wrap_File_read_at_all_begin))call.real)(file, a1, a2, a3, type);
   int result = ((__typeof__(&wrap_File_read_at_all_begin))call.real)(file, a1, a2, a3, type);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_began(&call, file, type);
   }
   call_end(&call);
@@ -3809,7 +4043,8 @@ static int wrap_File_read_at_all_begin_c(MPI_File file, word a1, word a2, word a
   if (!call_begin(&call, GOIPM_MPI_File_read_at_all_begin_c, true)) return ((__typeof__(&wrap_File_read_at_all_begin_c))call.real)(file, a1, a2, a3, type);
   int result = ((__typeof__(&wrap_File_read_at_all_begin_c))call.real)(file, a1, a2, a3, type);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_began(&call, file, type);
   }
   call_end(&call);
@@ -3823,7 +4058,8 @@ static int wrap_File_read_all_end(MPI_File file, word a1, MPI_Status *status) {
   if (status == MPI_STATUS_IGNORE) status = &own_status;
   int result = ((__typeof__(&wrap_File_read_all_end))call.real)(file, a1, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_ended(&call, file, status);
   }
   call_end(&call);
@@ -3837,7 +4073,8 @@ static int wrap_File_read_ordered_end(MPI_File file, word a1, MPI_Status *status
   if (status == MPI_STATUS_IGNORE) status = &own_status;
   int result = ((__typeof__(&wrap_File_read_ordered_end))call.real)(file, a1, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_ended(&call, file, status);
   }
   call_end(&call);
@@ -3851,32 +4088,39 @@ static int wrap_File_read_at_all_end(MPI_File file, word a1, MPI_Status *status)
   if (status == MPI_STATUS_IGNORE) status = &own_status;
   int result = ((__typeof__(&wrap_File_read_at_all_end))call.real)(file, a1, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_ended(&call, file, status);
   }
   call_end(&call);
   return result;
 }
 
-static int wrap_File_write(word a0, word a1, int count, MPI_Datatype type, word a4) {
+static int wrap_File_write(word a0, word a1, int count, MPI_Datatype type, MPI_Status *status) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_write, false)) return ((__typeof__(&wrap_File_write))call.real)(a0, a1, count, type, a4);
-  int result = ((__typeof__(&wrap_File_write))call.real)(a0, a1, count, type, a4);
+  if (!call_begin(&call, GOIPM_MPI_File_write, false)) return ((__typeof__(&wrap_File_write))call.real)(a0, a1, count, type, status);
+  MPI_Status own_status;
+  if (status == MPI_STATUS_IGNORE) status = &own_status;
+  int result = ((__typeof__(&wrap_File_write))call.real)(a0, a1, count, type, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
-    file_wrote(&call, count, type);
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
+    file_stored(&call, count, type, status);
   }
   call_end(&call);
   return result;
 }
 
-static int wrap_File_write_c(word a0, word a1, MPI_Count count, MPI_Datatype type, word a4) {
+static int wrap_File_write_c(word a0, word a1, MPI_Count count, MPI_Datatype type, MPI_Status *status) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_write_c, true)) return ((__typeof__(&wrap_File_write_c))call.real)(a0, a1, count, type, a4);
-  int result = ((__typeof__(&wrap_File_write_c))call.real)(a0, a1, count, type, a4);
+  if (!call_begin(&call, GOIPM_MPI_File_write_c, true)) return ((__typeof__(&wrap_File_write_c))call.real)(a0, a1, count, type, status);
+  MPI_Status own_status;
+  if (status == MPI_STATUS_IGNORE) status = &own_status;
+  int result = ((__typeof__(&wrap_File_write_c))call.real)(a0, a1, count, type, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
-    file_wrote(&call, count, type);
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
+    file_stored(&call, count, type, status);
   }
   call_end(&call);
   return result;
@@ -3887,7 +4131,8 @@ static int wrap_File_write_all(word a0, word a1, int count, MPI_Datatype type, w
   if (!call_begin(&call, GOIPM_MPI_File_write_all, false)) return ((__typeof__(&wrap_File_write_all))call.real)(a0, a1, count, type, a4);
   int result = ((__typeof__(&wrap_File_write_all))call.real)(a0, a1, count, type, a4);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_wrote(&call, count, type);
   }
   call_end(&call);
@@ -3899,32 +4144,39 @@ static int wrap_File_write_all_c(word a0, word a1, MPI_Count count, MPI_Datatype
   if (!call_begin(&call, GOIPM_MPI_File_write_all_c, true)) return ((__typeof__(&wrap_File_write_all_c))call.real)(a0, a1, count, type, a4);
   int result = ((__typeof__(&wrap_File_write_all_c))call.real)(a0, a1, count, type, a4);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_wrote(&call, count, type);
   }
   call_end(&call);
   return result;
 }
 
-static int wrap_File_write_shared(word a0, word a1, int count, MPI_Datatype type, word a4) {
+static int wrap_File_write_shared(word a0, word a1, int count, MPI_Datatype type, MPI_Status *status) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_write_shared, false)) return ((__typeof__(&wrap_File_write_shared))call.real)(a0, a1, count, type, a4);
-  int result = ((__typeof__(&wrap_File_write_shared))call.real)(a0, a1, count, type, a4);
+  if (!call_begin(&call, GOIPM_MPI_File_write_shared, false)) return ((__typeof__(&wrap_File_write_shared))call.real)(a0, a1, count, type, status);
+  MPI_Status own_status;
+  if (status == MPI_STATUS_IGNORE) status = &own_status;
+  int result = ((__typeof__(&wrap_File_write_shared))call.real)(a0, a1, count, type, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
-    file_wrote(&call, count, type);
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
+    file_stored(&call, count, type, status);
   }
   call_end(&call);
   return result;
 }
 
-static int wrap_File_write_shared_c(word a0, word a1, MPI_Count count, MPI_Datatype type, word a4) {
+static int wrap_File_write_shared_c(word a0, word a1, MPI_Count count, MPI_Datatype type, MPI_Status *status) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_write_shared_c, true)) return ((__typeof__(&wrap_File_write_shared_c))call.real)(a0, a1, count, type, a4);
-  int result = ((__typeof__(&wrap_File_write_shared_c))call.real)(a0, a1, count, type, a4);
+  if (!call_begin(&call, GOIPM_MPI_File_write_shared_c, true)) return ((__typeof__(&wrap_File_write_shared_c))call.real)(a0, a1, count, type, status);
+  MPI_Status own_status;
+  if (status == MPI_STATUS_IGNORE) status = &own_status;
+  int result = ((__typeof__(&wrap_File_write_shared_c))call.real)(a0, a1, count, type, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
-    file_wrote(&call, count, type);
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
+    file_stored(&call, count, type, status);
   }
   call_end(&call);
   return result;
@@ -3935,7 +4187,8 @@ static int wrap_File_write_ordered(word a0, word a1, int count, MPI_Datatype typ
   if (!call_begin(&call, GOIPM_MPI_File_write_ordered, false)) return ((__typeof__(&wrap_File_write_ordered))call.real)(a0, a1, count, type, a4);
   int result = ((__typeof__(&wrap_File_write_ordered))call.real)(a0, a1, count, type, a4);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_wrote(&call, count, type);
   }
   call_end(&call);
@@ -3947,32 +4200,39 @@ static int wrap_File_write_ordered_c(word a0, word a1, MPI_Count count, MPI_Data
   if (!call_begin(&call, GOIPM_MPI_File_write_ordered_c, true)) return ((__typeof__(&wrap_File_write_ordered_c))call.real)(a0, a1, count, type, a4);
   int result = ((__typeof__(&wrap_File_write_ordered_c))call.real)(a0, a1, count, type, a4);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_wrote(&call, count, type);
   }
   call_end(&call);
   return result;
 }
 
-static int wrap_File_write_at(word a0, word a1, word a2, int count, MPI_Datatype type, word a5) {
+static int wrap_File_write_at(word a0, word a1, word a2, int count, MPI_Datatype type, MPI_Status *status) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_write_at, false)) return ((__typeof__(&wrap_File_write_at))call.real)(a0, a1, a2, count, type, a5);
-  int result = ((__typeof__(&wrap_File_write_at))call.real)(a0, a1, a2, count, type, a5);
+  if (!call_begin(&call, GOIPM_MPI_File_write_at, false)) return ((__typeof__(&wrap_File_write_at))call.real)(a0, a1, a2, count, type, status);
+  MPI_Status own_status;
+  if (status == MPI_STATUS_IGNORE) status = &own_status;
+  int result = ((__typeof__(&wrap_File_write_at))call.real)(a0, a1, a2, count, type, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
-    file_wrote(&call, count, type);
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
+    file_stored(&call, count, type, status);
   }
   call_end(&call);
   return result;
 }
 
-static int wrap_File_write_at_c(word a0, word a1, word a2, MPI_Count count, MPI_Datatype type, word a5) {
+static int wrap_File_write_at_c(word a0, word a1, word a2, MPI_Count count, MPI_Datatype type, MPI_Status *status) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_write_at_c, true)) return ((__typeof__(&wrap_File_write_at_c))call.real)(a0, a1, a2, count, type, a5);
-  int result = ((__typeof__(&wrap_File_write_at_c))call.real)(a0, a1, a2, count, type, a5);
+  if (!call_begin(&call, GOIPM_MPI_File_write_at_c, true)) return ((__typeof__(&wrap_File_write_at_c))call.real)(a0, a1, a2, count, type, status);
+  MPI_Status own_status;
+  if (status == MPI_STATUS_IGNORE) status = &own_status;
+  int result = ((__typeof__(&wrap_File_write_at_c))call.real)(a0, a1, a2, count, type, status);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
-    file_wrote(&call, count, type);
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
+    file_stored(&call, count, type, status);
   }
   call_end(&call);
   return result;
@@ -3983,7 +4243,8 @@ static int wrap_File_write_at_all(word a0, word a1, word a2, int count, MPI_Data
   if (!call_begin(&call, GOIPM_MPI_File_write_at_all, false)) return ((__typeof__(&wrap_File_write_at_all))call.real)(a0, a1, a2, count, type, a5);
   int result = ((__typeof__(&wrap_File_write_at_all))call.real)(a0, a1, a2, count, type, a5);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_wrote(&call, count, type);
   }
   call_end(&call);
@@ -3995,7 +4256,8 @@ static int wrap_File_write_at_all_c(word a0, word a1, word a2, MPI_Count count, 
   if (!call_begin(&call, GOIPM_MPI_File_write_at_all_c, true)) return ((__typeof__(&wrap_File_write_at_all_c))call.real)(a0, a1, a2, count, type, a5);
   int result = ((__typeof__(&wrap_File_write_at_all_c))call.real)(a0, a1, a2, count, type, a5);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_wrote(&call, count, type);
   }
   call_end(&call);
@@ -4007,7 +4269,8 @@ static int wrap_File_iwrite(word a0, word a1, int count, MPI_Datatype type, MPI_
   if (!call_begin(&call, GOIPM_MPI_File_iwrite, false)) return ((__typeof__(&wrap_File_iwrite))call.real)(a0, a1, count, type, request);
   int result = ((__typeof__(&wrap_File_iwrite))call.real)(a0, a1, count, type, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_wrote(&call, count, type);
     posted(&call, *request, false);
   }
@@ -4020,7 +4283,8 @@ static int wrap_File_iwrite_c(word a0, word a1, MPI_Count count, MPI_Datatype ty
   if (!call_begin(&call, GOIPM_MPI_File_iwrite_c, true)) return ((__typeof__(&wrap_File_iwrite_c))call.real)(a0, a1, count, type, request);
   int result = ((__typeof__(&wrap_File_iwrite_c))call.real)(a0, a1, count, type, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_wrote(&call, count, type);
     posted(&call, *request, false);
   }
@@ -4033,7 +4297,8 @@ static int wrap_File_iwrite_all(word a0, word a1, int count, MPI_Datatype type, 
   if (!call_begin(&call, GOIPM_MPI_File_iwrite_all, false)) return ((__typeof__(&wrap_File_iwrite_all))call.real)(a0, a1, count, type, request);
   int result = ((__typeof__(&wrap_File_iwrite_all))call.real)(a0, a1, count, type, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_wrote(&call, count, type);
     posted(&call, *request, false);
   }
@@ -4046,7 +4311,8 @@ static int wrap_File_iwrite_all_c(word a0, word a1, MPI_Count count, MPI_Datatyp
   if (!call_begin(&call, GOIPM_MPI_File_iwrite_all_c, true)) return ((__typeof__(&wrap_File_iwrite_all_c))call.real)(a0, a1, count, type, request);
   int result = ((__typeof__(&wrap_File_iwrite_all_c))call.real)(a0, a1, count, type, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_wrote(&call, count, type);
     posted(&call, *request, false);
   }
@@ -4059,7 +4325,8 @@ static int wrap_File_iwrite_shared(word a0, word a1, int count, MPI_Datatype typ
   if (!call_begin(&call, GOIPM_MPI_File_iwrite_shared, false)) return ((__typeof__(&wrap_File_iwrite_shared))call.real)(a0, a1, count, type, request);
   int result = ((__typeof__(&wrap_File_iwrite_shared))call.real)(a0, a1, count, type, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_wrote(&call, count, type);
     posted(&call, *request, false);
   }
@@ -4072,7 +4339,8 @@ static int wrap_File_iwrite_shared_c(word a0, word a1, MPI_Count count, MPI_Data
   if (!call_begin(&call, GOIPM_MPI_File_iwrite_shared_c, true)) return ((__typeof__(&wrap_File_iwrite_shared_c))call.real)(a0, a1, count, type, request);
   int result = ((__typeof__(&wrap_File_iwrite_shared_c))call.real)(a0, a1, count, type, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_wrote(&call, count, type);
     posted(&call, *request, false);
   }
@@ -4085,7 +4353,8 @@ static int wrap_File_iwrite_at(word a0, word a1, word a2, int count, MPI_Datatyp
   if (!call_begin(&call, GOIPM_MPI_File_iwrite_at, false)) return ((__typeof__(&wrap_File_iwrite_at))call.real)(a0, a1, a2, count, type, request);
   int result = ((__typeof__(&wrap_File_iwrite_at))call.real)(a0, a1, a2, count, type, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_wrote(&call, count, type);
     posted(&call, *request, false);
   }
@@ -4098,7 +4367,8 @@ static int wrap_File_iwrite_at_c(word a0, word a1, word a2, MPI_Count count, MPI
   if (!call_begin(&call, GOIPM_MPI_File_iwrite_at_c, true)) return ((__typeof__(&wrap_File_iwrite_at_c))call.real)(a0, a1, a2, count, type, request);
   int result = ((__typeof__(&wrap_File_iwrite_at_c))call.real)(a0, a1, a2, count, type, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_wrote(&call, count, type);
     posted(&call, *request, false);
   }
@@ -4111,7 +4381,8 @@ static int wrap_File_iwrite_at_all(word a0, word a1, word a2, int count, MPI_Dat
   if (!call_begin(&call, GOIPM_MPI_File_iwrite_at_all, false)) return ((__typeof__(&wrap_File_iwrite_at_all))call.real)(a0, a1, a2, count, type, request);
   int result = ((__typeof__(&wrap_File_iwrite_at_all))call.real)(a0, a1, a2, count, type, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_wrote(&call, count, type);
     posted(&call, *request, false);
   }
@@ -4124,7 +4395,8 @@ static int wrap_File_iwrite_at_all_c(word a0, word a1, word a2, MPI_Count count,
   if (!call_begin(&call, GOIPM_MPI_File_iwrite_at_all_c, true)) return ((__typeof__(&wrap_File_iwrite_at_all_c))call.real)(a0, a1, a2, count, type, request);
   int result = ((__typeof__(&wrap_File_iwrite_at_all_c))call.real)(a0, a1, a2, count, type, request);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_wrote(&call, count, type);
     posted(&call, *request, false);
   }
@@ -4137,7 +4409,8 @@ static int wrap_File_write_all_begin(word a0, word a1, int count, MPI_Datatype t
   if (!call_begin(&call, GOIPM_MPI_File_write_all_begin, false)) return ((__typeof__(&wrap_File_write_all_begin))call.real)(a0, a1, count, type);
   int result = ((__typeof__(&wrap_File_write_all_begin))call.real)(a0, a1, count, type);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_wrote(&call, count, type);
   }
   call_end(&call);
@@ -4149,7 +4422,8 @@ static int wrap_File_write_all_begin_c(word a0, word a1, MPI_Count count, MPI_Da
   if (!call_begin(&call, GOIPM_MPI_File_write_all_begin_c, true)) return ((__typeof__(&wrap_File_write_all_begin_c))call.real)(a0, a1, count, type);
   int result = ((__typeof__(&wrap_File_write_all_begin_c))call.real)(a0, a1, count, type);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_wrote(&call, count, type);
   }
   call_end(&call);
@@ -4161,7 +4435,8 @@ static int wrap_File_write_ordered_begin(word a0, word a1, int count, MPI_Dataty
   if (!call_begin(&call, GOIPM_MPI_File_write_ordered_begin, false)) return ((__typeof__(&wrap_File_write_ordered_begin))call.real)(a0, a1, count, type);
   int result = ((__typeof__(&wrap_File_write_ordered_begin))call.real)(a0, a1, count, type);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_wrote(&call, count, type);
   }
   call_end(&call);
@@ -4173,7 +4448,8 @@ static int wrap_File_write_ordered_begin_c(word a0, word a1, MPI_Count count, MP
   if (!call_begin(&call, GOIPM_MPI_File_write_ordered_begin_c, true)) return ((__typeof__(&wrap_File_write_ordered_begin_c))call.real)(a0, a1, count, type);
   int result = ((__typeof__(&wrap_File_write_ordered_begin_c))call.real)(a0, a1, count, type);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_wrote(&call, count, type);
   }
   call_end(&call);
@@ -4185,7 +4461,8 @@ static int wrap_File_write_at_all_begin(word a0, word a1, word a2, int count, MP
   if (!call_begin(&call, GOIPM_MPI_File_write_at_all_begin, false)) return ((__typeof__(&wrap_File_write_at_all_begin))call.real)(a0, a1, a2, count, type);
   int result = ((__typeof__(&wrap_File_write_at_all_begin))call.real)(a0, a1, a2, count, type);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_wrote(&call, count, type);
   }
   call_end(&call);
@@ -4197,7 +4474,8 @@ static int wrap_File_write_at_all_begin_c(word a0, word a1, word a2, MPI_Count c
   if (!call_begin(&call, GOIPM_MPI_File_write_at_all_begin_c, true)) return ((__typeof__(&wrap_File_write_at_all_begin_c))call.real)(a0, a1, a2, count, type);
   int result = ((__typeof__(&wrap_File_write_at_all_begin_c))call.real)(a0, a1, a2, count, type);
   call_stop(&call);
-  if (goipm_likely(result == MPI_SUCCESS)) {
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
     file_wrote(&call, count, type);
   }
   call_end(&call);
@@ -4395,6 +4673,7 @@ static int wrap_Session_iflush_buffer(word a0, word a1) {
 
 static int wrap_Type_commit(word a0) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Type_commit, false)) return ((__typeof__(&wrap_Type_commit))library->real[GOIPM_MPI_Type_commit])(a0);
   if (!call_begin(&call, GOIPM_MPI_Type_commit, false)) return ((__typeof__(&wrap_Type_commit))call.real)(a0);
   int result = ((__typeof__(&wrap_Type_commit))call.real)(a0);
   call_stop(&call);
@@ -4404,6 +4683,7 @@ static int wrap_Type_commit(word a0) {
 
 static int wrap_Type_dup(word a0, word a1) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Type_dup, false)) return ((__typeof__(&wrap_Type_dup))library->real[GOIPM_MPI_Type_dup])(a0, a1);
   if (!call_begin(&call, GOIPM_MPI_Type_dup, false)) return ((__typeof__(&wrap_Type_dup))call.real)(a0, a1);
   int result = ((__typeof__(&wrap_Type_dup))call.real)(a0, a1);
   call_stop(&call);
@@ -4413,6 +4693,7 @@ static int wrap_Type_dup(word a0, word a1) {
 
 static int wrap_Type_contiguous(word a0, word a1, word a2) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Type_contiguous, false)) return ((__typeof__(&wrap_Type_contiguous))library->real[GOIPM_MPI_Type_contiguous])(a0, a1, a2);
   if (!call_begin(&call, GOIPM_MPI_Type_contiguous, false)) return ((__typeof__(&wrap_Type_contiguous))call.real)(a0, a1, a2);
   int result = ((__typeof__(&wrap_Type_contiguous))call.real)(a0, a1, a2);
   call_stop(&call);
@@ -4422,6 +4703,7 @@ static int wrap_Type_contiguous(word a0, word a1, word a2) {
 
 static int wrap_Type_contiguous_c(word a0, word a1, word a2) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Type_contiguous_c, true)) return ((__typeof__(&wrap_Type_contiguous_c))library->real[GOIPM_MPI_Type_contiguous_c])(a0, a1, a2);
   if (!call_begin(&call, GOIPM_MPI_Type_contiguous_c, true)) return ((__typeof__(&wrap_Type_contiguous_c))call.real)(a0, a1, a2);
   int result = ((__typeof__(&wrap_Type_contiguous_c))call.real)(a0, a1, a2);
   call_stop(&call);
@@ -4431,6 +4713,7 @@ static int wrap_Type_contiguous_c(word a0, word a1, word a2) {
 
 static int wrap_Type_vector(word a0, word a1, word a2, word a3, word a4) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Type_vector, false)) return ((__typeof__(&wrap_Type_vector))library->real[GOIPM_MPI_Type_vector])(a0, a1, a2, a3, a4);
   if (!call_begin(&call, GOIPM_MPI_Type_vector, false)) return ((__typeof__(&wrap_Type_vector))call.real)(a0, a1, a2, a3, a4);
   int result = ((__typeof__(&wrap_Type_vector))call.real)(a0, a1, a2, a3, a4);
   call_stop(&call);
@@ -4440,6 +4723,7 @@ static int wrap_Type_vector(word a0, word a1, word a2, word a3, word a4) {
 
 static int wrap_Type_vector_c(word a0, word a1, word a2, word a3, word a4) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Type_vector_c, true)) return ((__typeof__(&wrap_Type_vector_c))library->real[GOIPM_MPI_Type_vector_c])(a0, a1, a2, a3, a4);
   if (!call_begin(&call, GOIPM_MPI_Type_vector_c, true)) return ((__typeof__(&wrap_Type_vector_c))call.real)(a0, a1, a2, a3, a4);
   int result = ((__typeof__(&wrap_Type_vector_c))call.real)(a0, a1, a2, a3, a4);
   call_stop(&call);
@@ -4449,6 +4733,7 @@ static int wrap_Type_vector_c(word a0, word a1, word a2, word a3, word a4) {
 
 static int wrap_Type_indexed(word a0, word a1, word a2, word a3, word a4) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Type_indexed, false)) return ((__typeof__(&wrap_Type_indexed))library->real[GOIPM_MPI_Type_indexed])(a0, a1, a2, a3, a4);
   if (!call_begin(&call, GOIPM_MPI_Type_indexed, false)) return ((__typeof__(&wrap_Type_indexed))call.real)(a0, a1, a2, a3, a4);
   int result = ((__typeof__(&wrap_Type_indexed))call.real)(a0, a1, a2, a3, a4);
   call_stop(&call);
@@ -4458,6 +4743,7 @@ static int wrap_Type_indexed(word a0, word a1, word a2, word a3, word a4) {
 
 static int wrap_Type_indexed_c(word a0, word a1, word a2, word a3, word a4) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Type_indexed_c, true)) return ((__typeof__(&wrap_Type_indexed_c))library->real[GOIPM_MPI_Type_indexed_c])(a0, a1, a2, a3, a4);
   if (!call_begin(&call, GOIPM_MPI_Type_indexed_c, true)) return ((__typeof__(&wrap_Type_indexed_c))call.real)(a0, a1, a2, a3, a4);
   int result = ((__typeof__(&wrap_Type_indexed_c))call.real)(a0, a1, a2, a3, a4);
   call_stop(&call);
@@ -4467,6 +4753,7 @@ static int wrap_Type_indexed_c(word a0, word a1, word a2, word a3, word a4) {
 
 static int wrap_Type_create_hvector(word a0, word a1, word a2, word a3, word a4) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Type_create_hvector, false)) return ((__typeof__(&wrap_Type_create_hvector))library->real[GOIPM_MPI_Type_create_hvector])(a0, a1, a2, a3, a4);
   if (!call_begin(&call, GOIPM_MPI_Type_create_hvector, false)) return ((__typeof__(&wrap_Type_create_hvector))call.real)(a0, a1, a2, a3, a4);
   int result = ((__typeof__(&wrap_Type_create_hvector))call.real)(a0, a1, a2, a3, a4);
   call_stop(&call);
@@ -4476,6 +4763,7 @@ static int wrap_Type_create_hvector(word a0, word a1, word a2, word a3, word a4)
 
 static int wrap_Type_create_hvector_c(word a0, word a1, word a2, word a3, word a4) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Type_create_hvector_c, true)) return ((__typeof__(&wrap_Type_create_hvector_c))library->real[GOIPM_MPI_Type_create_hvector_c])(a0, a1, a2, a3, a4);
   if (!call_begin(&call, GOIPM_MPI_Type_create_hvector_c, true)) return ((__typeof__(&wrap_Type_create_hvector_c))call.real)(a0, a1, a2, a3, a4);
   int result = ((__typeof__(&wrap_Type_create_hvector_c))call.real)(a0, a1, a2, a3, a4);
   call_stop(&call);
@@ -4485,6 +4773,7 @@ static int wrap_Type_create_hvector_c(word a0, word a1, word a2, word a3, word a
 
 static int wrap_Type_create_hindexed(word a0, word a1, word a2, word a3, word a4) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Type_create_hindexed, false)) return ((__typeof__(&wrap_Type_create_hindexed))library->real[GOIPM_MPI_Type_create_hindexed])(a0, a1, a2, a3, a4);
   if (!call_begin(&call, GOIPM_MPI_Type_create_hindexed, false)) return ((__typeof__(&wrap_Type_create_hindexed))call.real)(a0, a1, a2, a3, a4);
   int result = ((__typeof__(&wrap_Type_create_hindexed))call.real)(a0, a1, a2, a3, a4);
   call_stop(&call);
@@ -4494,6 +4783,7 @@ static int wrap_Type_create_hindexed(word a0, word a1, word a2, word a3, word a4
 
 static int wrap_Type_create_hindexed_c(word a0, word a1, word a2, word a3, word a4) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Type_create_hindexed_c, true)) return ((__typeof__(&wrap_Type_create_hindexed_c))library->real[GOIPM_MPI_Type_create_hindexed_c])(a0, a1, a2, a3, a4);
   if (!call_begin(&call, GOIPM_MPI_Type_create_hindexed_c, true)) return ((__typeof__(&wrap_Type_create_hindexed_c))call.real)(a0, a1, a2, a3, a4);
   int result = ((__typeof__(&wrap_Type_create_hindexed_c))call.real)(a0, a1, a2, a3, a4);
   call_stop(&call);
@@ -4503,6 +4793,7 @@ static int wrap_Type_create_hindexed_c(word a0, word a1, word a2, word a3, word 
 
 static int wrap_Type_create_indexed_block(word a0, word a1, word a2, word a3, word a4) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Type_create_indexed_block, false)) return ((__typeof__(&wrap_Type_create_indexed_block))library->real[GOIPM_MPI_Type_create_indexed_block])(a0, a1, a2, a3, a4);
   if (!call_begin(&call, GOIPM_MPI_Type_create_indexed_block, false)) return ((__typeof__(&wrap_Type_create_indexed_block))call.real)(a0, a1, a2, a3, a4);
   int result = ((__typeof__(&wrap_Type_create_indexed_block))call.real)(a0, a1, a2, a3, a4);
   call_stop(&call);
@@ -4512,6 +4803,7 @@ static int wrap_Type_create_indexed_block(word a0, word a1, word a2, word a3, wo
 
 static int wrap_Type_create_indexed_block_c(word a0, word a1, word a2, word a3, word a4) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Type_create_indexed_block_c, true)) return ((__typeof__(&wrap_Type_create_indexed_block_c))library->real[GOIPM_MPI_Type_create_indexed_block_c])(a0, a1, a2, a3, a4);
   if (!call_begin(&call, GOIPM_MPI_Type_create_indexed_block_c, true)) return ((__typeof__(&wrap_Type_create_indexed_block_c))call.real)(a0, a1, a2, a3, a4);
   int result = ((__typeof__(&wrap_Type_create_indexed_block_c))call.real)(a0, a1, a2, a3, a4);
   call_stop(&call);
@@ -4521,6 +4813,7 @@ static int wrap_Type_create_indexed_block_c(word a0, word a1, word a2, word a3, 
 
 static int wrap_Type_create_hindexed_block(word a0, word a1, word a2, word a3, word a4) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Type_create_hindexed_block, false)) return ((__typeof__(&wrap_Type_create_hindexed_block))library->real[GOIPM_MPI_Type_create_hindexed_block])(a0, a1, a2, a3, a4);
   if (!call_begin(&call, GOIPM_MPI_Type_create_hindexed_block, false)) return ((__typeof__(&wrap_Type_create_hindexed_block))call.real)(a0, a1, a2, a3, a4);
   int result = ((__typeof__(&wrap_Type_create_hindexed_block))call.real)(a0, a1, a2, a3, a4);
   call_stop(&call);
@@ -4530,6 +4823,7 @@ static int wrap_Type_create_hindexed_block(word a0, word a1, word a2, word a3, w
 
 static int wrap_Type_create_hindexed_block_c(word a0, word a1, word a2, word a3, word a4) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Type_create_hindexed_block_c, true)) return ((__typeof__(&wrap_Type_create_hindexed_block_c))library->real[GOIPM_MPI_Type_create_hindexed_block_c])(a0, a1, a2, a3, a4);
   if (!call_begin(&call, GOIPM_MPI_Type_create_hindexed_block_c, true)) return ((__typeof__(&wrap_Type_create_hindexed_block_c))call.real)(a0, a1, a2, a3, a4);
   int result = ((__typeof__(&wrap_Type_create_hindexed_block_c))call.real)(a0, a1, a2, a3, a4);
   call_stop(&call);
@@ -4539,6 +4833,7 @@ static int wrap_Type_create_hindexed_block_c(word a0, word a1, word a2, word a3,
 
 static int wrap_Type_create_struct(word a0, word a1, word a2, word a3, word a4) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Type_create_struct, false)) return ((__typeof__(&wrap_Type_create_struct))library->real[GOIPM_MPI_Type_create_struct])(a0, a1, a2, a3, a4);
   if (!call_begin(&call, GOIPM_MPI_Type_create_struct, false)) return ((__typeof__(&wrap_Type_create_struct))call.real)(a0, a1, a2, a3, a4);
   int result = ((__typeof__(&wrap_Type_create_struct))call.real)(a0, a1, a2, a3, a4);
   call_stop(&call);
@@ -4548,6 +4843,7 @@ static int wrap_Type_create_struct(word a0, word a1, word a2, word a3, word a4) 
 
 static int wrap_Type_create_struct_c(word a0, word a1, word a2, word a3, word a4) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Type_create_struct_c, true)) return ((__typeof__(&wrap_Type_create_struct_c))library->real[GOIPM_MPI_Type_create_struct_c])(a0, a1, a2, a3, a4);
   if (!call_begin(&call, GOIPM_MPI_Type_create_struct_c, true)) return ((__typeof__(&wrap_Type_create_struct_c))call.real)(a0, a1, a2, a3, a4);
   int result = ((__typeof__(&wrap_Type_create_struct_c))call.real)(a0, a1, a2, a3, a4);
   call_stop(&call);
@@ -4557,6 +4853,7 @@ static int wrap_Type_create_struct_c(word a0, word a1, word a2, word a3, word a4
 
 static int wrap_Type_create_subarray(word a0, word a1, word a2, word a3, word a4, word a5, word a6) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Type_create_subarray, false)) return ((__typeof__(&wrap_Type_create_subarray))library->real[GOIPM_MPI_Type_create_subarray])(a0, a1, a2, a3, a4, a5, a6);
   if (!call_begin(&call, GOIPM_MPI_Type_create_subarray, false)) return ((__typeof__(&wrap_Type_create_subarray))call.real)(a0, a1, a2, a3, a4, a5, a6);
   int result = ((__typeof__(&wrap_Type_create_subarray))call.real)(a0, a1, a2, a3, a4, a5, a6);
   call_stop(&call);
@@ -4566,6 +4863,7 @@ static int wrap_Type_create_subarray(word a0, word a1, word a2, word a3, word a4
 
 static int wrap_Type_create_subarray_c(word a0, word a1, word a2, word a3, word a4, word a5, word a6) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Type_create_subarray_c, true)) return ((__typeof__(&wrap_Type_create_subarray_c))library->real[GOIPM_MPI_Type_create_subarray_c])(a0, a1, a2, a3, a4, a5, a6);
   if (!call_begin(&call, GOIPM_MPI_Type_create_subarray_c, true)) return ((__typeof__(&wrap_Type_create_subarray_c))call.real)(a0, a1, a2, a3, a4, a5, a6);
   int result = ((__typeof__(&wrap_Type_create_subarray_c))call.real)(a0, a1, a2, a3, a4, a5, a6);
   call_stop(&call);
@@ -4575,6 +4873,7 @@ static int wrap_Type_create_subarray_c(word a0, word a1, word a2, word a3, word 
 
 static int wrap_Type_create_darray(word a0, word a1, word a2, word a3, word a4, word a5, word a6, word a7, word a8, word a9) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Type_create_darray, false)) return ((__typeof__(&wrap_Type_create_darray))library->real[GOIPM_MPI_Type_create_darray])(a0, a1, a2, a3, a4, a5, a6, a7, a8, a9);
   if (!call_begin(&call, GOIPM_MPI_Type_create_darray, false)) return ((__typeof__(&wrap_Type_create_darray))call.real)(a0, a1, a2, a3, a4, a5, a6, a7, a8, a9);
   int result = ((__typeof__(&wrap_Type_create_darray))call.real)(a0, a1, a2, a3, a4, a5, a6, a7, a8, a9);
   call_stop(&call);
@@ -4584,6 +4883,7 @@ static int wrap_Type_create_darray(word a0, word a1, word a2, word a3, word a4, 
 
 static int wrap_Type_create_darray_c(word a0, word a1, word a2, word a3, word a4, word a5, word a6, word a7, word a8, word a9) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Type_create_darray_c, true)) return ((__typeof__(&wrap_Type_create_darray_c))library->real[GOIPM_MPI_Type_create_darray_c])(a0, a1, a2, a3, a4, a5, a6, a7, a8, a9);
   if (!call_begin(&call, GOIPM_MPI_Type_create_darray_c, true)) return ((__typeof__(&wrap_Type_create_darray_c))call.real)(a0, a1, a2, a3, a4, a5, a6, a7, a8, a9);
   int result = ((__typeof__(&wrap_Type_create_darray_c))call.real)(a0, a1, a2, a3, a4, a5, a6, a7, a8, a9);
   call_stop(&call);
@@ -4593,6 +4893,7 @@ static int wrap_Type_create_darray_c(word a0, word a1, word a2, word a3, word a4
 
 static int wrap_Type_create_resized(word a0, word a1, word a2, word a3) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Type_create_resized, false)) return ((__typeof__(&wrap_Type_create_resized))library->real[GOIPM_MPI_Type_create_resized])(a0, a1, a2, a3);
   if (!call_begin(&call, GOIPM_MPI_Type_create_resized, false)) return ((__typeof__(&wrap_Type_create_resized))call.real)(a0, a1, a2, a3);
   int result = ((__typeof__(&wrap_Type_create_resized))call.real)(a0, a1, a2, a3);
   call_stop(&call);
@@ -4602,6 +4903,7 @@ static int wrap_Type_create_resized(word a0, word a1, word a2, word a3) {
 
 static int wrap_Type_create_resized_c(word a0, word a1, word a2, word a3) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Type_create_resized_c, true)) return ((__typeof__(&wrap_Type_create_resized_c))library->real[GOIPM_MPI_Type_create_resized_c])(a0, a1, a2, a3);
   if (!call_begin(&call, GOIPM_MPI_Type_create_resized_c, true)) return ((__typeof__(&wrap_Type_create_resized_c))call.real)(a0, a1, a2, a3);
   int result = ((__typeof__(&wrap_Type_create_resized_c))call.real)(a0, a1, a2, a3);
   call_stop(&call);
@@ -4611,6 +4913,7 @@ static int wrap_Type_create_resized_c(word a0, word a1, word a2, word a3) {
 
 static int wrap_Type_create_f90_integer(word a0, word a1) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Type_create_f90_integer, false)) return ((__typeof__(&wrap_Type_create_f90_integer))library->real[GOIPM_MPI_Type_create_f90_integer])(a0, a1);
   if (!call_begin(&call, GOIPM_MPI_Type_create_f90_integer, false)) return ((__typeof__(&wrap_Type_create_f90_integer))call.real)(a0, a1);
   int result = ((__typeof__(&wrap_Type_create_f90_integer))call.real)(a0, a1);
   call_stop(&call);
@@ -4620,6 +4923,7 @@ static int wrap_Type_create_f90_integer(word a0, word a1) {
 
 static int wrap_Type_create_f90_real(word a0, word a1, word a2) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Type_create_f90_real, false)) return ((__typeof__(&wrap_Type_create_f90_real))library->real[GOIPM_MPI_Type_create_f90_real])(a0, a1, a2);
   if (!call_begin(&call, GOIPM_MPI_Type_create_f90_real, false)) return ((__typeof__(&wrap_Type_create_f90_real))call.real)(a0, a1, a2);
   int result = ((__typeof__(&wrap_Type_create_f90_real))call.real)(a0, a1, a2);
   call_stop(&call);
@@ -4629,6 +4933,7 @@ static int wrap_Type_create_f90_real(word a0, word a1, word a2) {
 
 static int wrap_Type_create_f90_complex(word a0, word a1, word a2) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Type_create_f90_complex, false)) return ((__typeof__(&wrap_Type_create_f90_complex))library->real[GOIPM_MPI_Type_create_f90_complex])(a0, a1, a2);
   if (!call_begin(&call, GOIPM_MPI_Type_create_f90_complex, false)) return ((__typeof__(&wrap_Type_create_f90_complex))call.real)(a0, a1, a2);
   int result = ((__typeof__(&wrap_Type_create_f90_complex))call.real)(a0, a1, a2);
   call_stop(&call);
@@ -4638,6 +4943,7 @@ static int wrap_Type_create_f90_complex(word a0, word a1, word a2) {
 
 static int wrap_Type_hvector(word a0, word a1, word a2, word a3, word a4) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Type_hvector, false)) return ((__typeof__(&wrap_Type_hvector))library->real[GOIPM_MPI_Type_hvector])(a0, a1, a2, a3, a4);
   if (!call_begin(&call, GOIPM_MPI_Type_hvector, false)) return ((__typeof__(&wrap_Type_hvector))call.real)(a0, a1, a2, a3, a4);
   int result = ((__typeof__(&wrap_Type_hvector))call.real)(a0, a1, a2, a3, a4);
   call_stop(&call);
@@ -4647,6 +4953,7 @@ static int wrap_Type_hvector(word a0, word a1, word a2, word a3, word a4) {
 
 static int wrap_Type_hindexed(word a0, word a1, word a2, word a3, word a4) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Type_hindexed, false)) return ((__typeof__(&wrap_Type_hindexed))library->real[GOIPM_MPI_Type_hindexed])(a0, a1, a2, a3, a4);
   if (!call_begin(&call, GOIPM_MPI_Type_hindexed, false)) return ((__typeof__(&wrap_Type_hindexed))call.real)(a0, a1, a2, a3, a4);
   int result = ((__typeof__(&wrap_Type_hindexed))call.real)(a0, a1, a2, a3, a4);
   call_stop(&call);
@@ -4656,6 +4963,7 @@ static int wrap_Type_hindexed(word a0, word a1, word a2, word a3, word a4) {
 
 static int wrap_Type_struct(word a0, word a1, word a2, word a3, word a4) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Type_struct, false)) return ((__typeof__(&wrap_Type_struct))library->real[GOIPM_MPI_Type_struct])(a0, a1, a2, a3, a4);
   if (!call_begin(&call, GOIPM_MPI_Type_struct, false)) return ((__typeof__(&wrap_Type_struct))call.real)(a0, a1, a2, a3, a4);
   int result = ((__typeof__(&wrap_Type_struct))call.real)(a0, a1, a2, a3, a4);
   call_stop(&call);
@@ -4665,6 +4973,7 @@ static int wrap_Type_struct(word a0, word a1, word a2, word a3, word a4) {
 
 static int wrap_Comm_group(word a0, word a1) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Comm_group, false)) return ((__typeof__(&wrap_Comm_group))library->real[GOIPM_MPI_Comm_group])(a0, a1);
   if (!call_begin(&call, GOIPM_MPI_Comm_group, false)) return ((__typeof__(&wrap_Comm_group))call.real)(a0, a1);
   int result = ((__typeof__(&wrap_Comm_group))call.real)(a0, a1);
   call_stop(&call);
@@ -4674,6 +4983,7 @@ static int wrap_Comm_group(word a0, word a1) {
 
 static int wrap_Comm_remote_group(word a0, word a1) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Comm_remote_group, false)) return ((__typeof__(&wrap_Comm_remote_group))library->real[GOIPM_MPI_Comm_remote_group])(a0, a1);
   if (!call_begin(&call, GOIPM_MPI_Comm_remote_group, false)) return ((__typeof__(&wrap_Comm_remote_group))call.real)(a0, a1);
   int result = ((__typeof__(&wrap_Comm_remote_group))call.real)(a0, a1);
   call_stop(&call);
@@ -4683,6 +4993,7 @@ static int wrap_Comm_remote_group(word a0, word a1) {
 
 static int wrap_Win_get_group(word a0, word a1) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Win_get_group, false)) return ((__typeof__(&wrap_Win_get_group))library->real[GOIPM_MPI_Win_get_group])(a0, a1);
   if (!call_begin(&call, GOIPM_MPI_Win_get_group, false)) return ((__typeof__(&wrap_Win_get_group))call.real)(a0, a1);
   int result = ((__typeof__(&wrap_Win_get_group))call.real)(a0, a1);
   call_stop(&call);
@@ -4692,6 +5003,7 @@ static int wrap_Win_get_group(word a0, word a1) {
 
 static int wrap_File_get_group(word a0, word a1) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_File_get_group, false)) return ((__typeof__(&wrap_File_get_group))library->real[GOIPM_MPI_File_get_group])(a0, a1);
   if (!call_begin(&call, GOIPM_MPI_File_get_group, false)) return ((__typeof__(&wrap_File_get_group))call.real)(a0, a1);
   int result = ((__typeof__(&wrap_File_get_group))call.real)(a0, a1);
   call_stop(&call);
@@ -4701,6 +5013,7 @@ static int wrap_File_get_group(word a0, word a1) {
 
 static int wrap_Group_from_session_pset(word a0, word a1, word a2) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Group_from_session_pset, false)) return ((__typeof__(&wrap_Group_from_session_pset))library->real[GOIPM_MPI_Group_from_session_pset])(a0, a1, a2);
   if (!call_begin(&call, GOIPM_MPI_Group_from_session_pset, false)) return ((__typeof__(&wrap_Group_from_session_pset))call.real)(a0, a1, a2);
   int result = ((__typeof__(&wrap_Group_from_session_pset))call.real)(a0, a1, a2);
   call_stop(&call);
@@ -4710,6 +5023,7 @@ static int wrap_Group_from_session_pset(word a0, word a1, word a2) {
 
 static int wrap_Group_union(word a0, word a1, word a2) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Group_union, false)) return ((__typeof__(&wrap_Group_union))library->real[GOIPM_MPI_Group_union])(a0, a1, a2);
   if (!call_begin(&call, GOIPM_MPI_Group_union, false)) return ((__typeof__(&wrap_Group_union))call.real)(a0, a1, a2);
   int result = ((__typeof__(&wrap_Group_union))call.real)(a0, a1, a2);
   call_stop(&call);
@@ -4719,6 +5033,7 @@ static int wrap_Group_union(word a0, word a1, word a2) {
 
 static int wrap_Group_intersection(word a0, word a1, word a2) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Group_intersection, false)) return ((__typeof__(&wrap_Group_intersection))library->real[GOIPM_MPI_Group_intersection])(a0, a1, a2);
   if (!call_begin(&call, GOIPM_MPI_Group_intersection, false)) return ((__typeof__(&wrap_Group_intersection))call.real)(a0, a1, a2);
   int result = ((__typeof__(&wrap_Group_intersection))call.real)(a0, a1, a2);
   call_stop(&call);
@@ -4728,6 +5043,7 @@ static int wrap_Group_intersection(word a0, word a1, word a2) {
 
 static int wrap_Group_difference(word a0, word a1, word a2) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Group_difference, false)) return ((__typeof__(&wrap_Group_difference))library->real[GOIPM_MPI_Group_difference])(a0, a1, a2);
   if (!call_begin(&call, GOIPM_MPI_Group_difference, false)) return ((__typeof__(&wrap_Group_difference))call.real)(a0, a1, a2);
   int result = ((__typeof__(&wrap_Group_difference))call.real)(a0, a1, a2);
   call_stop(&call);
@@ -4737,6 +5053,7 @@ static int wrap_Group_difference(word a0, word a1, word a2) {
 
 static int wrap_Group_incl(word a0, word a1, word a2, word a3) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Group_incl, false)) return ((__typeof__(&wrap_Group_incl))library->real[GOIPM_MPI_Group_incl])(a0, a1, a2, a3);
   if (!call_begin(&call, GOIPM_MPI_Group_incl, false)) return ((__typeof__(&wrap_Group_incl))call.real)(a0, a1, a2, a3);
   int result = ((__typeof__(&wrap_Group_incl))call.real)(a0, a1, a2, a3);
   call_stop(&call);
@@ -4746,6 +5063,7 @@ static int wrap_Group_incl(word a0, word a1, word a2, word a3) {
 
 static int wrap_Group_excl(word a0, word a1, word a2, word a3) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Group_excl, false)) return ((__typeof__(&wrap_Group_excl))library->real[GOIPM_MPI_Group_excl])(a0, a1, a2, a3);
   if (!call_begin(&call, GOIPM_MPI_Group_excl, false)) return ((__typeof__(&wrap_Group_excl))call.real)(a0, a1, a2, a3);
   int result = ((__typeof__(&wrap_Group_excl))call.real)(a0, a1, a2, a3);
   call_stop(&call);
@@ -4755,6 +5073,7 @@ static int wrap_Group_excl(word a0, word a1, word a2, word a3) {
 
 static int wrap_Group_range_incl(word a0, word a1, word a2, word a3) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Group_range_incl, false)) return ((__typeof__(&wrap_Group_range_incl))library->real[GOIPM_MPI_Group_range_incl])(a0, a1, a2, a3);
   if (!call_begin(&call, GOIPM_MPI_Group_range_incl, false)) return ((__typeof__(&wrap_Group_range_incl))call.real)(a0, a1, a2, a3);
   int result = ((__typeof__(&wrap_Group_range_incl))call.real)(a0, a1, a2, a3);
   call_stop(&call);
@@ -4764,6 +5083,7 @@ static int wrap_Group_range_incl(word a0, word a1, word a2, word a3) {
 
 static int wrap_Group_range_excl(word a0, word a1, word a2, word a3) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Group_range_excl, false)) return ((__typeof__(&wrap_Group_range_excl))library->real[GOIPM_MPI_Group_range_excl])(a0, a1, a2, a3);
   if (!call_begin(&call, GOIPM_MPI_Group_range_excl, false)) return ((__typeof__(&wrap_Group_range_excl))call.real)(a0, a1, a2, a3);
   int result = ((__typeof__(&wrap_Group_range_excl))call.real)(a0, a1, a2, a3);
   call_stop(&call);
@@ -4773,6 +5093,7 @@ static int wrap_Group_range_excl(word a0, word a1, word a2, word a3) {
 
 static int wrap_Group_free(word a0) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Group_free, false)) return ((__typeof__(&wrap_Group_free))library->real[GOIPM_MPI_Group_free])(a0);
   if (!call_begin(&call, GOIPM_MPI_Group_free, false)) return ((__typeof__(&wrap_Group_free))call.real)(a0);
   int result = ((__typeof__(&wrap_Group_free))call.real)(a0);
   call_stop(&call);
@@ -4809,6 +5130,7 @@ static int wrap_Op_free(word a0) {
 
 static int wrap_Info_create(word a0) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Info_create, false)) return ((__typeof__(&wrap_Info_create))library->real[GOIPM_MPI_Info_create])(a0);
   if (!call_begin(&call, GOIPM_MPI_Info_create, false)) return ((__typeof__(&wrap_Info_create))call.real)(a0);
   int result = ((__typeof__(&wrap_Info_create))call.real)(a0);
   call_stop(&call);
@@ -4818,6 +5140,7 @@ static int wrap_Info_create(word a0) {
 
 static int wrap_Info_create_env(word a0, word a1, word a2) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Info_create_env, false)) return ((__typeof__(&wrap_Info_create_env))library->real[GOIPM_MPI_Info_create_env])(a0, a1, a2);
   if (!call_begin(&call, GOIPM_MPI_Info_create_env, false)) return ((__typeof__(&wrap_Info_create_env))call.real)(a0, a1, a2);
   int result = ((__typeof__(&wrap_Info_create_env))call.real)(a0, a1, a2);
   call_stop(&call);
@@ -4827,6 +5150,7 @@ static int wrap_Info_create_env(word a0, word a1, word a2) {
 
 static int wrap_Info_dup(word a0, word a1) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Info_dup, false)) return ((__typeof__(&wrap_Info_dup))library->real[GOIPM_MPI_Info_dup])(a0, a1);
   if (!call_begin(&call, GOIPM_MPI_Info_dup, false)) return ((__typeof__(&wrap_Info_dup))call.real)(a0, a1);
   int result = ((__typeof__(&wrap_Info_dup))call.real)(a0, a1);
   call_stop(&call);
@@ -4836,6 +5160,7 @@ static int wrap_Info_dup(word a0, word a1) {
 
 static int wrap_Info_free(word a0) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Info_free, false)) return ((__typeof__(&wrap_Info_free))library->real[GOIPM_MPI_Info_free])(a0);
   if (!call_begin(&call, GOIPM_MPI_Info_free, false)) return ((__typeof__(&wrap_Info_free))call.real)(a0);
   int result = ((__typeof__(&wrap_Info_free))call.real)(a0);
   call_stop(&call);
@@ -4872,6 +5197,7 @@ static int wrap_Comm_create_keyval(word a0, word a1, word a2, word a3) {
 
 static int wrap_Type_create_keyval(word a0, word a1, word a2, word a3) {
   struct call call;
+  if (made_by_mpi(GOIPM_MPI_Type_create_keyval, false)) return ((__typeof__(&wrap_Type_create_keyval))library->real[GOIPM_MPI_Type_create_keyval])(a0, a1, a2, a3);
   if (!call_begin(&call, GOIPM_MPI_Type_create_keyval, false)) return ((__typeof__(&wrap_Type_create_keyval))call.real)(a0, a1, a2, a3);
   int result = ((__typeof__(&wrap_Type_create_keyval))call.real)(a0, a1, a2, a3);
   call_stop(&call);
@@ -4897,46 +5223,51 @@ static int wrap_Keyval_create(word a0, word a1, word a2, word a3) {
   return result;
 }
 
-static int wrap_Comm_create_errhandler(word a0, word a1) {
+static int wrap_Comm_create_errhandler(void *handler, word a1) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Comm_create_errhandler, false)) return ((__typeof__(&wrap_Comm_create_errhandler))call.real)(a0, a1);
-  int result = ((__typeof__(&wrap_Comm_create_errhandler))call.real)(a0, a1);
+  if (!call_begin(&call, GOIPM_MPI_Comm_create_errhandler, false)) return ((__typeof__(&wrap_Comm_create_errhandler))call.real)(handler, a1);
+  watches(&call, &handler);
+  int result = ((__typeof__(&wrap_Comm_create_errhandler))call.real)(handler, a1);
   call_stop(&call);
   call_end(&call);
   return result;
 }
 
-static int wrap_File_create_errhandler(word a0, word a1) {
+static int wrap_File_create_errhandler(void *handler, word a1) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_create_errhandler, false)) return ((__typeof__(&wrap_File_create_errhandler))call.real)(a0, a1);
-  int result = ((__typeof__(&wrap_File_create_errhandler))call.real)(a0, a1);
+  if (!call_begin(&call, GOIPM_MPI_File_create_errhandler, false)) return ((__typeof__(&wrap_File_create_errhandler))call.real)(handler, a1);
+  watches(&call, &handler);
+  int result = ((__typeof__(&wrap_File_create_errhandler))call.real)(handler, a1);
   call_stop(&call);
   call_end(&call);
   return result;
 }
 
-static int wrap_Win_create_errhandler(word a0, word a1) {
+static int wrap_Win_create_errhandler(void *handler, word a1) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Win_create_errhandler, false)) return ((__typeof__(&wrap_Win_create_errhandler))call.real)(a0, a1);
-  int result = ((__typeof__(&wrap_Win_create_errhandler))call.real)(a0, a1);
+  if (!call_begin(&call, GOIPM_MPI_Win_create_errhandler, false)) return ((__typeof__(&wrap_Win_create_errhandler))call.real)(handler, a1);
+  watches(&call, &handler);
+  int result = ((__typeof__(&wrap_Win_create_errhandler))call.real)(handler, a1);
   call_stop(&call);
   call_end(&call);
   return result;
 }
 
-static int wrap_Session_create_errhandler(word a0, word a1) {
+static int wrap_Session_create_errhandler(void *handler, word a1) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Session_create_errhandler, false)) return ((__typeof__(&wrap_Session_create_errhandler))call.real)(a0, a1);
-  int result = ((__typeof__(&wrap_Session_create_errhandler))call.real)(a0, a1);
+  if (!call_begin(&call, GOIPM_MPI_Session_create_errhandler, false)) return ((__typeof__(&wrap_Session_create_errhandler))call.real)(handler, a1);
+  watches(&call, &handler);
+  int result = ((__typeof__(&wrap_Session_create_errhandler))call.real)(handler, a1);
   call_stop(&call);
   call_end(&call);
   return result;
 }
 
-static int wrap_Errhandler_create(word a0, word a1) {
+static int wrap_Errhandler_create(void *handler, word a1) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Errhandler_create, false)) return ((__typeof__(&wrap_Errhandler_create))call.real)(a0, a1);
-  int result = ((__typeof__(&wrap_Errhandler_create))call.real)(a0, a1);
+  if (!call_begin(&call, GOIPM_MPI_Errhandler_create, false)) return ((__typeof__(&wrap_Errhandler_create))call.real)(handler, a1);
+  watches(&call, &handler);
+  int result = ((__typeof__(&wrap_Errhandler_create))call.real)(handler, a1);
   call_stop(&call);
   call_end(&call);
   return result;

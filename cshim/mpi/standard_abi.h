@@ -22,6 +22,7 @@ typedef struct {
 
 enum {
   MPI_SUCCESS = 0,
+  MPI_ERR_TRUNCATE = 15,
   MPI_ERR_OTHER = 16,
   MPI_ERR_IN_STATUS = 19,
   MPI_ANY_SOURCE = -1,

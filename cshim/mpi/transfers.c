@@ -17,7 +17,7 @@ static struct goipm_event turn_to_send(struct call *call, MPI_Count count, MPI_D
 void exchanged(struct call *call, MPI_Count count, MPI_Datatype type, int dest, int tag, MPI_Datatype receive_type,
                const MPI_Status *status) {
   struct goipm_event receive = turn_to_send(call, count, type, dest, tag);
-  if (receive.peer == GOIPM_NO_PEER) return;
+  if (receive.peer == GOIPM_NO_PEER || !status) return;
   arrived(&receive, GOIPM_RECEIVES, call->peers, status);
   receive.datatype = classify_datatype(receive_type);
   call_add(call, &receive, GOIPM_PART);

@@ -60,7 +60,8 @@ GOIPM_INLINE void posted(struct call *call, MPI_Request handle, bool persistent)
   }
 }
 
-/* The call's own event has described the receive so far, since that is what it waits for. */
+/* The call's own event has described the receive so far, since that is what it waits for. status is NULL if the
+   receive was truncated. */
 void exchanged(struct call *call, MPI_Count count, MPI_Datatype type, int dest, int tag, MPI_Datatype receive_type,
                const MPI_Status *status);
 void exchanging(struct call *call, MPI_Count count, MPI_Datatype type, int dest, int tag, MPI_Count receive_count,
@@ -98,6 +99,12 @@ void fetched(struct call *call, MPI_Count count, MPI_Datatype type, MPI_Count re
 
 GOIPM_INLINE void file_wrote(struct call *call, MPI_Count count, MPI_Datatype type) {
   moves(call->thread, call->event, GOIPM_WRITES_FILE, count, type);
+}
+
+/* On a full disk Open MPI 4 reports success, and only the status tells. */
+GOIPM_INLINE void file_stored(struct call *call, MPI_Count count, MPI_Datatype type, const MPI_Status *status) {
+  file_wrote(call, count, type);
+  if (bytes_in(status) < call->event->bytes) call->event->bytes = bytes_in(status);
 }
 
 /* A posting without a peer is a read. */

@@ -2,8 +2,10 @@
 #ifndef GOIPM_WRAPPERS_H
 #define GOIPM_WRAPPERS_H
 
+#include "bindings.h"
 #include "collectives.h"
 #include "completions.h"
+#include "failures.h"
 #include "transfers.h"
 
 #pragma GCC visibility push(hidden)

@@ -51,6 +51,7 @@ const (
 	FlagLostReceives = C.GOIPM_FLAG_LOST_RECEIVES
 	FlagLostStarts   = C.GOIPM_FLAG_LOST_STARTS
 	FlagLostMatches  = C.GOIPM_FLAG_LOST_MATCHES
+	FlagMPICalled    = C.GOIPM_FLAG_MPI_CALLED
 
 	NoFlow           = C.GOIPM_NO_FLOW
 	Sends            = C.GOIPM_SENDS

@@ -115,6 +115,7 @@ const (
 	FlagLostReceives = 0x8
 	FlagLostStarts   = 0x10
 	FlagLostMatches  = 0x20
+	FlagMPICalled    = 0x8000
 
 	NoFlow           = 0x0
 	Sends            = 0x1
