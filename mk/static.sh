@@ -28,7 +28,8 @@ for object in loader.o mpi-*.o; do $OBJCOPY --strip-debug "$object" stripped.o &
   sed 's/^/--wrap=/' wrapped
   sed -n 's/^PMPI_/MPI_/; /^MPI_\|^mpi_/s/^/-u/p' mpi looked-up | sort -u
   printf -- '-u%s\n' confstr PMIx_Fence GOMP_barrier_cancel GOMP_cancel GOMP_critical_end GOMP_atomic_end GOMP_loop_end_nowait \
-    GOMP_ordered_end GOMP_sections_end_nowait GOMP_single_start GOMP_taskyield omp_unset_lock omp_unset_lock_ __kmpc_barrier
+    GOMP_ordered_end GOMP_sections_end_nowait GOMP_single_start GOMP_taskyield omp_unset_lock omp_unset_lock_ __kmpc_barrier \
+    GOMP_target_end_data
 } >link.options
 
 # ---- The table of dl.c ----

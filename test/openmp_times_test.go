@@ -176,6 +176,7 @@ func ompConstructs() map[string]func(*ompCheck) {
 		"critical": once("critical"), "locks": once("locks"), "ordered": once("ordered"), "sections": once("sections"),
 		"reductions": once("reductions"), "copyprivate": once("copyprivate"), "tasks": once("tasks in the last barrier"),
 		"task_waits": once("task waits"), "taskloop": once("taskloop"),
+		"skipped_ordered": once("skipped ordered"), "doacross": once("doacross"),
 		"loops": func(c *ompCheck) {
 			for _, loop := range []string{"dynamic", "guided", "runtime", "inner loop"} {
 				c.threads(loop, 1, 1)

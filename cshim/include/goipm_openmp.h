@@ -62,6 +62,8 @@ enum goipm_omp_fact {
   GOIPM_OMP_LLVM_RAN = 1 << 4,   /* LLVM's runtime was given a region, which it may not have reported */
   GOIPM_OMP_NO_ROOM = 1 << 5,    /* a thread or a task went unrecorded */
   GOIPM_OMP_STRAY_KNOWN = 1 << 6,
+  GOIPM_OMP_LEAGUE = 1 << 7,  /* the teams of a teams construct ran side by side */
+  GOIPM_OMP_HELPERS = 1 << 8, /* target tasks ran on the helper threads of LLVM's runtime */
 };
 
 enum { GOIPM_OMP_ROUTINES = 16 };
@@ -72,7 +74,9 @@ struct goipm_omp_census {
   uint32_t created; /* threads that the application started, those of OpenMP included */
   uint32_t workers; /* threads that have served in a team */
   uint32_t ended;   /* those of them that ended within the window */
-  int64_t stray;    /* CPU nanoseconds within the window, of all but the workers and the main thread */
+  /* Nanoseconds within the window: the CPU time of all but the workers and the main thread, and the time for which
+     workers ran teams of a league or target tasks. */
+  int64_t stray;
   uint64_t routines[GOIPM_OMP_ROUTINES]; /* the first distinct functions that threads were started in */
 };
 

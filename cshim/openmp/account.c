@@ -38,7 +38,7 @@ static __attribute__((noinline)) bool attach(bool worker) {
   int error = errno;
   if (worker) {
     self->is_worker = true;
-    goipm_omp_add_worker();
+    goipm_omp_add_worker(true);
   }
   struct goipm_thread *thread = goipm_attach();
   if (thread) {
@@ -69,7 +69,8 @@ static uint32_t team_size(const struct goipm_omp_cell *cell) {
   if (cell->number == 0) return cell->size;
   if (self->size) return self->size;
   int (*ask)(void) = goipm_omp_entry(self->runtime, GOIPM_OMP_omp_get_num_threads, NULL);
-  return (uint32_t)ask();
+  uint32_t size = (uint32_t)ask();
+  return size > cell->size ? size : cell->size; /* inside a target construct libgomp hides the team */
 }
 
 static struct goipm_omp_setting setting_inside(const struct goipm_omp_cell *outer, uintptr_t site) {
@@ -152,10 +153,20 @@ static void lead(struct goipm_omp_team *team, struct goipm_omp_cell *cell, uint6
   }
 }
 
+/* A worker stays in a region until it has other work. */
+static void leave_region(struct goipm_omp_local *self) {
+  if (self->cell) self->cell->since = 0;
+  self->cell = NULL;
+}
+
+void goipm_omp_leave(void) {
+  leave_region(&goipm_omp_local);
+  if (!goipm_omp_local.is_worker) attach(true);
+}
+
 void goipm_omp_join(struct goipm_omp_team *team, uint32_t number, uint32_t size) {
   struct goipm_omp_local *self = &goipm_omp_local;
-  if (self->cell) self->cell->since = 0; /* a worker stays in a region until it joins the next */
-  self->cell = NULL;
+  leave_region(self);
   if (number) {
     self->size = size;
     size = number + 1;

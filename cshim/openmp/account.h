@@ -52,6 +52,9 @@ struct goipm_omp_team *goipm_omp_begin(uintptr_t site, uintptr_t caller, enum go
 /* The calling thread starts its share of a region. A worker of libgomp may give 0 for the size. */
 void goipm_omp_join(struct goipm_omp_team *team, uint32_t number, uint32_t size);
 
+/* The calling thread of the runtime's pool has been given work outside any region. */
+void goipm_omp_leave(void);
+
 /* The innermost region that the calling thread started is over. */
 void goipm_omp_end(void);
 
@@ -71,6 +74,12 @@ GOIPM_INLINE enum goipm_omp_activity goipm_omp_switch(enum goipm_omp_activity ne
   enum goipm_omp_activity previous = cell->activity;
   if (previous != next) goipm_omp_switch_at(cell, next, goipm_ticks());
   return previous;
+}
+
+/* The same for a wait. One that the runtime makes by way of another entry point stays what it was. */
+GOIPM_INLINE enum goipm_omp_activity goipm_omp_wait(enum goipm_omp_activity wait) {
+  const struct goipm_omp_cell *cell = goipm_omp_local.cell;
+  return cell && cell->activity != GOIPM_OMP_USEFUL ? cell->activity : goipm_omp_switch(wait);
 }
 
 #endif

@@ -20,8 +20,7 @@ extern int omp_get_level(void) __attribute__((weak));
 #define NAMED(name, version, ...) {#name, #version},
 static const struct {
   char name[48], version[12]; /* arrays, since pointers would be relocated in every process */
-} entries[GOIPM_OMP_ENTRY_COUNT] = {GOIPM_OMP_ENTRIES(NAMED) NAMED(__kmpc_fork_call, VERSION)
-                                        NAMED(omp_get_thread_num, OMP_1 .0) NAMED(omp_get_num_threads, OMP_1 .0)};
+} entries[GOIPM_OMP_ENTRY_COUNT] = {GOIPM_OMP_ENTRIES(NAMED) GOIPM_OMP_QUESTIONS(NAMED)};
 
 struct object {
   uintptr_t start, end, bias;
@@ -58,6 +57,12 @@ static int enclose(struct dl_phdr_info *info, size_t size, void *result) {
 static bool object_at(uintptr_t address, struct object *object) {
   *object = (struct object){.start = address};
   return dl_iterate_phdr(enclose, object);
+}
+
+struct goipm_omp_extent goipm_omp_library_of(const void *code) {
+  struct object object;
+  if (!object_at((uintptr_t)code, &object) || !object.path[0]) return (struct goipm_omp_extent){0};
+  return (struct goipm_omp_extent){object.start, object.end};
 }
 
 static struct binding *known(uintptr_t address) {
@@ -156,6 +161,10 @@ struct goipm_omp_runtime *goipm_omp_search(const void *code) {
 /* An object may have brought a newer runtime than the one that comes first in its scope. */
 void *goipm_omp_missing(struct goipm_omp_runtime *runtime, enum goipm_omp_entry entry, const void *code) {
   void *function = goipm_next_symbol(entries[entry].name, code);
+  /* These differ from their older forms only in an argument for tools. */
+  if (!function && entry == GOIPM_OMP_GOMP_barrier_ext) function = runtime->entries[GOIPM_OMP_GOMP_barrier];
+  if (!function && entry == GOIPM_OMP_GOMP_barrier_cancel_ext)
+    function = runtime->entries[GOIPM_OMP_GOMP_barrier_cancel];
   if (!function) {
     goipm_say("the program calls %s, which no loaded OpenMP runtime has", entries[entry].name);
     _exit(127); /* as the dynamic linker would have */

@@ -8,10 +8,7 @@
 
 #define GOIPM_OMP_NUMBER(name, ...) GOIPM_OMP_##name,
 enum goipm_omp_entry {
-  GOIPM_OMP_ENTRIES(GOIPM_OMP_NUMBER) GOIPM_OMP___kmpc_fork_call,
-  GOIPM_OMP_omp_get_thread_num,
-  GOIPM_OMP_omp_get_num_threads,
-  GOIPM_OMP_ENTRY_COUNT
+  GOIPM_OMP_ENTRIES(GOIPM_OMP_NUMBER) GOIPM_OMP_QUESTIONS(GOIPM_OMP_NUMBER) GOIPM_OMP_ENTRY_COUNT
 };
 
 struct goipm_omp_runtime {
@@ -24,6 +21,13 @@ extern struct goipm_omp_runtime *goipm_omp_linked;
 
 struct goipm_omp_runtime *goipm_omp_search(const void *code);
 void *goipm_omp_missing(struct goipm_omp_runtime *runtime, enum goipm_omp_entry entry, const void *code);
+
+struct goipm_omp_extent {
+  uintptr_t start, end;
+};
+
+/* The shared library that code lies in; empty for the executable. */
+struct goipm_omp_extent goipm_omp_library_of(const void *code);
 
 /* After dlclose: the next object at the same address may use another runtime. */
 void goipm_omp_forget_unloaded(void);

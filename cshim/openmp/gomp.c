@@ -121,7 +121,7 @@ GOIPM_INLINE void *wait_in(struct goipm_omp_runtime *runtime, enum goipm_omp_ent
     goipm_omp_local.next_barrier_is_explicit = activity == GOIPM_OMP_EXPLICIT_BARRIER;
     return real(argument);
   }
-  enum goipm_omp_activity before = goipm_omp_switch(activity);
+  enum goipm_omp_activity before = goipm_omp_wait(activity);
   void *result = real(argument);
   goipm_omp_switch(before);
   return result;
@@ -133,9 +133,21 @@ GOIPM_INLINE void *wait_in(struct goipm_omp_runtime *runtime, enum goipm_omp_ent
   }
 
 GOIPM_OMP_WAITS(WAIT)
-/* GCC also ends single constructs and static loops with these, and nothing tells the two uses apart. */
+/* Before release 17, GCC also ends single constructs and static loops with these, and nothing tells the two uses apart.
+ */
 WAIT(GOMP_barrier, , EXPLICIT_BARRIER)
 WAIT(GOMP_barrier_cancel, , EXPLICIT_BARRIER)
+
+enum { BARRIER_EXPLICIT = 2 }; /* 0 belongs to a region, and 1 to a worksharing construct */
+
+#define BARRIER_OF_KIND(name)                                                                                          \
+  void *goipm_##name(int kind) {                                                                                       \
+    enum goipm_omp_activity wait = kind == BARRIER_EXPLICIT ? GOIPM_OMP_EXPLICIT_BARRIER : GOIPM_OMP_IMPLICIT_BARRIER; \
+    return wait_in(goipm_omp_runtime(CALLER), GOIPM_OMP_##name, wait, (void *)(intptr_t)kind, CALLER);                 \
+  }
+
+BARRIER_OF_KIND(GOMP_barrier_ext)
+BARRIER_OF_KIND(GOMP_barrier_cancel_ext)
 
 /* The call that ends sections or a taskgroup may be a jump, which hides its caller, and the wrong runtime would
    crash. So it goes where the call before it went. */
@@ -218,3 +230,35 @@ TASK(GOMP_task, flags &TASK_DEPENDS, (uint8_t deferrable, unsigned flags, void *
      (deferrable, flags, depend, priority, detach))
 TASKLOOP(GOMP_taskloop)
 TASKLOOP(GOMP_taskloop_ull)
+
+/* ---- Target constructs ---- */
+
+/* Without a device they are tasks of the host. With one, the function's address names a kernel, and must stay. */
+static bool is_host_task(const struct goipm_omp_runtime *runtime) {
+  int (*devices)(void) = runtime->entries[GOIPM_OMP_omp_get_num_devices];
+  return goipm_omp_local.cell && !runtime->is_llvm && devices && devices() == 0;
+}
+
+#define MAPS size_t count, void **addresses, size_t *sizes, unsigned short *kinds, unsigned flags, void **depend
+#define OF_MAPS count, addresses, sizes, kinds, flags, depend
+
+void goipm_GOMP_target_ext(int device, outlined *function, MAPS, void **arguments) {
+  struct goipm_omp_runtime *runtime = goipm_omp_runtime(function);
+  __typeof__(goipm_GOMP_target_ext) *real = REAL(GOMP_target_ext, runtime, function);
+  bool measured = is_host_task(runtime), waiting = measured && depend;
+  if (waiting) goipm_omp_switch(GOIPM_OMP_TASKWAIT);
+  real(device, measured ? thunk_of(function) : function, OF_MAPS, arguments);
+  if (waiting) goipm_omp_switch(GOIPM_OMP_USEFUL);
+}
+
+#define TARGET_DATA(name)                                          \
+  void goipm_##name(int device, MAPS) {                            \
+    struct goipm_omp_runtime *runtime = goipm_omp_runtime(CALLER); \
+    bool waiting = depend && is_host_task(runtime);                \
+    if (waiting) goipm_omp_switch(GOIPM_OMP_TASKWAIT);             \
+    REAL(name, runtime, CALLER)(device, OF_MAPS);                  \
+    if (waiting) goipm_omp_switch(GOIPM_OMP_USEFUL);               \
+  }
+
+TARGET_DATA(GOMP_target_update_ext)
+TARGET_DATA(GOMP_target_enter_exit_data)

@@ -55,12 +55,12 @@ static void remove_worker(void *value) {
   free(worker);
 }
 
-void goipm_omp_add_worker(void) {
+void goipm_omp_add_worker(bool from_now) {
   pthread_mutex_lock(&lock);
   if (!has_key) has_key = pthread_key_create(&key, remove_worker) == 0;
   struct worker *worker = has_key ? malloc(sizeof *worker) : NULL;
   if (worker && pthread_getcpuclockid(pthread_self(), &worker->clock) == 0 && pthread_setspecific(key, worker) == 0) {
-    worker->base = cpu_time(worker->clock);
+    worker->base = from_now ? cpu_time(worker->clock) : 0;
     worker->next = workers;
     worker->link = &workers;
     if (workers) workers->link = &worker->next;
@@ -72,8 +72,26 @@ void goipm_omp_add_worker(void) {
   pthread_mutex_unlock(&lock);
 }
 
+/* The time of work in no region, up to the last change. */
+static struct { int64_t running, since, time; } aside;
+
+static int64_t aside_time(void) {
+  int64_t now = cpu_time(CLOCK_MONOTONIC);
+  aside.time += aside.running * (now - aside.since);
+  aside.since = now;
+  return aside.time;
+}
+
+void goipm_omp_count_aside(int threads) {
+  if (!goipm_header) return; /* in a forked child the lock may be held for good */
+  pthread_mutex_lock(&lock);
+  aside_time();
+  if (aside.running + threads >= 0) aside.running += threads; /* it may have begun before the profiler */
+  pthread_mutex_unlock(&lock);
+}
+
 static int64_t stray(void) {
-  int64_t time = cpu_time(CLOCK_PROCESS_CPUTIME_ID) - cpu_time(main_clock) - of_ended_workers;
+  int64_t time = cpu_time(CLOCK_PROCESS_CPUTIME_ID) - cpu_time(main_clock) - of_ended_workers + aside_time();
   for (struct worker *worker = workers; worker; worker = worker->next) time -= cpu_time(worker->clock) - worker->base;
   return time;
 }

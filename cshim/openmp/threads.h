@@ -7,8 +7,11 @@
 
 void goipm_omp_note(enum goipm_omp_fact fact);
 
-/* The calling thread serves in a team, so its CPU time is accounted for from now on. */
-void goipm_omp_add_worker(void);
+/* The calling thread serves in a team, so its CPU time is accounted for from now on, or else from its start. */
+void goipm_omp_add_worker(bool from_now);
+
+/* A thread of the runtime has begun (1) or ended (-1) work of the program that lies in no region. */
+void goipm_omp_count_aside(int threads);
 
 /* The application has started a thread. */
 void goipm_omp_thread_created(const void *routine);

@@ -27,6 +27,9 @@ func Unseen(c *modules.Collection) string {
 	has := func(fact uint32) bool { return found.Facts&fact != 0 }
 	silent := has(ompstate.FactLLVMRan) && !has(ompstate.FactLLVM)
 	stray := time.Duration(found.Stray) - time.Duration(found.Ended)*strayPerWorker
+	computed := stray > strayAtLeast && stray.Seconds() > strayShare*float64(c.Rank.Wall)
+	foreign := foreignTime(c.Rank.OpenMP) > foreignShare*c.Rank.Wall
+	aside := foreign || computed || !has(ompstate.FactStrayKnown)
 	switch {
 	case has(ompstate.FactOff):
 		return "the program uses OpenMP, and IPM_MODULES leaves out openmp"
@@ -36,9 +39,13 @@ func Unseen(c *modules.Collection) string {
 		return "the OpenMP runtime reported no regions: OMP_TOOL is disabled, the program has its own OMPT tool, or the runtime was built without OMPT"
 	case has(ompstate.FactNoRoom):
 		return "some OpenMP threads or tasks were not recorded, for want of memory or of a slot"
-	case foreignTime(c.Rank.OpenMP) > foreignShare*c.Rank.Wall:
+	case has(ompstate.FactLeague) && aside:
+		return "the teams of a teams construct ran side by side on the host, outside the main thread's parallel regions"
+	case has(ompstate.FactHelpers) && aside:
+		return "target tasks ran on the OpenMP runtime's helper threads, outside the main thread's parallel regions"
+	case foreign:
 		return "threads other than the main one started parallel regions"
-	case stray > strayAtLeast && stray.Seconds() > strayShare*float64(c.Rank.Wall):
+	case computed:
 		return "threads computed outside OpenMP, or in an OpenMP runtime that is linked statically"
 	case found.Workers == 0 && slices.ContainsFunc(found.Routines[:], func(routine uint64) bool { return isOwn(c, routine) }):
 		return "the program started threads of its own, or its OpenMP runtime is linked statically"

@@ -34,4 +34,6 @@ const (
 	FactLLVMRan    = C.GOIPM_OMP_LLVM_RAN
 	FactNoRoom     = C.GOIPM_OMP_NO_ROOM
 	FactStrayKnown = C.GOIPM_OMP_STRAY_KNOWN
+	FactLeague     = C.GOIPM_OMP_LEAGUE
+	FactHelpers    = C.GOIPM_OMP_HELPERS
 )

@@ -60,4 +60,6 @@ const (
 	FactLLVMRan    = 0x10
 	FactNoRoom     = 0x20
 	FactStrayKnown = 0x40
+	FactLeague     = 0x80
+	FactHelpers    = 0x100
 )

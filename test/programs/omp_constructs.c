@@ -94,6 +94,76 @@ CASE ordered(void) {
   end();
 }
 
+static volatile int two = 2;
+static pthread_barrier_t both;
+
+/* The second iteration skips the block, and its thread still waits for its turn. They meet, so that each
+   thread has one. */
+static void skips_ordered(int i) {
+  spends(USEFUL);
+  pthread_barrier_wait(&both);
+  spends(CRITICAL);
+  if (i == 1) return;
+  work(1);
+#pragma omp ordered
+  work(1);
+}
+
+CASE skipped_ordered(void) {
+  pthread_barrier_init(&both, NULL, 2);
+  omp_set_schedule(omp_sched_dynamic, 1);
+  begin("skipped ordered", 2);
+#pragma omp parallel num_threads(2) /* skipped ordered */
+  {
+#pragma omp for ordered schedule(static, 1) nowait
+    for (int i = 0; i < two; i++) skips_ordered(i);
+#pragma omp for ordered schedule(dynamic) nowait
+    for (unsigned i = 0; i < (unsigned)two; i++) skips_ordered((int)i);
+#pragma omp for ordered schedule(guided) nowait
+    for (long i = 0; i < two; i++) skips_ordered((int)i);
+#pragma omp for ordered schedule(runtime) nowait
+    for (size_t i = 0; i < (size_t)two; i++) skips_ordered((int)i);
+    spends(IMPLICIT);
+  }
+  end();
+}
+
+/* A nest of eight loops has more arguments than go in registers. */
+CASE doacross(void) {
+  int done = 0, rows[2] = {0}, one = two - 1;
+  begin("doacross", 2);
+#pragma omp parallel num_threads(2) /* doacross */
+  {
+    spends(CRITICAL);
+#pragma omp for ordered(1) schedule(static, 1) nowait
+    for (long i = 1; i <= two; i++) {
+#pragma omp ordered depend(sink : i - 1)
+      work(1);
+      expect(++done, (int)i);
+#pragma omp ordered depend(source)
+    }
+    spends(EXPLICIT);
+#pragma omp barrier
+    spends(CRITICAL);
+#pragma omp for ordered(8) schedule(static, 1) nowait
+    for (int i = 0; i < two; i++)
+      for (int b = 0; b < one; b++)
+        for (int c = 0; c < one; c++)
+          for (int d = 0; d < one; d++)
+            for (int e = 0; e < one; e++)
+              for (int f = 0; f < one; f++)
+                for (int g = 0; g < one; g++)
+                  for (int h = 0; h < two; h++) {
+#pragma omp ordered depend(sink : i - 1, b, c, d, e, f, g, h)
+                    work(0.5);
+                    expect(rows[h]++, i);
+#pragma omp ordered depend(source)
+                  }
+    spends(IMPLICIT);
+  }
+  end();
+}
+
 CASE loops(void) {
   begin("dynamic", 2);
 #pragma omp parallel for schedule(dynamic) num_threads(2) /* dynamic */
@@ -278,6 +348,8 @@ int main(int argc, char **argv) {
   RUN(critical);
   RUN(locks);
   RUN(ordered);
+  RUN(skipped_ordered);
+  RUN(doacross);
   RUN(loops);
   RUN(sections);
   RUN(reductions);
