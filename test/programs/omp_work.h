@@ -33,6 +33,7 @@ static struct member *this_member(void) {
    Work and MPI are left out of this doubt: they are long, and the delay lies inside them for both. */
 static void change(struct member *member, enum activity activity) {
   double now = own_now(), queued = own_queued(member->thread);
+  if (queued < member->queued_since) queued = member->queued_since; /* libgomp's nested threads end with their region */
   if (member->first == 0) {
     member->first = now;
   } else {
