@@ -70,4 +70,10 @@ func TestAarch64UnderEmulation(t *testing.T) {
 	}
 	report.Decode(t, &openmp)
 	wantSame(t, "regions", openmp.Regions, []struct{ Threads int }{{2}})
+
+	// Its wrapper is in assembly. The program checks the order of its iterations, each of which waits for the one before.
+	doacross := ompRead(t, "omp_constructs.c", emulated(harness.Build(t, compiler, "omp_constructs.c", "-fopenmp"), "doacross").Report())
+	if region := doacross.find(doacross.Regions, "doacross"); region.Entries != 1 || region.Critical <= 0 {
+		t.Errorf("want one entry with a wait for an iteration, got %+v", region)
+	}
 }
