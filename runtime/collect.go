@@ -24,6 +24,10 @@ func collect(state *statefile.State, all []running) *profile.Rank {
 	sites := newSiteIndex(state, rank)
 	c := &modules.Collection{State: state, Rank: rank, End: windowEnd(state, all), Site: sites.site}
 	describe(c)
+	if StartingMPI(state.Header) {
+		endInInit(state, rank, c.End)
+		return rank
+	}
 	rank.GPU = sites.gpuRuntime()
 	collectRegions(c)
 

@@ -27,6 +27,8 @@ const (
 type facts struct {
 	Version, Host, User string
 	JobID, Account      string
+	Element             string `json:",omitempty"`
+	Launch              launch
 	Machine, System     string
 	Command, Executable []byte // not always UTF-8
 	Nested              bool
@@ -35,15 +37,8 @@ type facts struct {
 	LogLimit            *int // as in config.Config; nil in the state of a release that had no limit
 }
 
-func readFacts(host Host, settings config.Config) facts {
-	first := func(names ...string) string {
-		for _, name := range names {
-			if value := host.Getenv(name); value != "" {
-				return value
-			}
-		}
-		return ""
-	}
+func readFacts(host Host, settings config.Config, mpiFollows bool) facts {
+	first := func(names ...string) string { return firstSet(host.Getenv, names...) }
 	architecture, system := platform()
 	command, _ := os.ReadFile("/proc/self/cmdline")
 	executable, _ := os.Readlink("/proc/self/exe")
@@ -51,7 +46,7 @@ func readFacts(host Host, settings config.Config) facts {
 	command = bytes.TrimRight(command[:min(len(command), longestCommand)], "\x00")
 	return facts{
 		Version: version.Number, Host: host.Hostname(), User: userName(first("USER", "LOGNAME")),
-		JobID:   first("SLURM_JOB_ID", "SLURM_JOBID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID", "COBALT_JOBID", "OAR_JOB_ID", "LOADL_STEP_ID", "JOB_ID"),
+		JobID: JobID(host.Getenv), Element: ArrayElement(host.Getenv), Launch: readLaunch(host, mpiFollows),
 		Account: first("SLURM_JOB_ACCOUNT", "PBS_ACCOUNT", "LSB_PROJECT_NAME", "SGE_ACCOUNT"),
 		Machine: cmp.Or(settings.Machine, architecture), System: architecture + "_" + system,
 		Command: bytes.ReplaceAll(command, []byte{0}, []byte{' '}), Executable: []byte(executable),

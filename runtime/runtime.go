@@ -71,7 +71,7 @@ func startWith(rows []moduletable.Row, host Host, start modules.Start) (*Runtime
 		r.config.LogDir = folder
 	}
 	state.Header.Modules = r.config.Modules
-	state.Note(factsNote, readFacts(host, r.config))
+	state.Note(factsNote, readFacts(host, r.config, start.MPIFollows))
 	r.noteObjects()
 	r.regions = newRegions(state, r.Warn)
 

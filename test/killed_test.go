@@ -132,6 +132,54 @@ func TestADeadlockIsSeenLiveAndAfterTheKill(t *testing.T) {
 	})
 }
 
+func TestAJobKilledInMPIInitIsAnMPIJobWithoutEfficiencies(t *testing.T) {
+	harness.EachMPI(t, func(t *testing.T, mpi harness.MPI) {
+		job := startLiveJob(t, mpi, 3, "absent")
+		job.await(`(?s)3 ranks.*\n0 [^\n]*MPI_Init.*\n1 [^\n]*MPI_Init`, "top")
+		job.kill()
+		for _, flags := range [][]string{nil, {"--ended", "now"}} {
+			report := recovered(t, append(flags, job.state)...)
+			wantPending(t, report, "0 MPI_Init", "1 MPI_Init")
+			var document struct {
+				Verdict string
+				Job     struct {
+					UsesMPI bool `json:"uses_mpi"`
+				}
+			}
+			report.Decode(t, &document)
+			if report.Ranks != 3 || !document.Job.UsesMPI || report.Wallclock != 0 || report.POP.Additive["parallel"] != nil || len(report.Findings) > 0 {
+				t.Errorf("got %+v and %+v", report.POP, document)
+			}
+			wantSaid(t, document.Verdict, "stopped with ranks 0-1 inside MPI_Init")
+		}
+	})
+}
+
+func TestRecoverKnowsItsOwnJobUnderEveryScheduler(t *testing.T) {
+	state := t.TempDir()
+	jobs := [][]string{
+		{"PBS_JOBID=11.server"}, {"LSB_JOBID=12", "LSB_JOBINDEX=1"}, {"LSB_JOBID=12", "LSB_JOBINDEX=2"}, {"FLUX_JOB_ID=f13"},
+		{"JOB_ID=14", "SGE_TASK_ID=1"}, {"JOB_ID=14", "SGE_TASK_ID=2"}, {"OAR_JOB_ID=15"},
+	}
+	mpi := harness.MPICH() // which, unlike Open MPI's launcher, does not take these for an allocation
+	for i, variables := range jobs {
+		command := append(append([]string{"env"}, variables...), mpi.Build(t, "fates.c"), "quit", fmt.Sprint("run", i))
+		harness.Profiled(t, mpi.Launch(2, command...), "IPM_STATEDIR="+state)
+	}
+	want := func(i int, variables []string, flags ...string) {
+		t.Helper()
+		command := append([]string{filepath.Join(harness.BuildFolder(), "bin", "goipm"), "recover", state}, flags...)
+		if log := fileText(t, harness.Bare(t, command, variables...).Log()); !strings.Contains(log, fmt.Sprint("quit run", i)) {
+			t.Errorf("with %q and %q it recovered another run than number %d", variables, flags, i)
+		}
+	}
+	for i, variables := range jobs {
+		want(i, variables)
+	}
+	want(0, nil, "--job", "11")
+	want(1, jobs[1], "--job", "12")
+}
+
 func TestARankThatHasReachedFinalizeIsPartOfADeadlock(t *testing.T) {
 	startLiveJob(t, harness.OpenMPI(), 2, "forgotten").
 		await("DEADLOCK: rank 0 waits in MPI_Recv for rank 1, rank 1 waits in MPI_Finalize for rank 0", "top")

@@ -2,6 +2,7 @@ package test
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -109,6 +110,9 @@ func TestWithoutAStoreEachRankWritesAFileOfItsOwn(t *testing.T) {
 				t.Fatalf("got the logs %q", run.Logs())
 			}
 			wantOneLine(t, run, "goipm parse", "IPM_ALL_RANKS")
+			if wantSaid(t, run.Stdout, "is not judged", "1 of 3 ranks"); !regexp.MustCompile(`Load balance +not measured`).MatchString(run.Stdout) {
+				t.Errorf("one rank speaks for the job:\n%s", run.Stdout)
+			}
 			wantWholeJob(t, harness.Parse(t, run.Logs()...), 3)
 			wantWholeJob(t, harness.Profiled(t, command, append(variables, "IPM_ALL_RANKS=1")...).Report(), 3)
 		})

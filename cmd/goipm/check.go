@@ -127,14 +127,23 @@ func (f *checkFlags) run(command *cobra.Command, logs []string) error {
 }
 
 func (f *checkFlags) judge(report *analysis.Report, m minimum) (passed bool, text string) {
-	value, labels := report.POP.Additive[m.key], f.scheme
+	efficiencies := &report.POP
+	if f.allowIncomplete {
+		efficiencies = efficiencies.OfPresentRanks()
+	}
+	value, labels := efficiencies.Additive[m.key], f.scheme
 	if f.scheme == "multiplicative" {
-		value = report.POP.Multiplicative[m.key]
+		value = efficiencies.Multiplicative[m.key]
+	}
+	if m.key == pop.LoadBalance && len(report.Summary.Rows) == 1 { // which would be 1 whatever the job's was
+		value = pop.OfSomeRanks(report.Summary, value)
 	}
 	if !value.Known {
 		return false, fmt.Sprintf("%s was not measured: %s", m.key, value.Reason)
 	}
-	if value.Estimate {
+	if report.POP.Part != "" {
+		labels += ", of " + report.POP.Part
+	} else if value.Estimate {
 		labels += ", estimated"
 	}
 	if m.key == pop.Parallel && report.POP.MPIOnly {

@@ -121,7 +121,7 @@ func parseEnd(text string) (time.Time, error) {
 
 // isOneOfMany reports whether a launcher has started this command several times.
 func isOneOfMany() bool {
-	return slices.ContainsFunc([]string{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}, func(name string) bool {
+	return slices.ContainsFunc([]string{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "FLUX_JOB_SIZE", "SLURM_STEP_NUM_TASKS"}, func(name string) bool {
 		size, _ := strconv.Atoi(os.Getenv(name))
 		return size > 1
 	})
@@ -145,16 +145,17 @@ func findJobs(command *cobra.Command, folders []string, id string) ([]*recovery.
 		return nil, problems[0]
 	}
 	reportSkipped(command, problems)
-	matching := func(id string) []*recovery.Job {
-		return slices.DeleteFunc(slices.Clone(jobs), func(job *recovery.Job) bool { return !job.Is(id) })
-	}
+	own := slices.DeleteFunc(slices.Clone(jobs), func(job *recovery.Job) bool { return !job.IsOwn(os.Getenv) })
 	host, _ := os.Hostname()
 	place := fmt.Sprintf("in %s on %s", strings.Join(folders, " or "), host)
-	switch own := matching(os.Getenv("SLURM_JOB_ID")); {
+	switch {
 	case len(jobs) == 0:
 		return nil, fmt.Errorf("%w %s; a job leaves it in its IPM_STATEDIR, on its own hosts, unless it wrote its log", errNoState, place)
 	case id != "":
-		if jobs = matching(id); len(jobs) == 0 {
+		if len(own) > 0 && own[0].ID == id {
+			return own, nil // and not the other elements of its array
+		}
+		if jobs = slices.DeleteFunc(jobs, func(job *recovery.Job) bool { return !job.Is(id) }); len(jobs) == 0 {
 			return nil, fmt.Errorf("%w of job %s %s; goipm recover --list shows what there is", errNoState, id, place)
 		}
 	case len(own) > 0:

@@ -61,7 +61,7 @@ enum goipm_flag {
   GOIPM_FLAG_LOST_RECEIVES = 1 << 3, /* and reads */
   GOIPM_FLAG_LOST_STARTS = 1 << 4,   /* persistent ones */
   GOIPM_FLAG_LOST_MATCHES = 1 << 5,  /* messages of MPI_Mprobe */
-  /* MPI_Init has been entered. Until GOIPM_FLAG_MPI, rank, size and cookie are what the launcher says. */
+  /* MPI_Init has been entered. It has not returned unless GOIPM_FLAG_MPI is set too. */
   GOIPM_FLAG_MPI_CALLED = 1 << 15,
 };
 

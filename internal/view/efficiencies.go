@@ -20,6 +20,10 @@ func (v *View) Efficiencies() *tab.Table {
 	t.Fixed = true
 	t.Caption = AboutPOP + " 100% is ideal, and under 80% deserves a look. Additive scheme: the losses of the indented lines add up to their parent's. " +
 		"Multiplicative scheme: their efficiencies multiply to it."
+	if e.Part != "" {
+		t.Title += " of " + e.Part
+		t.Caption += " ~ marks a figure of those ranks alone; the job's may be far from it."
+	}
 	switch e.SplitMethod {
 	case "estimated":
 		remedy := "a run with IPM_TRACE=1"

@@ -9,7 +9,7 @@ import (
 )
 
 func openMPTables(v *View) []*tab.Table {
-	return []*tab.Table{v.OpenMP(), v.ParallelRegions(), v.EarlyRegions(), v.threadTable(pop.ParallelRegions(v.s, v.r.POP), "openmp_threads"),
+	return []*tab.Table{v.OpenMP(), v.ParallelRegions(), v.EarlyRegions(), v.threadTable(pop.ParallelRegions(v.s, *v.r.POP.OfPresentRanks()), "openmp_threads"),
 		v.threadTable(pop.EarlyRegions(v.s), "openmp_threads_before_init")}
 }
 
@@ -55,7 +55,7 @@ func (v *View) OpenMP() *tab.Table {
 
 // ParallelRegions has the parallel regions of the window, the one that lost the most first.
 func (v *View) ParallelRegions() *tab.Table {
-	t := v.parallelTable("openmp_regions", "Parallel regions", pop.ParallelRegions(v.s, v.r.POP))
+	t := v.parallelTable("openmp_regions", "Parallel regions", pop.ParallelRegions(v.s, *v.r.POP.OfPresentRanks()))
 	t.Caption = "The shares divide the loss in OpenMP region efficiency. A thread that is left out of a team counts as lost. " +
 		"Times are the mean of the ranks; the last is the serial code that ran since the previous region."
 	return t
@@ -99,7 +99,7 @@ func (v *View) parallelTable(key, title string, regions []pop.ParallelRegion) *t
 func (v *View) Threads(early bool) []*tab.Table {
 	regions := pop.EarlyRegions(v.s)
 	if !early {
-		regions = pop.ParallelRegions(v.s, v.r.POP)
+		regions = pop.ParallelRegions(v.s, *v.r.POP.OfPresentRanks())
 	}
 	tables := make([]*tab.Table, len(regions))
 	for i := range regions {

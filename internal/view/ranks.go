@@ -40,7 +40,7 @@ func (v *View) Ranks() *tab.Table {
 		}
 		return reasonOf(e.FileIO)
 	}
-	unseen, noUseful := pop.Unseen(s), reasonOf(e.Additive[pop.Parallel])
+	unseen, noUseful := pop.Unseen(s), reasonOf(e.OfPresentRanks().Additive[pop.Parallel])
 	_, allPeaks := s.Memory()
 	atEnd := func(r row) string {
 		return unless(!r.Unfinished, "it is read at the end, which the rank did not reach")

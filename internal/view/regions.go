@@ -56,7 +56,7 @@ func (v *View) Regions() *tab.Table {
 	add("mpi_calls", "", tab.Count, v.mpiAbsent, func(r region) tab.Cell { return tab.Spread(r.Count) })
 	for _, metric := range []pop.Metric{{Key: pop.Parallel, Title: "Parallel"}, {Key: pop.LoadBalance, Title: "Load balance"}, {Key: pop.Communication, Title: "Communication"}} {
 		timed(string(metric.Key), metric.Title, tab.Efficiency, v.mpiAbsent, func(r region) tab.Cell {
-			return tab.Value(pop.OfRegion(r)[metric.Key]).Unless(unless(r.Wall.Max > 0, "no time was recorded"))
+			return tab.Value(pop.OfSomeRanks(v.s, pop.OfRegion(r)[metric.Key])).Unless(unless(r.Wall.Max > 0, "no time was recorded"))
 		})
 	}
 	return t.Table

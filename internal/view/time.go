@@ -28,7 +28,7 @@ func (v *View) Time() *tab.Table {
 	t.Set("core_hours", "Core hours", tab.Hours, tab.Float(pop.CoreHours(e.Runtime, e.CoresOfJob(s))).Estimated(len(s.Rows) < s.Size()))
 	t.Set("file_io_of_windows", "", tab.Percent, tab.Value(e.FileIO)) // of each rank's own time, as IPM has it
 	t.Set("cores", "", tab.Count, tab.Int(e.Cores))
-	t.Set("useful_seconds", "", tab.Seconds, tab.Float(e.Useful).Unless(reasonOf(e.Additive[pop.Parallel])))
+	t.Set("useful_seconds", "", tab.Seconds, tab.Float(e.Useful).Unless(reasonOf(e.OfPresentRanks().Additive[pop.Parallel])))
 	t.Set("split_method", "", tab.Words, tab.Text(e.SplitMethod))
 
 	switch {

@@ -3,6 +3,8 @@
 package analysis
 
 import (
+	"slices"
+
 	"goipm/report/clusters"
 	"goipm/report/findings"
 	"goipm/report/pop"
@@ -32,7 +34,17 @@ func Analyse(s *profile.Summary, replay *profile.Replay) *Report {
 	r.Waits = waits.Replayed(s, replay, r.Split)
 	r.POP = pop.Compute(s, r.Waits.Ideal)
 	if !waits.Stuck(s) { // the losses of a job that hangs are the hang's
-		r.Findings = findings.Find(s, r.POP, r.Waits)
+		r.Findings = findings.Find(s, *r.POP.OfPresentRanks(), r.Waits)
+	}
+	if r.POP.Part != "" {
+		r.Findings = slices.DeleteFunc(r.Findings, func(f findings.Finding) bool { return !f.Local() })
+		for i := range r.Findings {
+			r.Findings[i].Estimate = true
+		}
+		for key, site := range r.Split.Sites { // the late rank may be among the missing
+			site.Cause, site.Blame = nil, nil
+			r.Split.Sites[key] = site
+		}
 	}
 	return r
 }

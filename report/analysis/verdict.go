@@ -17,6 +17,12 @@ func (r *Report) Verdict() string {
 	if waits.Stuck(r.Summary) {
 		return r.stuck()
 	}
+	if reason := r.Unjudged(); reason != "" {
+		if len(r.Summary.Pending) > 0 {
+			return fmt.Sprintf("%s, and is not judged: %s.", r.stopped(), reason)
+		}
+		return fmt.Sprintf("The job is not judged: %s.", reason)
+	}
 	parallel := r.POP.Additive[pop.Parallel]
 	if !parallel.Known && len(r.Findings) == 0 {
 		return fmt.Sprintf("The job's efficiency is not measured: %s.", parallel.Reason)
@@ -55,6 +61,19 @@ func (r *Report) Verdict() string {
 		cause += ", seen in " + where
 	}
 	return fmt.Sprintf("%s; the largest loss, %s%s, is %s%s.", opening, about, number.WholePercent(first.Severity), first.Phrase, cause)
+}
+
+// Unjudged says why the efficiencies earn the job neither praise nor blame; "" if they do.
+func (r *Report) Unjudged() string {
+	switch parallel := r.POP.Additive[pop.Parallel]; {
+	case r.POP.Part != "":
+		return "the profile covers only " + r.POP.Part + ", and the others may differ"
+	case r.POP.Runtime >= pop.Instant:
+		return ""
+	case !parallel.Known && !r.Summary.Complete():
+		return parallel.Reason
+	}
+	return "it ran for only " + number.Seconds(r.POP.Runtime)
 }
 
 // briefly says where a finding lies, without the address of a site whose function is known.

@@ -69,7 +69,9 @@ func (p *page) efficiencies() {
 	for row := range t.Len {
 		metric, additive, multiplicative := t.At(row, "metric"), t.At(row, "additive").Value(), t.At(row, "multiplicative").Value()
 		remark := ""
-		if additive.Estimate {
+		if additive.Known && p.r.POP.Part != "" {
+			remark = "  (some ranks)"
+		} else if additive.Estimate {
 			remark = "  (estimated)"
 		}
 		p.line("%-33s %12s %15s%s", strings.Repeat("  ", metric.Indent)+metric.Shown, additive.Text("%.2f"), multiplicative.Text("%.2f"), remark)

@@ -44,7 +44,8 @@ func Of(s *profile.Summary) []Cluster {
 	if len(s.Rows) == 0 || s.MPIAbsent() != "" {
 		return nil
 	}
-	whole := pop.Compute(s, profile.Value{})
+	job := pop.Compute(s, profile.Value{})
+	whole := *job.OfPresentRanks()
 	members := make([]member, len(s.Rows))
 	for i := range s.Rows {
 		row := &s.Rows[i]

@@ -254,6 +254,11 @@ func (c *Comparison) cautions() []string {
 
 // Verdict says in a sentence whether B is faster or slower than A.
 func (c *Comparison) Verdict() string {
+	for _, run := range slices.Concat(c.A, c.B) {
+		if !run.Complete {
+			return run.Source + " is incomplete, so neither side can be called faster."
+		}
+	}
 	row := &c.Rows[0]
 	a, b := number.Seconds(row.A.Number), number.Seconds(row.B.Number)
 	if row.Certainty == Same {

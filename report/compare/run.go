@@ -88,7 +88,7 @@ func metrics() []metric {
 		}},
 	}
 	for _, m := range pop.Tree() {
-		list = append(list, metric{string(m.Key), m.Title, tabular.Percent, true, func(r *analysis.Report) profile.Value { return r.POP.Multiplicative[m.Key] }})
+		list = append(list, metric{string(m.Key), m.Title, tabular.Percent, true, func(r *analysis.Report) profile.Value { return r.POP.OfWholeJob().Multiplicative[m.Key] }})
 	}
 	return append(list,
 		metric{mpiCalls, "MPI calls", count, false, func(r *analysis.Report) profile.Value { return profile.Measured(float64(allCalls(r).Count)) }},
@@ -144,6 +144,9 @@ func FromReport(r *analysis.Report) *Run {
 		run.metrics[m.name] = m.of(r)
 		if reason := s.MPIAbsent(); reason != "" && strings.Contains(m.name, "mpi") {
 			run.metrics[m.name] = profile.NotMeasured(reason)
+		}
+		if r.POP.Part != "" && slices.Contains([]string{mpiCalls, "mpi_bytes", "instructions", "cycles"}, m.name) { // these sums would pass for a gain
+			run.metrics[m.name] = profile.NotMeasured("the profile covers only " + r.POP.Part)
 		}
 	}
 	ranks := float64(max(len(s.Rows), 1))

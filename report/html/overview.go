@@ -14,7 +14,11 @@ import (
 
 // overview is the first screen: how well the job ran, what cost the most, and what to try.
 func (r report) overview() []page.Block {
-	blocks := []page.Block{page.Verdict{Text: r.Verdict(), Tone: table.Rate(r.POP.Additive[pop.Parallel]), Tags: r.tags()}}
+	verdict := page.Verdict{Text: r.Verdict(), Tags: r.tags()}
+	if r.Unjudged() == "" {
+		verdict.Tone = table.Rate(r.POP.Additive[pop.Parallel])
+	}
+	blocks := []page.Block{verdict}
 	// Without the warnings, the notes are those that say what is missing.
 	missing := profile.Summary{Job: r.s.Job, Rows: r.s.Rows, Truncated: r.s.Truncated, Failed: r.s.Failed}
 	if !r.s.Complete() || len(r.s.Failed) > 0 {
@@ -69,7 +73,7 @@ func (r report) tree() page.Block {
 		if reason := additive.Value().Reason; reason != "" && !slices.Contains(reasons, reason) {
 			node.Note, reasons = sentence(tab.Absence(reason)), append(reasons, reason)
 		}
-		if metric.String() == string(largest.Key) && loss >= noticeable {
+		if metric.String() == string(largest.Key) && loss >= noticeable && r.Unjudged() == "" {
 			node.Mark = "largest loss: " + tab.Float(loss).Estimated(additive.Value().Estimate).In(tab.Percent).Show().Text
 		}
 		tree.Nodes = append(tree.Nodes, node)
@@ -107,6 +111,8 @@ func (r report) nextSteps() page.Block {
 func (r report) withoutFindings() string {
 	parallel := r.POP.Additive[pop.Parallel]
 	switch {
+	case r.Unjudged() != "":
+		return "There is no advice, because " + r.Unjudged() + "."
 	case !parallel.Known:
 		return "There is no advice, because the job's efficiency was not measured."
 	case table.Rate(parallel) == table.Good:

@@ -26,7 +26,8 @@ func (d *document) efficiencies() {
 		}
 	}
 	d.Set("pop", map[string]any{
-		"additive": byLabel(metrics, "additive"), "multiplicative": byLabel(metrics, "multiplicative"), "not_measured": reasons,
+		"whole_job": d.r.POP.Part == "",
+		"additive":  byLabel(metrics, "additive"), "multiplicative": byLabel(metrics, "multiplicative"), "not_measured": reasons,
 		"split_method": time.At(0, "split_method"), "mpi_only": d.r.POP.MPIOnly, "cores": time.At(0, "cores"),
 		"useful_seconds": time.At(0, "useful_seconds"), "file_io": time.At(0, "file_io_of_windows"),
 	})

@@ -71,6 +71,9 @@ type Efficiencies struct {
 	Useful                   profile.Seconds // the sum of U
 	Cores                    int             // threads of the job; its ranks if MPIOnly
 	FileIO                   profile.Value   // the share of the ranks' time in file calls, which counts as useful
+	// Where ranks are missing, Part is as the function gives it, and Present has the figures of the rest. See OfPresentRanks.
+	Part    string
+	Present *Efficiencies
 }
 
 // Times are one rank's raw times in POP's terms.
@@ -152,9 +155,10 @@ func Compute(s *profile.Summary, ideal profile.Value) Efficiencies {
 			e.withhold(unseen, Parallel) // "MPI only" would be 1.00 whatever the threads did
 		}
 	}
-	if reason := s.MPIAbsent(); reason != "" {
+	if reason := cmp.Or(s.MPIAbsent(), stoppedAtOnce(s)); reason != "" {
 		e.withholdAll(reason)
 	}
+	e.qualify(s)
 	return e
 }
 

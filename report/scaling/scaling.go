@@ -33,12 +33,12 @@ type Run struct {
 
 // FromReport takes a run from its log.
 func FromReport(r *analysis.Report) Run {
-	s := r.Summary
+	s, whole := r.Summary, r.POP.OfWholeJob()
 	run := Run{
-		Source: r.LogPath, Application: s.Job.Application(), Ranks: s.Size(), POP: r.POP, ByIPM: s.Job.ByIPM(), Incomplete: !s.Complete(),
+		Source: r.LogPath, Application: s.Job.Application(), Ranks: s.Size(), POP: whole, ByIPM: s.Job.ByIPM(), Incomplete: !s.Complete(),
 		Totals: pop.Totals{
 			Cores: r.POP.CoresOfJob(s), Runtime: profile.Measured(float64(r.POP.Runtime)),
-			Parallel: r.POP.Multiplicative[pop.Parallel], Useful: profile.Measured(float64(r.POP.Useful)),
+			Parallel: whole.Multiplicative[pop.Parallel], Useful: profile.Measured(float64(r.POP.Useful)),
 		},
 	}
 	run.Totals.Instructions, run.Totals.Cycles = s.Counters.Useful()

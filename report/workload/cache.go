@@ -16,6 +16,7 @@ import (
 
 	"goipm/internal/atomicfile"
 	"goipm/internal/version"
+	"goipm/report/pop"
 )
 
 // A cache is one line of text, then records in the order of the walk, as gob
@@ -97,6 +98,10 @@ func (c *oldCache) find(file record) *Job {
 		return nil
 	}
 	if job := c.next.Job; c.onlyWhole && job != nil && (!job.Complete || !job.Parallel.Known) {
+		return nil
+	}
+	// The same format once gave a cause to a part of a job, and an efficiency to one that had stopped at once.
+	if job := c.next.Job; job != nil && !job.Complete && (job.Missing > 0 && job.Cause != "" || job.Runtime < pop.Instant && job.Parallel.Known) {
 		return nil
 	}
 	return c.next.Job

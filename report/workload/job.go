@@ -52,7 +52,7 @@ func readJob(path string, large func()) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, scheme := r.Summary, r.POP.Multiplicative
+	s, scheme := r.Summary, r.POP.OfPresentRanks().Multiplicative
 	job := &Job{
 		Application: kept(s.Job.Application()), User: kept(s.Job.User), ID: kept(s.Job.ID), Ranks: s.Size(), Cores: r.POP.CoresOfJob(s), Runtime: r.POP.Runtime,
 		Parallel: scheme[pop.Parallel], Complete: s.Complete(), MPIOnly: r.POP.MPIOnly, Part: !s.Truncated && s.Rows[0].Rank > 0,
@@ -73,7 +73,7 @@ func readJob(path string, large func()) (*Job, error) {
 	if job.Missing == 0 {
 		job.LoadBalance, job.Communication = scheme[pop.LoadBalance], scheme[pop.Communication]
 	}
-	if len(r.Findings) > 0 {
+	if len(r.Findings) > 0 && job.Missing == 0 {
 		job.Cause = r.Findings[0].Title
 	}
 	if job.NoCalls {

@@ -60,6 +60,7 @@ func decode(file *os.File, size int64) (*statefile.State, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file.Name(), err)
 	}
+	runtime.PlaceByLauncher(state)
 	return state, nil
 }
 
@@ -70,6 +71,9 @@ func inspect(path string) (File, error) {
 	}
 	defer file.Close() //nolint:errcheck // it was only read
 	state, err := decode(file, min(size, headerExtent))
+	if err == nil && runtime.StartingMPI(state.Header) {
+		state, err = decode(file, size) // its place in the job is in a note
+	}
 	if err != nil {
 		return File{}, err
 	}
@@ -137,6 +141,14 @@ func (f *File) logLimit() int {
 		return fold.Unlimited
 	}
 	return runtime.LogLimit(state, f.LogLimit)
+}
+
+func (f *File) arrayElement() string {
+	state, err := f.snapshot()
+	if err != nil {
+		return ""
+	}
+	return runtime.RecordedElement(state)
 }
 
 // removeDraft removes the unfinished log of a rank that was killed while it wrote.

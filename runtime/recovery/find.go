@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"goipm/report/profile"
+	"goipm/runtime"
 )
 
 // Suffix ends the name of every state file. cshim/loader/statedir.c has it too, and the default folders.
@@ -43,8 +44,19 @@ func (j *Job) Running() bool {
 	return slices.ContainsFunc(j.Files, func(f File) bool { return f.Running })
 }
 
-// Is reports whether id is the job's ID with the scheduler, or its cookie.
-func (j *Job) Is(id string) bool { return id != "" && (id == j.ID || id == j.Cookie) }
+// Is reports whether id is the job's ID with the scheduler, or its cookie. PBS's may lack the name of its server.
+func (j *Job) Is(id string) bool {
+	return id != "" && (id == j.ID || id == j.Cookie || strings.HasPrefix(j.ID, id+"."))
+}
+
+// IsOwn reports whether the run belongs to the scheduler's job that has this environment.
+func (j *Job) IsOwn(getenv func(string) string) bool {
+	if j.ID == "" || j.ID != runtime.JobID(getenv) {
+		return false
+	}
+	element := j.Files[0].arrayElement()
+	return element == "" || element == runtime.ArrayElement(getenv)
+}
 
 // Find returns the jobs that have state in the given folders or files, the
 // newest first. Each of the problems is a path that had to be left out.

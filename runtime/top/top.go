@@ -140,12 +140,18 @@ func efficiencies(report *analysis.Report) string {
 			parts = append(parts, strings.TrimSuffix(title, " efficiency")+" "+table.Efficiency(value).Text)
 		}
 	}
+	if part := report.POP.Part; part != "" {
+		return parts[0] + "; efficiency of " + part + ": " + strings.Join(parts[1:], ", ")
+	}
 	return parts[0] + "; efficiency: " + strings.Join(parts[1:], ", ")
 }
 
 func findings(report *analysis.Report) []string {
 	if waits.Stuck(report.Summary) {
 		return []string{"No findings: much of the time so far is in calls that have not returned."}
+	}
+	if reason := report.Unjudged(); reason != "" && len(report.Findings) == 0 {
+		return []string{"No findings: " + reason + "."}
 	}
 	if len(report.Findings) == 0 {
 		return []string{"No findings so far."}

@@ -77,7 +77,16 @@ static void wildcard(void) {
   for (int i = 0; i < 2; i++) MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
 }
 
+/* Rank 2 never comes to MPI_Init, in which the others wait for it. */
+static void stay_away(void) {
+  const char *text = getenv("OMPI_COMM_WORLD_RANK");
+  rank = atoi(text ? text : getenv("PMI_RANK"));
+  ready();
+  while (rank == 2) pause();
+}
+
 int main(int argc, char **argv) {
+  if (argc > 1 && !strcmp(argv[1], "absent")) stay_away();
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &size);
@@ -90,6 +99,8 @@ int main(int argc, char **argv) {
   } else if (!strcmp(fate, "forgotten")) {
     ready();
     if (rank == 0) receive_from(1);
+  } else if (!strcmp(fate, "quit")) {
+    return 3;
   } else if (!strcmp(fate, "race")) {
     race();
   } else if (!strcmp(fate, "lag")) {
