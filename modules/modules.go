@@ -84,6 +84,8 @@ type Process struct {
 	// NoteObjects records objects that were loaded since it was last called,
 	// so that their addresses can be named later.
 	NoteObjects func()
+	// SiteKeys returns a function that names addresses as Collection.Site would now. It is slow, and may be nil.
+	SiteKeys func() func(address uint64) profile.SiteKey
 	// LogFolder is the absolute path of the folder that this rank would write a log to.
 	LogFolder string
 	Start

@@ -41,7 +41,7 @@ func readFacts(host Host, settings config.Config, mpiFollows bool) facts {
 	first := func(names ...string) string { return firstSet(host.Getenv, names...) }
 	architecture, system := platform()
 	command, _ := os.ReadFile("/proc/self/cmdline")
-	executable, _ := os.Readlink("/proc/self/exe")
+	executable := executablePath()
 	const longestCommand = 4096
 	command = bytes.TrimRight(command[:min(len(command), longestCommand)], "\x00")
 	return facts{

@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"fmt"
+	"io"
 	"runtime/debug"
 	"slices"
 	"time"
@@ -38,7 +39,7 @@ func (r *Runtime) Close(t *event.Thread) {
 	each(r, func(m modules.Closer) { m.Close(t) })
 	used.PeakMemory = peakMemory()
 	r.state.Note(usageNote, used)
-	r.noteObjects()
+	r.NoteObjects()
 }
 
 // Finish writes the log and the banner, together with the other ranks of
@@ -56,7 +57,7 @@ func (r *Runtime) Finish(transport gather.Transport) bool {
 	messages, said, speaks := slices.Clone(r.messages), r.said, r.root
 	r.mu.Unlock()
 	options := gather.Options{
-		Config: r.config, Messages: messages, Conclude: func(s *profile.Summary) { resolveSites(s, memory) }, LogLimit: fold.LogLimit(fold.RankLimit(root.Limit, rank.Job.Size), ranks),
+		Config: r.config, Messages: messages, Conclude: func(s *profile.Summary) { r.resolveSites(s, memory) }, LogLimit: fold.LogLimit(fold.RankLimit(root.Limit, rank.Job.Size), ranks),
 		Drafted: func(path string) { r.state.Note(draftNote, []byte(path)) },
 	}
 	if writer, ok := r.host.(gather.FileWriter); ok {
@@ -111,11 +112,18 @@ func (r *Runtime) profile(settings logSettings, ranks, memory int) *profile.Rank
 
 // resolveSites names call sites while the binaries are at hand, in a small share
 // of the job's time, and in what the summary leaves of the memory.
-func resolveSites(s *profile.Summary, memory int) {
+func (r *Runtime) resolveSites(s *profile.Summary, memory int) {
 	const bytesPerSite, least = 3 << 10, 1 << 20
 	memory = memory*3/4 - len(s.Sites)*bytesPerSite // parsing leaves garbage
 	share := time.Duration(float64(s.Wall()) / 500 * float64(time.Second))
-	symbols.Resolve(s, symbols.Options{Budget: min(3*time.Millisecond+share, 5*time.Second), Memory: max(memory, least)})
+	const longest = 5 * time.Second
+	r.objects.Lock()
+	defer r.objects.Unlock()
+	// Nobody can read these later, so they get their time however short the job was.
+	r.objects.files.lost(s.Places, func(files map[profile.Object]io.ReaderAt) {
+		symbols.Resolve(s, symbols.Options{Budget: longest, Memory: max(memory, least), Files: files})
+	})
+	symbols.Resolve(s, symbols.Options{Budget: min(3*time.Millisecond+share, longest), Memory: max(memory, least)})
 }
 
 func (r *Runtime) printBanner(result gather.Result) {

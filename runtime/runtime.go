@@ -72,7 +72,9 @@ func startWith(rows []moduletable.Row, host Host, start modules.Start) (*Runtime
 	}
 	state.Header.Modules = r.config.Modules
 	state.Note(factsNote, readFacts(host, r.config, start.MPIFollows))
-	r.noteObjects()
+	rank, _ := LauncherPlace(host.Getenv)
+	r.objects.files.wanted = rank == 0
+	r.NoteObjects()
 	r.regions = newRegions(state, r.Warn)
 
 	r.modules = makeModules(rows, r.config.Modules)
@@ -80,7 +82,7 @@ func startWith(rows []moduletable.Row, host Host, start modules.Start) (*Runtime
 		m := &r.modules[i]
 		tell(r, m, func(starter modules.Starter) {
 			starter.Start(&modules.Process{
-				State: state, Getenv: host.Getenv, Ticks: host.Ticks, NoteObjects: r.noteObjects, LogFolder: r.config.LogDir,
+				State: state, Getenv: host.Getenv, Ticks: host.Ticks, NoteObjects: r.NoteObjects, SiteKeys: r.siteKeys, LogFolder: r.config.LogDir,
 				Start: start, Say: r.say,
 				Warn: func(format string, args ...any) { r.Warn(fmt.Sprintf(format, args...)) },
 				Fail: func(failure any) { r.switchOff(m, failure) },
@@ -110,7 +112,7 @@ func (r *Runtime) Attach(t *event.Thread) {
 func (r *Runtime) Open(t *event.Thread, root bool, library string) {
 	if library != "" {
 		r.state.Note(libraryNote, firstLine(library))
-		r.noteObjects()
+		r.noteObjects(false) // MPI's components
 	}
 	r.regions.restart(r.state.Header.Opened)
 	each(r, func(m modules.Opener) { m.Open(t) })

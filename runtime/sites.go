@@ -1,83 +1,16 @@
 package runtime
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 
 	"goipm/record/event"
 	"goipm/record/statefile"
 	"goipm/report/profile"
 )
 
-// Object is an executable or library as it lies in memory.
-type Object struct {
-	Path             string // "" for the executable
-	BuildID          string
-	Bias, Start, End uint64
-}
-
-type notedObject struct {
-	Path             []byte
-	BuildID          string
-	Bias, Start, End uint64
-	Size, Modified   int64 `json:",omitempty"`
-}
-
-const (
-	// A program may load and drop libraries without end.
-	mostObjects = 2048
-	// longestText cuts the function and file of a named site, which generated code chooses freely.
-	longestText = 256
-)
-
-type objectNotes struct {
-	sync.Mutex
-	noted map[Object]bool // true once a later object that was not noted has taken its place
-}
-
-// displace notes a nameless twin of each noted object that object lies over, which keeps its addresses from being named.
-func (r *Runtime) displace(object Object) {
-	r.Warn("too many libraries were loaded; call sites in the later ones, and in those whose place they took, are unknown")
-	for old, displaced := range r.objects.noted {
-		if !displaced && old.Start < object.End && object.Start < old.End {
-			r.objects.noted[old] = true
-			r.state.Note(objectNote, notedObject{Start: old.Start, End: old.End})
-		}
-	}
-}
-
-func (r *Runtime) noteObjects() {
-	r.objects.Lock()
-	defer r.objects.Unlock()
-	if r.objects.noted == nil {
-		r.objects.noted = map[Object]bool{}
-	}
-	for _, object := range r.host.Objects() {
-		if _, noted := r.objects.noted[object]; noted {
-			continue
-		}
-		if len(r.objects.noted) == mostObjects {
-			r.displace(object)
-			continue
-		}
-		r.objects.noted[object] = false
-		path := object.Path
-		if path == "" {
-			path, _ = os.Readlink("/proc/self/exe")
-		} else if strings.Contains(path, "/") { // the vDSO has a name, but no file
-			path, _ = filepath.Abs(path)
-		}
-		note := notedObject{Path: []byte(path), BuildID: object.BuildID, Bias: object.Bias, Start: object.Start, End: object.End}
-		if object.BuildID == "" {
-			if file, err := os.Stat(path); err == nil {
-				note.Size, note.Modified = file.Size(), file.ModTime().Unix()
-			}
-		}
-		r.state.Note(objectNote, note)
-	}
-}
+// longestText cuts the function and file of a named site, which generated code chooses freely.
+const longestText = 256
 
 type namedSite struct {
 	Number uint64
@@ -94,6 +27,13 @@ func (r *Runtime) NameSite(source profile.Source) uint64 {
 	}
 	r.sites++
 	return r.sites
+}
+
+// siteKeys names run-time addresses while the job runs.
+func (r *Runtime) siteKeys() func(address uint64) profile.SiteKey {
+	rank := &profile.Rank{}
+	index := newSiteIndex(r.state, rank)
+	return func(address uint64) profile.SiteKey { return rank.Key(index.site(address)) }
 }
 
 // siteIndex fills a rank's Sites and Objects with those that are asked for.
@@ -113,6 +53,7 @@ func newSiteIndex(state *statefile.State, rank *profile.Rank) *siteIndex {
 	for _, site := range statefile.Notes[namedSite](state, siteNote) {
 		index.named[site.Number] = site.Source
 	}
+	forgetNamesakes(index.loaded)
 	rank.Sites = []profile.Site{{Object: -1}}
 	return index
 }
@@ -150,7 +91,7 @@ func (x *siteIndex) locate(address uint64) (profile.Site, bool) {
 	if home == nil {
 		return profile.Site{}, false
 	}
-	object := profile.Object{Path: string(home.Path), BuildID: home.BuildID, Size: home.Size, Modified: home.Modified}
+	object := home.file()
 	number, known := x.objects[object]
 	if !known {
 		number = len(x.rank.Objects)

@@ -23,7 +23,7 @@ func TestEndlessLibrariesTakeBoundedRoomAndLendNoWrongName(t *testing.T) {
 	load := func(number, place int) {
 		start := uint64(1+place) << 20
 		host.loaded = Object{Path: fmt.Sprintf("/lib/%d.so", number), BuildID: "ab", Bias: start, Start: start, End: start + 100}
-		r.noteObjects()
+		r.NoteObjects()
 	}
 	for number := range mostObjects {
 		load(number, number)

@@ -231,6 +231,10 @@ func TestTheTraceOfAKilledJobIsShownAsFarAsItGoes(t *testing.T) {
 	if replay := document.Replay; replay.Complete || replay.Calls == 0 {
 		t.Errorf("got %+v", replay)
 	}
+	_, path, _ := strings.Cut(harness.Goipm(t, "parse", "--format", "csv", log).Succeeded().Stdout, "\ncritical_path_sites")
+	if line, _, _ := strings.Cut(path, "\n"); !strings.Contains(line, "trace.c:") {
+		t.Errorf("the critical path lacks its sites: %s", line)
+	}
 }
 
 func TestALogWithoutItsTraceIsEstimated(t *testing.T) {

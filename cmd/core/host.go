@@ -13,6 +13,8 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/cespare/xxhash/v2"
+
 	"goipm/record/statefile"
 	"goipm/runtime"
 )
@@ -21,7 +23,7 @@ import (
 type host struct {
 	environment map[string]string
 	objects     []C.struct_goipm_object
-	fingerprint uintptr
+	fingerprint uint64
 }
 
 // newHost copies the application's environment; Go itself was started with a private one.
@@ -77,10 +79,7 @@ func (h *host) Objects() []runtime.Object {
 		h.objects = make([]C.struct_goipm_object, 2*count)
 		return h.Objects()
 	}
-	var fingerprint uintptr
-	for _, o := range h.objects[:count] {
-		fingerprint = 31*(31*fingerprint+uintptr(o.start)) + uintptr(o.end) + uintptr(o.build_id[0])
-	}
+	fingerprint := xxhash.Sum64(unsafe.Slice((*byte)(unsafe.Pointer(&h.objects[0])), uintptr(count)*unsafe.Sizeof(h.objects[0])))
 	if fingerprint == h.fingerprint {
 		return nil
 	}

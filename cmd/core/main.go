@@ -74,6 +74,8 @@ func handle(message *C.struct_goipm_message) int64 {
 		return int64(profiler.NameSite(source))
 	case C.GOIPM_OP_MODULE:
 		return profiler.Signal(thread, borrow(message.text), int64(message.value))
+	case C.GOIPM_OP_OBJECTS:
+		profiler.NoteObjects()
 	case C.GOIPM_OP_CLOSE:
 		debug.SetPanicOnFault(true) // the gate has lent us its fault handler
 		profiler.Close(thread)

@@ -13,6 +13,7 @@ enum goipm_op {
   GOIPM_OP_WARN,      /* text */
   GOIPM_OP_NAME_SITE, /* text: the function; data: the file; value: the line. Returns the site. */
   GOIPM_OP_MODULE,    /* text: a module's name; value: passed to its Signal method, whose result is returned */
+  GOIPM_OP_OBJECTS,   /* the loaded ones are about to change, or have */
   GOIPM_OP_CLOSE,     /* the window */
   GOIPM_OP_FINISH,    /* data: a goipm_transport, or NULL. Returns 1 if the state file is no longer needed. */
 };

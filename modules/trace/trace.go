@@ -19,6 +19,7 @@ import (
 	"goipm/record/journal"
 	"goipm/record/offset"
 	"goipm/record/statefile"
+	"goipm/report/profile"
 )
 
 const (
@@ -34,14 +35,15 @@ const (
 type Module struct {
 	process *modules.Process
 
-	mu       sync.Mutex
-	file     *file // nil unless a journal is being written
-	cut      string
-	encoders map[uint32]*journal.Encoder
-	sites    map[uint64]struct{}
-	waiting  []byte
-	flushed  int64  // on CLOCK_MONOTONIC
-	finished string // the path of the journal once it is closed
+	mu            sync.Mutex
+	file          *file // nil unless a journal is being written
+	cut           string
+	encoders      map[uint32]*journal.Encoder
+	sites         map[uint64]struct{}
+	listed, lists int // how many sites the journal names, and how often it has
+	waiting       []byte
+	flushed       int64  // on CLOCK_MONOTONIC
+	finished      string // the path of the journal once it is closed
 }
 
 // New returns the module.
@@ -133,6 +135,7 @@ func (m *Module) Batch(t *event.Thread, events []event.Event) {
 	// A small limit is met batch by batch, so that what fits is kept.
 	if int64(len(m.waiting)) >= min(flushSize, m.file.room()/4) ||
 		m.process.State.Header.Latest.Nanos-m.flushed > int64(flushAge) {
+		m.waiting = m.appendSites(m.waiting)
 		m.flush()
 	}
 }
@@ -173,9 +176,7 @@ func (m *Module) Close(*event.Thread) {
 	}
 }
 
-func (m *Module) describe(c *modules.Collection) *journal.About {
-	about := m.about()
-	about.Closed, about.Host = c.End, cmp.Or(c.Rank.Host, about.Host)
+func (m *Module) namedSites(keyOf func(address uint64) profile.SiteKey) (sites []journal.Site) {
 	for _, site := range slices.Sorted(maps.Keys(m.sites)) {
 		if site == 0 {
 			continue
@@ -184,12 +185,35 @@ func (m *Module) describe(c *modules.Collection) *journal.About {
 		if site >= event.NamedSites {
 			address--
 		}
-		key := c.Rank.Key(c.Site(address))
-		about.Sites = append(about.Sites, journal.Site{
+		key := keyOf(address)
+		sites = append(sites, journal.Site{
 			Runtime: site, Object: key.Object, Address: key.Address,
 			Function: key.Source.Function, File: key.Source.File, Line: key.Source.Line,
 		})
 	}
+	return sites
+}
+
+// appendSites names the sites so far, for a job that is killed. Each list is whole, so after the first few
+// one is written only when there are a quarter more.
+func (m *Module) appendSites(to []byte) []byte {
+	const freely, shareOfRoom = 16, 16
+	if m.process.SiteKeys == nil || len(m.sites) == m.listed || m.lists >= freely && 4*len(m.sites) < 5*m.listed {
+		return to
+	}
+	m.listed, m.lists = len(m.sites), m.lists+1
+	about := m.about()
+	about.Sites = m.namedSites(m.process.SiteKeys())
+	if list := journal.AppendAbout(nil, about); int64(len(list)) < m.file.room()/shareOfRoom {
+		return append(to, list...)
+	}
+	return to
+}
+
+func (m *Module) describe(c *modules.Collection) *journal.About {
+	about := m.about()
+	about.Closed, about.Host = c.End, cmp.Or(c.Rank.Host, about.Host)
+	about.Sites = m.namedSites(func(address uint64) profile.SiteKey { return c.Rank.Key(c.Site(address)) })
 	for _, region := range c.Rank.Regions {
 		about.Regions = append(about.Regions, journal.Region{Name: region.Name, Parent: region.Parent})
 	}

@@ -38,7 +38,7 @@ const (
 	largestChunk = 64 << 20
 )
 
-// About describes a rank's journal. It stands at the start, and again, complete, at the end.
+// About describes a rank's journal. It stands at the start, again as sites are added, and complete at the end.
 type About struct {
 	Cookie  uint64        `json:"cookie"`
 	Rank    int           `json:"rank"`

@@ -137,6 +137,7 @@ type Object struct {
 	BuildID string // hexadecimal; "" if it has none
 	// Size and Modified (Unix seconds) identify a file that has no build ID.
 	Size, Modified int64
+	ModifiedNanos  int64 // within that second; 0 if not known
 }
 
 // Site is a place in the program.

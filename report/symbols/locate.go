@@ -59,6 +59,14 @@ func (r *Resolver) locate(b *binary, object profile.Object) {
 		}
 	}
 	found, present := false, false
+	if file := r.files[object]; file != nil {
+		survives(func() {
+			if f, err := elf.NewFile(file); err == nil && strings.EqualFold(buildID(f), object.BuildID) {
+				found = true
+				b.read(f, r.budget)
+			}
+		})
+	}
 	seen := map[string]bool{}
 	for i := 0; i < len(queue) && b.debug == nil && !r.budget.spent(); i++ {
 		next := queue[i]
@@ -118,7 +126,11 @@ func matches(object profile.Object, c candidate, file *os.File, f *elf.File) boo
 		return err == nil && sum.Sum32() == c.crc
 	}
 	info, err := file.Stat()
-	return err == nil && object.Modified != 0 && info.Size() == object.Size && info.ModTime().Unix() == object.Modified
+	if err != nil || object.Modified == 0 || info.Size() != object.Size || info.ModTime().Unix() != object.Modified {
+		return false
+	}
+	nanos := int64(info.ModTime().Nanosecond()) // which a copy may have lost
+	return nanos == 0 || object.ModifiedNanos == 0 || nanos == object.ModifiedNanos
 }
 
 // indexed finds copies that were renamed, or lie deeper in the folders.

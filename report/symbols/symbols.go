@@ -22,6 +22,8 @@ type Options struct {
 	Budget  time.Duration     // objects that would take longer are left; 0 for no limit
 	Memory  int               // bytes for one object at a time, under a Budget; 0 for 256 MB
 	Only    []profile.SiteKey // nil for every site
+	// Files, unless it is nil, has the only objects to be read, and the files that they were loaded from.
+	Files map[profile.Object]io.ReaderAt
 }
 
 // Resolve fills in the Source of s.Places. It takes one object at a time, and
@@ -45,6 +47,9 @@ func Resolve(s *profile.Summary, options Options) {
 	for _, key := range keys {
 		place := s.Places[key]
 		if seen[key] || place == nil || place.Source.Line > 0 && !stacks || place.Object == (profile.Object{}) {
+			continue
+		}
+		if options.Files != nil && options.Files[place.Object] == nil {
 			continue
 		}
 		if byObject[place.Object] == nil {
@@ -94,6 +99,7 @@ func applicationFrame(frames []profile.Source) profile.Source {
 // A Resolver reads each binary once. It is for one goroutine, and keeps no file open.
 type Resolver struct {
 	folders  []string
+	files    map[profile.Object]io.ReaderAt
 	budget   *budget
 	binaries map[profile.Object]*binary
 	index    map[string][]string // the files under the folders, by build ID; nil until needed
@@ -101,7 +107,7 @@ type Resolver struct {
 
 // NewResolver returns a Resolver whose Budget starts now.
 func NewResolver(options Options) *Resolver {
-	r := &Resolver{folders: options.Folders, budget: &budget{memory: uint64(cmp.Or(options.Memory, defaultMemory))}, binaries: map[profile.Object]*binary{}}
+	r := &Resolver{folders: options.Folders, files: options.Files, budget: &budget{memory: uint64(cmp.Or(options.Memory, defaultMemory))}, binaries: map[profile.Object]*binary{}}
 	if options.Budget > 0 {
 		r.budget.end = time.Now().Add(options.Budget)
 	}

@@ -136,6 +136,7 @@ func (d *Reader) taskChild(r *profile.Rank) {
 		if d.fits(d.intOf("id") == len(r.Objects)) {
 			push(d, &r.Objects, profile.Object{
 				Path: d.textOf("path"), BuildID: d.textOf("build_id"), Size: d.int64Of("size"), Modified: d.int64Of("modified"),
+				ModifiedNanos: d.int64Of("modified_nanos"),
 			})
 		}
 	case "site":

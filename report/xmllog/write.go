@@ -343,7 +343,7 @@ func (w *writer) entry(index int, e *profile.Entry, shown shownRegions) {
 func (w *writer) sites(r *profile.Rank) {
 	for i, object := range r.Objects {
 		w.open("object").int("id", int64(i)).text("path", object.Path).optionalText("build_id", object.BuildID).
-			optionalInt("size", object.Size).optionalInt("modified", object.Modified).empty()
+			optionalInt("size", object.Size).optionalInt("modified", object.Modified).optionalInt("modified_nanos", object.ModifiedNanos).empty()
 	}
 	for i := 1; i < len(r.Sites); i++ {
 		site := &r.Sites[i]

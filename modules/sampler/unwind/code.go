@@ -93,7 +93,7 @@ func parseMaps(text string) (segments []segment) {
 			continue
 		}
 		file, first, executable := fields[4], strings.Trim(fields[2], "0") == "", strings.Contains(fields[1], "x")
-		if !first && !executable {
+		if !executable && (!first || strings.HasSuffix(fields[1], "s")) { // a shared mapping of a library is no image of it
 			continue
 		}
 		if _, err := fmt.Sscanf(fields[0], "%x-%x", &s.start, &s.end); err != nil {
