@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -9,6 +8,7 @@ import (
 	"slices"
 	"syscall"
 
+	"goipm/internal/atomicfile"
 	"goipm/report/table"
 	"goipm/runtime/config"
 	"goipm/runtime/recovery"
@@ -18,12 +18,15 @@ import (
 const stateRoom = 2 << 20
 
 func tryWriting(folder string) error {
-	file, err := os.CreateTemp(folder, ".goipm-doctor-")
+	file, err := atomicfile.Create(folder, 0o600)
 	if err != nil {
-		return errors.Unwrap(err)
+		return err
 	}
-	_, err = file.WriteString("trial")
-	return cmp.Or(errors.Unwrap(err), file.Close(), os.Remove(file.Name()))
+	defer file.Discard()
+	if _, err := file.Write([]byte("trial")); err != nil {
+		return err
+	}
+	return atomicfile.Cause(file.Close()) // NFS reports a full disk only now
 }
 
 func (e *examination) logFolder() {
