@@ -47,6 +47,7 @@ type countedRun struct {
 		Marks         []string
 	}
 	Figures map[string]countedFigure
+	Notes   []string
 }
 
 func computationOf(t testing.TB, report *harness.Report) countedRun {
@@ -189,6 +190,40 @@ func TestLibpfmsNamesAreCounted(t *testing.T) {
 		harness.Missing(t, "libpfm4")
 	}
 	harness.WantNear(t, run.Report().Region(t, "outer").Counters, 200, map[string]float64{name: 2 * 100 * 50})
+}
+
+func TestModifiersCountOneModeOrAreRefused(t *testing.T) {
+	status := needPerfEvents(t)
+	const byLibpfm = "perf::PERF_COUNT_SW_PAGE_FAULTS:k"
+	const list = "IPM_HPM=page-faults,page-faults:u,page-faults:k," + byLibpfm + ",minor-faults:pp,task-clock:k"
+	check := func(command []string, seesKernel bool) {
+		run := harness.Profiled(t, command, list)
+		if strings.Contains(run.Stderr, "libpfm4 is not installed") {
+			harness.Missing(t, "libpfm4")
+		}
+		wantSaid(t, run.Stderr, `"minor-faults:pp" is left out`, "task-clock:k cannot be counted")
+		counts := run.Report().Region(t, "modes").Counters
+		want := map[string]float64{"page-faults:u": 2 * 3000}
+		if seesKernel {
+			want["page-faults"], want["page-faults:k"], want[byLibpfm] = 2*4000, 2*1000, 2*1000
+		} else if wantSaid(t, run.Stderr, "this user may not count"); counts["page-faults:k"] != nil || counts[byLibpfm] != nil {
+			t.Errorf("the kernel cannot be seen, and yet: %v", counts)
+		}
+		harness.WantNear(t, counts, 100, want)
+	}
+	command := countedCase(t, harness.OpenMPI(), "modes")
+	check(command, !status.UserOnly)
+	level, _ := os.ReadFile("/proc/sys/kernel/perf_event_paranoid")
+	check(withoutPrivileges(command), strings.TrimSpace(string(level)) != "2")
+}
+
+// The counters take longer to open than this job runs.
+func TestTheCountsOfABriefMPIJobLackNothing(t *testing.T) {
+	needPerfEvents(t)
+	got := computationOf(t, harness.Profiled(t, countedCase(t, harness.OpenMPI(), "nothing")).Report())
+	if faults := got.Events["page-faults"].Total; faults.Value == nil || faults.Estimated || strings.Contains(strings.Join(got.Notes, " "), "lack the first") {
+		t.Errorf("got %+v with the notes %q", faults, got.Notes)
+	}
 }
 
 func perfStat(t *testing.T, event string, command []string) float64 {

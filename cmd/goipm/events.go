@@ -30,7 +30,7 @@ libpfm4's names work only in a job.`,
 			}
 			if len(names) == 0 {
 				text, _ := eventsText(catalogue, perfevent.Try)
-				_, err := io.WriteString(command.OutOrStdout(), text+eventsFooter())
+				_, err := io.WriteString(command.OutOrStdout(), text+eventsFooter(catalogue))
 				return err
 			}
 			choice := perfevent.Choose(strings.Join(names, ","), catalogue, nil)
@@ -77,12 +77,13 @@ func eventsText(events []perfevent.Event, try func(perfevent.Event) (bool, error
 	return out.String(), absent
 }
 
-func eventsFooter() string {
+func eventsFooter(catalogue []perfevent.Event) string {
 	text := "Sets:\n"
-	for _, set := range perfevent.Sets() {
+	for _, set := range perfevent.Sets(catalogue) {
 		text += fmt.Sprintf("  %-9s%s\n", set.Name, strings.Join(set.Events, ", "))
 	}
-	text += "\nIPM_HPM also takes raw codes (r01c2), and libpfm4's names where that library is installed.\n"
+	text += "\nIPM_HPM also takes raw codes (r01c2), and libpfm4's names where that library is installed.\n" +
+		"After a name, :u counts user mode only and :k the kernel only.\n"
 	if _, err := rapl.Open(rapl.Folder); err != nil {
 		return text + fmt.Sprintf("Energy cannot be measured, since %v.\n", err)
 	}

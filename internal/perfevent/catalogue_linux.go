@@ -5,13 +5,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Catalogue returns the events that have a name: perf's, with PAPI's presets
-// among their aliases, and the processor's floating-point operations.
+// Catalogue returns the events that have a name on a processor: perf's, with
+// PAPI's presets among their aliases, and those that only raw codes reach.
 func Catalogue(cpu CPU) []Event {
 	hardware := func(config uint64) unix.PerfEventAttr {
 		return unix.PerfEventAttr{Type: unix.PERF_TYPE_HARDWARE, Config: config}
 	}
-	events := []Event{
+	events := catalogue{
 		plain("instructions", perf.CPUInstructionsEventAttr(), "instructions completed"),
 		plain("cycles", perf.CPUCyclesEventAttr(), "core cycles"),
 		plain("ref-cycles", perf.CPURefCyclesEventAttr(), "cycles at the nominal frequency"),
@@ -40,6 +40,7 @@ func Catalogue(cpu CPU) []Event {
 	for i := range events {
 		events[i].Aliases = known[events[i].Name]
 	}
+	events.fit(cpu)
 	return events
 }
 
@@ -115,13 +116,13 @@ func flopEvents(cpu CPU) []Event {
 	all := Event{Name: "flops", Help: "floating-point operations"}
 	double := Event{Name: "flops-double", Help: "those in double precision"}
 	single := Event{Name: "flops-single", Help: "those in single precision"}
-	raw := func(event, mask, weight uint64) Term {
+	masked := func(event, mask, weight uint64) Term {
 		return Term{Code{Type: unix.PERF_TYPE_RAW, Config: mask<<8 | event}, weight}
 	}
 	switch {
 	case cpu.isBroadwell(), cpu.isSkylake(), cpu.isIceLake(), cpu.isRapids():
 		// The mask's bits are double and single in turn, for scalars and then 128, 256 and 512 bits.
-		arithmetic := func(mask, lanes uint64) Term { return raw(0xc7, mask, lanes) }
+		arithmetic := func(mask, lanes uint64) Term { return masked(0xc7, mask, lanes) }
 		all.Terms = []Term{arithmetic(0x03, 1), arithmetic(0x04, 2), arithmetic(0x18, 4)}
 		double.Terms = []Term{arithmetic(0x01, 1), arithmetic(0x04, 2), arithmetic(0x10, 4)}
 		single.Terms = []Term{arithmetic(0x02, 1), arithmetic(0x08, 4), arithmetic(0x20, 8)}
@@ -132,10 +133,14 @@ func flopEvents(cpu CPU) []Event {
 		all.Terms = append(all.Terms, arithmetic(0x60, 8), arithmetic(0x80, 16))
 		double.Terms = append(double.Terms, arithmetic(0x40, 8))
 		single.Terms = append(single.Terms, arithmetic(0x80, 16))
-	case cpu.isZen(0x17) && cpu.Model < 0x30:
-		all.Terms, double.Terms, single.Terms = []Term{raw(0x03, 0xff, 1)}, []Term{raw(0x03, 0xf0, 1)}, []Term{raw(0x03, 0x0f, 1)}
-	case cpu.isZen(0x17, 0x19, 0x1a):
-		all.Terms = []Term{raw(0x03, 0x0f, 1)}
+	case cpu.isFirstZen():
+		all.Terms, double.Terms, single.Terms = []Term{masked(0x03, 0xff, 1)}, []Term{masked(0x03, 0xf0, 1)}, []Term{masked(0x03, 0x0f, 1)}
+	case cpu.isZen(0x1a):
+		// The mask's low bits are the four operations. Its top three are a number: scalar or packed, single or double.
+		ofType := func(number uint64) Term { return masked(0x03, number<<5|0x0f, 1) }
+		all.Terms, double.Terms, single.Terms = []Term{ofType(0)}, []Term{ofType(4), ofType(5)}, []Term{ofType(2), ofType(3)}
+	case cpu.isZen(0x17, 0x19):
+		all.Terms = []Term{masked(0x03, 0x0f, 1)}
 		double.Absent = "this processor counts both precisions together; use flops"
 		single.Absent = double.Absent
 	default:

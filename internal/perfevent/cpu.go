@@ -1,6 +1,7 @@
 package perfevent
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -17,6 +18,8 @@ const (
 	AMD
 	Arm
 	Fujitsu
+	Cavium // and Broadcom, whose design became ThunderX2
+	OtherAarch64
 )
 
 // CPU is a kind of processor. On aarch64, Model is the part number.
@@ -36,7 +39,8 @@ func ThisCPU() CPU {
 }
 
 func armCPU(midr int64) CPU {
-	return CPU{Vendor: map[int64]Vendor{0x41: Arm, 0x46: Fujitsu}[midr>>24&0xff], Model: int(midr >> 4 & 0xfff)}
+	vendors := map[int64]Vendor{0x41: Arm, 0x42: Cavium, 0x43: Cavium, 0x46: Fujitsu}
+	return CPU{Vendor: cmp.Or(vendors[midr>>24&0xff], OtherAarch64), Model: int(midr >> 4 & 0xfff)}
 }
 
 func x86CPU(alias string) CPU {
@@ -61,18 +65,40 @@ func (c CPU) isIceLake() bool   { return c.isIntel(0x6a, 0x6c, 0x7d, 0x7e, 0x8c,
 // isRapids covers Sapphire, Emerald and Granite Rapids.
 func (c CPU) isRapids() bool { return c.isIntel(0x8f, 0xcf, 0xad, 0xae) }
 
+func (c CPU) isXeonPhi() bool { return c.isIntel(0x57, 0x85) }
+
 func (c CPU) isZen(families ...int) bool {
 	return c.Vendor == AMD && slices.Contains(families, c.Family)
 }
+
+func (c CPU) isFirstZen() bool { return c.isZen(0x17) && c.Model < 0x30 }
+
+// The part numbers of Arm's cores.
+const (
+	cortexA57, cortexA72               = 0xd07, 0xd08
+	neoverseN1, neoverseN2, neoverseN3 = 0xd0c, 0xd49, 0xd8e
+	neoverseV1, neoverseV2, neoverseV3 = 0xd40, 0xd4f, 0xd84
+)
+
+func (c CPU) isAarch64() bool {
+	return slices.Contains([]Vendor{Arm, Fujitsu, Cavium, OtherAarch64}, c.Vendor)
+}
+func (c CPU) isA64FX() bool { return c.Vendor == Fujitsu && c.Model == 1 }
+
+func (c CPU) isNeoverse() bool {
+	return c.isArm(neoverseN1, neoverseN2, neoverseN3, neoverseV1, neoverseV2, neoverseV3)
+}
+
+// hasOwnCacheEvents reports whether the kernel has a table for this aarch64 core, which keeps loads and stores apart.
+func (c CPU) hasOwnCacheEvents() bool { return c.Vendor == Cavium || c.isArm(cortexA57, cortexA72) }
 
 func (c CPU) isArm(parts ...int) bool { return c.Vendor == Arm && slices.Contains(parts, c.Model) }
 
 // Width returns the most instructions that a core can complete in a cycle, for
 // any length of time; 0 for a processor that is not known.
 func (c CPU) Width() int {
-	const neoverseN1, neoverseN2, neoverseV1, neoverseV2, a64fx = 0xd0c, 0xd49, 0xd40, 0xd4f, 1
 	switch {
-	case c.isHaswell(), c.isBroadwell(), c.isSkylake(), c.isArm(neoverseN1), c.Vendor == Fujitsu && c.Model == a64fx:
+	case c.isHaswell(), c.isBroadwell(), c.isSkylake(), c.isArm(neoverseN1), c.isA64FX():
 		return 4
 	case c.isIceLake(), c.isZen(0x17), c.isArm(neoverseN2):
 		return 5

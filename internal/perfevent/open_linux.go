@@ -17,20 +17,22 @@ func (c Code) Attr() unix.PerfEventAttr {
 	if c.UserOnly {
 		attr.Bits = unix.PerfBitExcludeKernel | unix.PerfBitExcludeHv
 	}
+	if c.KernelOnly {
+		attr.Bits |= unix.PerfBitExcludeUser | unix.PerfBitExcludeHv
+	}
 	return attr
 }
 
-// CodeOf is the inverse of Attr.
-func CodeOf(attr *unix.PerfEventAttr) Code {
-	return Code{Type: attr.Type, Config: attr.Config, Config1: attr.Ext1, Config2: attr.Ext2, UserOnly: attr.Bits&unix.PerfBitExcludeKernel != 0}
-}
-
-// IsSoftware reports whether the kernel counts c without a hardware counter.
-func (c Code) IsSoftware() bool { return c.Type == unix.PERF_TYPE_SOFTWARE }
-
-// IsClock reports whether c counts time, which includes that in the kernel whatever is asked.
-func (c Code) IsClock() bool {
-	return c.IsSoftware() && (c.Config == unix.PERF_COUNT_SW_TASK_CLOCK || c.Config == unix.PERF_COUNT_SW_CPU_CLOCK)
+// CodeOf is the inverse of Attr. It fails for attributes that ask for what a Code cannot hold.
+func CodeOf(attr *unix.PerfEventAttr) (Code, error) {
+	c := Code{
+		Type: attr.Type, Config: attr.Config, Config1: attr.Ext1, Config2: attr.Ext2,
+		UserOnly: attr.Bits&unix.PerfBitExcludeKernel != 0, KernelOnly: attr.Bits&unix.PerfBitExcludeUser != 0,
+	}
+	if c.UserOnly && c.KernelOnly || attr.Bits&(unix.PerfBitExcludeHost|unix.PerfBitExcludeIdle) != 0 {
+		return Code{}, errModifier
+	}
+	return c, nil
 }
 
 func (c Code) happensInKernel() bool {
@@ -45,10 +47,14 @@ func Open(attr *unix.PerfEventAttr, tid, leader int) (fd int, err error) {
 // Permitted calls open with c and, if the kernel forbids that, with c for user
 // mode alone. It returns the code that worked, or else an error for people.
 func Permitted(c Code, open func(Code) error) (Code, error) {
+	if c.KernelOnly && c.IsClock() {
+		return c, errors.New("the clocks cannot leave out user mode; drop the :k")
+	}
 	err := open(c)
 	if isForbidden(err) && !c.UserOnly {
-		c.UserOnly = true
-		if err = open(c); err == nil && c.happensInKernel() {
+		needsKernel := c.KernelOnly || c.happensInKernel()
+		c.UserOnly, c.KernelOnly = true, false
+		if err = open(c); err == nil && needsKernel {
 			return c, errKernelOnly
 		}
 	}
@@ -56,7 +62,7 @@ func Permitted(c Code, open func(Code) error) (Code, error) {
 		return c, explain(err, paranoia(), c.IsSoftware() || hasPMU(open))
 	}
 	if c.UserOnly && c.happensInKernel() {
-		return c, errors.New("it happens in the kernel, which :u leaves out")
+		return c, errNotInUserMode
 	}
 	return c, nil
 }

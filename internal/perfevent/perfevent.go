@@ -3,13 +3,31 @@
 // uses no cgo; on other systems it only says that there are no counters.
 package perfevent
 
-import "errors"
+import (
+	"errors"
+	"slices"
+)
 
 // Code is an event as perf_event_open takes it.
 type Code struct {
 	Type                     uint32
 	Config, Config1, Config2 uint64
 	UserOnly                 bool // leave out what happens in the kernel, even where it may be counted
+	KernelOnly               bool // leave out what happens in user mode
+}
+
+// These are PERF_TYPE_SOFTWARE, PERF_TYPE_RAW and PERF_COUNT_SW_*, which package unix has only on Linux.
+const (
+	softwareType, rawType = 1, 4
+	cpuClock, taskClock   = 0, 1
+)
+
+// IsSoftware reports whether the kernel counts c without a hardware counter.
+func (c Code) IsSoftware() bool { return c.Type == softwareType }
+
+// IsClock reports whether c counts time, which includes that in either mode whatever is asked.
+func (c Code) IsClock() bool {
+	return c.IsSoftware() && (c.Config == taskClock || c.Config == cpuClock)
 }
 
 // Term is a counter and what each of its counts is worth.
@@ -41,17 +59,33 @@ type Set struct {
 // DefaultSet is counted when IPM_HPM names nothing.
 const DefaultSet = "default"
 
-// Sets returns the named sets. Each has what its derived figures need.
-func Sets() []Set {
+// Sets returns the named sets of a processor's catalogue. Each has what its derived figures need.
+func Sets(catalogue []Event) []Set {
 	with := func(events ...string) []string {
 		return append([]string{"instructions", "cycles", "task-clock"}, events...)
 	}
+	// first returns the first list whose events the processor all has.
+	first := func(lists ...[]string) []string {
+		lacks := func(name string) bool {
+			return !slices.ContainsFunc(catalogue, func(event Event) bool { return event.Name == name && event.Absent == "" })
+		}
+		for _, list := range lists {
+			if !slices.ContainsFunc(list, lacks) {
+				return list
+			}
+		}
+		return nil
+	}
+	outer := first([]string{"cache-references", "cache-misses"}, []string{"L2-references", "L2-misses"})
+	inner := first([]string{"L1-dcache-loads", "L1-dcache-load-misses"}, []string{"L1-dcache-accesses", "L1-dcache-misses"})
+	memory := first([]string{"LLC-loads", "LLC-load-misses"}, []string{"L2-dcache-misses", "memory-fills"}, []string{"L2-dcache-misses"})
+	tlb := first([]string{"dTLB-load-misses"}, []string{"L2-dTLB-misses"}, []string{"L1-dTLB-misses"})
 	return []Set{
 		{DefaultSet, with("page-faults", ContextSwitches, "cpu-migrations")},
-		{"cache", with("cache-references", "cache-misses", "L1-dcache-loads", "L1-dcache-load-misses")},
+		{"cache", with(slices.Concat(outer, inner)...)},
 		{"branch", with("branches", "branch-misses")},
 		{"flops", with("flops")},
-		{"memory", with("LLC-loads", "LLC-load-misses", "dTLB-load-misses", "page-faults", "major-faults")},
+		{"memory", with(slices.Concat(memory, tlb, []string{"page-faults", "major-faults"})...)},
 	}
 }
 

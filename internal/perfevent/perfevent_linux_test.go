@@ -31,6 +31,11 @@ func TestListsAreRead(t *testing.T) {
 		"faults,Page-Faults,cs":        "page-faults context-switches",
 		"Branch,r01C2":                 "instructions cycles task-clock branches branch-misses r01c2",
 		"flops":                        "instructions cycles task-clock flops",
+		"faults:k,faults:U,faults:uk":  "page-faults:k page-faults:u page-faults",
+		"faults:u,faults:u,r1:k":       "page-faults r1:k",
+		"task-clock:u,task-clock,cs:k": "task-clock context-switches",
+		"default:k":                    "instructions:k cycles:k task-clock page-faults:k context-switches cpu-migrations:k",
+		"default:u":                    byDefault,
 		"l1-dcache-load-misses,cycles": "L1-dcache-load-misses cycles",
 	} {
 		choice := Choose(list, Catalogue(skylake()), nil)
@@ -45,6 +50,8 @@ func TestNamesHavePerfsCodes(t *testing.T) {
 	for name, want := range map[string]Code{
 		"instructions":          {Type: 0, Config: 1},
 		"cycles:u":              {Type: 0, Config: 0, UserOnly: true},
+		"cycles:k":              {Type: 0, Config: 0, KernelOnly: true},
+		"cycles:u:k":            {Type: 0, Config: 0},
 		"branch-misses":         {Type: 0, Config: 5},
 		"major-faults":          {Type: 1, Config: 6},
 		"L1-dcache-load-misses": {Type: 3, Config: 0x10000},
@@ -60,7 +67,7 @@ func TestNamesHavePerfsCodes(t *testing.T) {
 
 func TestEverySetAndAliasNamesAnEvent(t *testing.T) {
 	wanted := slices.Collect(maps.Keys(aliases()))
-	for _, set := range Sets() {
+	for _, set := range Sets(Catalogue(CPU{})) {
 		wanted = append(wanted, set.Events...)
 	}
 	for _, name := range wanted {
@@ -146,6 +153,43 @@ func TestAnOrdinaryUserCountsUserModeAndNoMigrations(t *testing.T) {
 	}
 	if _, err := Permitted(Code{Type: 1, Config: unix.PERF_COUNT_SW_CPU_MIGRATIONS}, ordinary); !errors.Is(err, errKernelOnly) {
 		t.Errorf("migrations, which would read 0: got %v", err)
+	}
+	if _, err := Permitted(Code{Type: 1, Config: unix.PERF_COUNT_SW_PAGE_FAULTS, KernelOnly: true}, ordinary); !errors.Is(err, errKernelOnly) {
+		t.Errorf("page faults in the kernel: got %v", err)
+	}
+}
+
+func TestModifiersAreHonouredOrRefused(t *testing.T) {
+	toLibpfm := func(name string) (Code, error) {
+		t.Errorf("%s went to libpfm4", name)
+		return Code{}, nil
+	}
+	for _, modifiers := range []string{"h", "pp", "uP", "G", "D", "k:S"} {
+		choice := Choose("cycles,faults:"+modifiers, Catalogue(CPU{}), toLibpfm)
+		if names(choice.Events) != "cycles" || len(choice.Complaints) != 1 || !strings.Contains(choice.Complaints[0], "only :u and :k") {
+			t.Errorf(":%s: got %q with %q", modifiers, names(choice.Events), choice.Complaints)
+		}
+	}
+	for _, name := range []string{"cs:u", "migrations:u", "task-clock:k", "cpu-clock:k"} {
+		choice := Choose(name, Catalogue(CPU{}), toLibpfm)
+		if event := choice.Events[0]; len(choice.Named) != 1 {
+			t.Errorf("%s: its refusal would not be said: %+v", name, choice)
+		} else if event.Absent == "" {
+			if _, err := Permitted(event.Terms[0].Code, func(Code) error { return nil }); err == nil {
+				t.Errorf("%s would be counted", name)
+			}
+		}
+	}
+	for _, code := range []Code{{Config: 1}, {Config: 1, UserOnly: true}, {Config: 1, KernelOnly: true}} {
+		attr := code.Attr()
+		if got, err := CodeOf(&attr); got != code || err != nil {
+			t.Errorf("got %+v and %v, want %+v", got, err, code)
+		}
+	}
+	for _, bits := range []uint64{unix.PerfBitExcludeUser | unix.PerfBitExcludeKernel, unix.PerfBitExcludeHost} {
+		if code, err := CodeOf(&unix.PerfEventAttr{Bits: bits}); err == nil {
+			t.Errorf("the bits %#x were dropped: %+v", bits, code)
+		}
 	}
 }
 

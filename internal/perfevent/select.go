@@ -25,8 +25,6 @@ type Choice struct {
 	Complaints []string
 }
 
-const rawType = 4 // PERF_TYPE_RAW, which package unix has only on Linux
-
 // Choose reads a value of IPM_HPM. A list that names nothing valid gives the default set. encode may be nil.
 func Choose(list string, catalogue []Event, encode Encoder) Choice {
 	var choice Choice
@@ -34,29 +32,37 @@ func Choose(list string, catalogue []Event, encode Encoder) Choice {
 	if len(words) == 1 && slices.Contains([]string{"none", "off", "no", "false", "0"}, strings.ToLower(words[0])) {
 		return choice
 	}
+	var asked []Event
 	for _, word := range words {
 		events, err := resolve(word, catalogue, encode)
-		if err != nil {
+		if errors.Is(err, errModifier) {
+			choice.Complaints = append(choice.Complaints, fmt.Sprintf("%.80q is left out: %v", word, err))
+		} else if err != nil {
 			choice.Complaints = append(choice.Complaints, fmt.Sprintf(
 				"%.80q is left out: %v; the nearest valid name is %s, and goipm events lists them all", word, err, nearest(word, catalogue)))
 		}
-		for _, event := range events {
-			if !slices.ContainsFunc(choice.Events, func(known Event) bool { return known.Name == event.Name }) {
-				choice.Events = append(choice.Events, event)
-			}
-			if !strings.EqualFold(word, DefaultSet) {
-				choice.Named = append(choice.Named, event.Name)
-			}
+		choice.Events = append(choice.Events, events...)
+		if !strings.EqualFold(word, DefaultSet) {
+			asked = append(asked, events...)
 		}
 	}
 	if len(choice.Events) == 0 {
 		choice.Events, _ = resolve(DefaultSet, catalogue, nil)
 	}
+	choice.Events = withoutRepeats(choice.Events)
+	for _, event := range choice.Events {
+		same := func(other Event) bool {
+			return slices.Equal(other.Terms, event.Terms) && (other.Name == event.Name || other.Name+":u" == event.Name)
+		}
+		if slices.ContainsFunc(asked, same) {
+			choice.Named = append(choice.Named, event.Name)
+		}
+	}
 	return choice
 }
 
 func resolve(word string, catalogue []Event, encode Encoder) ([]Event, error) {
-	name, userOnly := strings.CutSuffix(strings.ToLower(word), ":u")
+	name, modifiers := cutModifiers(strings.ToLower(word))
 	events := named(name, catalogue)
 	if digits, ok := strings.CutPrefix(name, "r"); ok && events == nil {
 		if config, err := strconv.ParseUint(strings.TrimPrefix(digits, "0x"), 16, 64); err == nil {
@@ -64,11 +70,12 @@ func resolve(word string, catalogue []Event, encode Encoder) ([]Event, error) {
 		}
 	}
 	if events != nil {
-		for i := range events {
-			events[i].Terms = slices.Clone(events[i].Terms)
-			for j := range events[i].Terms {
-				events[i].Terms[j].UserOnly = userOnly
-			}
+		m, err := modeOf(modifiers)
+		if err != nil {
+			return nil, err
+		}
+		for i, event := range events {
+			events[i] = event.in(m, len(events) > 1)
 		}
 		return events, nil
 	}
@@ -84,7 +91,7 @@ func resolve(word string, catalogue []Event, encode Encoder) ([]Event, error) {
 
 func named(name string, catalogue []Event) []Event {
 	names := []string{name}
-	for _, set := range Sets() {
+	for _, set := range Sets(catalogue) {
 		if set.Name == name {
 			names = set.Events
 		}
@@ -106,7 +113,7 @@ func nearest(word string, catalogue []Event) string {
 	for _, event := range catalogue {
 		names = append(append(names, event.Name), event.Aliases...)
 	}
-	for _, set := range Sets() {
+	for _, set := range Sets(catalogue) {
 		names = append(names, set.Name)
 	}
 	word = strings.ToLower(word[:min(len(word), 80)])

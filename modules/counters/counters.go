@@ -24,7 +24,7 @@ func New() modules.Module { return &Module{} }
 
 // The notes, besides the plan.
 const (
-	beganNote  = "counters.began" // the tick at which counting began
+	beganNote  = "counters.began" // the tick from which the program was counted
 	energyNote = "counters.energy"
 )
 

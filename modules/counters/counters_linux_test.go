@@ -32,8 +32,8 @@ func TestLongCallsAreSplitExactly(t *testing.T) {
 	instructions, cycles := s.Counters.Useful()
 	wantValue(t, "useful instructions", instructions, 350e6, 0, false)
 	wantValue(t, "useful cycles", cycles, 700e6, 0, false)
-	if len(j.layout.groups) != 1 || len(j.said) != 0 {
-		t.Errorf("got %d groups and the messages %q, want one and none", len(j.layout.groups), j.said)
+	if len(j.layout.groups) != 2 || len(j.said) != 0 {
+		t.Errorf("got %d groups and the messages %q, want two and none", len(j.layout.groups), j.said)
 	}
 }
 
@@ -120,6 +120,37 @@ func TestCountersThatOthersHoldAreNotMeasured(t *testing.T) {
 	wantValue(t, "task-clock", clock, 10*millisecond, 0, false)
 }
 
+func TestSoftwareEventsGoOnWhenTheProgramTakesTheCounters(t *testing.T) {
+	j := startJob(t, &fakePMU{counters: 4}, "", "")
+	j.compute(10*millisecond, work{"task-clock": 1, "cycles": 2})
+	j.pmu.watchdog = 4
+	j.enter(1)
+	j.compute(90*millisecond, work{"task-clock": 1, "cycles": 2, "page-faults": 1e-5})
+	s := j.finish()
+	for name, want := range map[string]float64{"task-clock": 100 * millisecond, "page-faults": 900} {
+		total, _ := s.Counters.Count(profile.WholeRun, name)
+		wantValue(t, name, total, want, 0, false)
+	}
+	if cycles, _ := s.Counters.Count("a", "cycles"); cycles.Known {
+		t.Errorf("the cycles had no counter, and yet: %+v", cycles)
+	}
+}
+
+func TestOnlyTheProgramsOwnTimeMakesCountingLate(t *testing.T) {
+	for _, ran := range []uint64{0, 30 * millisecond} {
+		j := startJob(t, &fakePMU{counters: 4}, "", "")
+		j.state.Header.Opened = j.pmu.now
+		j.pmu.now += ran
+		j.state.Header.Latest = event.Instant{Ticks: j.pmu.now, Nanos: int64(j.pmu.now)}
+		j.pmu.now += 20 * millisecond // the profiler's
+		j.Open(j.main)
+		j.compute(10*millisecond, computing())
+		rank := &profile.Rank{}
+		New().Collect(&modules.Collection{State: j.state, Rank: rank, End: j.pmu.now})
+		wantValue(t, "late", profile.Measured(float64(rank.Counters.Late)), float64(ran)/1e9, 1e-6, false)
+	}
+}
+
 func TestAnOrdinaryUsersCountsAreLabelled(t *testing.T) {
 	j := startJob(t, &fakePMU{counters: 4, ordinary: true}, "", "")
 	j.compute(20*millisecond, computing())
@@ -170,8 +201,9 @@ func TestBriefRegionsDoNotReadEveryThreadEachTime(t *testing.T) {
 		j.compute(100*microsecond, computing())
 	}
 	const all = rounds * 400 * microsecond
-	if reading := j.pmu.now - start - all; reading > all/30 {
-		t.Errorf("reading took %d ticks of %d", reading, all)
+	const own = 2 * rounds * 2 * readTicks // the main thread reads both of its groups at every border
+	if reading := j.pmu.now - start - all - own; reading > all/50 {
+		t.Errorf("reading the other threads took %d ticks of %d", reading, all)
 	}
 	s := j.finish()
 	total, _ := s.Counters.Count("a", "instructions")

@@ -69,8 +69,8 @@ func permit(src source, event perfevent.Event) (perfevent.Event, error) {
 	return event, nil
 }
 
-// pack returns one group where that fits. Otherwise the groups take turns, and
-// the software events get their own, so that they stay exact.
+// pack returns as few groups as fit; where there are several of hardware events, they take turns. The software events
+// get their own, since a group counts only while all of it has counters, and the application's PAPI may hold those.
 func pack(src source, codes []perfevent.Code) [][]perfevent.Code {
 	var groups [][]perfevent.Code
 	var software []perfevent.Code
@@ -85,10 +85,7 @@ func pack(src source, codes []perfevent.Code) [][]perfevent.Code {
 			groups = append(groups, []perfevent.Code{code})
 		}
 	}
-	switch {
-	case len(groups) == 1:
-		groups[0] = append(groups[0], software...)
-	case len(software) > 0:
+	if len(software) > 0 {
 		groups = slices.Insert(groups, 0, software)
 	}
 	return groups[:min(len(groups), readings.MaxGroups)]

@@ -94,8 +94,10 @@ func (r *recorder) encode(name string) (perfevent.Code, error) {
 		return perfevent.Code{}, perfevent.ErrUnknown
 	}
 	attr := perfevent.Code{}.Attr()
-	err := r.process.EncodeEvent(name, statefile.Cast[[unsafe.Sizeof(attr)]byte](&attr)[:])
-	return perfevent.CodeOf(&attr), err
+	if err := r.process.EncodeEvent(name, statefile.Cast[[unsafe.Sizeof(attr)]byte](&attr)[:]); err != nil {
+		return perfevent.Code{}, err
+	}
+	return perfevent.CodeOf(&attr)
 }
 
 // Attach implements modules.ThreadWatcher.
@@ -144,6 +146,7 @@ func (r *recorder) Open(main *event.Thread) {
 	if r.planned == nil || r.process.MPIFollows && state.Header.Flags&event.FlagMPI == 0 {
 		return
 	}
+	began := state.Header.Latest.Ticks // the program has not run since, however long the counters take to open
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.layout == nil {
@@ -171,7 +174,7 @@ func (r *recorder) Open(main *event.Thread) {
 	r.ledger.clear()
 	r.ledger.row(0) // made now, so that its making is not counted
 	r.ledgerLock.Unlock()
-	state.Note(beganNote, r.process.Ticks())
+	state.Note(beganNote, began)
 	r.with(main, (*thread).restart)
 }
 

@@ -21,25 +21,48 @@ type Figure struct {
 	profile.Value
 }
 
+// formula is a figure as the ratio of two events.
+type formula struct{ title, part, whole string }
+
+// asked returns the first formula whose events the run was to count, or else the first. Processors differ in which
+// caches they count, and in whether they keep loads and stores apart.
+func asked(c *profile.CountersSummary, formulas []formula) formula {
+	return formulas[max(slices.IndexFunc(formulas, func(f formula) bool { return c.Asked(f.part) && c.Asked(f.whole) }), 0)]
+}
+
+func outerCache() []formula {
+	return []formula{
+		{"Cache misses", "cache-misses", "cache-references"},
+		{"L2 misses", "L2-misses", "L2-references"},
+		{"L2 data misses", "L2-dcache-misses", "L2-dcache-accesses"},
+	}
+}
+
 // Figures returns every figure of a region, or of profile.WholeRun.
 func Figures(s *profile.Summary, path string) []Figure {
 	c := &s.Counters
 	var figures []Figure
-	for _, f := range []struct {
-		key, title, part, whole string
-		fraction                bool
+	for _, kind := range []struct {
+		key      string
+		fraction bool
+		formulas []formula
 	}{
-		{"ipc", "IPC", "instructions", "cycles", false},
-		{"cpi", "CPI", "cycles", "instructions", false},
-		{"frequency_ghz", "GHz", "cycles", "task-clock", false},
-		{"cache_miss_rate", "Cache misses", "cache-misses", "cache-references", true},
-		{"l1_miss_rate", "L1 load misses", "L1-dcache-load-misses", "L1-dcache-loads", true},
-		{"llc_miss_rate", "LLC load misses", "LLC-load-misses", "LLC-loads", true},
-		{"branch_miss_rate", "Branch misses", "branch-misses", "branches", true},
+		{"ipc", false, []formula{{"IPC", "instructions", "cycles"}}},
+		{"cpi", false, []formula{{"CPI", "cycles", "instructions"}}},
+		{"frequency_ghz", false, []formula{{"GHz", "cycles", "task-clock"}}},
+		{"cache_miss_rate", true, outerCache()},
+		{"l1_miss_rate", true, []formula{
+			{"L1 load misses", "L1-dcache-load-misses", "L1-dcache-loads"},
+			{"L1 data misses", "L1-dcache-misses", "L1-dcache-accesses"},
+			{"L1 data misses", "L1-dcache-load-misses", "L1-dcache-accesses"}, // Intel's, whose misses include those of stores
+		}},
+		{"llc_miss_rate", true, []formula{{"LLC load misses", "LLC-load-misses", "LLC-loads"}}},
+		{"branch_miss_rate", true, []formula{{"Branch misses", "branch-misses", "branches"}}},
 	} {
+		f := asked(c, kind.formulas)
 		_, part := c.Count(path, f.part)
 		_, whole := c.Count(path, f.whole)
-		figure := Figure{f.key, f.title, f.fraction, c.Asked(f.part) && c.Asked(f.whole), ratio(part, whole, f.whole)}
+		figure := Figure{kind.key, f.title, kind.fraction, c.Asked(f.part) && c.Asked(f.whole), ratio(part, whole, f.whole)}
 		// The clock includes time in the kernel, which cycles of user mode lack.
 		figure.Estimate = figure.Estimate || figure.Known && caveats(c, f.part).UserOnly != caveats(c, f.whole).UserOnly
 		figures = append(figures, figure)
@@ -163,6 +186,7 @@ func Notes(s *profile.Summary) []string {
 		{all.Mixed && !s.Job.ByIPM() && !c.MPIOff, "the counters are not read at every call, so the useful part is an estimate"},
 		{all.Spread, "regions changed too often to read every thread each time, so they share some counts by their time"},
 		{c.Threaded && !c.MPIOff, "threads that spin while they wait for other threads count as useful; OMP_WAIT_POLICY=passive stops that"},
+		{asked(c, outerCache()) != outerCache()[0], "the cache miss rate is that of the second-level cache"},
 		{c.Late > 0, "the counts lack the first " + number.Seconds(c.Late) + ", before the first parallel or named region; under goipm run they begin with the program"},
 		{c.MissedShare() > 0, number.Percent(c.MissedShare()) + " of the threads' time was not counted"},
 	} {

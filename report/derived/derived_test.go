@@ -61,6 +61,41 @@ func TestWithoutAPMURegionsGoByCPUTime(t *testing.T) {
 	}
 }
 
+func TestMissRatesAreTitledForTheCacheThatWasCounted(t *testing.T) {
+	for _, c := range []struct {
+		misses, accesses, key, title string
+		notes                        int
+	}{
+		{"cache-misses", "cache-references", "cache_miss_rate", "Cache misses", 0},
+		{"L2-misses", "L2-references", "cache_miss_rate", "L2 misses", 1},
+		{"PAPI_L2_DCM", "PAPI_L2_DCA", "cache_miss_rate", "L2 data misses", 1},
+		{"L1-dcache-load-misses", "L1-dcache-loads", "l1_miss_rate", "L1 load misses", 0},
+		{"L1-dcache-misses", "L1-dcache-accesses", "l1_miss_rate", "L1 data misses", 0},
+		{"L1-dcache-load-misses", "L1-dcache-accesses", "l1_miss_rate", "L1 data misses", 0},
+		{"PAPI_L1_DCM", "PAPI_L1_DCA", "l1_miss_rate", "L1 data misses", 0},
+	} {
+		s := counted(func(counters *profile.Counters) {
+			counters.Counts = []profile.Count{{Event: c.misses, Total: 5, Useful: 5, Split: true}, {Event: c.accesses, Total: 20, Useful: 20, Split: true}}
+		})
+		got := Wanted(s, profile.WholeRun)
+		if len(got) != 1 || got[0].Key != c.key || got[0].Title != c.title || !near(got[0].Value, 0.25) || len(Notes(s)) != c.notes {
+			t.Errorf("%+v: got %+v with the notes %q", c, got, Notes(s))
+		}
+	}
+}
+
+func TestOnlyAProgramWithoutMPIIsCountedLate(t *testing.T) {
+	for noMPI, notes := range map[bool]int{false: 0, true: 1} {
+		r := profiletest.Counted()
+		r.Job.NoMPI, r.Counters.Late = noMPI, 1
+		var s profile.Summary
+		s.Add(r)
+		if total, _ := s.Counters.Count(profile.WholeRun, "cycles"); total.Estimate != noMPI || len(Notes(&s)) != notes {
+			t.Errorf("without MPI %v: got %+v with the notes %q", noMPI, total, Notes(&s))
+		}
+	}
+}
+
 func TestCaveatsReachTheFigures(t *testing.T) {
 	s := counted(func(c *profile.Counters) {
 		for i := range c.Counts {

@@ -16,7 +16,7 @@ type Counters struct {
 	// Counted and Missed sum over the threads the time for which they had working counters, and had none.
 	Counted Seconds `log:"counted"`
 	Missed  Seconds `log:"missed"`
-	// Late is the part of the window that had passed when counting began.
+	// Late is for how long a program without MPI had run when counting began.
 	Late  Seconds `log:"late"`
 	Width int     `log:"width"` // the most instructions that a core completes in a cycle; 0 if unknown
 	// Joules is the energy that the whole host used in the window, unless NoEnergy says why it is not known.
@@ -114,7 +114,8 @@ func (s *CountersSummary) Name(event string) string {
 		"instructions": "PAPI_TOT_INS", "cycles": "PAPI_TOT_CYC", "ref-cycles": "PAPI_REF_CYC",
 		"branches": "PAPI_BR_INS", "branch-misses": "PAPI_BR_MSP",
 		"cache-references": "PAPI_L3_TCA", "cache-misses": "PAPI_L3_TCM",
-		"L1-dcache-loads": "PAPI_L1_DCA", "L1-dcache-load-misses": "PAPI_L1_DCM",
+		"L1-dcache-accesses": "PAPI_L1_DCA", "L1-dcache-misses": "PAPI_L1_DCM",
+		"L2-references": "PAPI_L2_TCA", "L2-misses": "PAPI_L2_TCM", "L2-dcache-accesses": "PAPI_L2_DCA", "L2-dcache-misses": "PAPI_L2_DCM",
 		"flops": "PAPI_FP_OPS", "flops-double": "PAPI_DP_OPS", "flops-single": "PAPI_SP_OPS",
 	}[event]
 	if s.Tallies[WholeRun][event] == nil && s.Tallies[WholeRun][preset] != nil {
@@ -242,7 +243,7 @@ func (s *CountersSummary) add(r *Rank) {
 		NoEnergy: c.NoEnergy, MPIOff: r.MPIOff && !r.Job.NoMPI,
 		MinWidth: max(c.Width, 0), MaxWidth: max(c.Width, 0), Absent: map[string]string{},
 	}
-	if c.Late > r.Wall/100 {
+	if r.Job.NoMPI && c.Late > r.Wall/100 { // older logs of MPI jobs have the time that opening the counters took
 		one.Late = c.Late
 	}
 	if c.Joules > 0 {

@@ -138,6 +138,18 @@ static void work(void) {
   MPI_Pcontrol(-1, "work");
 }
 
+/* The program touches 3,000 pages, and the kernel 1,000 on its behalf. */
+static void modes(void) {
+  size_t bytes = 1000 * (size_t)getpagesize();
+  char *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  madvise(memory, bytes, MADV_NOHUGEPAGE);
+  int zeros = open("/dev/zero", O_RDONLY);
+  MPI_Pcontrol(1, "modes");
+  touch(3000);
+  require(read(zeros, memory, bytes) == (ssize_t)bytes, "a short read");
+  MPI_Pcontrol(-1, "modes");
+}
+
 int main(int argc, char **argv) {
 #define CASE(name) \
   if (strcmp(argv[1], #name) == 0) name();
@@ -146,6 +158,7 @@ int main(int argc, char **argv) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   amount = argc > 2 ? atol(argv[2]) : 0;
   CASE(regions) CASE(waits) CASE(brief_calls) CASE(team) CASE(brief_threads) CASE(takes_descriptors) CASE(work);
+  CASE(modes);
   MPI_Finalize();
   for (int i = 0; i < takings; i++) {
     if (lseek(taken[i], 0, SEEK_CUR) != 0) return 1;
