@@ -18,6 +18,7 @@ const (
 	warningNote = "warning"
 	usageNote   = "usage"
 	objectNote  = "object"
+	vacatedNote = "vacated"
 	siteNote    = "site"
 	regionNote  = "region"
 	draftNote   = "draft"

@@ -41,7 +41,9 @@ const (
 type objectNotes struct {
 	sync.Mutex
 	noted map[Object]presence
-	files keptFiles
+	// vacated has the unloaded objects whose place was not kept empty.
+	vacated map[Object]bool
+	files   keptFiles
 }
 
 type presence struct {
@@ -77,7 +79,7 @@ func (r *Runtime) noteObjects(own bool) {
 		return
 	}
 	if r.objects.noted == nil {
-		r.objects.noted = map[Object]presence{}
+		r.objects.noted, r.objects.vacated = map[Object]presence{}, map[Object]bool{}
 	}
 	mappings := sync.OnceValue(func() string {
 		text, _ := procfile.Text("/proc/self/maps")
@@ -104,7 +106,11 @@ func (r *Runtime) noteObjects(own bool) {
 		r.objects.files.add(object, note.file(), source, own)
 	}
 	for object, was := range r.objects.noted {
-		if !loaded[object] {
+		if !loaded[object] && !was.gone {
+			if access, _ := mappedAt(mappings(), object.Start); access != "---p" && !r.objects.vacated[object] { // as dlclose leaves it
+				r.objects.vacated[object] = true
+				r.state.Note(vacatedNote, notedObject{Start: object.Start, End: object.End})
+			}
 			r.objects.noted[object] = presence{displaced: was.displaced, gone: true}
 			r.objects.files.release(object)
 		}
@@ -121,7 +127,8 @@ func identify(object Object, mappings func() string) (note notedObject, source s
 	case filepath.IsAbs(path) && object.BuildID != "":
 		source = path
 	default: // since it was loaded, the program may have changed its folder, and the file may have been replaced
-		mapped, deleted := strings.CutSuffix(mappedAt(mappings(), object.Start), deletedMark)
+		_, mapped := mappedAt(mappings(), object.Start)
+		mapped, deleted := strings.CutSuffix(mapped, deletedMark)
 		if mapped != "" && !filepath.IsAbs(path) {
 			path = mapped
 		}
@@ -138,18 +145,22 @@ func identify(object Object, mappings func() string) (note notedObject, source s
 	return note, source
 }
 
-// mappedAt returns the path of the file that /proc/PID/maps has at an address, or "".
-func mappedAt(mappings string, address uint64) string {
+// mappedAt returns what /proc/PID/maps says of an address: its permissions, and its file or "".
+func mappedAt(mappings string, address uint64) (access, path string) {
 	for line := range strings.Lines(mappings) {
 		from, rest, _ := strings.Cut(line, "-")
-		to, _, _ := strings.Cut(rest, " ")
+		to, rest, _ := strings.Cut(rest, " ")
 		start, _ := strconv.ParseUint(from, 16, 64)
 		end, _ := strconv.ParseUint(to, 16, 64)
-		if slash := strings.IndexByte(line, '/'); slash >= 0 && start <= address && address < end {
-			return strings.TrimSuffix(line[slash:], "\n")
+		if start <= address && address < end {
+			if slash := strings.IndexByte(rest, '/'); slash >= 0 {
+				path = strings.TrimSuffix(rest[slash:], "\n")
+			}
+			access, _, _ = strings.Cut(rest, " ")
+			break
 		}
 	}
-	return ""
+	return access, path
 }
 
 // forgetNamesakes leaves no file to be read for objects that only their path names, where two files have had that

@@ -54,6 +54,9 @@ func newSiteIndex(state *statefile.State, rank *profile.Rank) *siteIndex {
 		index.named[site.Number] = site.Source
 	}
 	forgetNamesakes(index.loaded)
+	if state.Header.Closed == 0 { // another library may lie there by now, and not yet have been noted
+		index.loaded = append(index.loaded, statefile.Notes[notedObject](state, vacatedNote)...)
+	}
 	rank.Sites = []profile.Site{{Object: -1}}
 	return index
 }
