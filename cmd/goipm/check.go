@@ -157,5 +157,9 @@ func (f *checkFlags) judge(report *analysis.Report, m minimum) (passed bool, tex
 			digits++
 		}
 	}
-	return passed, fmt.Sprintf("%s is %.*f (%s), %s %.9g", m.key, digits, value.Number, labels, relation, m.least)
+	text = fmt.Sprintf("%s is %.*f (%s), %s %.9g", m.key, digits, value.Number, labels, relation, m.least)
+	if least, most := value.Range(); least < m.least && m.least <= most {
+		text += fmt.Sprintf("; but it may be anything from %.3f to %.3f, which a run with IPM_TRACE=1 settles", least, most)
+	}
+	return passed, text
 }

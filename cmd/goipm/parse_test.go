@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"goipm/report/profile/profiletest"
+	sim "goipm/report/waits/waitstest"
 	"goipm/report/xmllog"
 )
 
@@ -171,6 +172,23 @@ func TestCommandLineFollowsConvention(t *testing.T) {
 		"__complete check --min lo":   "load_balance=",
 	} {
 		if got := commandLine("", strings.Fields(line)...); got.status != 0 || !strings.Contains(got.stdout, want) {
+			t.Errorf("%s: no %q in %+v", line, want, got)
+		}
+	}
+}
+
+func TestAnEstimateComesWithItsRange(t *testing.T) {
+	run := sim.Run(2, sim.Memory(), sim.Synchronised(func(p *sim.Process, i int) float64 { return sim.Alternating(p, i) / 1000 }))
+	log := xmllog.AppendHeader(nil, &run.Ranks[0].Job)
+	for _, r := range run.Ranks {
+		log = xmllog.AppendRank(log, r, false)
+	}
+	for line, want := range map[string]string{
+		"check --min serialisation=0.9 -": "but it may be anything from 0.7",
+		"parse -f text -":                 "serialisation 0.75 to 1.00",
+		"parse -f csv -o - -":             "pop,,serialisation,multiplicative_most,1,",
+	} {
+		if got := commandLine(string(xmllog.AppendFooter(log, nil)), strings.Fields(line)...); !strings.Contains(got.stdout, want) {
 			t.Errorf("%s: no %q in %+v", line, want, got)
 		}
 	}

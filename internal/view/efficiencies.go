@@ -3,6 +3,7 @@ package view
 import (
 	"slices"
 
+	"goipm/internal/number"
 	tab "goipm/internal/tabular"
 	"goipm/report/pop"
 	"goipm/report/profile"
@@ -44,7 +45,36 @@ func (v *View) Efficiencies() *tab.Table {
 	})
 	t.Add("additive", "Additive", tab.Efficiency, func(m pop.Metric) tab.Cell { return tab.Value(e.Additive[m.Key]) })
 	t.Add("multiplicative", "Multiplicative", tab.Efficiency, func(m pop.Metric) tab.Cell { return tab.Value(e.Multiplicative[m.Key]) })
+	addRanges(t, e, profile.Value{})
 	return t.Table
+}
+
+// addRanges adds the ends of each estimate's range, for programs.
+func addRanges(t tab.List[pop.Metric], e *pop.Efficiencies, ideal profile.Value) {
+	for _, scheme := range []struct {
+		key    string
+		values pop.Scheme
+	}{{"additive", e.Additive}, {"multiplicative", e.Multiplicative}} {
+		for end, suffix := range []string{"_least", "_most"} {
+			t.Add(scheme.key+suffix, "", tab.Efficiency, func(m pop.Metric) tab.Cell {
+				value := scheme.values[m.Key]
+				if m.Key == IdealRuntime {
+					value = ideal
+				}
+				least, most := value.Range()
+				return tab.Float([]float64{least, most}[end]).If(value.Estimate)
+			})
+		}
+	}
+}
+
+// RangeOf says in words between which figures a row of Efficiencies or Estimate lies; "" if they round to the same.
+func RangeOf(t *tab.Table, row int, scheme string, format func(float64) string) string {
+	least, most := format(t.At(row, scheme+"_least").Value().Number), format(t.At(row, scheme+"_most").Value().Number)
+	if least == most {
+		return ""
+	}
+	return least + " to " + most
 }
 
 // TellingEfficiencies leaves out the metrics of MPI in a job without it, and those of threads in a job that has none.
@@ -82,6 +112,14 @@ func (v *View) Estimate() *tab.Table {
 	t.Label("metric", " ", tab.Words, func(m pop.Metric) tab.Cell { return tab.Text(string(m.Key)).Showing(m.Title) })
 	t.Add("additive", "", tab.Efficiency, figure(estimate.Additive, v.r.Split.Ideal))
 	t.Add("multiplicative", "Estimate", tab.Efficiency, figure(estimate.Multiplicative, v.r.Split.Ideal))
+	addRanges(t, &estimate, v.r.Split.Ideal)
+	t.Add("", "Range", tab.Words, func(m pop.Metric) tab.Cell {
+		format := number.WholePercent
+		if m.Key == IdealRuntime {
+			format = number.Seconds[float64]
+		}
+		return tab.Text(RangeOf(t.Table, t.Find("metric", string(m.Key)), "multiplicative", format))
+	})
 	t.Add("", "Replay", tab.Efficiency, figure(v.r.POP.Multiplicative, v.r.Waits.Ideal))
 	if !v.r.Waits.Replayed {
 		t.ForPrograms()

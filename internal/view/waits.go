@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 
+	"goipm/internal/number"
 	tab "goipm/internal/tabular"
 	"goipm/report/clusters"
 	"goipm/report/findings"
@@ -39,7 +40,16 @@ func (v *View) Waits() *tab.Table {
 	siteLabels(v, t, "call", func(k site) site { return k })
 	t.Add("", "Time", tab.Seconds, func(k site) tab.Cell { return tab.Float(whole(k)) })
 	t.Add("", "Waiting", tab.Share, func(k site) tab.Cell { return tab.Ratio(split.Sites[k].Wait, whole(k)) })
+	if !split.Replayed {
+		t.Add("", "Range", tab.Words, func(k site) tab.Cell {
+			share := func(wait profile.Seconds) string { return number.WholePercent(float64(wait / whole(k))) }
+			least, most := share(split.Sites[k].LeastWait), share(split.Sites[k].MostWait)
+			return tab.Text(least + " to " + most).If(least != most)
+		})
+	}
 	t.Add("wait", "", tab.Seconds, func(k site) tab.Cell { return part(split.Sites[k].Wait) })
+	t.Add("wait_least", "", tab.Seconds, func(k site) tab.Cell { return tab.Float(split.Sites[k].LeastWait).If(!split.Replayed) })
+	t.Add("wait_most", "", tab.Seconds, func(k site) tab.Cell { return tab.Float(split.Sites[k].MostWait).If(!split.Replayed) })
 	t.Add("late_sender", "Late sender", tab.Seconds, func(k site) tab.Cell { return part(split.Sites[k].LateSender) })
 	t.Add("late_receiver", "Late receiver", tab.Seconds, func(k site) tab.Cell { return part(split.Sites[k].LateReceiver) })
 	t.Add("at_collective", "At collective", tab.Seconds, func(k site) tab.Cell { return part(split.Sites[k].AtCollective) })

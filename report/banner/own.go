@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"goipm/internal/number"
+	"goipm/internal/view"
 )
 
 // How much of each list the banner has room for.
@@ -65,7 +66,7 @@ func (p *page) otherSubjects() {
 func (p *page) efficiencies() {
 	t := p.v.TellingEfficiencies()
 	p.heading("%-36s %9s %15s", "POP metrics (1.00 is ideal)", "additive", "multiplicative")
-	var reasons []string
+	var reasons, ranges []string
 	for row := range t.Len {
 		metric, additive, multiplicative := t.At(row, "metric"), t.At(row, "additive").Value(), t.At(row, "multiplicative").Value()
 		remark := ""
@@ -74,10 +75,16 @@ func (p *page) efficiencies() {
 		} else if additive.Estimate {
 			remark = "  (estimated)"
 		}
+		if between := view.RangeOf(t, row, "multiplicative", func(x float64) string { return fmt.Sprintf("%.2f", x) }); between != "" {
+			ranges = append(ranges, metric.String()+" "+between)
+		}
 		p.line("%-33s %12s %15s%s", strings.Repeat("  ", metric.Indent)+metric.Shown, additive.Text("%.2f"), multiplicative.Text("%.2f"), remark)
 		if reason := multiplicative.Reason; !multiplicative.Known && !slices.Contains(reasons, reason) {
 			reasons = append(reasons, reason)
 		}
+	}
+	if len(ranges) > 0 {
+		p.paragraph("range (multiplicative): ", strings.Join(ranges, ", "))
 	}
 	for _, reason := range reasons {
 		p.paragraph(number.NotMeasured+": ", reason)

@@ -9,6 +9,9 @@ import (
 
 // communication stands for waiting and transfer together, where the log cannot tell them apart.
 func communication(r *run) (Finding, losses) {
+	if r.doubted {
+		return r.withinRange()
+	}
 	f, charge := r.unplaced(losses{undivided: r.left[undivided]})
 	f.Evidence += fmt.Sprintf(" Whether that was waiting or transfer is not measured: %s.", r.pop.Additive[pop.Transfer].Reason)
 	f.Advice = "Profile a whole run with goipm and IPM_LOG=full, which tells waiting from transfer at each call site. If the time is transfer, run on fewer ranks."
@@ -16,6 +19,16 @@ func communication(r *run) (Finding, losses) {
 		f.Advice = "Profile a run with a higher IPM_LOG_LIMIT, or with IPM_TRACE=1, which tells waiting from transfer at each call site. " +
 			"If the time is transfer, run on fewer ranks."
 	}
+	return f, charge
+}
+
+// withinRange stands for the causes that are likely, but that the estimate's range does not support.
+func (r *run) withinRange() (Finding, losses) {
+	f, charge := r.unplaced(losses{serialisation: r.left[serialisation], transfer: r.left[transfer]})
+	worst, best := r.pop.Additive[pop.Serialisation].Range()
+	f.Evidence += fmt.Sprintf(" The profile cannot tell waiting from transfer here: ranks that wait for each other lose between %s and %s of the time, most likely %s.",
+		percent(1-best), percent(1-worst), percent(r.lost[serialisation]))
+	f.Advice = "Trace a run with IPM_TRACE=1, which tells the two apart exactly at each call site. They have different remedies."
 	return f, charge
 }
 

@@ -6,10 +6,10 @@ import (
 	"goipm/report/waits"
 )
 
-// polls reports whether nearly all of a site's calls were tests that found nothing.
+// polls reports whether nearly all of a site's calls were tests that found nothing, or most of its waiting was polls that were given up.
 func (s *site) polls() bool {
 	const emptyForEachFound = 100
-	return s.empty >= emptyForEachFound*max(s.done, 1)
+	return s.empty >= emptyForEachFound*max(s.done, 1) || s.Polling > s.Wait/2
 }
 
 // excessivePolling is charged the waiting in polling loops, the polls' own cost, and

@@ -74,28 +74,30 @@ type kind struct {
 	// needs is the module without whose figures the evidence would be wrong, or "". A failure that
 	// leaves POP's loss unmeasured needs no mention, since there is then nothing to charge.
 	needs string
+	// divides says that the kind tells waiting from transfer, so that an estimate's range must support it.
+	divides bool
 }
 
 // kinds are in the order in which they draw on the losses: a specific cause before the general one.
 func kinds() []kind {
 	return []kind{
-		{"bad_binding", "Bad binding", "threads bound to too few CPUs", badBinding, profile.ModuleOpenMP},
-		{"oversubscribed", "Oversubscribed CPUs", "oversubscription of the CPUs", oversubscribed, profile.ModuleOpenMP},
-		{"shared_cpus", "CPUs shared with other processes", "sharing CPUs with other processes", sharedCPUs, profile.ModuleOpenMP},
-		{"one_rank_io", "File I/O on few ranks", "waiting for the file I/O of few ranks", oneRankIO, profile.ModuleIO},
-		{"slow_host", "Slow host", "a slow host", slowHost, ""},
-		{"load_imbalance", "Load imbalance", "load imbalance", loadImbalance, ""},
-		{"excessive_polling", "Excessive polling", "excessive polling", excessivePolling, ""},
-		{"late_sender", "Late sender", "waiting for late senders", lateSender, ""},
-		{"late_receiver", "Late receiver", "waiting for late receivers", lateReceiver, ""},
-		{"wait_at_collective", "Waiting at collectives", "waiting at collectives", waitAtCollective, ""},
-		{"many_small_messages", "Many small messages", "the latency of many small messages", manySmallMessages, ""},
-		{"transfer_bound", "Transfer bound", "data transfer", transferBound, ""},
-		{"communication", "Time in MPI", "time in MPI", communication, ""},
-		{"serial_region", "Serial region", "serial code between parallel regions", serialRegion, ""},
-		{"openmp_imbalance", "OpenMP imbalance", "imbalance between OpenMP threads", openMPImbalance, ""},
-		{"small_io", "Small file operations", "small file operations", smallIO, profile.ModuleIO},
-		{"startup", "Start-up dominates", "start-up", startup, ""},
+		{name: "bad_binding", title: "Bad binding", phrase: "threads bound to too few CPUs", find: badBinding, needs: profile.ModuleOpenMP},
+		{name: "oversubscribed", title: "Oversubscribed CPUs", phrase: "oversubscription of the CPUs", find: oversubscribed, needs: profile.ModuleOpenMP},
+		{name: "shared_cpus", title: "CPUs shared with other processes", phrase: "sharing CPUs with other processes", find: sharedCPUs, needs: profile.ModuleOpenMP},
+		{name: "one_rank_io", title: "File I/O on few ranks", phrase: "waiting for the file I/O of few ranks", find: oneRankIO, needs: profile.ModuleIO},
+		{name: "slow_host", title: "Slow host", phrase: "a slow host", find: slowHost},
+		{name: "load_imbalance", title: "Load imbalance", phrase: "load imbalance", find: loadImbalance},
+		{name: "excessive_polling", title: "Excessive polling", phrase: "excessive polling", find: excessivePolling},
+		{name: "late_sender", title: "Late sender", phrase: "waiting for late senders", find: lateSender, divides: true},
+		{name: "late_receiver", title: "Late receiver", phrase: "waiting for late receivers", find: lateReceiver, divides: true},
+		{name: "wait_at_collective", title: "Waiting at collectives", phrase: "waiting at collectives", find: waitAtCollective, divides: true},
+		{name: "many_small_messages", title: "Many small messages", phrase: "the latency of many small messages", find: manySmallMessages, divides: true},
+		{name: "transfer_bound", title: "Transfer bound", phrase: "data transfer", find: transferBound, divides: true},
+		{name: "communication", title: "Time in MPI", phrase: "time in MPI", find: communication},
+		{name: "serial_region", title: "Serial region", phrase: "serial code between parallel regions", find: serialRegion},
+		{name: "openmp_imbalance", title: "OpenMP imbalance", phrase: "imbalance between OpenMP threads", find: openMPImbalance},
+		{name: "small_io", title: "Small file operations", phrase: "small file operations", find: smallIO, needs: profile.ModuleIO},
+		{name: "startup", title: "Start-up dominates", phrase: "start-up", find: startup},
 	}
 }
 
@@ -114,6 +116,7 @@ func Find(s *profile.Summary, efficiencies pop.Efficiencies, split waits.Split) 
 		return nil
 	}
 	r := newRun(s, efficiencies, split)
+	certain := r.certain(split)
 	var found []Finding
 	for _, k := range kinds() {
 		if s.Failure(k.needs) != "" {
@@ -124,6 +127,10 @@ func Find(s *profile.Summary, efficiencies pop.Efficiencies, split waits.Split) 
 		// With a slow start the job's time is more than the window, of which POP's losses are shares.
 		finding.Severity = charge.sum() / (1 + r.lost[starting])
 		if !(finding.Severity >= Threshold) || profile.Seconds(charge.sum()*r.runtime) < LeastLoss {
+			continue
+		}
+		if k.divides && !split.Replayed && !certain.supports(k, charge, r) {
+			r.doubted = true
 			continue
 		}
 		r.left = r.left.less(charge)

@@ -241,3 +241,9 @@ func TestManualListsEveryKind(t *testing.T) {
 		}
 	}
 }
+
+func TestThreadsWithoutACPUAreNotToldToBalanceTheirLoops(t *testing.T) {
+	if found := analysis.Analyse(run(2, even(), team(1, 1, 0.5), queued(1, 0.4)), nil).Findings; len(found) != 1 || found[0].Kind != "shared_cpus" {
+		t.Errorf("got %+v", found)
+	}
+}

@@ -20,6 +20,7 @@ type run struct {
 	modelled  profile.Seconds // what the calls would take at the job's own best, summed over ranks
 	// lost are POP's losses, and left what no finding has yet been charged.
 	lost, left losses
+	doubted    bool // a likely cause was not named, since the estimate's range does not support it
 }
 
 // site is one call site with its parts of the job's losses.
@@ -43,13 +44,8 @@ func newRun(s *profile.Summary, e pop.Efficiencies, split waits.Split) *run {
 		r.modelled += size.Modelled
 	}
 
-	var critical profile.Seconds
-	keys, total := split.ByTime(), split.Total()
-	for _, key := range keys {
-		critical += split.Critical[key].Sum()
-	}
 	posted := r.postedSize()
-	for _, key := range keys {
+	for _, key := range split.ByTime() {
 		at := site{SiteCall: key, SiteSplit: split.Sites[key], info: mpicall.Lookup(key.Call)}
 		if timing := s.Timing.Sites[key]; timing != nil {
 			at.timing = *timing
@@ -59,17 +55,30 @@ func newRun(s *profile.Summary, e pop.Efficiencies, split waits.Split) *run {
 		if at.info.Kind == mpicall.Complete && posted > 0 {
 			at.size = min(at.size, posted) // its own is the sum of all that it completed
 		}
-		if critical > 0 {
-			at.serialised = split.Critical[key].Times(r.lost[serialisation] / float64(critical))
-		} else if total.Wait > 0 {
-			at.serialised = at.Times(r.lost[serialisation] / float64(total.Wait))
-		}
-		if total.Transfer > 0 {
-			at.transferred = r.lost[transfer] * float64(at.Transfer/total.Transfer)
-		}
 		r.sites = append(r.sites, at)
 	}
+	r.apportion(split.Critical)
 	return r
+}
+
+// apportion gives each site its shares of the serialisation and the transfer. critical is as in waits.Split.
+func (r *run) apportion(critical map[profile.SiteCall]waits.States) {
+	var onCritical, waited, transferred profile.Seconds
+	for _, at := range r.sites {
+		onCritical, waited, transferred = onCritical+critical[at.SiteCall].Sum(), waited+at.Wait, transferred+at.Transfer
+	}
+	for i := range r.sites {
+		at := &r.sites[i]
+		at.serialised, at.transferred = waits.States{}, 0
+		if onCritical > 0 {
+			at.serialised = critical[at.SiteCall].Times(r.lost[serialisation] / float64(onCritical))
+		} else if waited > 0 {
+			at.serialised = at.Times(r.lost[serialisation] / float64(waited))
+		}
+		if transferred > 0 {
+			at.transferred = r.lost[transfer] * float64(at.Transfer/transferred)
+		}
+	}
 }
 
 func messageSize(timing *profile.SiteTiming, calls int64) float64 {

@@ -34,6 +34,7 @@ func sharedCPUs(r *run) (Finding, losses) {
 		useful:        r.share(delayed.Sum),
 		imbalance:     r.imbalanceFrom(beyondUsual),
 		serialisation: delayed.Max / r.runtime,
+		threadWaits:   delayed.Mean() / r.runtime, // a team waits for the thread that has no CPU
 		transfer:      r.left[transfer] * share,
 		undivided:     r.left[undivided] * share,
 	}

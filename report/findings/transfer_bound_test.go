@@ -19,7 +19,7 @@ func TestOnlyLargeMessagesAreQuotedWithARate(t *testing.T) {
 		want    string
 	}{
 		"large":  {exchange(func(int) int64 { return 50e9 }), "at 4.65 GiB/s."},
-		"medium": {exchange(func(int) int64 { return 2500 }), "and took 5.00 ms each"},
+		"medium": {exchange(func(int) int64 { return 2500 }), "2.44 KiB each, and took"},
 		"mixed":  {exchange(func(i int) int64 { return 8 + 50e9*int64(i%2) }), "Most of it went to 200 of its 400 calls"},
 	} {
 		found := analysis.Analyse(sim.Run(2, sim.Network{Latency: 5e-3, Bandwidth: 5e9}, test.program).Summary(), nil).Findings

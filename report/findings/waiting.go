@@ -14,7 +14,11 @@ func (r *run) waiting(state func(waits.States) profile.Seconds, why string) (Fin
 		if s.polls() && r.left[serialisation] < r.lost[serialisation] {
 			return 0
 		}
-		return float64(state(s.serialised))
+		own := s.serialised
+		if s.Polling > 0 {
+			own.LateSender *= 1 - s.Polling/s.LateSender
+		}
+		return float64(state(own))
 	})
 	if top == nil {
 		return Finding{}, losses{}

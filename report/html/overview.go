@@ -6,6 +6,7 @@ import (
 
 	"goipm/internal/number"
 	tab "goipm/internal/tabular"
+	"goipm/internal/view"
 	"goipm/report/html/page"
 	"goipm/report/pop"
 	"goipm/report/profile"
@@ -72,6 +73,9 @@ func (r report) tree() page.Block {
 		}
 		if reason := additive.Value().Reason; reason != "" && !slices.Contains(reasons, reason) {
 			node.Note, reasons = sentence(tab.Absence(reason)), append(reasons, reason)
+		}
+		if between := view.RangeOf(t, row, "multiplicative", number.WholePercent); between != "" {
+			node.Note = "Multiplicative range: " + between + "."
 		}
 		if metric.String() == string(largest.Key) && loss >= noticeable && r.Unjudged() == "" {
 			node.Mark = "largest loss: " + tab.Float(loss).Estimated(additive.Value().Estimate).In(tab.Percent).Show().Text

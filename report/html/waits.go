@@ -21,11 +21,11 @@ func (r report) waiting() []page.Block {
 	if r.Waits.Replayed {
 		intro += "These figures come from the replay of the trace."
 	} else {
-		intro += "These figures are estimates from the profile. A run with IPM_TRACE=1 gives exact ones."
+		intro += "These figures are estimates from the profile, with the range that it allows. A run with IPM_TRACE=1 gives exact ones."
 	}
 	blocks := append(warned(waits), page.Paragraph(intro))
 	if r.s.Job.ByIPM() {
-		blocks = append(blocks, page.Paragraph("IPM's logs lack the computing time before each call. Calls that cannot be divided without it are left out."))
+		blocks = append(blocks, page.Paragraph("IPM's logs lack the computing time before each call, so mind the ranges."))
 	}
 	if ideal := r.Waits.Ideal; !ideal.Known {
 		blocks = append(blocks, page.NotMeasured{What: "The runtime on an ideal network", Reason: ideal.Reason})

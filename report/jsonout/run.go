@@ -25,19 +25,20 @@ func (d *document) efficiencies() {
 			reasons[metrics.RowName(row)] = cell.Value().Reason
 		}
 	}
-	d.Set("pop", map[string]any{
-		"whole_job": d.r.POP.Part == "",
-		"additive":  byLabel(metrics, "additive"), "multiplicative": byLabel(metrics, "multiplicative"), "not_measured": reasons,
+	pop := map[string]any{
+		"whole_job": d.r.POP.Part == "", "not_measured": reasons,
 		"split_method": time.At(0, "split_method"), "mpi_only": d.r.POP.MPIOnly, "cores": time.At(0, "cores"),
 		"useful_seconds": time.At(0, "useful_seconds"), "file_io": time.At(0, "file_io_of_windows"),
-	})
-
-	estimate := d.v.Estimate()
-	d.Set("estimate", map[string]any{
-		view.IdealRuntime: estimate.At(estimate.Find("metric", view.IdealRuntime), "additive"),
-		"additive":        byLabel(estimate, "additive").Without(view.IdealRuntime),
-		"multiplicative":  byLabel(estimate, "multiplicative").Without(view.IdealRuntime),
-	})
+	}
+	split, estimate := d.v.Estimate(), map[string]any{}
+	for _, end := range []string{"", "_least", "_most"} {
+		for _, key := range []string{"additive" + end, "multiplicative" + end} {
+			pop[key], estimate[key] = byLabel(metrics, key), byLabel(split, key).Without(view.IdealRuntime)
+		}
+		estimate[view.IdealRuntime+end] = split.At(split.Find("metric", view.IdealRuntime), "additive"+end)
+	}
+	d.Set("pop", pop)
+	d.Set("estimate", estimate)
 }
 
 func (d *document) findings() {

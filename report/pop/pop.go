@@ -173,25 +173,21 @@ func efficiencies(a averages, runtime float64, ideal profile.Value) Efficiencies
 		return e
 	}
 	// set enters the metric that loses the time from whole down to part.
-	set := func(key Key, part, whole float64, estimate bool) {
-		e.Additive[key] = profile.Value{Number: unit(1 - (whole-part)/runtime), Known: true, Estimate: estimate}
-		e.Multiplicative[key] = profile.NotMeasured("no time was spent outside MPI")
-		if whole > 0 {
-			e.Multiplicative[key] = profile.Value{Number: unit(part / whole), Known: true, Estimate: estimate}
-		}
+	set := func(key Key, part, whole float64) {
+		e.Additive[key], e.Multiplicative[key] = lose(part, whole, runtime)
 	}
-	set(Parallel, a.useful, runtime, false)
-	set(Process, a.work, runtime, false)
-	set(LoadBalance, a.work, a.maxWork, false)
-	set(Communication, a.maxWork, runtime, false)
-	set(Thread, a.useful, a.work, false)
-	set(OpenMPRegion, a.usefulParallel+a.serial, a.work, false)
-	set(SerialRegion, a.useful, a.usefulParallel+a.serial, false)
+	set(Parallel, a.useful, runtime)
+	set(Process, a.work, runtime)
+	set(LoadBalance, a.work, a.maxWork)
+	set(Communication, a.maxWork, runtime)
+	set(Thread, a.useful, a.work)
+	set(OpenMPRegion, a.usefulParallel+a.serial, a.work)
+	set(SerialRegion, a.useful, a.usefulParallel+a.serial)
 	if ideal.Known {
 		// No network lets the job end before its busiest rank, and none makes it slower.
-		ti := min(max(ideal.Number, a.maxWork), runtime)
-		set(Transfer, ti, runtime, ideal.Estimate)
-		set(Serialisation, a.maxWork, ti, ideal.Estimate)
+		within := func(ti float64) float64 { return min(max(ti, a.maxWork), runtime) }
+		e.setSplit(Transfer, ideal, func(ti float64) (_, _ profile.Value) { return lose(within(ti), runtime, runtime) })
+		e.setSplit(Serialisation, ideal, func(ti float64) (_, _ profile.Value) { return lose(a.maxWork, within(ti), runtime) })
 		e.SplitMethod = "replayed"
 		if ideal.Estimate {
 			e.SplitMethod = "estimated"
@@ -200,6 +196,26 @@ func efficiencies(a averages, runtime float64, ideal profile.Value) Efficiencies
 		e.withhold(cmp.Or(ideal.Reason, "the runtime on an ideal network is not known"), Transfer, Serialisation)
 	}
 	return e
+}
+
+// lose returns, in both schemes, the metric that loses the time from whole down to part.
+func lose(part, whole, runtime float64) (additive, multiplicative profile.Value) {
+	additive = profile.Measured(unit(1 - (whole-part)/runtime))
+	if whole > 0 {
+		return additive, profile.Measured(unit(part / whole))
+	}
+	return additive, profile.NotMeasured("no time was spent outside MPI")
+}
+
+// setSplit enters a metric that follows from Ti, and so is as well known as that is.
+func (e *Efficiencies) setSplit(key Key, ideal profile.Value, at func(ti float64) (additive, multiplicative profile.Value)) {
+	least, most := ideal.Range()
+	additive, multiplicative := at(ideal.Number)
+	additiveA, multiplicativeA := at(least)
+	additiveB, multiplicativeB := at(most)
+	additive.Estimate, multiplicative.Estimate = ideal.Estimate, ideal.Estimate && multiplicative.Known
+	e.Additive[key] = additive.Between(additiveA.Number, additiveB.Number)
+	e.Multiplicative[key] = multiplicative.Between(multiplicativeA.Number, multiplicativeB.Number)
 }
 
 func (e *Efficiencies) withholdAll(reason string) {
@@ -229,12 +245,22 @@ func fileShare(s *profile.Summary) profile.Value {
 	return profile.Measured(unit(inFiles / wall))
 }
 
-// LargestLoss returns the metric that explains the most lost time, and that
-// time's share of the job. It looks as deep into the tree as was measured.
+// Supports reports whether the part of an estimated loss that is certain is enough to name the loss: half of it.
+func Supports(certain, likely float64) bool { return certain >= likely/2 }
+
+// LargestLoss returns the metric that explains the most lost time, and that time's
+// share of the job. It looks as deep into the tree as was measured, and as an estimate's range supports.
 func (e Efficiencies) LargestLoss() (metric Metric, share float64) {
 	explained := map[Key]bool{}
 	for _, m := range Tree() {
 		explained[m.Parent] = explained[m.Parent] || e.Additive[m.Key].Known
+	}
+	larger := e.Additive[Transfer]
+	if e.Additive[Serialisation].Number < larger.Number {
+		larger = e.Additive[Serialisation]
+	}
+	if _, most := larger.Range(); !Supports(1-most, 1-larger.Number) {
+		explained[Communication] = false // and it is larger than either part
 	}
 	for _, m := range Tree() {
 		if value := e.Additive[m.Key]; value.Known && !explained[m.Key] && 1-value.Number > share {

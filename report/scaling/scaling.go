@@ -224,18 +224,25 @@ func (s *Study) Verdict() string {
 	return verdict + "."
 }
 
-// steepestFall finds the metric that fell the most, as deep in the tree as both runs were measured.
+// steepestFall finds the metric that fell the most, as deep in the tree as both runs were measured and the ranges of estimates support.
 func steepestFall(first, last *Point) (steepest pop.Metric, ok bool) {
 	known := func(key pop.Key) bool { return first.Metrics[key].Known && last.Metrics[key].Known }
 	explained := map[pop.Key]bool{}
 	for _, metric := range slices.Backward(pop.ScalingTree()) {
 		explained[metric.Parent] = explained[metric.Parent] || explained[metric.Key] || known(metric.Key)
 	}
-	fall := 0.02 // less is within the noise of most machines
+	const noise = 0.02 // of most machines
+	fall := noise
 	for _, metric := range pop.ScalingTree() {
 		if by := first.Metrics[metric.Key].Number - last.Metrics[metric.Key].Number; known(metric.Key) && !explained[metric.Key] && by > fall {
 			steepest, fall, ok = metric, by, true
 		}
+	}
+	before, _ := first.Metrics[steepest.Key].Range()
+	if _, after := last.Metrics[steepest.Key].Range(); ok && !pop.Supports(before-after, fall) {
+		tree := pop.ScalingTree()
+		parent := tree[slices.IndexFunc(tree, func(m pop.Metric) bool { return m.Key == steepest.Parent })]
+		return parent, first.Metrics[parent.Key].Number-last.Metrics[parent.Key].Number > noise
 	}
 	return steepest, ok
 }

@@ -14,6 +14,7 @@ import (
 	"goipm/report/profile/profiletest"
 	"goipm/report/scaling"
 	"goipm/report/scaling/sheet"
+	sim "goipm/report/waits/waitstest"
 )
 
 // logged returns a run whose ranks compute for the given times, and wait in MPI for the rest of wall.
@@ -141,5 +142,16 @@ func TestPageHasPlotsAndTheTable(t *testing.T) {
 	}
 	if got := b.Texts("#efficiencies tbody tr:is(:nth-child(1), :nth-child(5)) td"); !slices.Equal(got, []string{"Name", pagetest.Hostile, "b", "Global efficiency", "100.0%", "50.0%"}) {
 		t.Errorf("the table has %q", got)
+	}
+}
+
+func TestVerdictNamesNoEstimateThatItsRangeDoesNotSupport(t *testing.T) {
+	for scale, want := range map[float64]string{1: "serialisation efficiency falls", 1e-3: "communication efficiency falls"} {
+		simulated := func(ranks int, milliseconds func(*sim.Process, int) float64) *profile.Summary {
+			return sim.Run(ranks, sim.Memory(), sim.Synchronised(func(p *sim.Process, i int) float64 { return scale * milliseconds(p, i) })).Summary()
+		}
+		if got := study(t, scaling.Options{}, simulated(2, sim.Always(25)), simulated(4, sim.Alternating)).Verdict(); !strings.Contains(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }

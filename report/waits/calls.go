@@ -60,6 +60,11 @@ func synchronises(call mpicall.Info) bool {
 	return call.Mode == mpicall.Blocking && (call.Kind == mpicall.AllToAll || call.Name == "MPI_Win_fence")
 }
 
+// oneWay reports whether a call blocks for one message that it sends or receives.
+func oneWay(call mpicall.Info) bool {
+	return call.Mode == mpicall.Blocking && (call.Kind == mpicall.Send || call.Kind == mpicall.Receive || call.Kind == mpicall.Probe)
+}
+
 // fan is the most times over that a collective may have to move one rank's contribution.
 func fan(call mpicall.Info, ranks int) float64 {
 	name := strings.ToLower(call.Name)

@@ -116,7 +116,7 @@ func (j *job) describe(name string) Model {
 	if fitted.s > 0 {
 		model.Latency = profile.Estimated(float64(fitted.s))
 	}
-	if fitted.r > 0 {
+	if fitted.r > 0 && points[len(points)-1].bytes >= largeMessage { // the slope among small ones is latency in disguise
 		model.PerByte = profile.Estimated(fitted.r)
 	}
 	return model

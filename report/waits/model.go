@@ -1,8 +1,10 @@
 package waits
 
 import (
+	"maps"
 	"slices"
 
+	"goipm/record/mpicall"
 	"goipm/report/profile"
 )
 
@@ -83,4 +85,48 @@ func leastSquares(points []point) line {
 		return bandwidthOnly
 	}
 	return line{profile.Seconds(s), r}
+}
+
+// modelOf names the model that holds for a call; "" if none does.
+func modelOf(call mpicall.Info, flow profile.Flow) string {
+	switch role := roleOf(call, flow); {
+	case call.Mode != mpicall.Blocking:
+	case role == forSender && call.Kind != mpicall.Probe, role == forReceiver:
+		return PointToPoint
+	case call.Kind.Collective():
+		return call.Name
+	}
+	return ""
+}
+
+func (j *job) fitModels() {
+	type best struct {
+		point
+		completion bool
+	}
+	classes := map[string]map[int64]best{}
+	j.each(func(call mpicall.Info, site *profile.KeyedTiming, c *profile.ClassTiming) {
+		model := modelOf(call, c.Flow)
+		next := best{point{float64(c.FastestSize), c.Fastest}, call.Kind == mpicall.Complete}
+		noMessage := model == PointToPoint && c.Flow == profile.NoFlow
+		if model == "" || noMessage || float64(next.time)*fastestCopy <= next.bytes ||
+			next.time > j.slowestCall(call, site, c) && !j.sawLastToEnter(call, site, c) {
+			return
+		}
+		// A completion may have found its message half moved, so a call that did it all is the better witness.
+		known, ok := classes[model][c.Limit]
+		if !ok || known.completion && !next.completion || known.completion == next.completion && next.time < known.time {
+			if classes[model] == nil {
+				classes[model] = map[int64]best{}
+			}
+			classes[model][c.Limit] = next
+		}
+	})
+	j.points, j.models = map[string][]point{}, map[string]line{}
+	for model, sizes := range classes {
+		for _, limit := range slices.Sorted(maps.Keys(sizes)) {
+			j.points[model] = append(j.points[model], sizes[limit].point)
+		}
+		j.models[model] = fit(j.points[model])
+	}
 }

@@ -14,7 +14,10 @@ func Replayed(s *profile.Summary, replay *profile.Replay, estimate Split) Split 
 			continue
 		}
 		states := States{site.LateSender, site.LateReceiver, site.AtCollective}
-		split.Sites[key] = SiteSplit{Wait: states.Sum(), Transfer: site.Transfer, Stalled: site.Stalled, States: states, Cause: worst(site.Cause).ranks, Blame: site.Cause}
+		split.Sites[key] = SiteSplit{
+			Wait: states.Sum(), Transfer: site.Transfer, Stalled: site.Stalled, States: states, Cause: worst(site.Cause).ranks, Blame: site.Cause,
+			LeastWait: states.Sum(), MostWait: states.Sum(), Polling: site.Polling,
+		}
 	}
 	if len(s.Timing.Details) == 0 {
 		return split

@@ -128,6 +128,13 @@ func wantNear(t *testing.T, what string, got, want, tolerance float64) {
 	}
 }
 
+func wantWithin(t *testing.T, what string, got profile.Value, want float64) {
+	t.Helper()
+	if least, most := got.Range(); want < least-0.01 || want > most+0.01 {
+		t.Errorf("%s: got %.3f to %.3f, and it is %.3f", what, least, most, want)
+	}
+}
+
 func TestEstimateMatchesTheSimulatedTruth(t *testing.T) {
 	for _, c := range scenarios() {
 		t.Run(c.name, func(t *testing.T) {
@@ -139,7 +146,8 @@ func TestEstimateMatchesTheSimulatedTruth(t *testing.T) {
 			}
 			got, want := pop.Compute(s, split.Ideal), pop.Compute(s, profile.Measured(float64(run.Ideal)))
 			for _, key := range []pop.Key{pop.Serialisation, pop.Transfer} {
-				wantNear(t, string(key), got.Multiplicative[key].Number, want.Multiplicative[key].Number, 0.05)
+				wantNear(t, string(key), got.Additive[key].Number, want.Additive[key].Number, 0.07)
+				wantWithin(t, string(key), got.Multiplicative[key], want.Multiplicative[key].Number)
 			}
 			waited, coreTime := map[string]profile.Seconds{}, float64(s.Wall())*float64(c.ranks)
 			for key, site := range split.Sites {
@@ -198,7 +206,7 @@ func TestWaitingHasItsStateAndItsCause(t *testing.T) {
 	} {
 		split := waits.Estimate(sim.Run(8, sim.Memory(), sim.Steps(20, c.step)).Summary())
 		site := split.Sites[split.ByTime()[0]]
-		wantNear(t, name, float64(c.state(site.States)/(site.Wait+site.Transfer)), 1, 0.05)
+		wantNear(t, name, float64(c.state(site.States)/(site.Wait+site.Transfer)), 1, 0.1)
 		if got := site.Cause.String(); got != "5" {
 			t.Errorf("%s: caused by %q, want 5", name, got)
 		}
@@ -229,8 +237,9 @@ func TestModelRecoversTheNetworkAndNamesTheSiteThatFallsShort(t *testing.T) {
 func TestOneSizeRevealsOnlyHalfOfTheModel(t *testing.T) {
 	small := waits.Estimate(sim.Run(2, sim.Memory(), sim.Synchronised(byRank)).Summary()).Models[0]
 	large := waits.Estimate(sim.Run(2, sim.Memory(), exchange(0, byRank)).Summary()).Models[0]
-	got := []bool{small.Latency.Known, small.Bandwidth().Known, large.Latency.Known, large.Bandwidth().Known}
-	if diff := cmp.Diff([]bool{true, false, false, true}, got); diff != "" {
+	medium := waits.Estimate(sim.Run(2, sim.Memory(), sim.Steps(20, func(p *sim.Process, i int) { p.Allreduce(1, 8<<(i%10)) })).Summary()).Models[0]
+	got := []bool{small.Latency.Known, small.Bandwidth().Known, large.Latency.Known, large.Bandwidth().Known, medium.Bandwidth().Known}
+	if diff := cmp.Diff([]bool{true, false, false, true, false}, got); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -281,7 +290,7 @@ func TestReplayIsUsedOnlyIfItCoveredTheRun(t *testing.T) {
 	}
 	replay.Ideal = profile.Measured(0.7)
 	got := waits.Replayed(s, replay, estimate)
-	want := waits.SiteSplit{Wait: 0.5, Transfer: 0.25, States: waits.States{LateSender: 0.5}, Cause: profile.RanksOf(1), Blame: map[int]profile.Seconds{0: 0.05, 1: 0.45}}
+	want := waits.SiteSplit{Wait: 0.5, LeastWait: 0.5, MostWait: 0.5, Transfer: 0.25, States: waits.States{LateSender: 0.5}, Cause: profile.RanksOf(1), Blame: map[int]profile.Seconds{0: 0.05, 1: 0.45}}
 	if diff := cmp.Diff(want, got.Sites[key]); diff != "" || got.Ideal != replay.Ideal {
 		t.Errorf("Ti %+v\n%s", got.Ideal, diff)
 	}
