@@ -158,10 +158,10 @@ func TestTheReplayAlignsClocksThatDiffer(t *testing.T) {
 	wantTracedWait(t, site, site.AtCollective, least, most+4*traceTolerance+doubt, 4)
 }
 
-func TestTheReplayCountsWhatItCannotModel(t *testing.T) {
+func TestTheReplayModelsFences(t *testing.T) {
 	harness.EachMPI(t, func(t *testing.T, mpi harness.MPI) {
 		_, replay := replayOf(t, traced(t, mpi.Case(t, "trace.c", "one_sided"), "OMPI_MCA_osc=sm"))
-		if got := fmt.Sprint(replay.Unmodelled); got != "[{MPI_Put 14}]" || replay.Collectives != 4 {
+		if got := fmt.Sprint(replay.Unmodelled); got != "[]" || replay.Collectives != 4 {
 			t.Errorf("got %s and %d collectives", got, replay.Collectives)
 		}
 	})

@@ -20,7 +20,7 @@ func cType(name string, large bool) string {
 		return "const " + count + " *"
 	case "total":
 		return "MPI_Count"
-	case "n", "dest", "source", "root", "target", "tag", "rtag":
+	case "n", "dest", "source", "root", "target", "tag", "rtag", "locktype":
 		return "int"
 	case "flag", "index", "done", "indices":
 		return "int *"
@@ -32,10 +32,16 @@ func cType(name string, large bool) string {
 		return "MPI_Datatype"
 	case "types", "rtypes":
 		return "const MPI_Datatype *"
-	case "comm", "op", "win", "file":
+	case "comm", "op", "win", "file", "group":
 		return "MPI_" + strings.ToUpper(name[:1]) + name[1:]
-	case "newcomm":
+	case "parent":
+		return "MPI_Comm"
+	case "newcomm", "oldcomm":
 		return "MPI_Comm *"
+	case "newfile", "oldfile":
+		return "MPI_File *"
+	case "label":
+		return "const char *"
 	case "newwin", "freed":
 		return "MPI_Win *"
 	case "held":

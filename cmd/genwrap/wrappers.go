@@ -124,11 +124,12 @@ func secondLook(f function) []string {
 	return []string{"if (goipm_unlikely(!call.peers) && learn_comm(comm)) " + statements(f.before)[0]}
 }
 
-// statements turns the table's name(arguments) into C.
-func statements(step string) []string {
-	if step == "" {
-		return nil
+// statements turns the table's name(arguments); name(arguments) into C.
+func statements(steps string) (lines []string) {
+	for step := range strings.SplitSeq(countArrays.ReplaceAllString(steps, "COUNTS($0)"), ";") {
+		if step = strings.TrimSpace(step); step != "" {
+			lines = append(lines, strings.Replace(step, "(", "(&call, ", 1)+";")
+		}
 	}
-	step = countArrays.ReplaceAllString(step, "COUNTS($0)")
-	return []string{strings.Replace(step, "(", "(&call, ", 1) + ";"}
+	return lines
 }

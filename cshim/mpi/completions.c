@@ -164,16 +164,32 @@ void looked_at(struct call *call, MPI_Request handle, int done, const MPI_Status
   struct goipm_request copy;
   struct shard *shard = lock_shard(KEY(handle));
   uint64_t *link = find_link(shard, KEY(handle), UINT64_MAX);
-  bool receives = link && linked(link)->active && linked(link)->posted.flow == GOIPM_POSTS;
-  if (receives) {
+  bool active = link && linked(link)->active, receives = active && linked(link)->posted.flow == GOIPM_POSTS;
+  if (active) {
     copy = *linked(link);
+    linked(link)->active |= SEEN_DONE;
+  }
+  if (receives) {
     linked(link)->active = 0;
     if (copy.group) peers_hold((struct peers *)(uintptr_t)copy.group);
   }
   unlock_shard(shard);
-  if (!receives) return;
-  settle(call, &copy, status);
-  release_group(&copy);
+  if (receives) {
+    settle(call, &copy, status);
+    release_group(&copy);
+  } else if (active && tracing && !(copy.active & (CANCEL_ASKED | SEEN_DONE))) {
+    call_add(call, &copy.posted, GOIPM_COMPLETES);
+  }
+}
+
+void looked_at_some(struct call *call, int count, const int *places, const MPI_Status *statuses) {
+  if (count == 0) call->event->flow = GOIPM_FINDS_NOTHING;
+  const MPI_Request *handles = caches_of(call->thread)->handles;
+  uint32_t waits = call->thread->waits;
+  for (int i = 0; i < count && waits; i++) {
+    uint32_t place = places ? places[i] : i;
+    if (place < waits && handles[place] != MPI_REQUEST_NULL) looked_at(call, handles[place], true, &statuses[i]);
+  }
 }
 
 /* From now on the request counts as posted by this call. Returns NULL if it moves nothing. */

@@ -65,6 +65,13 @@ GOIPM_INLINE void completion_failed(struct call *call, int error, const MPI_Requ
 /* MPI_Request_get_status frees nothing, but MPI_Request_free may follow it, and that has no status. */
 void looked_at(struct call *call, MPI_Request handle, int done, const MPI_Status *status);
 
+/* The same for those of the awaited requests at the given places, or for the first count if places is NULL. */
+void looked_at_some(struct call *call, int count, const int *places, const MPI_Status *statuses);
+
+GOIPM_INLINE void looked_at_all(struct call *call, int done, int count, const MPI_Status *statuses) {
+  if (!done || count) looked_at_some(call, done ? count : 0, NULL, statuses);
+}
+
 void started(struct call *call, const MPI_Request *request);
 void started_all(struct call *call, int count, const MPI_Request *requests);
 

@@ -618,38 +618,54 @@ static int wrap_Precv_init(word a0, int n, MPI_Count total, MPI_Datatype type, i
   return result;
 }
 
-static int wrap_Pready(word a0, word a1) {
+static int wrap_Pready(word a0, MPI_Request held) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Pready, false)) return ((__typeof__(&wrap_Pready))call.real)(a0, a1);
-  int result = ((__typeof__(&wrap_Pready))call.real)(a0, a1);
+  if (!call_begin(&call, GOIPM_MPI_Pready, false)) return ((__typeof__(&wrap_Pready))call.real)(a0, held);
+  int result = ((__typeof__(&wrap_Pready))call.real)(a0, held);
   call_stop(&call);
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
+    named_request(&call, held);
+  }
   call_end(&call);
   return result;
 }
 
-static int wrap_Pready_list(word a0, word a1, word a2) {
+static int wrap_Pready_list(word a0, word a1, MPI_Request held) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Pready_list, false)) return ((__typeof__(&wrap_Pready_list))call.real)(a0, a1, a2);
-  int result = ((__typeof__(&wrap_Pready_list))call.real)(a0, a1, a2);
+  if (!call_begin(&call, GOIPM_MPI_Pready_list, false)) return ((__typeof__(&wrap_Pready_list))call.real)(a0, a1, held);
+  int result = ((__typeof__(&wrap_Pready_list))call.real)(a0, a1, held);
   call_stop(&call);
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
+    named_request(&call, held);
+  }
   call_end(&call);
   return result;
 }
 
-static int wrap_Pready_range(word a0, word a1, word a2) {
+static int wrap_Pready_range(word a0, word a1, MPI_Request held) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Pready_range, false)) return ((__typeof__(&wrap_Pready_range))call.real)(a0, a1, a2);
-  int result = ((__typeof__(&wrap_Pready_range))call.real)(a0, a1, a2);
+  if (!call_begin(&call, GOIPM_MPI_Pready_range, false)) return ((__typeof__(&wrap_Pready_range))call.real)(a0, a1, held);
+  int result = ((__typeof__(&wrap_Pready_range))call.real)(a0, a1, held);
   call_stop(&call);
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
+    named_request(&call, held);
+  }
   call_end(&call);
   return result;
 }
 
-static int wrap_Parrived(word a0, word a1, word a2) {
+static int wrap_Parrived(MPI_Request held, word a1, int *flag) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Parrived, false)) return ((__typeof__(&wrap_Parrived))call.real)(a0, a1, a2);
-  int result = ((__typeof__(&wrap_Parrived))call.real)(a0, a1, a2);
+  if (!call_begin(&call, GOIPM_MPI_Parrived, false)) return ((__typeof__(&wrap_Parrived))call.real)(held, a1, flag);
+  int result = ((__typeof__(&wrap_Parrived))call.real)(held, a1, flag);
   call_stop(&call);
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
+    tested_partition(&call, *flag, held);
+  }
   call_end(&call);
   return result;
 }
@@ -669,29 +685,48 @@ static int wrap_Request_get_status(MPI_Request held, int *flag, MPI_Status *stat
   return result;
 }
 
-static int wrap_Request_get_status_all(word a0, word a1, word a2, word a3) {
+static int wrap_Request_get_status_all(int n, MPI_Request *requests, int *flag, MPI_Status *statuses) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Request_get_status_all, false)) return ((__typeof__(&wrap_Request_get_status_all))call.real)(a0, a1, a2, a3);
-  int result = ((__typeof__(&wrap_Request_get_status_all))call.real)(a0, a1, a2, a3);
+  if (!call_begin(&call, GOIPM_MPI_Request_get_status_all, false)) return ((__typeof__(&wrap_Request_get_status_all))call.real)(n, requests, flag, statuses);
+  awaits(&call, n, requests);
+  statuses = with_statuses(&call, statuses);
+  int result = ((__typeof__(&wrap_Request_get_status_all))call.real)(n, requests, flag, statuses);
   call_stop(&call);
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
+    looked_at_all(&call, *flag, n, statuses);
+  }
   call_end(&call);
   return result;
 }
 
-static int wrap_Request_get_status_any(word a0, word a1, word a2, word a3, word a4) {
+static int wrap_Request_get_status_any(int n, MPI_Request *requests, int *index, int *flag, MPI_Status *status) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Request_get_status_any, false)) return ((__typeof__(&wrap_Request_get_status_any))call.real)(a0, a1, a2, a3, a4);
-  int result = ((__typeof__(&wrap_Request_get_status_any))call.real)(a0, a1, a2, a3, a4);
+  if (!call_begin(&call, GOIPM_MPI_Request_get_status_any, false)) return ((__typeof__(&wrap_Request_get_status_any))call.real)(n, requests, index, flag, status);
+  MPI_Status own_status;
+  if (status == MPI_STATUS_IGNORE) status = &own_status;
+  awaits(&call, n, requests);
+  int result = ((__typeof__(&wrap_Request_get_status_any))call.real)(n, requests, index, flag, status);
   call_stop(&call);
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
+    looked_at_some(&call, *flag != 0, index, status);
+  }
   call_end(&call);
   return result;
 }
 
-static int wrap_Request_get_status_some(word a0, word a1, word a2, word a3, word a4) {
+static int wrap_Request_get_status_some(int n, MPI_Request *requests, int *done, int *indices, MPI_Status *statuses) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Request_get_status_some, false)) return ((__typeof__(&wrap_Request_get_status_some))call.real)(a0, a1, a2, a3, a4);
-  int result = ((__typeof__(&wrap_Request_get_status_some))call.real)(a0, a1, a2, a3, a4);
+  if (!call_begin(&call, GOIPM_MPI_Request_get_status_some, false)) return ((__typeof__(&wrap_Request_get_status_some))call.real)(n, requests, done, indices, statuses);
+  awaits(&call, n, requests);
+  statuses = with_statuses(&call, statuses);
+  int result = ((__typeof__(&wrap_Request_get_status_some))call.real)(n, requests, done, indices, statuses);
   call_stop(&call);
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
+    looked_at_some(&call, *done, indices, statuses);
+  }
   call_end(&call);
   return result;
 }
@@ -2712,31 +2747,31 @@ static int wrap_Comm_dup_with_info(MPI_Comm comm, word a1, MPI_Comm *newcomm) {
   return result;
 }
 
-static int wrap_Comm_idup(MPI_Comm comm, word a1, MPI_Request *request) {
+static int wrap_Comm_idup(MPI_Comm comm, MPI_Comm *newcomm, MPI_Request *request) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Comm_idup, false)) return ((__typeof__(&wrap_Comm_idup))call.real)(comm, a1, request);
+  if (!call_begin(&call, GOIPM_MPI_Comm_idup, false)) return ((__typeof__(&wrap_Comm_idup))call.real)(comm, newcomm, request);
   among(&call, comm);
-  int result = ((__typeof__(&wrap_Comm_idup))call.real)(comm, a1, request);
+  int result = ((__typeof__(&wrap_Comm_idup))call.real)(comm, newcomm, request);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
-    posted(&call, *request, false);
+    duplicating(&call, newcomm, request);
   }
   call_end(&call);
   return result;
 }
 
-static int wrap_Comm_idup_with_info(MPI_Comm comm, word a1, word a2, MPI_Request *request) {
+static int wrap_Comm_idup_with_info(MPI_Comm comm, word a1, MPI_Comm *newcomm, MPI_Request *request) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Comm_idup_with_info, false)) return ((__typeof__(&wrap_Comm_idup_with_info))call.real)(comm, a1, a2, request);
+  if (!call_begin(&call, GOIPM_MPI_Comm_idup_with_info, false)) return ((__typeof__(&wrap_Comm_idup_with_info))call.real)(comm, a1, newcomm, request);
   among(&call, comm);
-  int result = ((__typeof__(&wrap_Comm_idup_with_info))call.real)(comm, a1, a2, request);
+  int result = ((__typeof__(&wrap_Comm_idup_with_info))call.real)(comm, a1, newcomm, request);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
-    posted(&call, *request, false);
+    duplicating(&call, newcomm, request);
   }
   call_end(&call);
   return result;
@@ -2757,26 +2792,27 @@ static int wrap_Comm_create(MPI_Comm comm, word a1, MPI_Comm *newcomm) {
   return result;
 }
 
-static int wrap_Comm_create_group(word a0, word a1, word a2, MPI_Comm *newcomm) {
+static int wrap_Comm_create_group(MPI_Comm parent, word a1, int tag, MPI_Comm *newcomm) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Comm_create_group, false)) return ((__typeof__(&wrap_Comm_create_group))call.real)(a0, a1, a2, newcomm);
-  int result = ((__typeof__(&wrap_Comm_create_group))call.real)(a0, a1, a2, newcomm);
+  if (!call_begin(&call, GOIPM_MPI_Comm_create_group, false)) return ((__typeof__(&wrap_Comm_create_group))call.real)(parent, a1, tag, newcomm);
+  int result = ((__typeof__(&wrap_Comm_create_group))call.real)(parent, a1, tag, newcomm);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
-    created(&call, newcomm);
+    created_in_group(&call, parent, tag, newcomm);
   }
   call_end(&call);
   return result;
 }
 
-static int wrap_Comm_create_from_group(word a0, word a1, word a2, word a3, MPI_Comm *newcomm) {
+static int wrap_Comm_create_from_group(word a0, const char *label, word a2, word a3, MPI_Comm *newcomm) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Comm_create_from_group, false)) return ((__typeof__(&wrap_Comm_create_from_group))call.real)(a0, a1, a2, a3, newcomm);
-  int result = ((__typeof__(&wrap_Comm_create_from_group))call.real)(a0, a1, a2, a3, newcomm);
+  if (!call_begin(&call, GOIPM_MPI_Comm_create_from_group, false)) return ((__typeof__(&wrap_Comm_create_from_group))call.real)(a0, label, a2, a3, newcomm);
+  int result = ((__typeof__(&wrap_Comm_create_from_group))call.real)(a0, label, a2, a3, newcomm);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
+    tag_with(&call, label);
     created_from_group(&call, newcomm);
   }
   call_end(&call);
@@ -2901,13 +2937,14 @@ static int wrap_Intercomm_create(word a0, word a1, word a2, word a3, word a4, MP
   return result;
 }
 
-static int wrap_Intercomm_create_from_groups(word a0, word a1, word a2, word a3, word a4, word a5, word a6, MPI_Comm *newcomm) {
+static int wrap_Intercomm_create_from_groups(word a0, word a1, word a2, word a3, const char *label, word a5, word a6, MPI_Comm *newcomm) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Intercomm_create_from_groups, false)) return ((__typeof__(&wrap_Intercomm_create_from_groups))call.real)(a0, a1, a2, a3, a4, a5, a6, newcomm);
-  int result = ((__typeof__(&wrap_Intercomm_create_from_groups))call.real)(a0, a1, a2, a3, a4, a5, a6, newcomm);
+  if (!call_begin(&call, GOIPM_MPI_Intercomm_create_from_groups, false)) return ((__typeof__(&wrap_Intercomm_create_from_groups))call.real)(a0, a1, a2, a3, label, a5, a6, newcomm);
+  int result = ((__typeof__(&wrap_Intercomm_create_from_groups))call.real)(a0, a1, a2, a3, label, a5, a6, newcomm);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
+    tag_with(&call, label);
     created(&call, newcomm);
   }
   call_end(&call);
@@ -2947,56 +2984,75 @@ static int wrap_Comm_spawn_multiple(word a0, word a1, word a2, word a3, word a4,
   return result;
 }
 
-static int wrap_Comm_accept(word a0, word a1, word a2, word a3, word a4) {
+static int wrap_Comm_accept(word a0, word a1, word a2, word a3, MPI_Comm *newcomm) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Comm_accept, false)) return ((__typeof__(&wrap_Comm_accept))call.real)(a0, a1, a2, a3, a4);
-  int result = ((__typeof__(&wrap_Comm_accept))call.real)(a0, a1, a2, a3, a4);
+  if (!call_begin(&call, GOIPM_MPI_Comm_accept, false)) return ((__typeof__(&wrap_Comm_accept))call.real)(a0, a1, a2, a3, newcomm);
+  int result = ((__typeof__(&wrap_Comm_accept))call.real)(a0, a1, a2, a3, newcomm);
+  call_stop(&call);
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
+    created(&call, newcomm);
+  }
+  call_end(&call);
+  return result;
+}
+
+static int wrap_Comm_connect(word a0, word a1, word a2, word a3, MPI_Comm *newcomm) {
+  struct call call;
+  if (!call_begin(&call, GOIPM_MPI_Comm_connect, false)) return ((__typeof__(&wrap_Comm_connect))call.real)(a0, a1, a2, a3, newcomm);
+  int result = ((__typeof__(&wrap_Comm_connect))call.real)(a0, a1, a2, a3, newcomm);
+  call_stop(&call);
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
+    created(&call, newcomm);
+  }
+  call_end(&call);
+  return result;
+}
+
+static int wrap_Comm_join(word a0, MPI_Comm *newcomm) {
+  struct call call;
+  if (!call_begin(&call, GOIPM_MPI_Comm_join, false)) return ((__typeof__(&wrap_Comm_join))call.real)(a0, newcomm);
+  int result = ((__typeof__(&wrap_Comm_join))call.real)(a0, newcomm);
+  call_stop(&call);
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
+    created(&call, newcomm);
+  }
+  call_end(&call);
+  return result;
+}
+
+static int wrap_Comm_disconnect(MPI_Comm *oldcomm) {
+  struct call call;
+  if (!call_begin(&call, GOIPM_MPI_Comm_disconnect, false)) return ((__typeof__(&wrap_Comm_disconnect))call.real)(oldcomm);
+  disconnects(&call, oldcomm);
+  int result = ((__typeof__(&wrap_Comm_disconnect))call.real)(oldcomm);
   call_stop(&call);
   call_end(&call);
   return result;
 }
 
-static int wrap_Comm_connect(word a0, word a1, word a2, word a3, word a4) {
+static int wrap_Comm_free(MPI_Comm *oldcomm) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Comm_connect, false)) return ((__typeof__(&wrap_Comm_connect))call.real)(a0, a1, a2, a3, a4);
-  int result = ((__typeof__(&wrap_Comm_connect))call.real)(a0, a1, a2, a3, a4);
+  if (!call_begin(&call, GOIPM_MPI_Comm_free, false)) return ((__typeof__(&wrap_Comm_free))call.real)(oldcomm);
+  frees_comm(&call, oldcomm);
+  int result = ((__typeof__(&wrap_Comm_free))call.real)(oldcomm);
   call_stop(&call);
   call_end(&call);
   return result;
 }
 
-static int wrap_Comm_join(word a0, word a1) {
+static int wrap_Comm_set_info(MPI_Comm comm, word a1) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Comm_join, false)) return ((__typeof__(&wrap_Comm_join))call.real)(a0, a1);
-  int result = ((__typeof__(&wrap_Comm_join))call.real)(a0, a1);
+  if (!call_begin(&call, GOIPM_MPI_Comm_set_info, false)) return ((__typeof__(&wrap_Comm_set_info))call.real)(comm, a1);
+  among(&call, comm);
+  int result = ((__typeof__(&wrap_Comm_set_info))call.real)(comm, a1);
   call_stop(&call);
-  call_end(&call);
-  return result;
-}
-
-static int wrap_Comm_disconnect(word a0) {
-  struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Comm_disconnect, false)) return ((__typeof__(&wrap_Comm_disconnect))call.real)(a0);
-  int result = ((__typeof__(&wrap_Comm_disconnect))call.real)(a0);
-  call_stop(&call);
-  call_end(&call);
-  return result;
-}
-
-static int wrap_Comm_free(word a0) {
-  struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Comm_free, false)) return ((__typeof__(&wrap_Comm_free))call.real)(a0);
-  int result = ((__typeof__(&wrap_Comm_free))call.real)(a0);
-  call_stop(&call);
-  call_end(&call);
-  return result;
-}
-
-static int wrap_Comm_set_info(word a0, word a1) {
-  struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Comm_set_info, false)) return ((__typeof__(&wrap_Comm_set_info))call.real)(a0, a1);
-  int result = ((__typeof__(&wrap_Comm_set_info))call.real)(a0, a1);
-  call_stop(&call);
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
+  }
   call_end(&call);
   return result;
 }
@@ -3379,10 +3435,11 @@ static int wrap_Win_free(MPI_Win *freed) {
   return result;
 }
 
-static int wrap_Win_set_info(word a0, word a1) {
+static int wrap_Win_set_info(MPI_Win win, word a1) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Win_set_info, false)) return ((__typeof__(&wrap_Win_set_info))call.real)(a0, a1);
-  int result = ((__typeof__(&wrap_Win_set_info))call.real)(a0, a1);
+  if (!call_begin(&call, GOIPM_MPI_Win_set_info, false)) return ((__typeof__(&wrap_Win_set_info))call.real)(win, a1);
+  on_window(&call, win, MPI_PROC_NULL);
+  int result = ((__typeof__(&wrap_Win_set_info))call.real)(win, a1);
   call_stop(&call);
   call_end(&call);
   return result;
@@ -3416,57 +3473,78 @@ static int wrap_Win_fence(word a0, MPI_Win win) {
   return result;
 }
 
-static int wrap_Win_start(word a0, word a1, word a2) {
+static int wrap_Win_start(MPI_Group group, word a1, MPI_Win win) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Win_start, false)) return ((__typeof__(&wrap_Win_start))call.real)(a0, a1, a2);
-  int result = ((__typeof__(&wrap_Win_start))call.real)(a0, a1, a2);
+  if (!call_begin(&call, GOIPM_MPI_Win_start, false)) return ((__typeof__(&wrap_Win_start))call.real)(group, a1, win);
+  on_window(&call, win, MPI_PROC_NULL);
+  int result = ((__typeof__(&wrap_Win_start))call.real)(group, a1, win);
+  call_stop(&call);
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
+    named_group(&call, group);
+  }
+  call_end(&call);
+  return result;
+}
+
+static int wrap_Win_complete(MPI_Win win) {
+  struct call call;
+  if (!call_begin(&call, GOIPM_MPI_Win_complete, false)) return ((__typeof__(&wrap_Win_complete))call.real)(win);
+  on_window(&call, win, MPI_PROC_NULL);
+  int result = ((__typeof__(&wrap_Win_complete))call.real)(win);
   call_stop(&call);
   call_end(&call);
   return result;
 }
 
-static int wrap_Win_complete(word a0) {
+static int wrap_Win_post(MPI_Group group, word a1, MPI_Win win) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Win_complete, false)) return ((__typeof__(&wrap_Win_complete))call.real)(a0);
-  int result = ((__typeof__(&wrap_Win_complete))call.real)(a0);
+  if (!call_begin(&call, GOIPM_MPI_Win_post, false)) return ((__typeof__(&wrap_Win_post))call.real)(group, a1, win);
+  on_window(&call, win, MPI_PROC_NULL);
+  int result = ((__typeof__(&wrap_Win_post))call.real)(group, a1, win);
+  call_stop(&call);
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
+    named_group(&call, group);
+  }
+  call_end(&call);
+  return result;
+}
+
+static int wrap_Win_wait(MPI_Win win) {
+  struct call call;
+  if (!call_begin(&call, GOIPM_MPI_Win_wait, false)) return ((__typeof__(&wrap_Win_wait))call.real)(win);
+  on_window(&call, win, MPI_PROC_NULL);
+  int result = ((__typeof__(&wrap_Win_wait))call.real)(win);
   call_stop(&call);
   call_end(&call);
   return result;
 }
 
-static int wrap_Win_post(word a0, word a1, word a2) {
+static int wrap_Win_test(MPI_Win win, int *flag) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Win_post, false)) return ((__typeof__(&wrap_Win_post))call.real)(a0, a1, a2);
-  int result = ((__typeof__(&wrap_Win_post))call.real)(a0, a1, a2);
+  if (!call_begin(&call, GOIPM_MPI_Win_test, false)) return ((__typeof__(&wrap_Win_test))call.real)(win, flag);
+  on_window(&call, win, MPI_PROC_NULL);
+  int result = ((__typeof__(&wrap_Win_test))call.real)(win, flag);
   call_stop(&call);
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
+    tested(&call, *flag);
+  }
   call_end(&call);
   return result;
 }
 
-static int wrap_Win_wait(word a0) {
+static int wrap_Win_lock(int locktype, int target, word a2, MPI_Win win) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Win_wait, false)) return ((__typeof__(&wrap_Win_wait))call.real)(a0);
-  int result = ((__typeof__(&wrap_Win_wait))call.real)(a0);
-  call_stop(&call);
-  call_end(&call);
-  return result;
-}
-
-static int wrap_Win_test(word a0, word a1) {
-  struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Win_test, false)) return ((__typeof__(&wrap_Win_test))call.real)(a0, a1);
-  int result = ((__typeof__(&wrap_Win_test))call.real)(a0, a1);
-  call_stop(&call);
-  call_end(&call);
-  return result;
-}
-
-static int wrap_Win_lock(word a0, int target, word a2, MPI_Win win) {
-  struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Win_lock, false)) return ((__typeof__(&wrap_Win_lock))call.real)(a0, target, a2, win);
+  if (!call_begin(&call, GOIPM_MPI_Win_lock, false)) return ((__typeof__(&wrap_Win_lock))call.real)(locktype, target, a2, win);
   on_window(&call, win, target);
-  int result = ((__typeof__(&wrap_Win_lock))call.real)(a0, target, a2, win);
+  int result = ((__typeof__(&wrap_Win_lock))call.real)(locktype, target, a2, win);
   call_stop(&call);
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
+    locked(&call, locktype);
+  }
   call_end(&call);
   return result;
 }
@@ -3491,37 +3569,41 @@ static int wrap_Win_flush_local(int target, MPI_Win win) {
   return result;
 }
 
-static int wrap_Win_lock_all(word a0, word a1) {
+static int wrap_Win_lock_all(word a0, MPI_Win win) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Win_lock_all, false)) return ((__typeof__(&wrap_Win_lock_all))call.real)(a0, a1);
-  int result = ((__typeof__(&wrap_Win_lock_all))call.real)(a0, a1);
+  if (!call_begin(&call, GOIPM_MPI_Win_lock_all, false)) return ((__typeof__(&wrap_Win_lock_all))call.real)(a0, win);
+  on_window(&call, win, MPI_PROC_NULL);
+  int result = ((__typeof__(&wrap_Win_lock_all))call.real)(a0, win);
   call_stop(&call);
   call_end(&call);
   return result;
 }
 
-static int wrap_Win_unlock_all(word a0) {
+static int wrap_Win_unlock_all(MPI_Win win) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Win_unlock_all, false)) return ((__typeof__(&wrap_Win_unlock_all))call.real)(a0);
-  int result = ((__typeof__(&wrap_Win_unlock_all))call.real)(a0);
+  if (!call_begin(&call, GOIPM_MPI_Win_unlock_all, false)) return ((__typeof__(&wrap_Win_unlock_all))call.real)(win);
+  on_window(&call, win, MPI_PROC_NULL);
+  int result = ((__typeof__(&wrap_Win_unlock_all))call.real)(win);
   call_stop(&call);
   call_end(&call);
   return result;
 }
 
-static int wrap_Win_flush_all(word a0) {
+static int wrap_Win_flush_all(MPI_Win win) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Win_flush_all, false)) return ((__typeof__(&wrap_Win_flush_all))call.real)(a0);
-  int result = ((__typeof__(&wrap_Win_flush_all))call.real)(a0);
+  if (!call_begin(&call, GOIPM_MPI_Win_flush_all, false)) return ((__typeof__(&wrap_Win_flush_all))call.real)(win);
+  on_window(&call, win, MPI_PROC_NULL);
+  int result = ((__typeof__(&wrap_Win_flush_all))call.real)(win);
   call_stop(&call);
   call_end(&call);
   return result;
 }
 
-static int wrap_Win_flush_local_all(word a0) {
+static int wrap_Win_flush_local_all(MPI_Win win) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Win_flush_local_all, false)) return ((__typeof__(&wrap_Win_flush_local_all))call.real)(a0);
-  int result = ((__typeof__(&wrap_Win_flush_local_all))call.real)(a0);
+  if (!call_begin(&call, GOIPM_MPI_Win_flush_local_all, false)) return ((__typeof__(&wrap_Win_flush_local_all))call.real)(win);
+  on_window(&call, win, MPI_PROC_NULL);
+  int result = ((__typeof__(&wrap_Win_flush_local_all))call.real)(win);
   call_stop(&call);
   call_end(&call);
   return result;
@@ -3536,19 +3618,26 @@ static int wrap_Win_sync(word a0) {
   return result;
 }
 
-static int wrap_File_open(word a0, word a1, word a2, word a3, word a4) {
+static int wrap_File_open(MPI_Comm comm, word a1, word a2, word a3, MPI_File *newfile) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_open, false)) return ((__typeof__(&wrap_File_open))call.real)(a0, a1, a2, a3, a4);
-  int result = ((__typeof__(&wrap_File_open))call.real)(a0, a1, a2, a3, a4);
+  if (!call_begin(&call, GOIPM_MPI_File_open, false)) return ((__typeof__(&wrap_File_open))call.real)(comm, a1, a2, a3, newfile);
+  among(&call, comm);
+  int result = ((__typeof__(&wrap_File_open))call.real)(comm, a1, a2, a3, newfile);
   call_stop(&call);
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
+    file_opened(&call, newfile);
+  }
   call_end(&call);
   return result;
 }
 
-static int wrap_File_close(word a0) {
+static int wrap_File_close(MPI_File *oldfile) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_close, false)) return ((__typeof__(&wrap_File_close))call.real)(a0);
-  int result = ((__typeof__(&wrap_File_close))call.real)(a0);
+  if (!call_begin(&call, GOIPM_MPI_File_close, false)) return ((__typeof__(&wrap_File_close))call.real)(oldfile);
+  closes_file(&call, oldfile);
+  int result = ((__typeof__(&wrap_File_close))call.real)(oldfile);
   call_stop(&call);
   call_end(&call);
   return result;
@@ -3563,10 +3652,11 @@ static int wrap_File_delete(word a0, word a1) {
   return result;
 }
 
-static int wrap_File_set_size(word a0, word a1) {
+static int wrap_File_set_size(MPI_File file, word a1) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_set_size, false)) return ((__typeof__(&wrap_File_set_size))call.real)(a0, a1);
-  int result = ((__typeof__(&wrap_File_set_size))call.real)(a0, a1);
+  if (!call_begin(&call, GOIPM_MPI_File_set_size, false)) return ((__typeof__(&wrap_File_set_size))call.real)(file, a1);
+  on_file(&call, file);
+  int result = ((__typeof__(&wrap_File_set_size))call.real)(file, a1);
   call_stop(&call);
   call_end(&call);
   return result;
@@ -3581,46 +3671,51 @@ static int wrap_File_get_size(word a0, word a1) {
   return result;
 }
 
-static int wrap_File_preallocate(word a0, word a1) {
+static int wrap_File_preallocate(MPI_File file, word a1) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_preallocate, false)) return ((__typeof__(&wrap_File_preallocate))call.real)(a0, a1);
-  int result = ((__typeof__(&wrap_File_preallocate))call.real)(a0, a1);
+  if (!call_begin(&call, GOIPM_MPI_File_preallocate, false)) return ((__typeof__(&wrap_File_preallocate))call.real)(file, a1);
+  on_file(&call, file);
+  int result = ((__typeof__(&wrap_File_preallocate))call.real)(file, a1);
   call_stop(&call);
   call_end(&call);
   return result;
 }
 
-static int wrap_File_set_info(word a0, word a1) {
+static int wrap_File_set_info(MPI_File file, word a1) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_set_info, false)) return ((__typeof__(&wrap_File_set_info))call.real)(a0, a1);
-  int result = ((__typeof__(&wrap_File_set_info))call.real)(a0, a1);
+  if (!call_begin(&call, GOIPM_MPI_File_set_info, false)) return ((__typeof__(&wrap_File_set_info))call.real)(file, a1);
+  on_file(&call, file);
+  int result = ((__typeof__(&wrap_File_set_info))call.real)(file, a1);
   call_stop(&call);
   call_end(&call);
   return result;
 }
 
-static int wrap_File_set_view(word a0, word a1, word a2, word a3, word a4, word a5) {
+static int wrap_File_set_view(MPI_File file, word a1, word a2, word a3, word a4, word a5) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_set_view, false)) return ((__typeof__(&wrap_File_set_view))call.real)(a0, a1, a2, a3, a4, a5);
-  int result = ((__typeof__(&wrap_File_set_view))call.real)(a0, a1, a2, a3, a4, a5);
+  if (!call_begin(&call, GOIPM_MPI_File_set_view, false)) return ((__typeof__(&wrap_File_set_view))call.real)(file, a1, a2, a3, a4, a5);
+  on_file(&call, file);
+  int result = ((__typeof__(&wrap_File_set_view))call.real)(file, a1, a2, a3, a4, a5);
   call_stop(&call);
   call_end(&call);
   return result;
 }
 
-static int wrap_File_set_atomicity(word a0, word a1) {
+static int wrap_File_set_atomicity(MPI_File file, word a1) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_set_atomicity, false)) return ((__typeof__(&wrap_File_set_atomicity))call.real)(a0, a1);
-  int result = ((__typeof__(&wrap_File_set_atomicity))call.real)(a0, a1);
+  if (!call_begin(&call, GOIPM_MPI_File_set_atomicity, false)) return ((__typeof__(&wrap_File_set_atomicity))call.real)(file, a1);
+  on_file(&call, file);
+  int result = ((__typeof__(&wrap_File_set_atomicity))call.real)(file, a1);
   call_stop(&call);
   call_end(&call);
   return result;
 }
 
-static int wrap_File_sync(word a0) {
+static int wrap_File_sync(MPI_File file) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_sync, false)) return ((__typeof__(&wrap_File_sync))call.real)(a0);
-  int result = ((__typeof__(&wrap_File_sync))call.real)(a0);
+  if (!call_begin(&call, GOIPM_MPI_File_sync, false)) return ((__typeof__(&wrap_File_sync))call.real)(file);
+  on_file(&call, file);
+  int result = ((__typeof__(&wrap_File_sync))call.real)(file);
   call_stop(&call);
   call_end(&call);
   return result;
@@ -3635,10 +3730,11 @@ static int wrap_File_seek(word a0, word a1, word a2) {
   return result;
 }
 
-static int wrap_File_seek_shared(word a0, word a1, word a2) {
+static int wrap_File_seek_shared(MPI_File file, word a1, word a2) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_seek_shared, false)) return ((__typeof__(&wrap_File_seek_shared))call.real)(a0, a1, a2);
-  int result = ((__typeof__(&wrap_File_seek_shared))call.real)(a0, a1, a2);
+  if (!call_begin(&call, GOIPM_MPI_File_seek_shared, false)) return ((__typeof__(&wrap_File_seek_shared))call.real)(file, a1, a2);
+  on_file(&call, file);
+  int result = ((__typeof__(&wrap_File_seek_shared))call.real)(file, a1, a2);
   call_stop(&call);
   call_end(&call);
   return result;
@@ -3683,12 +3779,13 @@ static int wrap_File_read_c(word a0, word a1, word a2, MPI_Datatype type, MPI_St
   return result;
 }
 
-static int wrap_File_read_all(word a0, word a1, word a2, MPI_Datatype type, MPI_Status *status) {
+static int wrap_File_read_all(MPI_File file, word a1, word a2, MPI_Datatype type, MPI_Status *status) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_read_all, false)) return ((__typeof__(&wrap_File_read_all))call.real)(a0, a1, a2, type, status);
+  if (!call_begin(&call, GOIPM_MPI_File_read_all, false)) return ((__typeof__(&wrap_File_read_all))call.real)(file, a1, a2, type, status);
   MPI_Status own_status;
   if (status == MPI_STATUS_IGNORE) status = &own_status;
-  int result = ((__typeof__(&wrap_File_read_all))call.real)(a0, a1, a2, type, status);
+  on_file(&call, file);
+  int result = ((__typeof__(&wrap_File_read_all))call.real)(file, a1, a2, type, status);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
@@ -3698,12 +3795,13 @@ static int wrap_File_read_all(word a0, word a1, word a2, MPI_Datatype type, MPI_
   return result;
 }
 
-static int wrap_File_read_all_c(word a0, word a1, word a2, MPI_Datatype type, MPI_Status *status) {
+static int wrap_File_read_all_c(MPI_File file, word a1, word a2, MPI_Datatype type, MPI_Status *status) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_read_all_c, true)) return ((__typeof__(&wrap_File_read_all_c))call.real)(a0, a1, a2, type, status);
+  if (!call_begin(&call, GOIPM_MPI_File_read_all_c, true)) return ((__typeof__(&wrap_File_read_all_c))call.real)(file, a1, a2, type, status);
   MPI_Status own_status;
   if (status == MPI_STATUS_IGNORE) status = &own_status;
-  int result = ((__typeof__(&wrap_File_read_all_c))call.real)(a0, a1, a2, type, status);
+  on_file(&call, file);
+  int result = ((__typeof__(&wrap_File_read_all_c))call.real)(file, a1, a2, type, status);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
@@ -3743,12 +3841,13 @@ static int wrap_File_read_shared_c(word a0, word a1, word a2, MPI_Datatype type,
   return result;
 }
 
-static int wrap_File_read_ordered(word a0, word a1, word a2, MPI_Datatype type, MPI_Status *status) {
+static int wrap_File_read_ordered(MPI_File file, word a1, word a2, MPI_Datatype type, MPI_Status *status) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_read_ordered, false)) return ((__typeof__(&wrap_File_read_ordered))call.real)(a0, a1, a2, type, status);
+  if (!call_begin(&call, GOIPM_MPI_File_read_ordered, false)) return ((__typeof__(&wrap_File_read_ordered))call.real)(file, a1, a2, type, status);
   MPI_Status own_status;
   if (status == MPI_STATUS_IGNORE) status = &own_status;
-  int result = ((__typeof__(&wrap_File_read_ordered))call.real)(a0, a1, a2, type, status);
+  on_file(&call, file);
+  int result = ((__typeof__(&wrap_File_read_ordered))call.real)(file, a1, a2, type, status);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
@@ -3758,12 +3857,13 @@ static int wrap_File_read_ordered(word a0, word a1, word a2, MPI_Datatype type, 
   return result;
 }
 
-static int wrap_File_read_ordered_c(word a0, word a1, word a2, MPI_Datatype type, MPI_Status *status) {
+static int wrap_File_read_ordered_c(MPI_File file, word a1, word a2, MPI_Datatype type, MPI_Status *status) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_read_ordered_c, true)) return ((__typeof__(&wrap_File_read_ordered_c))call.real)(a0, a1, a2, type, status);
+  if (!call_begin(&call, GOIPM_MPI_File_read_ordered_c, true)) return ((__typeof__(&wrap_File_read_ordered_c))call.real)(file, a1, a2, type, status);
   MPI_Status own_status;
   if (status == MPI_STATUS_IGNORE) status = &own_status;
-  int result = ((__typeof__(&wrap_File_read_ordered_c))call.real)(a0, a1, a2, type, status);
+  on_file(&call, file);
+  int result = ((__typeof__(&wrap_File_read_ordered_c))call.real)(file, a1, a2, type, status);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
@@ -3803,12 +3903,13 @@ static int wrap_File_read_at_c(word a0, word a1, word a2, word a3, MPI_Datatype 
   return result;
 }
 
-static int wrap_File_read_at_all(word a0, word a1, word a2, word a3, MPI_Datatype type, MPI_Status *status) {
+static int wrap_File_read_at_all(MPI_File file, word a1, word a2, word a3, MPI_Datatype type, MPI_Status *status) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_read_at_all, false)) return ((__typeof__(&wrap_File_read_at_all))call.real)(a0, a1, a2, a3, type, status);
+  if (!call_begin(&call, GOIPM_MPI_File_read_at_all, false)) return ((__typeof__(&wrap_File_read_at_all))call.real)(file, a1, a2, a3, type, status);
   MPI_Status own_status;
   if (status == MPI_STATUS_IGNORE) status = &own_status;
-  int result = ((__typeof__(&wrap_File_read_at_all))call.real)(a0, a1, a2, a3, type, status);
+  on_file(&call, file);
+  int result = ((__typeof__(&wrap_File_read_at_all))call.real)(file, a1, a2, a3, type, status);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
@@ -3818,12 +3919,13 @@ static int wrap_File_read_at_all(word a0, word a1, word a2, word a3, MPI_Datatyp
   return result;
 }
 
-static int wrap_File_read_at_all_c(word a0, word a1, word a2, word a3, MPI_Datatype type, MPI_Status *status) {
+static int wrap_File_read_at_all_c(MPI_File file, word a1, word a2, word a3, MPI_Datatype type, MPI_Status *status) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_read_at_all_c, true)) return ((__typeof__(&wrap_File_read_at_all_c))call.real)(a0, a1, a2, a3, type, status);
+  if (!call_begin(&call, GOIPM_MPI_File_read_at_all_c, true)) return ((__typeof__(&wrap_File_read_at_all_c))call.real)(file, a1, a2, a3, type, status);
   MPI_Status own_status;
   if (status == MPI_STATUS_IGNORE) status = &own_status;
-  int result = ((__typeof__(&wrap_File_read_at_all_c))call.real)(a0, a1, a2, a3, type, status);
+  on_file(&call, file);
+  int result = ((__typeof__(&wrap_File_read_at_all_c))call.real)(file, a1, a2, a3, type, status);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
@@ -3861,10 +3963,11 @@ static int wrap_File_iread_c(word a0, word a1, word a2, MPI_Datatype type, MPI_R
   return result;
 }
 
-static int wrap_File_iread_all(word a0, word a1, word a2, MPI_Datatype type, MPI_Request *request) {
+static int wrap_File_iread_all(MPI_File file, word a1, word a2, MPI_Datatype type, MPI_Request *request) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_iread_all, false)) return ((__typeof__(&wrap_File_iread_all))call.real)(a0, a1, a2, type, request);
-  int result = ((__typeof__(&wrap_File_iread_all))call.real)(a0, a1, a2, type, request);
+  if (!call_begin(&call, GOIPM_MPI_File_iread_all, false)) return ((__typeof__(&wrap_File_iread_all))call.real)(file, a1, a2, type, request);
+  on_file(&call, file);
+  int result = ((__typeof__(&wrap_File_iread_all))call.real)(file, a1, a2, type, request);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
@@ -3875,10 +3978,11 @@ static int wrap_File_iread_all(word a0, word a1, word a2, MPI_Datatype type, MPI
   return result;
 }
 
-static int wrap_File_iread_all_c(word a0, word a1, word a2, MPI_Datatype type, MPI_Request *request) {
+static int wrap_File_iread_all_c(MPI_File file, word a1, word a2, MPI_Datatype type, MPI_Request *request) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_iread_all_c, true)) return ((__typeof__(&wrap_File_iread_all_c))call.real)(a0, a1, a2, type, request);
-  int result = ((__typeof__(&wrap_File_iread_all_c))call.real)(a0, a1, a2, type, request);
+  if (!call_begin(&call, GOIPM_MPI_File_iread_all_c, true)) return ((__typeof__(&wrap_File_iread_all_c))call.real)(file, a1, a2, type, request);
+  on_file(&call, file);
+  int result = ((__typeof__(&wrap_File_iread_all_c))call.real)(file, a1, a2, type, request);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
@@ -3945,10 +4049,11 @@ static int wrap_File_iread_at_c(word a0, word a1, word a2, word a3, MPI_Datatype
   return result;
 }
 
-static int wrap_File_iread_at_all(word a0, word a1, word a2, word a3, MPI_Datatype type, MPI_Request *request) {
+static int wrap_File_iread_at_all(MPI_File file, word a1, word a2, word a3, MPI_Datatype type, MPI_Request *request) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_iread_at_all, false)) return ((__typeof__(&wrap_File_iread_at_all))call.real)(a0, a1, a2, a3, type, request);
-  int result = ((__typeof__(&wrap_File_iread_at_all))call.real)(a0, a1, a2, a3, type, request);
+  if (!call_begin(&call, GOIPM_MPI_File_iread_at_all, false)) return ((__typeof__(&wrap_File_iread_at_all))call.real)(file, a1, a2, a3, type, request);
+  on_file(&call, file);
+  int result = ((__typeof__(&wrap_File_iread_at_all))call.real)(file, a1, a2, a3, type, request);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
@@ -3959,10 +4064,11 @@ static int wrap_File_iread_at_all(word a0, word a1, word a2, word a3, MPI_Dataty
   return result;
 }
 
-static int wrap_File_iread_at_all_c(word a0, word a1, word a2, word a3, MPI_Datatype type, MPI_Request *request) {
+static int wrap_File_iread_at_all_c(MPI_File file, word a1, word a2, word a3, MPI_Datatype type, MPI_Request *request) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_iread_at_all_c, true)) return ((__typeof__(&wrap_File_iread_at_all_c))call.real)(a0, a1, a2, a3, type, request);
-  int result = ((__typeof__(&wrap_File_iread_at_all_c))call.real)(a0, a1, a2, a3, type, request);
+  if (!call_begin(&call, GOIPM_MPI_File_iread_at_all_c, true)) return ((__typeof__(&wrap_File_iread_at_all_c))call.real)(file, a1, a2, a3, type, request);
+  on_file(&call, file);
+  int result = ((__typeof__(&wrap_File_iread_at_all_c))call.real)(file, a1, a2, a3, type, request);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
@@ -3976,6 +4082,7 @@ static int wrap_File_iread_at_all_c(word a0, word a1, word a2, word a3, MPI_Data
 static int wrap_File_read_all_begin(MPI_File file, word a1, word a2, MPI_Datatype type) {
   struct call call;
   if (!call_begin(&call, GOIPM_MPI_File_read_all_begin, false)) return ((__typeof__(&wrap_File_read_all_begin))call.real)(file, a1, a2, type);
+  on_file(&call, file);
   int result = ((__typeof__(&wrap_File_read_all_begin))call.real)(file, a1, a2, type);
   call_stop(&call);
   int error = error_of(&call, result);
@@ -3989,6 +4096,7 @@ static int wrap_File_read_all_begin(MPI_File file, word a1, word a2, MPI_Datatyp
 static int wrap_File_read_all_begin_c(MPI_File file, word a1, word a2, MPI_Datatype type) {
   struct call call;
   if (!call_begin(&call, GOIPM_MPI_File_read_all_begin_c, true)) return ((__typeof__(&wrap_File_read_all_begin_c))call.real)(file, a1, a2, type);
+  on_file(&call, file);
   int result = ((__typeof__(&wrap_File_read_all_begin_c))call.real)(file, a1, a2, type);
   call_stop(&call);
   int error = error_of(&call, result);
@@ -4002,6 +4110,7 @@ static int wrap_File_read_all_begin_c(MPI_File file, word a1, word a2, MPI_Datat
 static int wrap_File_read_ordered_begin(MPI_File file, word a1, word a2, MPI_Datatype type) {
   struct call call;
   if (!call_begin(&call, GOIPM_MPI_File_read_ordered_begin, false)) return ((__typeof__(&wrap_File_read_ordered_begin))call.real)(file, a1, a2, type);
+  on_file(&call, file);
   int result = ((__typeof__(&wrap_File_read_ordered_begin))call.real)(file, a1, a2, type);
   call_stop(&call);
   int error = error_of(&call, result);
@@ -4015,6 +4124,7 @@ static int wrap_File_read_ordered_begin(MPI_File file, word a1, word a2, MPI_Dat
 static int wrap_File_read_ordered_begin_c(MPI_File file, word a1, word a2, MPI_Datatype type) {
   struct call call;
   if (!call_begin(&call, GOIPM_MPI_File_read_ordered_begin_c, true)) return ((__typeof__(&wrap_File_read_ordered_begin_c))call.real)(file, a1, a2, type);
+  on_file(&call, file);
   int result = ((__typeof__(&wrap_File_read_ordered_begin_c))call.real)(file, a1, a2, type);
   call_stop(&call);
   int error = error_of(&call, result);
@@ -4028,6 +4138,7 @@ static int wrap_File_read_ordered_begin_c(MPI_File file, word a1, word a2, MPI_D
 static int wrap_File_read_at_all_begin(MPI_File file, word a1, word a2, word a3, MPI_Datatype type) {
   struct call call;
   if (!call_begin(&call, GOIPM_MPI_File_read_at_all_begin, false)) return ((__typeof__(&wrap_File_read_at_all_begin))call.real)(file, a1, a2, a3, type);
+  on_file(&call, file);
   int result = ((__typeof__(&wrap_File_read_at_all_begin))call.real)(file, a1, a2, a3, type);
   call_stop(&call);
   int error = error_of(&call, result);
@@ -4041,6 +4152,7 @@ static int wrap_File_read_at_all_begin(MPI_File file, word a1, word a2, word a3,
 static int wrap_File_read_at_all_begin_c(MPI_File file, word a1, word a2, word a3, MPI_Datatype type) {
   struct call call;
   if (!call_begin(&call, GOIPM_MPI_File_read_at_all_begin_c, true)) return ((__typeof__(&wrap_File_read_at_all_begin_c))call.real)(file, a1, a2, a3, type);
+  on_file(&call, file);
   int result = ((__typeof__(&wrap_File_read_at_all_begin_c))call.real)(file, a1, a2, a3, type);
   call_stop(&call);
   int error = error_of(&call, result);
@@ -4126,10 +4238,11 @@ static int wrap_File_write_c(word a0, word a1, MPI_Count count, MPI_Datatype typ
   return result;
 }
 
-static int wrap_File_write_all(word a0, word a1, int count, MPI_Datatype type, word a4) {
+static int wrap_File_write_all(MPI_File file, word a1, int count, MPI_Datatype type, word a4) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_write_all, false)) return ((__typeof__(&wrap_File_write_all))call.real)(a0, a1, count, type, a4);
-  int result = ((__typeof__(&wrap_File_write_all))call.real)(a0, a1, count, type, a4);
+  if (!call_begin(&call, GOIPM_MPI_File_write_all, false)) return ((__typeof__(&wrap_File_write_all))call.real)(file, a1, count, type, a4);
+  on_file(&call, file);
+  int result = ((__typeof__(&wrap_File_write_all))call.real)(file, a1, count, type, a4);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
@@ -4139,10 +4252,11 @@ static int wrap_File_write_all(word a0, word a1, int count, MPI_Datatype type, w
   return result;
 }
 
-static int wrap_File_write_all_c(word a0, word a1, MPI_Count count, MPI_Datatype type, word a4) {
+static int wrap_File_write_all_c(MPI_File file, word a1, MPI_Count count, MPI_Datatype type, word a4) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_write_all_c, true)) return ((__typeof__(&wrap_File_write_all_c))call.real)(a0, a1, count, type, a4);
-  int result = ((__typeof__(&wrap_File_write_all_c))call.real)(a0, a1, count, type, a4);
+  if (!call_begin(&call, GOIPM_MPI_File_write_all_c, true)) return ((__typeof__(&wrap_File_write_all_c))call.real)(file, a1, count, type, a4);
+  on_file(&call, file);
+  int result = ((__typeof__(&wrap_File_write_all_c))call.real)(file, a1, count, type, a4);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
@@ -4182,10 +4296,11 @@ static int wrap_File_write_shared_c(word a0, word a1, MPI_Count count, MPI_Datat
   return result;
 }
 
-static int wrap_File_write_ordered(word a0, word a1, int count, MPI_Datatype type, word a4) {
+static int wrap_File_write_ordered(MPI_File file, word a1, int count, MPI_Datatype type, word a4) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_write_ordered, false)) return ((__typeof__(&wrap_File_write_ordered))call.real)(a0, a1, count, type, a4);
-  int result = ((__typeof__(&wrap_File_write_ordered))call.real)(a0, a1, count, type, a4);
+  if (!call_begin(&call, GOIPM_MPI_File_write_ordered, false)) return ((__typeof__(&wrap_File_write_ordered))call.real)(file, a1, count, type, a4);
+  on_file(&call, file);
+  int result = ((__typeof__(&wrap_File_write_ordered))call.real)(file, a1, count, type, a4);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
@@ -4195,10 +4310,11 @@ static int wrap_File_write_ordered(word a0, word a1, int count, MPI_Datatype typ
   return result;
 }
 
-static int wrap_File_write_ordered_c(word a0, word a1, MPI_Count count, MPI_Datatype type, word a4) {
+static int wrap_File_write_ordered_c(MPI_File file, word a1, MPI_Count count, MPI_Datatype type, word a4) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_write_ordered_c, true)) return ((__typeof__(&wrap_File_write_ordered_c))call.real)(a0, a1, count, type, a4);
-  int result = ((__typeof__(&wrap_File_write_ordered_c))call.real)(a0, a1, count, type, a4);
+  if (!call_begin(&call, GOIPM_MPI_File_write_ordered_c, true)) return ((__typeof__(&wrap_File_write_ordered_c))call.real)(file, a1, count, type, a4);
+  on_file(&call, file);
+  int result = ((__typeof__(&wrap_File_write_ordered_c))call.real)(file, a1, count, type, a4);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
@@ -4238,10 +4354,11 @@ static int wrap_File_write_at_c(word a0, word a1, word a2, MPI_Count count, MPI_
   return result;
 }
 
-static int wrap_File_write_at_all(word a0, word a1, word a2, int count, MPI_Datatype type, word a5) {
+static int wrap_File_write_at_all(MPI_File file, word a1, word a2, int count, MPI_Datatype type, word a5) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_write_at_all, false)) return ((__typeof__(&wrap_File_write_at_all))call.real)(a0, a1, a2, count, type, a5);
-  int result = ((__typeof__(&wrap_File_write_at_all))call.real)(a0, a1, a2, count, type, a5);
+  if (!call_begin(&call, GOIPM_MPI_File_write_at_all, false)) return ((__typeof__(&wrap_File_write_at_all))call.real)(file, a1, a2, count, type, a5);
+  on_file(&call, file);
+  int result = ((__typeof__(&wrap_File_write_at_all))call.real)(file, a1, a2, count, type, a5);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
@@ -4251,10 +4368,11 @@ static int wrap_File_write_at_all(word a0, word a1, word a2, int count, MPI_Data
   return result;
 }
 
-static int wrap_File_write_at_all_c(word a0, word a1, word a2, MPI_Count count, MPI_Datatype type, word a5) {
+static int wrap_File_write_at_all_c(MPI_File file, word a1, word a2, MPI_Count count, MPI_Datatype type, word a5) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_write_at_all_c, true)) return ((__typeof__(&wrap_File_write_at_all_c))call.real)(a0, a1, a2, count, type, a5);
-  int result = ((__typeof__(&wrap_File_write_at_all_c))call.real)(a0, a1, a2, count, type, a5);
+  if (!call_begin(&call, GOIPM_MPI_File_write_at_all_c, true)) return ((__typeof__(&wrap_File_write_at_all_c))call.real)(file, a1, a2, count, type, a5);
+  on_file(&call, file);
+  int result = ((__typeof__(&wrap_File_write_at_all_c))call.real)(file, a1, a2, count, type, a5);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
@@ -4292,10 +4410,11 @@ static int wrap_File_iwrite_c(word a0, word a1, MPI_Count count, MPI_Datatype ty
   return result;
 }
 
-static int wrap_File_iwrite_all(word a0, word a1, int count, MPI_Datatype type, MPI_Request *request) {
+static int wrap_File_iwrite_all(MPI_File file, word a1, int count, MPI_Datatype type, MPI_Request *request) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_iwrite_all, false)) return ((__typeof__(&wrap_File_iwrite_all))call.real)(a0, a1, count, type, request);
-  int result = ((__typeof__(&wrap_File_iwrite_all))call.real)(a0, a1, count, type, request);
+  if (!call_begin(&call, GOIPM_MPI_File_iwrite_all, false)) return ((__typeof__(&wrap_File_iwrite_all))call.real)(file, a1, count, type, request);
+  on_file(&call, file);
+  int result = ((__typeof__(&wrap_File_iwrite_all))call.real)(file, a1, count, type, request);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
@@ -4306,10 +4425,11 @@ static int wrap_File_iwrite_all(word a0, word a1, int count, MPI_Datatype type, 
   return result;
 }
 
-static int wrap_File_iwrite_all_c(word a0, word a1, MPI_Count count, MPI_Datatype type, MPI_Request *request) {
+static int wrap_File_iwrite_all_c(MPI_File file, word a1, MPI_Count count, MPI_Datatype type, MPI_Request *request) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_iwrite_all_c, true)) return ((__typeof__(&wrap_File_iwrite_all_c))call.real)(a0, a1, count, type, request);
-  int result = ((__typeof__(&wrap_File_iwrite_all_c))call.real)(a0, a1, count, type, request);
+  if (!call_begin(&call, GOIPM_MPI_File_iwrite_all_c, true)) return ((__typeof__(&wrap_File_iwrite_all_c))call.real)(file, a1, count, type, request);
+  on_file(&call, file);
+  int result = ((__typeof__(&wrap_File_iwrite_all_c))call.real)(file, a1, count, type, request);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
@@ -4376,10 +4496,11 @@ static int wrap_File_iwrite_at_c(word a0, word a1, word a2, MPI_Count count, MPI
   return result;
 }
 
-static int wrap_File_iwrite_at_all(word a0, word a1, word a2, int count, MPI_Datatype type, MPI_Request *request) {
+static int wrap_File_iwrite_at_all(MPI_File file, word a1, word a2, int count, MPI_Datatype type, MPI_Request *request) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_iwrite_at_all, false)) return ((__typeof__(&wrap_File_iwrite_at_all))call.real)(a0, a1, a2, count, type, request);
-  int result = ((__typeof__(&wrap_File_iwrite_at_all))call.real)(a0, a1, a2, count, type, request);
+  if (!call_begin(&call, GOIPM_MPI_File_iwrite_at_all, false)) return ((__typeof__(&wrap_File_iwrite_at_all))call.real)(file, a1, a2, count, type, request);
+  on_file(&call, file);
+  int result = ((__typeof__(&wrap_File_iwrite_at_all))call.real)(file, a1, a2, count, type, request);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
@@ -4390,10 +4511,11 @@ static int wrap_File_iwrite_at_all(word a0, word a1, word a2, int count, MPI_Dat
   return result;
 }
 
-static int wrap_File_iwrite_at_all_c(word a0, word a1, word a2, MPI_Count count, MPI_Datatype type, MPI_Request *request) {
+static int wrap_File_iwrite_at_all_c(MPI_File file, word a1, word a2, MPI_Count count, MPI_Datatype type, MPI_Request *request) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_iwrite_at_all_c, true)) return ((__typeof__(&wrap_File_iwrite_at_all_c))call.real)(a0, a1, a2, count, type, request);
-  int result = ((__typeof__(&wrap_File_iwrite_at_all_c))call.real)(a0, a1, a2, count, type, request);
+  if (!call_begin(&call, GOIPM_MPI_File_iwrite_at_all_c, true)) return ((__typeof__(&wrap_File_iwrite_at_all_c))call.real)(file, a1, a2, count, type, request);
+  on_file(&call, file);
+  int result = ((__typeof__(&wrap_File_iwrite_at_all_c))call.real)(file, a1, a2, count, type, request);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
@@ -4404,10 +4526,11 @@ static int wrap_File_iwrite_at_all_c(word a0, word a1, word a2, MPI_Count count,
   return result;
 }
 
-static int wrap_File_write_all_begin(word a0, word a1, int count, MPI_Datatype type) {
+static int wrap_File_write_all_begin(MPI_File file, word a1, int count, MPI_Datatype type) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_write_all_begin, false)) return ((__typeof__(&wrap_File_write_all_begin))call.real)(a0, a1, count, type);
-  int result = ((__typeof__(&wrap_File_write_all_begin))call.real)(a0, a1, count, type);
+  if (!call_begin(&call, GOIPM_MPI_File_write_all_begin, false)) return ((__typeof__(&wrap_File_write_all_begin))call.real)(file, a1, count, type);
+  on_file(&call, file);
+  int result = ((__typeof__(&wrap_File_write_all_begin))call.real)(file, a1, count, type);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
@@ -4417,10 +4540,11 @@ static int wrap_File_write_all_begin(word a0, word a1, int count, MPI_Datatype t
   return result;
 }
 
-static int wrap_File_write_all_begin_c(word a0, word a1, MPI_Count count, MPI_Datatype type) {
+static int wrap_File_write_all_begin_c(MPI_File file, word a1, MPI_Count count, MPI_Datatype type) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_write_all_begin_c, true)) return ((__typeof__(&wrap_File_write_all_begin_c))call.real)(a0, a1, count, type);
-  int result = ((__typeof__(&wrap_File_write_all_begin_c))call.real)(a0, a1, count, type);
+  if (!call_begin(&call, GOIPM_MPI_File_write_all_begin_c, true)) return ((__typeof__(&wrap_File_write_all_begin_c))call.real)(file, a1, count, type);
+  on_file(&call, file);
+  int result = ((__typeof__(&wrap_File_write_all_begin_c))call.real)(file, a1, count, type);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
@@ -4430,10 +4554,11 @@ static int wrap_File_write_all_begin_c(word a0, word a1, MPI_Count count, MPI_Da
   return result;
 }
 
-static int wrap_File_write_ordered_begin(word a0, word a1, int count, MPI_Datatype type) {
+static int wrap_File_write_ordered_begin(MPI_File file, word a1, int count, MPI_Datatype type) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_write_ordered_begin, false)) return ((__typeof__(&wrap_File_write_ordered_begin))call.real)(a0, a1, count, type);
-  int result = ((__typeof__(&wrap_File_write_ordered_begin))call.real)(a0, a1, count, type);
+  if (!call_begin(&call, GOIPM_MPI_File_write_ordered_begin, false)) return ((__typeof__(&wrap_File_write_ordered_begin))call.real)(file, a1, count, type);
+  on_file(&call, file);
+  int result = ((__typeof__(&wrap_File_write_ordered_begin))call.real)(file, a1, count, type);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
@@ -4443,10 +4568,11 @@ static int wrap_File_write_ordered_begin(word a0, word a1, int count, MPI_Dataty
   return result;
 }
 
-static int wrap_File_write_ordered_begin_c(word a0, word a1, MPI_Count count, MPI_Datatype type) {
+static int wrap_File_write_ordered_begin_c(MPI_File file, word a1, MPI_Count count, MPI_Datatype type) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_write_ordered_begin_c, true)) return ((__typeof__(&wrap_File_write_ordered_begin_c))call.real)(a0, a1, count, type);
-  int result = ((__typeof__(&wrap_File_write_ordered_begin_c))call.real)(a0, a1, count, type);
+  if (!call_begin(&call, GOIPM_MPI_File_write_ordered_begin_c, true)) return ((__typeof__(&wrap_File_write_ordered_begin_c))call.real)(file, a1, count, type);
+  on_file(&call, file);
+  int result = ((__typeof__(&wrap_File_write_ordered_begin_c))call.real)(file, a1, count, type);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
@@ -4456,10 +4582,11 @@ static int wrap_File_write_ordered_begin_c(word a0, word a1, MPI_Count count, MP
   return result;
 }
 
-static int wrap_File_write_at_all_begin(word a0, word a1, word a2, int count, MPI_Datatype type) {
+static int wrap_File_write_at_all_begin(MPI_File file, word a1, word a2, int count, MPI_Datatype type) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_write_at_all_begin, false)) return ((__typeof__(&wrap_File_write_at_all_begin))call.real)(a0, a1, a2, count, type);
-  int result = ((__typeof__(&wrap_File_write_at_all_begin))call.real)(a0, a1, a2, count, type);
+  if (!call_begin(&call, GOIPM_MPI_File_write_at_all_begin, false)) return ((__typeof__(&wrap_File_write_at_all_begin))call.real)(file, a1, a2, count, type);
+  on_file(&call, file);
+  int result = ((__typeof__(&wrap_File_write_at_all_begin))call.real)(file, a1, a2, count, type);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
@@ -4469,10 +4596,11 @@ static int wrap_File_write_at_all_begin(word a0, word a1, word a2, int count, MP
   return result;
 }
 
-static int wrap_File_write_at_all_begin_c(word a0, word a1, word a2, MPI_Count count, MPI_Datatype type) {
+static int wrap_File_write_at_all_begin_c(MPI_File file, word a1, word a2, MPI_Count count, MPI_Datatype type) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_File_write_at_all_begin_c, true)) return ((__typeof__(&wrap_File_write_at_all_begin_c))call.real)(a0, a1, a2, count, type);
-  int result = ((__typeof__(&wrap_File_write_at_all_begin_c))call.real)(a0, a1, a2, count, type);
+  if (!call_begin(&call, GOIPM_MPI_File_write_at_all_begin_c, true)) return ((__typeof__(&wrap_File_write_at_all_begin_c))call.real)(file, a1, a2, count, type);
+  on_file(&call, file);
+  int result = ((__typeof__(&wrap_File_write_at_all_begin_c))call.real)(file, a1, a2, count, type);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {

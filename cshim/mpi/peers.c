@@ -4,6 +4,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "numbers.h"
+
 uint32_t peers_generation = 1;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -79,7 +81,7 @@ static int forget_window(MPI_Win win, int key, void *peers, void *state) {
 /* ---- Describing them ---- */
 
 /* One rank at a time: Open MPI takes a time that grows with the world's size for each. */
-static int32_t in_world(MPI_Group group, int rank) {
+int32_t in_world(MPI_Group group, int rank) {
   int found = MPI_UNDEFINED;
   mpi.Group_translate_ranks(group, 1, &rank, world_group, &found);
   return found < 0 ? GOIPM_OUTSIDE_PEER : found;
@@ -92,40 +94,52 @@ int32_t translate(struct peers *peers, int rank) {
   return found;
 }
 
+/* Returns 0 if one is of another job. */
 static uint64_t hash_members(MPI_Group group) {
   int size = 0;
   uint64_t hash = 0;
   mpi.Group_size(group, &size);
-  for (int rank = 0; rank < size; rank++)
-    hash = scatter(hash ^ hash >> 32) + scatter(in_world(group, rank) - UNTRANSLATED);
+  for (int rank = 0; rank < size; rank++) {
+    int32_t member = in_world(group, rank);
+    if (member == GOIPM_OUTSIDE_PEER) return 0;
+    hash = mix(hash, member + 1);
+  }
   return hash;
 }
 
-/* Those who share a group make its communicators in the same order, so no message is needed to agree. */
-static uint32_t next_number(uint64_t members) {
-  enum { MOST_GROUPS = 65536 };
-  static unsigned groups;
-  static struct seen {
-    struct seen *next;
-    uint64_t members, times;
-  } * seen[256];
-  struct seen **place = &seen[scatter(members) >> 56];
-  while (*place && (*place)->members != members) place = &(*place)->next;
-  if (!*place && (groups == MOST_GROUPS || !(*place = calloc(1, sizeof **place)))) return 0;
-  groups += !(*place)->times;
-  (*place)->members = members;
-  uint64_t hash = scatter(members ^ members >> 32) + scatter(++(*place)->times);
-  return (uint32_t)(scatter(hash ^ hash >> 32) >> 32) | 1;
+uint64_t next_origin(struct peers *parent) {
+  if (!parent || !parent->number) return 0;
+  return (uint64_t)parent->number << 32 | __atomic_add_fetch(&parent->made, 1, __ATOMIC_RELAXED);
+}
+
+/* How a communicator or window came to be. Without an origin, it is told from others by how many its members have
+   made with that tag. */
+struct making {
+  uint64_t origin;
+  int32_t tag;
+};
+
+/* One with members in another job has no number: their calls are in no journal of this trace. */
+static uint32_t number_for(MPI_Group local, MPI_Group remote, struct making making) {
+  uint64_t members = hash_members(local);
+  if (members && remote != MPI_GROUP_NULL) {
+    uint64_t others = hash_members(remote);
+    members = others ? mix(members < others ? members : others, members < others ? others : members) : 0;
+  }
+  if (!members) return 0;
+  if (making.origin) return number_of(mix(members, making.origin));
+  uint64_t key = mix(members, (uint32_t)making.tag), times = count_key(key);
+  return times ? number_of(mix(key, times)) : 0;
 }
 
 /* Takes over both groups. remote is MPI_GROUP_NULL but for an intercommunicator. */
-static struct peers *describe(MPI_Group local, MPI_Group remote) {
+static struct peers *describe(MPI_Group local, MPI_Group remote, struct making making) {
   struct peers known = {.inter = remote != MPI_GROUP_NULL, .holders = 1};
   known.group = known.inter ? remote : local;
   mpi.Group_size(known.group, &known.size);
   mpi.Group_size(local, &known.local_size);
   mpi.Group_rank(local, &known.rank);
-  if (tracing) known.number = next_number(hash_members(local) + (known.inter ? hash_members(remote) : 0));
+  if (tracing) known.number = number_for(local, remote, making);
   if (known.inter) mpi.Group_free(&local);
 
   known.world = calloc(known.size, sizeof *known.world);
@@ -136,12 +150,12 @@ static struct peers *describe(MPI_Group local, MPI_Group remote) {
   return NULL;
 }
 
-static struct peers *describe_comm(MPI_Comm comm) {
+static struct peers *describe_comm(MPI_Comm comm, struct making making) {
   MPI_Group local, remote = MPI_GROUP_NULL;
   int inter = 0;
   if (mpi.Comm_group(comm, &local) != MPI_SUCCESS) return NULL;
   if (mpi.Comm_test_inter(comm, &inter) == MPI_SUCCESS && inter) mpi.Comm_remote_group(comm, &remote);
-  return describe(local, remote);
+  return describe(local, remote, making);
 }
 
 void peers_start(MPI_Group group, bool with_world) {
@@ -154,8 +168,8 @@ void peers_start(MPI_Group group, bool with_world) {
   }
   world_group = group;
   if (with_world) {
-    world = describe_comm(MPI_COMM_WORLD);
-    self = describe_comm(MPI_COMM_SELF);
+    world = describe_comm(MPI_COMM_WORLD, (struct making){.origin = 1});
+    self = describe_comm(MPI_COMM_SELF, (struct making){.origin = 2});
     if (world) world->is_world = true;
   }
   __atomic_fetch_add(&peers_generation, 1, __ATOMIC_RELAXED);
@@ -197,30 +211,44 @@ struct peers *peers_of_window(struct goipm_thread *thread, MPI_Win win) {
   return peers;
 }
 
-bool learn_comm(MPI_Comm comm) {
+/* An origin that stands for the one that was noted for the handle, if any. */
+static const uint64_t noted_origin = UINT64_MAX;
+
+static bool learn(MPI_Comm comm, struct making making) {
   if (!started || comm == MPI_COMM_NULL || comm == MPI_COMM_WORLD || comm == MPI_COMM_SELF) return false;
   int saved = errno;
   pthread_mutex_lock(&lock);
   bool known = find((uintptr_t)comm);
-  struct peers *peers = known ? NULL : describe_comm(comm);
+  if (tracing && !known && making.origin == noted_origin) making.origin = note_of((uintptr_t)comm, true);
+  struct peers *peers = known ? NULL : describe_comm(comm, making);
   if (peers) known = keep(peers, (uintptr_t)comm, mpi.Comm_set_attr(comm, comm_key, peers) == MPI_SUCCESS);
   pthread_mutex_unlock(&lock);
   errno = saved;
   return known;
 }
 
-bool learn_window(MPI_Win win) {
-  if (!started || win == MPI_WIN_NULL) return false;
+bool learn_comm(MPI_Comm comm) { return learn(comm, (struct making){.origin = noted_origin}); }
+
+void created(struct call *call, const MPI_Comm *comm) {
+  bool known = learn(*comm, (struct making){next_origin(call->peers), call->event->tag});
+  if (!tracing || call->peers) return;
+  struct peers *peers = known ? find((uintptr_t)*comm) : *comm == MPI_COMM_NULL ? self : NULL;
+  if (peers) call->event->comm = peers->number;
+}
+
+void opened(struct call *call, const MPI_Win *made) {
+  MPI_Win win = *made;
+  struct making making = {.origin = next_origin(call->peers)};
+  if (!started || win == MPI_WIN_NULL) return;
   int saved = errno;
   MPI_Group group;
   pthread_mutex_lock(&lock);
   bool known = find((uintptr_t)win);
   struct peers *peers =
-      !known && mpi.Win_get_group(win, &group) == MPI_SUCCESS ? describe(group, MPI_GROUP_NULL) : NULL;
-  if (peers) known = keep(peers, (uintptr_t)win, mpi.Win_set_attr(win, window_key, peers) == MPI_SUCCESS);
+      !known && mpi.Win_get_group(win, &group) == MPI_SUCCESS ? describe(group, MPI_GROUP_NULL, making) : NULL;
+  if (peers) keep(peers, (uintptr_t)win, mpi.Win_set_attr(win, window_key, peers) == MPI_SUCCESS);
   pthread_mutex_unlock(&lock);
   errno = saved;
-  return known;
 }
 
 void count_neighbours(struct peers *peers, MPI_Comm comm) {

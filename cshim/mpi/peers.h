@@ -15,6 +15,7 @@ struct peers {
   int rank, local_size;
   bool inter, is_world;
   uint32_t number; /* see goipm_event.comm */
+  uint32_t made;   /* communicators, windows and files, by calls on this one */
   int holders;
   uintptr_t handle;
   struct peers *next; /* in the index of handles */
@@ -37,9 +38,12 @@ void peers_stop(void);
 
 bool spans_world(MPI_Comm comm);
 
-/* Make a valid or null handle known, and say whether it is. */
+/* Makes a valid or null handle known, and says whether it is. */
 bool learn_comm(MPI_Comm comm);
-bool learn_window(MPI_Win win);
+
+/* Tells what a call on parent makes from all else that is made on it: members make those calls in the same order,
+   whatever their threads do with other communicators. Returns 0 if parent is NULL or has no number. */
+uint64_t next_origin(struct peers *parent);
 
 /* These return NULL for a handle that is not known, whatever its value. */
 struct peers *look_up_comm(struct cached_comm *cached, MPI_Comm comm);
@@ -49,6 +53,7 @@ struct peers *peers_of_window(struct goipm_thread *thread, MPI_Win win);
 void peers_hold(struct peers *peers);
 void peers_release(struct peers *peers);
 
+int32_t in_world(MPI_Group group, int rank);
 int32_t translate(struct peers *peers, int rank);
 void count_neighbours(struct peers *peers, MPI_Comm comm);
 
@@ -94,11 +99,12 @@ GOIPM_INLINE void on_window(struct call *call, MPI_Win win, int target) {
   if (call->peers) call->event->comm = call->peers->number;
 }
 
-/* ---- After a call. Members agree on the number of a communicator or window by counting as they make them. ---- */
+/* ---- After a call ---- */
 
-GOIPM_INLINE void created(struct call *call, const MPI_Comm *comm) { (void)call, learn_comm(*comm); }
-
-GOIPM_INLINE void opened(struct call *call, const MPI_Win *win) { (void)call, learn_window(*win); }
+/* A call that is on no communicator counts as the first collective of the new one. Its tag tells it from others with
+   the same members. */
+void created(struct call *call, const MPI_Comm *comm);
+void opened(struct call *call, const MPI_Win *win);
 
 #pragma GCC visibility pop
 

@@ -15,7 +15,7 @@
 #pragma GCC visibility push(hidden)
 
 /* Bits of goipm_request.active. */
-enum { ACTIVE = 1, CANCEL_ASKED = 2 };
+enum { ACTIVE = 1, CANCEL_ASKED = 2, SEEN_DONE = 4 };
 
 enum { MOST_OPEN = GOIPM_OPEN_REQUESTS, SHARD_BITS = 6, BUCKET_BITS = 9 };
 

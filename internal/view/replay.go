@@ -26,6 +26,7 @@ func (v *View) Replay() *tab.Table {
 	t.Set("calls", "Calls replayed", tab.Count, tab.Int(r.Calls))
 	t.Set("messages", "Messages matched", tab.Count, tab.Int(r.Messages))
 	t.Set("collectives", "Collectives matched", tab.Count, tab.Int(r.Collectives))
+	t.Set("wait_in_file_calls", "", tab.Seconds, tab.Float(r.WaitInFiles))
 	t.Set("latency", "", tab.Seconds, tab.Value(r.Network.Latency))
 	t.Set("bandwidth", "", tab.Bandwidth, tab.Value(r.Network.Bandwidth()))
 	if v.r.Replay != nil && !r.Ideal.Known {

@@ -151,7 +151,7 @@ func addOrdinary(table *hashtable.Table, t *event.Thread, events []event.Event, 
 		entry := table.At(g.number)
 		took, gap := e.End-e.Start, e.Start-t.Previous
 		if e.Role != event.Call {
-			if e.Role == event.Completes {
+			if e.Role >= event.Completes {
 				return i
 			}
 			took, gap = 0, 0
@@ -171,7 +171,7 @@ func addOrdinary(table *hashtable.Table, t *event.Thread, events []event.Event, 
 // addAlike adds any events that are alike, and returns how many found no room.
 func addAlike(table *hashtable.Table, t *event.Thread, run []event.Event) (dropped uint64) {
 	progress := t.Progress
-	if e := &run[0]; e.Role != event.Completes { // which only the trace wants
+	if e := &run[0]; e.Role < event.Completes { // only the trace wants the others
 		number := table.Find(hashtable.Signature{
 			Site: e.Site, Call: e.Call, Flow: e.Flow, Role: e.Role, Region: e.Region, Peer: e.Peer, Op: e.Op, Datatype: e.Datatype, Size: e.Bytes,
 		}.Key())

@@ -72,6 +72,10 @@ const (
 	Settles   = C.GOIPM_SETTLES
 	Cancels   = C.GOIPM_CANCELS
 	Completes = C.GOIPM_COMPLETES
+	Names     = C.GOIPM_NAMES
+
+	SharedLock    = C.GOIPM_SHARED_LOCK
+	ExclusiveLock = C.GOIPM_EXCLUSIVE_LOCK
 
 	NoPeer      = C.GOIPM_NO_PEER
 	AnyPeer     = C.GOIPM_ANY_PEER

@@ -136,6 +136,10 @@ const (
 	Settles   = 0x2
 	Cancels   = 0x3
 	Completes = 0x4
+	Names     = 0x5
+
+	SharedLock    = 0x1
+	ExclusiveLock = 0x2
 
 	NoPeer      = -0x1
 	AnyPeer     = -0x2

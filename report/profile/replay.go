@@ -22,6 +22,8 @@ type Replay struct {
 	Path                         CriticalPath
 	Network                      Network // as the calls of this run saw it
 	Overview                     Overview
+	// WaitInFiles is the time that ranks waited for each other in collective MPI-IO. It is in no site, since file I/O is no MPI time.
+	WaitInFiles Seconds
 }
 
 // WaitStates is one call site's time, summed over ranks and divided by cause.

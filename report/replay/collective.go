@@ -14,6 +14,15 @@ type communicator struct {
 	entered map[int]int64 // by rank
 	full    int64         // rounds that all members have entered
 	rounds  []*round      // the later ones
+
+	releases map[int32]releases // of a window's locks, by target
+}
+
+func (e *engine) communicator(number uint32) *communicator {
+	if e.comms[number] == nil {
+		e.comms[number] = &communicator{Comm: e.trace.Comms[number], entered: map[int]int64{}}
+	}
+	return e.comms[number]
 }
 
 // round is one collective.
@@ -23,6 +32,7 @@ type round struct {
 	sim              float64 // the latest start on the simulated machine
 	largest, sum     uint64  // of the members' bytes
 	blocked          []*cursor
+	loose            bool // a member was done before all had entered
 }
 
 // share is one rank's part in a round.
@@ -32,25 +42,28 @@ type share struct {
 	isRoot bool
 	summed bool // the bytes of all members pass through one of them
 	whole  bool // its bytes are all that the rank sends, as in MPI_Alltoall
+	alone  bool // it needs no member, unless the trace shows that it was held up
+	idle   bool // it is in the root's group of an intercommunicator, and takes no part
 }
 
 func (e *engine) join(l *cursor, ev *event.Event, kind mpicall.Kind, treat *treatment) share {
-	c := e.comms[ev.Comm]
-	if c == nil {
-		c = &communicator{Comm: e.trace.Comms[ev.Comm], entered: map[int]int64{}}
-		e.comms[ev.Comm] = c
-	}
+	c := e.communicator(ev.Comm)
 	place := int(max(c.entered[l.Rank]-c.full, 0))
 	c.entered[l.Rank]++
 	if place == len(c.rounds) {
 		c.rounds = append(c.rounds, &round{members: c.Members})
 	}
 	r := c.rounds[place]
-	s := share{round: r, kind: kind, isRoot: int(ev.Peer) == l.Rank, summed: treat.summed, whole: treat.whole}
+	s := share{round: r, kind: kind, isRoot: int(ev.Peer) == l.Rank, summed: treat.summed, whole: treat.whole, alone: treat.alone}
+	s.idle = (kind == mpicall.OneToAll || kind == mpicall.AllToOne) && ev.Peer == event.NoPeer
 	r.entered++
-	r.sim, r.largest, r.sum = max(r.sim, l.now.sim), max(r.largest, ev.Bytes), r.sum+ev.Bytes
-	if !r.latest.came() || l.now.real > r.latest.real {
-		r.latest = l.now
+	if kind != mpicall.File { // whose bytes go to the disk
+		r.largest, r.sum = max(r.largest, ev.Bytes), r.sum+ev.Bytes
+	}
+	if !s.idle {
+		if r.sim = max(r.sim, l.now.sim); !r.latest.came() || l.now.real > r.latest.real {
+			r.latest = l.now
+		}
 	}
 	if s.isRoot {
 		r.root = l.now
@@ -81,10 +94,10 @@ func (s *share) needsAll() bool {
 	case mpicall.AllToOne:
 		return s.isRoot
 	}
-	return true
+	return !s.alone
 }
 
-func (s *share) needsRoot() bool { return s.kind == mpicall.OneToAll && !s.isRoot }
+func (s *share) needsRoot() bool { return s.kind == mpicall.OneToAll && !s.isRoot && !s.idle }
 
 func (s *share) lacksMembers() bool {
 	r := s.round

@@ -77,6 +77,9 @@ type engine struct {
 	totals  *totals // nil if only the simulated runtime is wanted
 	treats  []treatment
 
+	processes []*process // by rank
+	back      comeback   // of any rank
+
 	all      []*cursor
 	ahead    cursors
 	channels map[channel]*queue
@@ -89,14 +92,15 @@ type engine struct {
 
 func newEngine(t *trace.Trace, m machine) *engine {
 	return &engine{
-		trace: t, machine: m, treats: treatments(),
+		trace: t, machine: m, treats: treatments(), processes: make([]*process, len(t.Ranks)),
 		channels: map[channel]*queue{}, blocked: map[channel]*cursor{}, comms: map[uint32]*communicator{},
 	}
 }
 
 func (e *engine) run() error {
 	for _, r := range e.trace.Present() {
-		shared, main := &process{requests: map[uint32]request{}}, len(e.all)
+		shared, main := &process{requests: map[uint32]request{}, windows: map[uint32]*window{}}, len(e.all)
+		e.processes[r.Rank] = shared
 		for index, slot := range r.Threads {
 			l := &cursor{Thread: Thread{r.Rank, index}, rank: r, feed: feed{stream: e.trace.Stream(r, slot)}, process: shared}
 			e.all = append(e.all, l)
@@ -144,6 +148,7 @@ func (e *engine) finish(l *cursor) {
 	}
 	if l.Index == 0 && !l.inside {
 		e.compute(l, min(l.rank.End, e.trace.End), e.lastSite(l))
+		e.comeBack(l)
 	}
 }
 
@@ -183,12 +188,18 @@ func (e *engine) extend(l *cursor, s step) {
 func (e *engine) enter(l *cursor) {
 	l.empty = l.isEmptyPoll()
 	e.reach(l)
+	e.comeBack(l)
 	l.inside, l.due, l.awaits = true, l.call.End, l.awaits[:0]
 	l.reason, l.rough = "", ""
 	l.calls++
 	if !l.empty {
 		e.post(l)
 	}
+}
+
+func (e *engine) comeBack(l *cursor) {
+	l.back.note(l)
+	e.back.note(l)
 }
 
 // postpone lets a call wait for a partner that the clocks' error has put after its end.
@@ -233,17 +244,19 @@ func (e *engine) leave(l *cursor) {
 	length := h.end - h.from
 	onPath := step{site: int32(c.Site), length: length}
 	switch {
+	case c.Info().Kind == mpicall.File:
+		l.now.sim = max(l.now.sim, h.ready) + e.machine.compute(l.Rank, h.end-h.waited())
+	case l.reason == fileRequest:
+		l.now.sim = max(l.now.sim, h.ready) + h.end - h.waited()
 	case l.reason != "":
 		l.now.sim = max(l.now.sim+length, h.ready)
-	case c.Info().Kind == mpicall.File:
-		l.now.sim += e.machine.compute(l.Rank, length)
 	case !h.moves:
 		l.now.sim += e.machine.local(length)
 	default:
 		l.now.sim = e.machine.transfer(l.now.sim, &h)
-		if last := h.last(); last != nil {
-			l.now.path, onPath.length = last.path, max(c.End-last.real, 0)
-		}
+	}
+	if last := h.last(); last != nil && l.knowsWaits() {
+		l.now.path, onPath.length = last.path, max(c.End-last.real, 0)
 	}
 	l.now.real = c.End
 	e.extend(l, onPath)
@@ -251,6 +264,9 @@ func (e *engine) leave(l *cursor) {
 	l.polls.reset()
 	clear(l.awaits)
 }
+
+// knowsWaits reports whether the replay knows all whom the thread's call waited for.
+func (l *cursor) knowsWaits() bool { return l.reason == "" || l.reason == fileRequest }
 
 // unmatched counts, after the sweep, the messages and collectives of which it saw only a part.
 func (e *engine) unmatched() (messages, collectives int64) {

@@ -1,5 +1,7 @@
 package replay
 
+import "goipm/record/mpicall"
+
 // eagerLimit is the size above which a send is taken to need its receiver, as in
 // Dimemas. A smaller one needs it only if the trace shows that it was held up.
 const eagerLimit = 32 << 10
@@ -12,6 +14,7 @@ type hold struct {
 	polls     *polls  // nil if there were none
 	moves     bool    // it completed a transfer that depends on another call
 	large     bool
+	oneSided  bool // its time says nothing of the network, since the data may have moved in any of several calls
 
 	by    [causes]*moment // the last partner of each kind to come
 	ready float64         // when all have come on the simulated machine
@@ -54,6 +57,17 @@ func (e *engine) holdOf(l *cursor) hold {
 			h.message(a)
 		case joins:
 			h.collective(&a.share)
+		case accesses:
+			e.accessed(l, &h, a.access)
+		case drains:
+			if taken := l.taken; h.heldUntil(&taken, h.from) {
+				h.need(LateReceiver, &taken, 1)
+				h.oneSided = true
+			}
+		case glimpses:
+			if sent := &a.message.send.posted; sent.came() {
+				h.need(LateSender, sent, 1)
+			}
 		}
 	}
 	return h
@@ -100,17 +114,28 @@ func (h *hold) message(a *await) {
 		h.notBefore(&own.posted)
 	}
 	h.large, h.messages, h.sizes = h.large || large, h.messages+1, h.sizes+float64(m.bytes)
-	since := max(h.from, h.at(partner.posted.real))
-	if back := &partner.awaited; h.heldUntil(back, since) && 2*partner.away > h.at(back.real)-since {
-		if h.notBefore(back); h.stall == nil || back.real > h.stall.real {
-			h.stall = back
-		}
+	h.oneSided = h.oneSided || m.signal
+	h.stalledUntil(&partner.awaited, partner.away, max(h.from, h.at(partner.posted.real)))
+}
+
+// stalledUntil notes, and reports, that the call was held up by a partner that had been outside MPI for so long.
+func (h *hold) stalledUntil(back *moment, away, since float64) bool {
+	if !h.heldUntil(back, since) || 2*away <= h.at(back.real)-since {
+		return false
 	}
+	if h.notBefore(back); h.stall == nil || back.real > h.stall.real {
+		h.stall = back
+	}
+	return true
 }
 
 func (h *hold) collective(s *share) {
 	r := s.round
-	if r.members < 2 {
+	if r.members < 2 || s.idle {
+		return
+	}
+	// MPI leaves it open whether the members of a call on a file wait for each other.
+	if r.loose = r.loose || r.entered < r.members; s.kind == mpicall.File && r.loose {
 		return
 	}
 	steps, bytes := s.volume()
@@ -140,6 +165,17 @@ func (h *hold) waits(into []Wait) []Wait {
 		}
 	}
 	return into
+}
+
+// waited returns when the last partner came, or the start if none was late.
+func (h *hold) waited() float64 {
+	at := h.from
+	for _, m := range h.by {
+		if m != nil {
+			at = max(at, min(h.at(m.real), h.end))
+		}
+	}
+	return at
 }
 
 // last returns the moment on another thread that let the call go on, or nil if it waited for none.

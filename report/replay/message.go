@@ -17,6 +17,7 @@ type message struct {
 	send, receive side
 	bytes         uint64
 	synchronous   bool
+	signal        bool // of a window's epoch, and no message of the program's
 	next          *message
 }
 
@@ -97,6 +98,9 @@ func (e *engine) send(l *cursor, ev *event.Event, synchronous bool) await {
 func (e *engine) receive(c channel, posted moment) await {
 	m := e.match(c, false)
 	m.receive.posted = posted
+	if sender := m.send.posted.cursor; sender != nil && posted.real > sender.taken.real {
+		sender.taken = posted
+	}
 	m.countIfUnderWay()
 	return await{role: receives, channel: c, message: m}
 }

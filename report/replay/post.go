@@ -7,7 +7,7 @@ import (
 )
 
 // emptyWait is more than a wait for null requests takes. A longer one with no
-// completion was for a request that the shim does not follow, such as MPI_Comm_idup's.
+// completion was for a request that the shim does not follow, such as a generalised one.
 const emptyWait = 100e-6
 
 // role is a call's part in what it awaits.
@@ -19,6 +19,9 @@ const (
 	receives
 	probes
 	joins
+	accesses // a window
+	drains   // the buffer of buffered sends
+	glimpses // a partition of a message
 )
 
 // await is something that a call completes.
@@ -26,6 +29,7 @@ type await struct {
 	role    role
 	channel channel
 	message *message
+	access  *access
 	share   // of a collective
 }
 
@@ -49,6 +53,17 @@ func (e *engine) post(l *cursor) {
 			}
 		}
 		return
+	case treat.window != notOnWindow && c.Events[0].Comm != 0:
+		if e.onWindow(l, treat.window); !trace.IsCollective(&c.Events[0]) {
+			l.endMessages()
+			return
+		}
+	case treat.drains:
+		l.awaits = append(l.awaits, await{role: drains})
+		return
+	case treat.partition:
+		l.onPartition(info.Kind)
+		return
 	case treat.peeks:
 		info.Kind = mpicall.Complete
 	case info.Kind == mpicall.Complete && info.Mode == mpicall.Blocking && len(c.Events) == 1 && c.End-c.Start > emptyWait:
@@ -64,6 +79,27 @@ func (e *engine) post(l *cursor) {
 	if info.Kind == mpicall.File {
 		l.reason = ""
 	}
+	l.endMessages()
+}
+
+// onPartition makes a partitioned message count as sent when its latest partition was.
+func (l *cursor) onPartition(kind mpicall.Kind) {
+	named := &l.call.Events[len(l.call.Events)-1]
+	if named.Role != event.Names {
+		return
+	}
+	r := l.requests[named.Request]
+	l.reason = r.reason
+	switch a := r.parts[0]; {
+	case a.role == sends && kind == mpicall.Start:
+		a.message.send.posted = l.now
+	case a.role == receives && kind == mpicall.Probe:
+		l.awaits = append(l.awaits, await{role: glimpses, message: a.message})
+	}
+}
+
+// endMessages notes that the thread's call completes its side of the messages that it awaits.
+func (l *cursor) endMessages() {
 	for i := range l.awaits {
 		if a := &l.awaits[i]; a.message != nil {
 			own, _ := a.sides()
@@ -83,10 +119,16 @@ func (e *engine) begin(l *cursor, ev *event.Event, kind mpicall.Kind, treat *tre
 		if kind == mpicall.Start && ev.Peer >= 0 { // a persistent broadcast and reduction look alike
 			l.rough = unknownPartners
 		}
+		if kind == mpicall.File {
+			l.onFile(ev, a)
+			return
+		}
 	case kind == mpicall.Complete:
 		return
 	case !pointToPoint || kind == mpicall.Start && ev.Flow == event.Contributes:
-		reason = foreignRequest
+		if reason = foreignRequest; kind == mpicall.File {
+			reason = fileRequest
+		}
 		if ev.Request == 0 || ev.Flow == event.NoFlow { // MPI_Cancel names a request that is not its own
 			return
 		}
@@ -109,6 +151,19 @@ func (e *engine) begin(l *cursor, ev *event.Event, kind mpicall.Kind, treat *tre
 		l.underWay++
 	}
 	l.open(ev.Request, r)
+}
+
+// onFile takes a collective on a file. A split one does its work as it begins.
+func (l *cursor) onFile(ev *event.Event, a await) {
+	if l.rough == collectiveFile {
+		l.rough = ""
+	}
+	if l.call.Info().Mode == mpicall.Blocking {
+		l.awaits, a = append(l.awaits, a), await{}
+	}
+	if ev.Request != 0 {
+		l.open(ev.Request, request{parts: [2]await{a}, reason: fileRequest})
+	}
 }
 
 func (e *engine) hasJournal(peer int32) bool {
@@ -143,7 +198,7 @@ func (l *cursor) await(r *request) {
 			l.awaits = append(l.awaits, r.parts[i])
 		}
 	}
-	if r.reason != "" {
+	if r.reason != "" && l.knowsWaits() {
 		l.reason = r.reason
 	}
 }

@@ -13,7 +13,8 @@ import (
 // senseless returns a trace that no program could make.
 func senseless(random *rand.Rand) tt.Job {
 	const ranks, calls = 3, 300
-	common := []string{"MPI_Isend", "MPI_Irecv", "MPI_Waitall", "MPI_Test", "MPI_Startall", "MPI_Iprobe", "MPI_Ssend", "MPI_Ibcast"}
+	common := []string{"MPI_Isend", "MPI_Irecv", "MPI_Waitall", "MPI_Test", "MPI_Startall", "MPI_Iprobe", "MPI_Ssend", "MPI_Ibcast",
+		"MPI_Put", "MPI_Rget", "MPI_Win_lock", "MPI_Win_unlock", "MPI_Win_post", "MPI_Win_start", "MPI_Win_complete", "MPI_Win_wait", "MPI_Pready", "MPI_Parrived"}
 	job := tt.New(ranks, calls)
 	for _, main := range job {
 		for _, thread := range []*tt.Thread{main, main.Spawn()} {
@@ -25,7 +26,7 @@ func senseless(random *rand.Rand) tt.Job {
 				events := make([]event.Event, 1+random.IntN(3))
 				for j := range events {
 					events[j] = event.Event{
-						Role: uint8(min(j, 1) * random.IntN(5)), Flow: []uint8{event.Sends, event.Posts, uint8(random.IntN(14))}[random.IntN(3)],
+						Role: uint8(min(j, 1) * random.IntN(6)), Flow: []uint8{event.Sends, event.Posts, uint8(random.IntN(14))}[random.IntN(3)],
 						Peer: random.Int32N(ranks+3) - 2, Tag: random.Int32N(2) - random.Int32N(2), Comm: random.Uint32N(2),
 						Request: random.Uint32N(4), Bytes: random.Uint64() >> random.IntN(80),
 					}

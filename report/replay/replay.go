@@ -92,7 +92,7 @@ func Observe(t *trace.Trace, observer Observer) (*profile.Replay, error) {
 	} else if flaw := unmatchedFlaw(e.unmatched()); flaw != "" {
 		r.Ideal, r.Warnings = profile.NotMeasured(flaw), append(r.Warnings, flaw)
 	}
-	if warning := unmodelledWarning(r); warning != "" {
+	if warning := unmodelledWarning(r, profile.Seconds(e.totals.inDoubt)); warning != "" {
 		r.Warnings = append(r.Warnings, warning)
 	}
 	return r, nil
@@ -110,8 +110,8 @@ func unmatchedFlaw(messages, collectives int64) string {
 	return ""
 }
 
-// unmodelledWarning speaks up if such calls took long enough to move an efficiency. They are listed in any case.
-func unmodelledWarning(r *profile.Replay) string {
+// unmodelledWarning speaks up if so much of such calls' time is in doubt as to move an efficiency. They are listed in any case.
+func unmodelledWarning(r *profile.Replay, inDoubt profile.Seconds) string {
 	const noticeable = 0.01
 	var count int64
 	var time profile.Seconds
@@ -119,7 +119,7 @@ func unmodelledWarning(r *profile.Replay) string {
 		count, time = count+u.Count, time+u.Time
 	}
 	ranks := r.Overview.Bands[len(r.Overview.Bands)-1].Ranks.Last + 1
-	if time <= noticeable*r.Span*profile.Seconds(ranks) {
+	if inDoubt <= noticeable*r.Span*profile.Seconds(ranks) {
 		return ""
 	}
 	return fmt.Sprintf("the replay could not fully model %s, which took %s over all ranks; the most is in %s: %s",

@@ -49,15 +49,35 @@ func barrier(thread *tt.Thread, start, end float64) {
 	thread.Call("MPI_Barrier", start, end, tt.Joins(tt.World, event.NoPeer, 0, 0))
 }
 
-// Each case runs for 10 s on 3 ranks, and checks the one function called at line 1.
+// timeCase runs for 10 s on 3 ranks, and checks the one function called at line 1.
 // Ranks that take no part end at once.
+type timeCase struct {
+	name, call string
+	make       func(a, b, c *tt.Thread)
+	want       profile.WaitStates
+	ideal      float64
+}
+
+func (test timeCase) check(t *testing.T) {
+	job := tt.New(3, 10)
+	test.make(job[0], job[1], job[2])
+	if job[2].Idle() {
+		job[2].EndAt(0)
+	}
+	r := replayed(t, job)
+	same(t, test.want, r.Sites[tt.Site(1, test.call)])
+	near(t, "ideal runtime", r.Ideal.Number, test.ideal, 1e-6)
+	near(t, "critical path", r.Path.Length(), 10, 2e-3)
+	folder, summary := job.Write(t)
+	unchanged, _ := predicted(t, folder, summary, Machine{Speed: 1})
+	near(t, "runtime on the same machine", unchanged.Predicted, 10, 2e-3)
+	if total := r.Total(); total.Unmodelled != 0 {
+		t.Errorf("not modelled: %v", r.Unmodelled)
+	}
+}
+
 func TestACallsTimeIsDividedByCause(t *testing.T) {
-	for _, test := range []struct {
-		name, call string
-		make       func(a, b, c *tt.Thread)
-		want       profile.WaitStates
-		ideal      float64
-	}{
+	for _, test := range []timeCase{
 		{"late sender", "MPI_Recv", func(a, b, _ *tt.Thread) {
 			a.At(1).Call("MPI_Recv", 1, 6, tt.Receives(1, 7, 8))
 			b.Call("MPI_Send", 4, 7, tt.Sends(0, 7, 8, 0))
@@ -174,23 +194,7 @@ func TestACallsTimeIsDividedByCause(t *testing.T) {
 			b.Call("MPI_Send", 6, 8, tt.Sends(0, 7, 8, 0))
 		}, profile.WaitStates{LateSender: 5, Transfer: 1, Cause: causedBy{1: 5}}, 7},
 	} {
-		t.Run(test.name, func(t *testing.T) {
-			job := tt.New(3, 10)
-			test.make(job[0], job[1], job[2])
-			if job[2].Idle() {
-				job[2].EndAt(0)
-			}
-			r := replayed(t, job)
-			same(t, test.want, r.Sites[tt.Site(1, test.call)])
-			near(t, "ideal runtime", r.Ideal.Number, test.ideal, 1e-6)
-			near(t, "critical path", r.Path.Length(), 10, 2e-3)
-			folder, summary := job.Write(t)
-			unchanged, _ := predicted(t, folder, summary, Machine{Speed: 1})
-			near(t, "runtime on the same machine", unchanged.Predicted, 10, 2e-3)
-			if total := r.Total(); total.Unmodelled != 0 {
-				t.Errorf("not modelled: %v", r.Unmodelled)
-			}
-		})
+		t.Run(test.name, test.check)
 	}
 }
 
@@ -275,7 +279,7 @@ func TestOffsetsAlignTheClocksOfHosts(t *testing.T) {
 func TestCallsThatAreNotModelledAreNamedAndKeepTheirTime(t *testing.T) {
 	job := tt.New(2, 10)
 	for _, thread := range job {
-		thread.Call("MPI_Win_lock", 1, 3)
+		thread.Call("MPI_Win_lock", 1, 3) // on no known window
 		thread.Call("MPI_Win_lock", 3, 4)
 		thread.Call("MPI_Recv", 5, 6, tt.Receives(event.OutsidePeer, 0, 8))
 		thread.Call("MPI_Recv", 7, 8, tt.Receives(event.NoPeer, 0, 0))

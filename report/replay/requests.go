@@ -16,6 +16,9 @@ type request struct {
 type process struct {
 	requests map[uint32]request
 	underWay int // large transfers that all sides have posted and that this rank has not completed
+	windows  map[uint32]*window
+	back     comeback
+	taken    moment // the latest receive of a message that this rank had already sent
 }
 
 // open adds a request, or a second part to the one that the same call has made.

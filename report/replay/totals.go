@@ -20,6 +20,8 @@ type totals struct {
 	unmodelled                   map[[2]string]*profile.Unmodelled
 	calls, messages, collectives int64
 	waits                        []Wait
+	inFiles                      float64 // waiting
+	inDoubt                      float64 // the part of the unmodelled calls' time whose cause is not known
 }
 
 func newTotals(t *trace.Trace, observer Observer) *totals {
@@ -59,11 +61,7 @@ func (g *totals) polls(l *cursor, h *hold, waits []Wait) {
 		return
 	}
 	for _, p := range h.polls.sites {
-		if l.reason != "" {
-			g.unmodelledTime(l, p.site, h.from, h.start, p.time/h.polls.length)
-		} else {
-			g.divide(l, p.site, h.from, h.start, p.time/h.polls.length, waits)
-		}
+		g.charge(l, p.site, h.from, h.start, p.time/h.polls.length, waits)
 	}
 }
 
@@ -94,9 +92,17 @@ func (g *totals) givenUp(l *cursor, next *hold) {
 	}
 }
 
-func (g *totals) unmodelledTime(l *cursor, site int, start, end, share float64) {
+// charge is divide, but what follows the waits of a call that is not modelled is no transfer.
+func (g *totals) charge(l *cursor, site int, start, end, share float64, waits []Wait) float64 {
+	if l.reason == "" {
+		return g.divide(l, site, start, end, share, waits)
+	}
+	if len(waits) > 0 {
+		start = g.divide(l, site, start, max(min(waits[len(waits)-1].Until, end), start), share, waits)
+	}
 	g.site(site).Unmodelled += profile.Seconds(share * (end - start))
 	g.overview.add(l, profile.Communicating, site, start, end, share)
+	return start
 }
 
 // divide charges a share of the time from start to end to a site, and returns when its waiting ended.
@@ -133,20 +139,21 @@ func (g *totals) call(l *cursor, h *hold) {
 		g.givenUp(l, h)
 	}
 	g.waits = g.waits[:0]
-	switch {
-	case c.Info().Kind == mpicall.File:
-		g.overview.add(l, profile.InFileCall, c.Site, c.Start, c.End, 1)
-	case l.reason != "":
-		g.polls(l, h, nil)
-		g.unmodelledTime(l, c.Site, c.Start, c.End, 1)
-	default:
-		g.waits = h.waits(g.waits)
+	from := h.from // of what is not known to be waiting
+	if l.knowsWaits() {
+		g.waits, from = h.waits(g.waits), h.waited()
+	}
+	if c.Info().Kind == mpicall.File {
+		g.inFiles += from - h.from
+		g.overview.add(l, profile.Waiting, c.Site, c.Start, from, 1)
+		g.overview.add(l, profile.InFileCall, c.Site, from, c.End, 1)
+	} else {
 		g.polls(l, h, g.waits)
-		waited := g.divide(l, c.Site, c.Start, c.End, 1, g.waits)
-		if h.stall != nil {
+		waited := g.charge(l, c.Site, c.Start, c.End, 1, g.waits)
+		if h.stall != nil && l.reason == "" {
 			g.site(c.Site).Stalled += profile.Seconds(max(h.at(h.stall.real)-waited, 0))
 		}
-		if h.moves {
+		if h.moves && !h.oneSided && l.reason == "" {
 			g.samples.add(h)
 		}
 	}
@@ -154,6 +161,14 @@ func (g *totals) call(l *cursor, h *hold) {
 		u := profile.At(&g.unmodelled, [2]string{c.Info().Name, reason})
 		u.Count++
 		u.Time += profile.Seconds(h.end - h.from)
+		switch reason {
+		case fileRequest:
+			g.inDoubt += h.end - from
+		case unknownPartners: // the rest is transfer whoever they were
+			g.inDoubt += from - h.from
+		default:
+			g.inDoubt += h.end - h.from
+		}
 	}
 	g.count(l, g.waits)
 	for i := range l.awaits {
@@ -162,7 +177,7 @@ func (g *totals) call(l *cursor, h *hold) {
 }
 
 func (g *totals) received(l *cursor, a *await) {
-	if a.role != receives || !a.message.send.posted.came() {
+	if a.role != receives || !a.message.send.posted.came() || a.message.signal {
 		return
 	}
 	g.messages++
@@ -173,6 +188,7 @@ func (g *totals) received(l *cursor, a *await) {
 
 func (g *totals) fill(r *profile.Replay) {
 	r.Calls, r.Messages, r.Collectives = g.calls, g.messages, g.collectives
+	r.WaitInFiles = profile.Seconds(g.inFiles)
 	r.Sites = map[profile.SiteCall]profile.WaitStates{}
 	for number, states := range g.sites {
 		if states.Calls == 0 {

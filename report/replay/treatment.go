@@ -7,16 +7,16 @@ import (
 	"goipm/record/mpicall"
 )
 
-// Why a call keeps the time that it took.
+// Why a call keeps the time that it took. Some are only for the journals of release 0.1.0, which say less.
 const (
 	keeps          = "; its measured time is kept"
-	oneSided       = "it is one-sided" + keeps
+	oneSided       = "its window is not recorded" + keeps
 	unknownMembers = "the ranks that take part are not recorded" + keeps
 	partitioned    = "the message is partitioned" + keeps
-	buffered       = "it waits for buffered sends" + keeps
 	foreignPeer    = "its partner has no journal" + keeps
 	unmatched      = "its message is not in the sender's journal" + keeps
 	foreignRequest = "its request is no message or collective" + keeps
+	fileRequest    = "it waits for file I/O" + keeps
 	unknownCall    = "this goipm does not know the function" + keeps
 )
 
@@ -34,6 +34,18 @@ type treatment struct {
 	summed, whole bool // see share
 	frees         bool
 	peeks         bool // it completes a request, though its kind is that of a probe
+	alone         bool // see share
+	drains        bool // it waits for buffered sends
+	partition     bool // it marks or tests a part of a message
+	window        windowCall
+}
+
+var windowCalls = map[string]windowCall{
+	"MPI_Win_fence": fences, "MPI_Win_free": freesWindow,
+	"MPI_Win_post": exposes, "MPI_Win_wait": endsExposure, "MPI_Win_test": endsExposure,
+	"MPI_Win_start": startsAccess, "MPI_Win_complete": endsAccess,
+	"MPI_Win_lock": locks, "MPI_Win_lock_all": locks, "MPI_Win_unlock": unlocks, "MPI_Win_unlock_all": unlocks,
+	"MPI_Win_flush": flushes, "MPI_Win_flush_all": flushes, "MPI_Win_flush_local": flushes, "MPI_Win_flush_local_all": flushes,
 }
 
 // treatments returns one for each mpicall.ID, and a last one for those of a later release.
@@ -52,16 +64,19 @@ func treat(info mpicall.Info) treatment {
 	}
 	t := treatment{
 		synchronous: has("ssend"), summed: has("gather", "scatter") && !has("reduce"), whole: has("alltoall", "reduce_scatter"),
-		frees: has("request_free"), peeks: has("request_get_status"),
+		frees: has("request_free"), peeks: has("request_get_status"), alone: has("comm_set_info", "win_set_info"),
+		partition: has("pready", "parrived"), window: windowCalls[info.Name],
 	}
 	switch kind := info.Kind; {
-	case info.Mode == mpicall.Persistent || has("comm_free"):
-	case kind == mpicall.OneSided || kind == mpicall.WindowSync:
+	case info.Mode == mpicall.Persistent || has("comm_free", "win_sync"):
+	case kind == mpicall.OneSided:
+		t.reason, t.window = oneSided, operates
+	case kind == mpicall.WindowSync:
 		t.reason = oneSided
-	case has("pready", "parrived"):
+	case t.partition:
 		t.reason = partitioned
 	case has("buffer") && has("detach", "_flush"):
-		t.reason = buffered
+		t.drains = true
 	case kind == mpicall.File && has("_all", "_ordered", "_open", "_close", "_sync", "_set_", "_preallocate"):
 		t.rough = collectiveFile
 	case kind == mpicall.Neighbour || kind == mpicall.Prefix:

@@ -122,6 +122,38 @@ static void threads(void) {
   pthread_join(other, NULL);
 }
 
+enum { THREADS = 4, BURSTS = 20, BURST = 200 };
+static MPI_Comm parents[THREADS];
+
+/* Threads make communicators at once, and are given each other's request handles and numbers all the time. */
+static void *bursts(void *number) {
+  int thread = (int)(long)number, sent = 0, got[BURST], index, done;
+  MPI_Request requests[2 * BURST];
+  MPI_Status statuses[2 * BURST];
+  MPI_Comm comm;
+  MPI_Comm_dup(parents[thread], &comm);
+  for (int burst = 0; burst < BURSTS; burst++) {
+    for (int i = 0; i < BURST; i++) {
+      int source = (i + thread) % 2 ? MPI_ANY_SOURCE : 1 - rank, tag = i % 3 ? i % 5 : MPI_ANY_TAG;
+      MPI_Irecv(&got[i], 1, MPI_INT, source, tag, comm, &requests[2 * i]);
+      MPI_Isend(&sent, 1, MPI_INT, 1 - rank, i % 5, comm, &requests[2 * i + 1]);
+      if (thread == 1) MPI_Testany(2 * i + 2, requests, &index, &done, statuses);
+      if (thread == 2) MPI_Test(&requests[2 * i], &done, statuses);
+    }
+    for (int i = 0; i < 2 * BURST && thread == 3; i++) MPI_Wait(&requests[i], statuses);
+    MPI_Waitall(2 * BURST, requests, statuses);
+  }
+  MPI_Comm_free(&comm);
+  return NULL;
+}
+
+static void many_threads(void) {
+  pthread_t others[THREADS];
+  for (int i = 0; i < THREADS; i++) MPI_Comm_dup(MPI_COMM_WORLD, &parents[i]);
+  for (long i = 0; i < THREADS; i++) pthread_create(&others[i], NULL, bursts, (void *)(rank ? i : THREADS - 1 - i));
+  for (int i = 0; i < THREADS; i++) pthread_join(others[i], NULL);
+}
+
 /* Some megabytes of journal for each rank. */
 static void busy(void) {
   for (int i = 0; i < 1000000; i++) MPI_Send(out, 8, MPI_BYTE, MPI_PROC_NULL, 0, MPI_COMM_WORLD);
@@ -185,7 +217,7 @@ static void cost(void) {
 
 int main(int argc, char **argv) {
   int provided;
-  MPI_Init_thread(&argc, &argv, strcmp(argv[1], "threads") ? MPI_THREAD_SINGLE : MPI_THREAD_MULTIPLE, &provided);
+  MPI_Init_thread(&argc, &argv, strstr(argv[1], "threads") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &size);
   static const struct {
@@ -193,7 +225,7 @@ int main(int argc, char **argv) {
     void (*run)(void);
   } cases[] = {{"waits", waits}, {"last_is_late", last_is_late}, {"one_sided", one_sided}, {"threads", threads},
                {"busy", busy},   {"small_files", small_files},   {"closes", closes},       {"aborts", aborts},
-               {"cost", cost}};
+               {"cost", cost},   {"many_threads", many_threads}};
   for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
     if (strcmp(argv[1], cases[i].name) == 0) cases[i].run();
   MPI_Finalize();

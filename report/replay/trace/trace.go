@@ -155,7 +155,7 @@ func IsCollective(e *event.Event) bool {
 	switch info := mpicall.ID(e.Call).Info(); info.Kind {
 	case mpicall.Start:
 		return e.Flow == event.Contributes
-	case mpicall.Create:
+	case mpicall.Create, mpicall.File:
 		return true
 	case mpicall.WindowSync:
 		return info.Name == "MPI_Win_fence"
