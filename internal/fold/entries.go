@@ -224,8 +224,11 @@ func addEntry(sum, e *profile.Entry) (lost Detail) {
 	if sum.Peer != e.Peer {
 		sum.Peer, lost = profile.ManyPeers, lost|Peers
 	}
+	if sum.Path != e.Path {
+		sum.Path, lost = 0, lost|Paths
+	}
 	if sum.Site != e.Site {
-		sum.Site, lost = 0, lost|Sites
+		sum.Site, sum.Path, lost = 0, 0, lost|Sites
 	}
 	if sum.Op != e.Op {
 		sum.Op = ""

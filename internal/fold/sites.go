@@ -8,8 +8,9 @@ import (
 	"goipm/report/xmllog"
 )
 
-// dropUnusedSites gives r only the sites and objects that it refers to.
+// dropUnusedSites gives r only the callers, sites and objects that it refers to.
 func dropUnusedSites(r *profile.Rank) {
+	dropUnusedCallers(r)
 	sites, objects := r.Sites, r.Objects
 	r.Sites, r.Objects = []profile.Site{{Object: -1}}, nil
 	siteIDs, objectIDs := make([]int, len(sites)), map[int]int32{}
@@ -30,6 +31,9 @@ func dropUnusedSites(r *profile.Rank) {
 	}
 	for i := range r.Entries {
 		renumber(&r.Entries[i].Site)
+	}
+	for i := range r.Callers {
+		renumber(&r.Callers[i].Site)
 	}
 	r.Pending = changed(r.Pending, func(p *profile.Pending) { renumber(&p.Site) })
 	if r.OpenMP != nil {

@@ -22,6 +22,7 @@ const (
 	Stacks
 	ParallelRegions
 	Tables
+	Paths
 )
 
 var phrases = [...]string{
@@ -35,6 +36,7 @@ var phrases = [...]string{
 	"rare call stacks",
 	"short parallel regions",
 	"all table entries and files",
+	"some call paths",
 }
 
 const (

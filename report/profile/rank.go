@@ -80,6 +80,7 @@ type Rank struct {
 	Regions  []Region // Regions[i].ID == i; the first is NoRegion
 	Objects  []Object
 	Sites    []Site    // Sites[0] is the unknown site
+	Callers  []Caller  // the frames of call paths; empty, or Callers[0] stands for none
 	Entries  []Entry   `module:"mpi"`
 	Pending  []Pending `module:"mpi"`
 	Warnings []string  // without the rank's number, so that equal ones merge
@@ -192,6 +193,7 @@ type Entry struct {
 	Call   string
 	Region int // index into Rank.Regions
 	Site   int // index into Rank.Sites
+	Path   int // index into Rank.Callers of the frame just above Site; 0 if none is known
 	Thread int // 0 is the thread that started MPI
 	Peer   int
 	Size   int64 // of one message: Bytes/Count where sizes were bucketed

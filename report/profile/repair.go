@@ -51,6 +51,7 @@ func (r *Rank) Repair() error {
 	}
 	r.PeakMemory, r.HostCPUs, r.Preemptions = max(r.PeakMemory, 0), max(r.HostCPUs, 0), max(r.Preemptions, 0)
 	r.repairSites()
+	r.repairCallers()
 	r.repairRegions()
 	r.repairEntries()
 	return nil
@@ -157,6 +158,9 @@ func (r *Rank) repairEntry(e *Entry) bool {
 	}
 	if e.Site < 0 || e.Site >= len(r.Sites) {
 		e.Site = 0
+	}
+	if e.Path < 0 || e.Path >= len(r.Callers) || e.Site == 0 {
+		e.Path = 0
 	}
 	if e.Thread < 0 || e.Thread >= mostThreads {
 		e.Thread = mostThreads - 1

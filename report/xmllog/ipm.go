@@ -110,7 +110,7 @@ func (t *ipmTask) interpret(r *profile.Rank) {
 		e := &r.Entries[i]
 		info := mpicall.Lookup(e.Call)
 		// IPM's call sites are numbers that mean nothing outside the process.
-		e.Site, e.Flow, e.Part = 0, ipmFlow(info), false
+		e.Site, e.Path, e.Flow, e.Part = 0, 0, ipmFlow(info), false
 		if e.Flow == profile.NoFlow {
 			e.Size, e.Bytes = 0, 0
 		}

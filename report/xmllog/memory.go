@@ -74,14 +74,14 @@ func (d *Reader) makeRoom(r *profile.Rank) {
 	}
 	type signature struct {
 		call                     string
-		region, site, peer       int
+		region, site, path, peer int
 		limit                    int64
 		flow                     profile.Flow
 		part, onMain, knowsBytes bool
 	}
 	index, kept := map[signature]int{}, r.Entries[:0]
 	for _, e := range r.Entries {
-		key := signature{e.Call, e.Region, e.Site, e.Peer, profile.SizeLimit(e.Size), e.Flow, e.Part, e.Thread == 0, e.Bytes >= 0}
+		key := signature{e.Call, e.Region, e.Site, e.Path, e.Peer, profile.SizeLimit(e.Size), e.Flow, e.Part, e.Thread == 0, e.Bytes >= 0}
 		if i, ok := index[key]; ok && summable(r, &e) && addEntry(&kept[i], &e) {
 			continue
 		}

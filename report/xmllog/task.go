@@ -143,6 +143,8 @@ func (d *Reader) taskChild(r *profile.Rank) {
 		if d.fits(d.intOf("id") == len(r.Sites)) {
 			push(d, &r.Sites, profile.Site{Object: d.intOf("object"), Address: d.uint(d.get("address")), Source: d.source()})
 		}
+	case "callers":
+		d.callers(r)
 	case "pending":
 		pending := profile.Pending{Thread: d.intOf("tid"), Call: d.textOf("call"), Site: d.intOf("callsite"), For: d.secondsOf("time")}
 		for peer := range bytes.FieldsSeq(d.get("peers")) {
@@ -268,6 +270,8 @@ func (d *Reader) entry(e *profile.Entry) {
 			e.Region = int(d.int(value))
 		case "callsite":
 			e.Site = int(d.int(value))
+		case "path":
+			e.Path = int(d.int(value))
 		case "count":
 			count = value
 		case "tid":

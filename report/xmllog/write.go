@@ -71,6 +71,9 @@ func (w *writer) rank(r *profile.Rank, terse bool, between func()) {
 		w.table(r, shown, between)
 	}
 	w.sites(r)
+	if !terse || r.Samples != nil {
+		w.callers(r)
+	}
 	for _, p := range r.Pending {
 		w.open("pending").int("tid", int64(p.Thread)).text("call", p.Call).optionalInt("callsite", int64(p.Site)).seconds("time", p.For)
 		if len(p.Peers) > 0 {
@@ -332,7 +335,7 @@ func (w *writer) entry(index int, e *profile.Entry, shown shownRegions) {
 	if e.Region != region {
 		w.int("index", int64(e.Region))
 	}
-	w.optionalInt("peer", int64(min(e.Peer, 0)))
+	w.optionalInt("peer", int64(min(e.Peer, 0))).optionalInt("path", int64(e.Path))
 	if e.Before != 0 || e.BeforeMax != 0 {
 		w.attribute("before").number(float64(e.Before)).raw(" ").number(float64(e.BeforeMin)).raw(" ").
 			number(float64(e.BeforeMax)).raw(" ").number(e.BeforeSquares).raw(`"`)

@@ -1,0 +1,39 @@
+package profile
+
+// MaxPathDepth is the most frames of a call path, its site included.
+const MaxPathDepth = 128
+
+// Caller is a frame of a call path above the MPI call's own site. Rank.Callers
+// is a tree of them, in which a parent comes before its children.
+type Caller struct {
+	Site   int  // index into Rank.Sites: the call that leads down to the frame below
+	Parent int  // index into Rank.Callers; 0 for the outermost frame that is known
+	Cut    bool // Parent is 0, but the frame has further callers, which are not known
+}
+
+// AppendPath appends the sites of a call path, innermost first: site, and then those of
+// r.Callers[path] and its parents. cut reports whether the last has further callers,
+// which a site without any caller always has.
+func (r *Rank) AppendPath(dst []int, site, path int) (sites []int, cut bool) {
+	sites, cut = append(dst, site), true
+	for above := len(r.Callers); path > 0 && path < above; above, path = path, r.Callers[path].Parent {
+		sites, cut = append(sites, r.Callers[path].Site), r.Callers[path].Cut
+	}
+	return sites, cut
+}
+
+// repairCallers cuts a path below a frame that cannot be true.
+func (r *Rank) repairCallers() {
+	depths := make([]uint8, len(r.Callers))
+	for i := 1; i < len(r.Callers); i++ {
+		c := &r.Callers[i]
+		if c.Site < 0 || c.Site >= len(r.Sites) {
+			c.Site = 0
+		}
+		if c.Parent < 0 || c.Parent >= i || depths[c.Parent] >= MaxPathDepth-1 {
+			c.Parent, c.Cut = 0, true
+			r.Warn("the log has impossible call paths; they were cut short")
+		}
+		depths[i], c.Cut = depths[c.Parent]+1, c.Cut && c.Parent == 0
+	}
+}
