@@ -1,7 +1,6 @@
 package fold
 
 import (
-	"maps"
 	"slices"
 
 	"goipm/report/profile"
@@ -67,11 +66,7 @@ func Footer(s *profile.Summary, limit int) []byte {
 	if len(footer) <= limit {
 		return footer
 	}
-	var keys []profile.SiteKey
-	for _, call := range s.SitesByTime() {
-		keys = append(keys, call.Site)
-	}
-	keys = append(keys, slices.SortedFunc(maps.Keys(s.Places), profile.SiteKey.Compare)...)
+	keys := s.SitesByWeight()
 	short := profile.Summary{Warnings: s.Warnings, Inlined: s.Inlined, Places: map[profile.SiteKey]*profile.Place{}}
 	one := profile.Summary{Inlined: s.Inlined, Places: map[profile.SiteKey]*profile.Place{}}
 	size, empty := len(xmllog.AppendFooter(footer[:0], &short)), len(xmllog.AppendFooter(footer[:0], &one))

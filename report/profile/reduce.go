@@ -51,6 +51,7 @@ func (s *Summary) Add(r *Rank) {
 		sites[site] = s.Register(r, site)
 	}
 	s.addEntries(r, sites)
+	s.addPaths(r)
 	for _, text := range r.Warnings {
 		s.Warn(text, r.Rank)
 	}
@@ -95,6 +96,7 @@ func (s *Summary) Merge(other *Summary) {
 		s.site(key).Merge(total)
 	}
 	MergeTotals(&s.Sizes, other.Sizes)
+	s.Paths.merge(&other.Paths)
 	s.Timing.merge(&other.Timing)
 	s.OpenMP.merge(&other.OpenMP)
 	s.IO.merge(&other.IO)

@@ -24,8 +24,9 @@ type Summary struct {
 	Sizes   map[SizeClass]*CallTotal // from the table entries that move data; Count counts messages
 	Places  map[SiteKey]*Place       // every site that any part of the summary names
 	// Inlined has the frames of the sites that lie in inlined code, innermost
-	// first. Package symbols fills it in for a run with samples.
+	// first. Package symbols fills it in.
 	Inlined map[SiteKey][]Source
+	Paths   PathsSummary
 	Timing  Timing
 
 	OpenMP   OpenMPSummary

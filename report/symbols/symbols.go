@@ -7,9 +7,7 @@ import (
 	"cmp"
 	"debug/elf"
 	"io"
-	"maps"
 	"runtime"
-	"slices"
 	"strings"
 	"time"
 
@@ -32,13 +30,10 @@ type Options struct {
 func Resolve(s *profile.Summary, options Options) {
 	keys := options.Only
 	if keys == nil {
-		for _, call := range s.SitesByTime() {
-			keys = append(keys, call.Site)
-		}
-		keys = append(keys, slices.SortedFunc(maps.Keys(s.Places), profile.SiteKey.Compare)...)
+		keys = s.SitesByWeight()
 	}
 	stacks := s.Samples.Ranks > 0
-	if stacks && s.Inlined == nil {
+	if s.Inlined == nil {
 		s.Inlined = map[profile.SiteKey][]profile.Source{}
 	}
 	resolver := NewResolver(options)
@@ -71,7 +66,7 @@ func (r *Resolver) resolve(s *profile.Summary, keys []profile.SiteKey) {
 	for _, key := range keys {
 		place := s.Places[key]
 		if frames := r.Frames(place.Object, place.Address); len(frames) > 0 {
-			if s.Samples.Ranks > 0 && len(frames) > 1 {
+			if len(frames) > 1 {
 				s.Inlined[key] = frames
 			}
 			if source := applicationFrame(frames); source.Line > 0 || place.Source == (profile.Source{}) {
