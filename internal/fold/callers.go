@@ -7,6 +7,11 @@ func eachPath(r *profile.Rank, visit func(path *int)) {
 	for i := range r.Entries {
 		visit(&r.Entries[i].Path)
 	}
+	if r.Samples != nil {
+		samples := *r.Samples
+		samples.Stretches = changed(samples.Stretches, func(s *profile.Stretches) { visit(&s.Path) })
+		r.Samples = &samples
+	}
 }
 
 // dropUnusedCallers gives r a list of its own, of only the callers that it refers to.

@@ -43,7 +43,7 @@ func partsOf(r *profile.Rank, limit int) []*part {
 	if r.Samples != nil {
 		parts = append(parts, &part{
 			most: limit / stackBytes, ample: len(r.Samples.Stacks), shares: 1, fold: foldStacks,
-			length: func(r *profile.Rank) int { return len(r.Samples.Stacks) },
+			length: func(r *profile.Rank) int { return max(len(r.Samples.Stacks), len(r.Samples.Stretches)) },
 			alone:  func(r *profile.Rank) *profile.Rank { return &profile.Rank{Samples: r.Samples, Sites: r.Sites} },
 		})
 	}

@@ -279,7 +279,8 @@ func TestEveryReferenceToASiteOrRegionIsKnown(t *testing.T) {
 	}
 	visit(reflect.TypeFor[profile.Rank]())
 	known := []string{
-		"Count.Region", "Entry.Region", "Entry.Site", "IORegion.Region", "NamedOpenMP.Region", "Parallel.Site", "Pending.Site", "Stack.Region", "Stack.Sites",
+		"Caller.Site", "Count.Region", "Entry.Region", "Entry.Site", "IORegion.Region", "NamedOpenMP.Region", "Parallel.Site", "Pending.Site", "Stack.Region", "Stack.Sites",
+		"Stretches.Site",
 	}
 	if slices.Sort(found); !slices.Equal(found, known) {
 		t.Errorf("a rank has %q; renumberRegions and dropUnusedSites know %q", found, known)

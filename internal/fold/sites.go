@@ -47,6 +47,7 @@ func dropUnusedSites(r *profile.Rank) {
 	if r.Samples != nil {
 		samples := *r.Samples
 		samples.Stacks = changed(samples.Stacks, func(s *profile.Stack) { s.Sites = changed(s.Sites, renumber) })
+		samples.Stretches = changed(samples.Stretches, func(s *profile.Stretches) { renumber(&s.Site) })
 		r.Samples = &samples
 	}
 }

@@ -13,10 +13,14 @@ import (
 func foldStacks(r *profile.Rank, most int) {
 	samples := *r.Samples
 	stacks := slices.Clone(samples.Stacks)
+	samples.Stretches = foldStretches(samples.Stretches, stacks, most/4)
 	cutRare := func(kept, depth int) {
 		kept = min(kept, len(stacks))
 		stacks = append(stacks[:kept], mergeStacks(stacks[kept:kept], stacks[kept:], func(s *profile.Stack) {
 			s.Sites, s.Cut, s.Thread = s.Sites[:min(len(s.Sites), depth)], s.Cut || len(s.Sites) > depth, min(s.Thread, 1)
+			if depth == 0 {
+				s.Stretch, s.BeforeSend = 0, false
+			}
 		})...)
 	}
 	byTime := func(a, b profile.Stack) int { return cmp.Compare(b.Time, a.Time) }
@@ -24,19 +28,46 @@ func foldStacks(r *profile.Rank, most int) {
 	cutRare(most/2, 1)
 	if len(stacks) > most {
 		slices.SortStableFunc(stacks[most/2:], byTime)
-		bare := mergeStacks(nil, stacks, func(s *profile.Stack) { s.Sites, s.Cut, s.Thread = nil, s.Cut || len(s.Sites) > 0, min(s.Thread, 1) })
+		bare := mergeStacks(nil, stacks, func(s *profile.Stack) {
+			s.Sites, s.Cut, s.Thread, s.Stretch, s.BeforeSend = nil, s.Cut || len(s.Sites) > 0, min(s.Thread, 1), 0, false
+		})
 		cutRare(max(most-len(bare), 0), 0)
 	}
 	samples.Stacks, r.Samples = stacks, &samples
 	Warn(r, Stacks)
 }
 
+// foldStretches returns the stretches that took longest, and renumbers those of the stacks.
+func foldStretches(all []profile.Stretches, stacks []profile.Stack, most int) (kept []profile.Stretches) {
+	if len(all) <= most {
+		return all
+	}
+	order := make([]int, len(all))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int {
+		return cmp.Compare(all[b].Computing+all[b].Waiting, all[a].Computing+all[a].Waiting)
+	})
+	numbers := map[int]int{}
+	for _, i := range order[:most] {
+		kept = append(kept, all[i])
+		numbers[i+1] = len(kept)
+	}
+	for i := range stacks {
+		s := &stacks[i]
+		s.Stretch = numbers[s.Stretch]
+		s.BeforeSend = s.BeforeSend && s.Stretch != 0
+	}
+	return kept
+}
+
 // mergeStacks returns changed copies of the stacks, with the equal ones added up. room is as for mergedInto.
 func mergeStacks(room, stacks []profile.Stack, change func(*profile.Stack)) []profile.Stack {
 	type key struct {
-		sites, call    string
-		thread, region int
-		cut            bool
+		sites, call             string
+		thread, region, stretch int
+		cut, beforeSend         bool
 	}
 	var sites []byte
 	return mergedInto(room, stacks, func(s *profile.Stack) key {
@@ -45,6 +76,6 @@ func mergeStacks(room, stacks []profile.Stack, change func(*profile.Stack)) []pr
 		for _, site := range s.Sites {
 			sites = binary.AppendVarint(sites, int64(site))
 		}
-		return key{string(sites), s.Call, s.Thread, s.Region, s.Cut}
+		return key{string(sites), s.Call, s.Thread, s.Region, s.Stretch, s.Cut, s.BeforeSend}
 	}, func(sum, s *profile.Stack) { sum.Count, sum.Time = sum.Count+s.Count, sum.Time+s.Time })
 }

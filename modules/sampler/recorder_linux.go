@@ -55,6 +55,9 @@ type stream struct {
 	enabled uint64        // at the last sample
 	drain   uint64        // the slot's Drains at its last batch
 	overran bool          // the ring was full, and the kernel has yet to say how much it lost
+
+	stretches *stretches // of the main thread only
+	born      event.Instant
 }
 
 // Start implements modules.Starter.
@@ -105,6 +108,7 @@ func (r *recorder) Open(main *event.Thread) {
 		s.skipTo(s.head())
 	}
 	r.table.clear()
+	r.followMain()
 }
 
 func (r *recorder) begin() bool {
@@ -223,6 +227,9 @@ func (r *recorder) Batch(slot *event.Thread, _ []event.Event) {
 	if s := r.slots[slot.Slot]; s != nil {
 		r.pull(s)
 		s.drain = atomic.LoadUint64(&slot.Drains)
+		if s.stretches != nil {
+			s.stretches.next = 0
+		}
 	}
 }
 
@@ -268,6 +275,9 @@ func (r *recorder) now() (best event.Instant) {
 
 // pull empties a stream's ring into the table.
 func (r *recorder) pull(s *stream) {
+	if s.stretches != nil {
+		defer r.advance(s, s.unseen()) // the events are taken first, so that none is ahead of its samples
+	}
 	head := s.head()
 	if s.waiting(head) == 0 {
 		return
@@ -282,7 +292,7 @@ func (r *recorder) pull(s *stream) {
 			return
 		case unix.PERF_RECORD_SAMPLE:
 			r.sample.parse(body)
-			r.add(s, s.callAt(to.Ticks-uint64(float64(to.Nanos-r.sample.nanos)*ticksInNano)))
+			r.add(s, to.Ticks-uint64(float64(to.Nanos-r.sample.nanos)*ticksInNano))
 		case unix.PERF_RECORD_LOST:
 			if words := statefile.Slice[uint64](body); len(words) >= 2 {
 				r.table.totals.Lost += words[1]
@@ -293,8 +303,8 @@ func (r *recorder) pull(s *stream) {
 	}
 }
 
-func (r *recorder) add(s *stream, call *event.Event) {
-	sample, l := &r.sample, s.label
+func (r *recorder) add(s *stream, tick uint64) {
+	sample, l, call := &r.sample, s.label, s.callAt(tick)
 	if call != nil {
 		l.Call, l.Flags = call.Call, l.Flags|isInMPI
 	}
@@ -317,6 +327,10 @@ func (r *recorder) add(s *stream, call *event.Event) {
 	}
 	if cut {
 		l.Flags |= isCut
+	}
+	if s.stretches != nil && call == nil {
+		s.stretches.hold(l, stack, tick, nanos)
+		return
 	}
 	r.table.add(l, stack, nanos)
 }

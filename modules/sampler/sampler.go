@@ -36,7 +36,7 @@ func (m *Module) Collect(c *modules.Collection) {
 		return
 	}
 	samples := &profile.Samples{Rate: s.Rate, Event: s.Event, UserOnly: s.UserOnly, Absent: s.Absent}
-	c.Rank.Samples = samples
+	c.Rank.Samples, samples.Stretches = samples, collectStretches(c)
 	for _, section := range c.State.Find(totalsSection) {
 		if sums := statefile.As[totals](section.Data); sums != nil {
 			samples.Lost = int64(sums.Lost)
@@ -60,6 +60,8 @@ func (m *Module) Collect(c *modules.Collection) {
 		}
 		if l.Flags&isInMPI != 0 {
 			stack.Call = mpicall.ID(l.Call).Info().Name
+		} else if int(l.Call) <= len(samples.Stretches) {
+			stack.Stretch, stack.BeforeSend = int(l.Call), l.Flags&isBeforeSend != 0
 		}
 		stack.Sites = slices.Grow(stack.Sites, len(record)-recordHead)
 		for _, address := range record[recordHead:] {

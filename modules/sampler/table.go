@@ -25,7 +25,7 @@ const (
 	recordHead
 )
 
-// label is what a sample carries besides its stack.
+// label is what a sample carries besides its stack. Outside MPI, Call is the number of its stretch.
 type label struct {
 	Thread, Region, Call uint16
 	Depth                uint8
@@ -37,6 +37,7 @@ const (
 	isCut
 	isInMPI   // in Call
 	hasNoSlot // Thread numbers the threads that have no slot
+	isBeforeSend
 )
 
 const (
@@ -71,20 +72,25 @@ func asString(words []uint64) string {
 	return unsafe.String((*byte)(unsafe.Pointer(&words[0])), 8*len(words))
 }
 
-func (t *table) add(l label, stack []uint64, nanos uint64) {
+// add returns the record that took the sample, or nil.
+func (t *table) add(l label, stack []uint64, nanos uint64) []uint64 {
 	for _, try := range []struct{ depth, chunks int }{{deepest, chunksForCallers}, {1, chunksForSites}, {0, mostChunks}} {
 		if len(stack) > try.depth {
 			stack, l.Flags = stack[:try.depth], l.Flags|isCut
+		}
+		if try.depth == 0 && l.Flags&isInMPI == 0 {
+			l.Call, l.Flags = 0, l.Flags&^isBeforeSend
 		}
 		l.Depth, l.Flags = uint8(len(stack)), l.Flags|isRecord
 		*statefile.Cast[label](&t.key[0]) = l
 		if record := t.record(t.key[:1+copy(t.key[1:], stack)], try.chunks); record != nil {
 			record[countWord]++
 			record[nanosWord] += nanos
-			return
+			return record
 		}
 	}
 	t.totals.Lost++
+	return nil
 }
 
 // record finds a record, or makes it if that needs no more than so many chunks.

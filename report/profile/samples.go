@@ -16,6 +16,8 @@ type Samples struct {
 	Lost     int64   `log:"lost"`
 	Absent   string  `log:"absent"` // why nothing could be sampled
 	Stacks   []Stack `log:"stack"`
+
+	Stretches []Stretches `log:"stretch"`
 }
 
 // Stack is the samples that have all but their number and time in common.
@@ -27,6 +29,9 @@ type Stack struct {
 	Call   string  `log:"call"` // the MPI function that the thread was in, or ""
 	Count  int64   `log:"count"`
 	Time   Seconds `log:"time"` // on a CPU
+
+	Stretch    int  `log:"stretch"`     // its place in Samples.Stretches, from 1; 0 if that is not known
+	BeforeSend bool `log:"before_send"` // the rank sent a message later in that stretch
 }
 
 // MaxStacks bounds a SamplesSummary, which beyond it gives up detail.
