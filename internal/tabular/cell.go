@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"strconv"
+	"strings"
 
 	"goipm/internal/number"
 	"goipm/report/profile"
@@ -41,6 +42,7 @@ const (
 	text
 	ranks
 	spread
+	frames
 )
 
 // Cell is a value, or the reason why there is none. The zero Cell is blank: the
@@ -54,6 +56,7 @@ type Cell struct {
 	text     string // or the reason
 	ranks    profile.RankSet
 	stat     *profile.Stat
+	frames   []profile.Source
 
 	Unit Unit // replaces the column's, in a table whose rows are different metrics
 
@@ -119,6 +122,10 @@ func Spread(stat profile.Stat) Cell {
 	}
 	return Cell{kind: spread, number: stat.Sum, stat: &stat}
 }
+
+// Frames returns a call path, innermost first: a list of objects with "function", "file" and "line"
+// in JSON, and elsewhere words, as in "main app.c:9 -> solve app.c:42".
+func Frames(path []profile.Source) Cell { return Cell{kind: frames, frames: path} }
 
 // Or returns the cell or, if it is blank, that it was not measured.
 func (c Cell) Or(reason string) Cell {
@@ -216,6 +223,12 @@ func (c Cell) String() string {
 		return strconv.FormatInt(c.whole, 10)
 	case text:
 		return c.text
+	case frames:
+		words := make([]string, len(c.frames))
+		for i, source := range c.frames {
+			words[len(words)-1-i] = profile.Place{Source: source}.String()
+		}
+		return strings.Join(words, " -> ")
 	case ranks:
 		if len(c.ranks) > 0 {
 			return c.ranks.Phrase() // a spreadsheet would take "1-3" for a date
@@ -240,8 +253,8 @@ func (c Cell) Show() table.Cell {
 		}
 	case flag:
 		shown = table.Text([]string{"no", "yes"}[c.whole])
-	case text:
-		shown = table.Cell{Text: c.text, Code: c.Unit == Code && c.Shown == ""}
+	case text, frames:
+		shown = table.Cell{Text: c.String(), Code: c.Unit == Code && c.Shown == ""}
 	case ranks:
 		shown = table.Text(c.ranks.String())
 	}

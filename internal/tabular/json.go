@@ -180,6 +180,17 @@ func (c Cell) appendJSON(line []byte) []byte {
 		return append(line, object...)
 	case text:
 		return appendEncoded(line, c.text)
+	case frames:
+		line = append(line, '[')
+		for i, source := range c.frames {
+			if i > 0 {
+				line = append(line, ',')
+			}
+			line = Text(source.Function).appendJSON(append(line, `{"function":`...))
+			line = Text(source.File).appendJSON(append(line, `,"file":`...))
+			line = append(Int(source.Line).If(source.Line > 0).appendJSON(append(line, `,"line":`...)), '}')
+		}
+		return append(line, ']')
 	case ranks:
 		pairs := make([][2]int, len(c.ranks))
 		for i, r := range c.ranks {

@@ -21,10 +21,14 @@ func (v *View) Findings() *tab.Table {
 	t.Add("ranks", "Ranks", tab.Words, func(f finding) tab.Cell { return tab.Ranks(f.Ranks).Showing(f.Who().String()) })
 	t.Add("worst_ranks", "", tab.Words, func(f finding) tab.Cell { return tab.Text(f.Culprits().Phrase()).If(len(f.Ranks) > 0) })
 	t.Add("site", "", tab.Code, func(f finding) tab.Cell { return tab.Text(f.SiteName(v.s)) })
+	t.Add("caller", "", tab.Code, func(f finding) tab.Cell {
+		origin, ok := f.Origin(v.paths())
+		return tab.Text(origin.String()).If(ok)
+	})
 	t.Add("call", "", tab.Code, func(f finding) tab.Cell { return tab.Text(f.Call) })
 	t.Add("at_call", "", tab.Words, func(f finding) tab.Cell { return tab.Text(string(f.AtCall)) })
 	t.Add("region", "", tab.Code, func(f finding) tab.Cell { return tab.Text(profile.RegionName(f.Region)) })
-	t.Add("where", "Where", tab.Words, func(f finding) tab.Cell { return tab.Text(f.Where(v.s)) })
+	t.Add("where", "Where", tab.Words, func(f finding) tab.Cell { return tab.Text(f.WhereAmong(v.s, v.paths())) })
 	t.Add("evidence", "Evidence", tab.Words, func(f finding) tab.Cell { return tab.Text(f.Evidence) })
 	t.Add("advice", "Advice", tab.Words, func(f finding) tab.Cell { return tab.Text(f.Advice) })
 	return t.Table

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"goipm/internal/analysis/callpath"
 	tab "goipm/internal/tabular"
 	"goipm/report/analysis"
 	"goipm/report/hotspots"
@@ -43,6 +44,7 @@ func subjects() []Subject {
 		{Title: "Hot functions", Tables: sampleTables},
 		{Title: "Profiler", Tables: selfTables},
 		{Title: "Pending calls", Tables: pendingTables},
+		{Title: "Call paths", Tables: pathTables},
 		{Title: "Memory", Tables: memoryTables},
 		{Title: "Balance", Tables: rankTables},
 		{Title: "Traffic", Tables: trafficTables},
@@ -56,27 +58,33 @@ type View struct {
 	r *analysis.Report
 	s *profile.Summary
 	// mpiAbsent says why the job's calls of MPI were not measured; "" if they were.
-	mpiAbsent string
-	runtime   float64
+	mpiAbsent  string
+	runtime    float64
+	hasCallers bool // some call path goes beyond its site
 
 	// What takes time to derive, and serves several tables.
 	split, estimate func() *waits.Split
 	replay          func() *profile.Replay
 	samples         func() *hotspots.Profile
 	hosts           func() []Host
+	paths           func() *callpath.Paths
+	pathWaits       func() map[*callpath.Path]callpath.Wait
 }
 
 // New returns the view of a report, whose sites must have been named by then.
 func New(r *analysis.Report) *View {
 	s := r.Summary
-	return &View{
-		Subjects: subjects(), r: r, s: s, mpiAbsent: s.MPIAbsent(), runtime: float64(s.Wall()),
+	v := &View{
+		Subjects: subjects(), r: r, s: s, mpiAbsent: s.MPIAbsent(), runtime: float64(s.Wall()), hasCallers: s.Paths.HasCallers(),
 		split:    sync.OnceValue(func() *waits.Split { return r.Waits.ByLine(s) }),
 		estimate: sync.OnceValue(func() *waits.Split { return r.Split.ByLine(s) }),
 		replay:   sync.OnceValue(func() *profile.Replay { return cmp.Or(r.Replay, &profile.Replay{}).ByLine(s) }),
 		samples:  sync.OnceValue(func() *hotspots.Profile { return hotspots.New(s) }),
 		hosts:    sync.OnceValue(func() []Host { return byHost(s) }),
+		paths:    sync.OnceValue(func() *callpath.Paths { return callpath.New(s) }),
 	}
+	v.pathWaits = sync.OnceValue(func() map[*callpath.Path]callpath.Wait { return v.paths().Waiting(v.split()) })
+	return v
 }
 
 // Tables returns the tables of every subject.

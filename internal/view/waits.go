@@ -37,6 +37,7 @@ func (v *View) Waits() *tab.Table {
 	whole := func(k site) profile.Seconds { return split.Sites[k].Wait + split.Sites[k].Transfer }
 	t := tab.Of("waits", "Waiting and transfer", split.ByTime())
 	t.Caption = "Seconds are sums over ranks."
+	t.Add("caller", "Caller", tab.Code, v.origin)
 	siteLabels(v, t, "call", func(k site) site { return k })
 	t.Add("", "Time", tab.Seconds, func(k site) tab.Cell { return tab.Float(whole(k)) })
 	t.Add("", "Waiting", tab.Share, func(k site) tab.Cell { return tab.Ratio(split.Sites[k].Wait, whole(k)) })

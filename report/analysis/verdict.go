@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"goipm/internal/analysis/callpath"
 	"goipm/internal/number"
 	"goipm/report/findings"
 	"goipm/report/pop"
@@ -78,10 +79,13 @@ func (r *Report) Unjudged() string {
 
 // briefly says where a finding lies, without the address of a site whose function is known.
 func (r *Report) briefly(f findings.Finding) string {
+	if origin, ok := f.Origin(callpath.New(r.Summary)); ok {
+		return f.WhereAt(origin.Brief())
+	}
 	if place := r.Summary.Places[f.Site]; f.Call != "" && place != nil && place.Source.Function != "" && place.Source.Line == 0 {
 		f.Site = profile.SiteKey{Source: profile.Source{Function: place.Source.Function}}
 	}
-	return f.Where(r.Summary)
+	return f.WhereAt(f.SiteName(r.Summary))
 }
 
 // stopped says which ranks were in MPI when the job ended, and in which call if it was the same on all.

@@ -28,6 +28,7 @@ func (p *page) own(full bool) {
 	p.pending(full)
 	if full {
 		p.clusters()
+		p.callers()
 		p.waits()
 		p.deficiency()
 		p.replay()

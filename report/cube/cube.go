@@ -14,10 +14,12 @@ import (
 
 // A Builder gathers the values of a run. The zero value is ready for use.
 type Builder struct {
-	metrics  []*metric
-	byName   map[string]*metric
-	nodes    []*node // the first is the whole program
-	children map[edge]int
+	metrics     []*metric
+	byName      map[string]*metric
+	nodes       []*node // the first is the whole program
+	children    map[edge]int
+	sites       []profile.SiteKey // of the calls' paths
+	siteNumbers map[profile.SiteKey]uint32
 }
 
 type metric struct {
@@ -39,9 +41,11 @@ type node struct {
 }
 
 type edge struct {
-	parent int
-	name   string
-	call   bool
+	parent  int
+	name    string
+	call    bool
+	routine bool   // a function of the program, on the path of some call
+	path    string // of a call; see Builder.path
 }
 
 // mostNodes bounds the tree. Beyond it, values go to the parent.
@@ -64,10 +68,17 @@ func (m *metric) add(node, rank int, number float64) {
 }
 
 func (b *Builder) child(e edge) int {
-	id, ok := b.children[e]
-	if !ok && len(b.nodes) == mostNodes {
+	if _, ok := b.children[e]; !ok && len(b.nodes) >= mostNodes/2 {
+		e.path = "" // the rest is for regions, and for calls without their paths
+	}
+	if _, ok := b.children[e]; !ok && len(b.nodes) == mostNodes {
 		return e.parent
 	}
+	return b.node(e)
+}
+
+func (b *Builder) node(e edge) int {
+	id, ok := b.children[e]
 	if !ok {
 		id = len(b.nodes)
 		b.children[e], b.nodes = id, append(b.nodes, &node{edge: e})
@@ -80,6 +91,7 @@ func (b *Builder) child(e edge) int {
 func (b *Builder) Add(r *profile.Rank) {
 	if b.nodes == nil {
 		b.nodes, b.children, b.byName = []*node{{}}, map[edge]int{}, map[string]*metric{}
+		b.siteNumbers = map[profile.SiteKey]uint32{}
 	}
 	var (
 		wall     = b.metric(metric{name: "time", title: "Time", unit: "sec", about: "Wall time"})
@@ -105,14 +117,19 @@ func (b *Builder) Add(r *profile.Rank) {
 	slices.SortStableFunc(order, func(x, y int) int { return cmp.Compare(depth[x], depth[y]) })
 	nodes := make([]int, len(r.Regions))
 	inside := make([]profile.Seconds, len(r.Regions)) // the time of a region's calls and regions
+	parts := b.parts(r)
 	for _, id := range order {
 		region := &r.Regions[id]
 		if id > 0 {
 			nodes[id] = b.child(edge{parent: nodes[region.Parent], name: region.Name})
 			visits.add(nodes[id], r.Rank, float64(region.Exits))
 		}
+		var calls []part
 		for _, call := range region.Calls {
-			at := b.child(edge{parent: nodes[id], name: call.Name, call: true})
+			calls = append(calls, divided(call, parts[regionCall{id, call.Name}])...)
+		}
+		for _, call := range calls {
+			at := b.child(edge{parent: nodes[id], name: call.Name, call: true, path: call.path})
 			inside[id] += call.Time
 			wall.add(at, r.Rank, float64(call.Time))
 			if mpicall.Lookup(call.Name).Kind != mpicall.File {

@@ -40,6 +40,7 @@ func (b *Builder) Write(w io.Writer, r *analysis.Report) error {
 	if b.nodes == nil {
 		return errors.New("a CUBE file needs at least one rank")
 	}
+	b.withRoutines(r.Summary)
 	f := file{bufio.NewWriter(w)}
 	f.line(`<?xml version="1.0" encoding="UTF-8"?>` + "\n" + `<cube version="3.0">`)
 	f.attributes(r)
@@ -95,12 +96,14 @@ func (f file) metrics(metrics []*metric) {
 func (b *Builder) program(f file) []int {
 	f.line("<program>")
 	regions := map[edge]int{}
-	region := func(n *node) edge { return edge{name: n.name, call: n.call} }
+	region := func(n *node) edge { return edge{name: n.name, call: n.call, routine: n.routine} }
 	for _, n := range b.nodes {
 		if _, ok := regions[region(n)]; !ok {
 			module := "USR"
 			if n.call {
 				module = "MPI"
+			} else if n.routine {
+				module = "COM" // Score-P's word for a function on the way to MPI
 			}
 			f.line(`<region id="%d" mod="%s" begin="-1" end="-1"><name>%s</name><url></url><descr>%s</descr></region>`,
 				len(regions), module, cmp.Or(strings.TrimSpace(n.name), "unnamed"), module)

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"slices"
 
+	"goipm/internal/analysis/callpath"
 	"goipm/report/pop"
 	"goipm/report/profile"
 	"goipm/report/waits"
@@ -154,11 +155,32 @@ func (f *Finding) SiteName(s *profile.Summary) string {
 	return s.Describe(f.Site)
 }
 
-// Where says in words at which call, site and region a finding lies; "" if at none.
-func (f *Finding) Where(s *profile.Summary) string {
+// Origin returns the caller that a finding's call is best known by. It reports false if that is the site itself.
+func (f *Finding) Origin(paths *callpath.Paths) (callpath.Origin, bool) {
+	weight := callpath.Time
+	if f.AtCall == ComputingBefore {
+		weight = func(total profile.PathTotal) profile.Seconds { return total.Before }
+	}
+	return paths.OriginOf(profile.SiteCall{Site: f.Site, Call: f.Call}, weight)
+}
+
+// Where says in words at which call, place and region a finding lies; "" if at none.
+// The place is the first caller above the program's wrappers of MPI.
+func (f *Finding) Where(s *profile.Summary) string { return f.WhereAmong(s, callpath.New(s)) }
+
+// WhereAmong is Where for a caller that has read the paths.
+func (f *Finding) WhereAmong(s *profile.Summary, paths *callpath.Paths) string {
+	if origin, ok := f.Origin(paths); ok {
+		return f.WhereAt(origin.String())
+	}
+	return f.WhereAt(f.SiteName(s))
+}
+
+// WhereAt is Where with a given name for the place, which may be "".
+func (f *Finding) WhereAt(place string) string {
 	where := f.Call
-	if name := f.SiteName(s); name != "" {
-		where = join(where, " at ", name)
+	if place != "" {
+		where = join(where, " at ", place)
 	}
 	if f.Region != "" {
 		where = join(where, " in ", "region "+profile.RegionName(f.Region))
@@ -166,9 +188,10 @@ func (f *Finding) Where(s *profile.Summary) string {
 	return where
 }
 
-// Place says in the same words where a call lies.
+// Place says in the same words at which site a call lies.
 func Place(s *profile.Summary, key profile.SiteCall) string {
-	return (&Finding{Site: key.Site, Call: key.Call}).Where(s)
+	f := Finding{Site: key.Site, Call: key.Call}
+	return f.WhereAt(f.SiteName(s))
 }
 
 func join(a, between, b string) string {

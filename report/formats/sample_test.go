@@ -25,6 +25,9 @@ func fullRanks() []*profile.Rank {
 				r.Samples.Stacks[i].Sites[depth] = profiletest.Site(r, source.Function, 100+source.Line)
 			}
 		}
+		for i := range r.Entries {
+			r.Entries[i].Path = profiletest.Path(r, profiletest.Site(r, "main", 5))
+		}
 		write := profile.IOCall{Name: "write", Count: 4, Bytes: 4096, Time: 0.5}
 		r.IO = &profile.IO{
 			Calls: []profile.IOCall{write}, Sizes: []profile.IOSize{{IOCall: write, Limit: 1024}}, Regions: []profile.IORegion{{IOCall: write, Region: 1}}, Distinct: 2,

@@ -45,6 +45,10 @@ func (r report) findingCard(t *tab.Table, row int) page.Card {
 		add(at, call.Show())
 		at = "at"
 	}
+	if caller := t.At(row, "caller"); !caller.IsBlank() {
+		add(at, caller.Show())
+		at = "through"
+	}
 	add(at, t.At(row, "site").Show())
 	if region := t.At(row, "region"); region.String() != profile.NoRegion {
 		add("in region", region.Show())

@@ -50,6 +50,7 @@ func layouts() []layout {
 		{"Traffic", report.traffic},
 		{"Sizes", report.sizes},
 		{"Calls", report.calls},
+		{"Call paths", report.paths},
 		{"Waiting", report.waiting},
 		{"Regions", report.regions},
 		{"OpenMP", report.openMP},

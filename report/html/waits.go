@@ -49,7 +49,11 @@ func (r report) waitBars(t *tab.Table) page.Bars {
 		bars.Caption = "Seconds of the average of the " + number.Plural(ranks, "rank") + " covered."
 	}
 	for _, row := range t.First(shown) {
-		bars.Categories = append(bars.Categories, t.RowName(row))
+		name := t.RowName(row)
+		if caller := t.At(row, "caller"); !caller.IsBlank() {
+			name = t.At(row, "call").String() + " at " + caller.String()
+		}
+		bars.Categories = append(bars.Categories, name)
 		for i, key := range []string{"late_sender", "late_receiver", "at_collective", "transfer"} {
 			bars.Series[i].Values = append(bars.Series[i].Values, figure(t, row, key)/float64(ranks))
 		}

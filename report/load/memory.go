@@ -137,6 +137,21 @@ func siteCalls(r *profile.Rank) int {
 	return len(pairs)
 }
 
+// callPaths is the number of paths with callers along which the rank called a function in a region.
+func callPaths(r *profile.Rank) int {
+	type path struct {
+		call               string
+		region, site, path int
+	}
+	paths := map[path]bool{}
+	for i := range r.Entries {
+		if e := &r.Entries[i]; e.Path != 0 {
+			paths[path{e.Call, e.Region, e.Site, e.Path}] = true
+		}
+	}
+	return len(paths)
+}
+
 // keptMemory is what stays of a rank beside the summary's totals: its row, and what a format that visits it keeps.
 func keptMemory(r *profile.Rank, visited bool) int {
 	memory := rowMemory + textMemory(r.Host, r.CPUs, r.Unseen, r.GPU)
@@ -144,6 +159,7 @@ func keptMemory(r *profile.Rank, visited bool) int {
 		for i := range r.Regions {
 			memory += valueMemory * (1 + len(r.Regions[i].Calls))
 		}
+		memory += valueMemory * callPaths(r)
 		if r.Counters != nil {
 			memory += valueMemory * len(r.Counters.Counts)
 		}
@@ -164,12 +180,14 @@ func placeMemory(place xmllog.Place) int {
 func summaryMemory(s *profile.Summary) int {
 	totals := *s
 	totals.Rows, totals.Timing, totals.Counters.Joules, totals.Places, totals.Inlined, totals.Samples.Stacks = nil, profile.Timing{}, nil, nil, nil, nil
+	totals.Paths = profile.PathsSummary{}
 	memory := walk(s, reflect.ValueOf(&totals).Elem(), 0)
 	// These are no rows of a report.
 	memory += totalMemory * len(s.Places)
 	for _, place := range s.Places {
 		memory += textMemory(place.Object.Path, place.Source.Function, place.Source.File)
 	}
+	memory += 2*totalMemory*len(s.Paths.Totals) + nodeMemory*s.Paths.Length + totalMemory*len(s.Paths.Frames)
 	for _, site := range s.Timing.Sites {
 		memory += totalMemory * (1 + len(site.Classes))
 	}

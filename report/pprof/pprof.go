@@ -1,4 +1,4 @@
-// Package pprof writes a run's samples, and its MPI time by call site, as a
+// Package pprof writes a run's samples, and its MPI time by call path, as a
 // symbolised profile that go tool pprof opens without the binaries.
 package pprof
 
@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"io"
 	"math"
+	"slices"
 	"time"
 
 	pb "github.com/google/pprof/profile"
@@ -102,24 +103,33 @@ func (b *builder) samples() {
 	}
 }
 
-// calls adds each MPI function under its call sites. A terse log has no sites, only totals.
+// calls adds each MPI function under its call paths. A terse log has no paths, only totals.
 func (b *builder) calls() {
-	add := func(call string, site profile.SiteKey, total *profile.CallTotal) {
-		caller := b.named(hotspots.UnknownCallers)
-		if site != (profile.SiteKey{}) {
-			caller = b.location(site)
+	add := func(call string, sites []profile.SiteKey, cut bool, total profile.PathTotal) {
+		sample := &pb.Sample{Value: []int64{0, 0, total.Count, nanoseconds(total.Time)}, Location: []*pb.Location{b.named(call)}}
+		for _, site := range sites {
+			sample.Location = append(sample.Location, b.location(site))
 		}
-		b.p.Sample = append(b.p.Sample, &pb.Sample{
-			Value:    []int64{0, 0, total.Count, nanoseconds(profile.Seconds(total.Time.Sum))},
-			Location: []*pb.Location{b.named(call), caller},
-		})
+		if cut || len(sites) == 0 {
+			sample.Location = append(sample.Location, b.named(hotspots.UnknownCallers))
+		}
+		b.p.Sample = append(b.p.Sample, sample)
 	}
-	for _, key := range b.s.SitesByTime() {
-		add(key.Call, key.Site, b.s.Sites[key])
+	paths := &b.s.Paths
+	callers := paths.HasCallers()
+	for _, key := range paths.ByTime() {
+		sites, cut := paths.Sites(key), key.Cut && callers
+		for depth, site := range slices.Backward(sites) { // as the samples' stacks, they end at main
+			if sources := hotspots.Sources(b.s, site); site.Address != 0 && sources[len(sources)-1].Function == "main" {
+				sites, cut = sites[:depth+1], false
+				break
+			}
+		}
+		add(key.Call, sites, cut, *paths.Totals[key])
 	}
-	if len(b.s.Sites) == 0 {
+	if len(paths.Totals) == 0 {
 		for _, call := range profile.ByTime(b.s.Calls) {
-			add(call, profile.SiteKey{}, b.s.Calls[call])
+			add(call, nil, true, profile.PathTotal{Count: b.s.Calls[call].Count, Time: profile.Seconds(b.s.Calls[call].Time.Sum)})
 		}
 	}
 }

@@ -32,8 +32,8 @@ func rank(paths ...string) *profile.Rank {
 func TestCallsAreKnownByTheFirstCallerAboveTheWrappers(t *testing.T) {
 	for name, want := range map[string]map[string]string{
 		"two layers": {
-			"MPI_Allreduce reduce:1 global_sum:2 residual:3 step:5 main:9":  "step -> residual -> global_sum (app.c:3)",
-			"MPI_Allreduce reduce:1 global_sum:2 time_step:4 step:6 main:9": "step -> time_step -> global_sum (app.c:4)",
+			"MPI_Allreduce reduce:1 global_sum:2 residual:3 step:5 main:9":  "residual -> global_sum (app.c:3)",
+			"MPI_Allreduce reduce:1 global_sum:2 time_step:4 step:6 main:9": "time_step -> global_sum (app.c:4)",
 		},
 		"a wrapper that makes two calls": {
 			"MPI_Barrier sync:1 sum:2 solve:10 main:20": "solve -> sum (app.c:10)",

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"goipm/internal/number"
 	"goipm/report/profile"
 )
 
@@ -76,15 +77,15 @@ type Caller struct {
 	Names string // its function with the wrapper that it calls, as in "residual -> global_sum"
 }
 
-// Caller returns the place of a call along some Frames. A function with a single line that leads to MPI
-// and a single caller may be a wrapper that this run used only once, so its caller is named too.
+// Caller returns the place of a call along some Frames. Where they have no wrapper, a function with one line
+// that leads to MPI and one caller may be a wrapper that this run used only once, so its caller is named too.
 func (p *Paths) Caller(frames []*Frame) Caller {
 	if len(frames) == 0 {
 		return Caller{}
 	}
 	lead := p.Lead(frames)
 	first, last := max(lead-1, 0), lead
-	for ; last-first+1 < mostNames && last+2 < len(frames); last++ {
+	for ; lead == 0 && last+1 < mostNames && last+2 < len(frames); last++ {
 		if r := p.of[frames[last]]; r == nil || len(r.lines) > 1 || len(r.callers) > 1 {
 			break
 		}
@@ -133,4 +134,52 @@ func (p *Paths) ByCaller(paths []*Path) []*Group {
 	}
 	slices.SortStableFunc(groups, func(a, b *Group) int { return cmp.Compare(b.Time, a.Time) })
 	return groups
+}
+
+// Origin says where the calls at a site come from.
+type Origin struct {
+	Caller // the one with most of them
+	// Others is the number of other callers; 0 if the first has nearly all.
+	Others int
+}
+
+// OriginOf returns the Origin of the calls at a site, by a weight such as their time.
+// It reports false if the site is the best name for them.
+func (p *Paths) OriginOf(at profile.SiteCall, weight func(profile.PathTotal) profile.Seconds) (Origin, bool) {
+	const nearlyAll = 0.9
+	groups := p.ByCaller(p.Through(at))
+	if len(groups) == 0 {
+		return Origin{}, false
+	}
+	top := slices.MaxFunc(groups, func(a, b *Group) int { return cmp.Compare(weight(a.PathTotal), weight(b.PathTotal)) })
+	var sum profile.Seconds
+	for _, group := range groups {
+		sum += weight(group.PathTotal)
+	}
+	origin := Origin{Caller: top.Caller}
+	if weight(top.PathTotal) < nearlyAll*sum {
+		origin.Others = len(groups) - 1
+	}
+	return origin, top.Indirect()
+}
+
+// Time is the usual weight.
+func Time(total profile.PathTotal) profile.Seconds { return total.Time }
+
+// String is "residual -> global_sum (solver.c:41) and 2 other callers".
+func (o Origin) String() string { return o.Caller.String() + o.others() }
+
+// Brief is String without an address.
+func (o Origin) Brief() string {
+	if o.Line != nil && o.Line.Line == 0 {
+		return o.Names + o.others()
+	}
+	return o.String()
+}
+
+func (o Origin) others() string {
+	if o.Others == 0 {
+		return ""
+	}
+	return " and " + number.Plural(o.Others, "other caller")
 }
