@@ -17,7 +17,7 @@ $READELF -sW loader.o | awk '$4 == "FUNC" && $5 == "GLOBAL" && $6 == "DEFAULT" &
 # MPICH's f08 functions have no second name; they reach MPI through its C ones.
 grep -E '^(P?MPI_|mpi_)' exported | grep -v _f08 >mpi
 sed -n -E 's/^goipm_omp_export_(.*)_(G?OMP_[0-9.]+|VERSION)$/\1 &/p' exported | grep -v '^GOMP_barrier_cancel ' | sort -u -k1,1 >openmp
-printf '%s\n' PMIx_Fence_nb confstr | cat - mpi >interposed
+printf '%s\n' PMIx_Fence_nb confstr longjmp _longjmp siglongjmp __longjmp_chk | cat - mpi >interposed
 cut -d' ' -f1 openmp | sort - interposed >wrapped
 # What is only looked up is among the strings of the code that looks it up.
 for object in loader.o mpi-*.o; do $OBJCOPY --strip-debug "$object" stripped.o && tr -c '[:alnum:]_' '\n' <stripped.o; done |
@@ -26,6 +26,7 @@ for object in loader.o mpi-*.o; do $OBJCOPY --strip-debug "$object" stripped.o &
 {
   printf '%s\n' --no-as-needed -u__wrap_MPI_Init --export-dynamic-symbol=ompt_start_tool --export-dynamic-symbol=PMIx_Fence_nb
   sed 's/^/--wrap=/' wrapped
+  printf '%s\n' -ulongjmp -u__longjmp_chk
   sed -n 's/^PMPI_/MPI_/; /^MPI_\|^mpi_/s/^/-u/p' mpi looked-up | sort -u
   printf -- '-u%s\n' confstr PMIx_Fence GOMP_barrier_cancel GOMP_cancel GOMP_critical_end GOMP_atomic_end GOMP_loop_end_nowait \
     GOMP_ordered_end GOMP_sections_end_nowait GOMP_single_start GOMP_taskyield omp_unset_lock omp_unset_lock_ __kmpc_barrier \

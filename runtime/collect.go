@@ -12,6 +12,8 @@ import (
 	"goipm/report/profile"
 )
 
+const bypassed = "a library that was opened with RTLD_DEEPBIND or dlmopen calls MPI past the profiler; open it with plain dlopen"
+
 // Collect makes a rank's profile from its state alone, which may be that of a
 // running or killed process. The window of such a one ends at its last sign of
 // life: the later of Header.Latest and the newest event.
@@ -38,6 +40,9 @@ func collect(state *statefile.State, all []running) *profile.Rank {
 	for _, note := range statefile.Notes[moduleFailure](state, failedNote) {
 		failed(note.Module, note.Cause)
 	}
+	if state.Header.Flags&event.FlagBypassed != 0 {
+		failed(profile.ModuleMPI, bypassed)
+	}
 	try := func(m running, step func(*modules.Collection)) {
 		if slices.Contains(rank.Failed, m.name) {
 			return
@@ -57,6 +62,9 @@ func collect(state *statefile.State, all []running) *profile.Rank {
 		if observer, ok := m.Module.(modules.Observer); ok {
 			try(m, observer.Observe)
 		}
+	}
+	if state.Header.Flags&event.FlagBypassed != 0 && rank.Job.NoMPI {
+		rank.Unseen = bypassed
 	}
 	rank.DropFailed()
 	return rank

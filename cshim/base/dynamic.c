@@ -1,6 +1,8 @@
 #include "dynamic.h"
 
 #include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
 
 /* glibc adds the bias to the section's addresses unless that is read-only, as the vDSO's is; musl never does. An old
    kernel's vDSO has negative ones. */
@@ -37,6 +39,31 @@ const ElfW(Dyn) * goipm_dynamic_section(const struct dl_phdr_info *object) {
   for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++)
     if (segment->p_type == PT_DYNAMIC) return (const void *)(object->dlpi_addr + segment->p_vaddr);
   return NULL;
+}
+
+bool goipm_holds(const struct dl_phdr_info *object, const void *address) {
+  for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++)
+    if (segment->p_type == PT_LOAD && (uintptr_t)address - (object->dlpi_addr + segment->p_vaddr) < segment->p_memsz)
+      return true;
+  return false;
+}
+
+struct search {
+  const void *address;
+  struct dl_phdr_info *found;
+};
+
+static int keep_if_holder(struct dl_phdr_info *object, size_t size, void *argument) {
+  (void)size;
+  const struct search *search = argument;
+  if (!goipm_holds(object, search->address)) return 0;
+  *search->found =
+      (struct dl_phdr_info){object->dlpi_addr, object->dlpi_name, object->dlpi_phdr, .dlpi_phnum = object->dlpi_phnum};
+  return 1;
+}
+
+bool goipm_object_at(const void *address, struct dl_phdr_info *object) {
+  return dl_iterate_phdr(keep_if_holder, &(struct search){address, object});
 }
 
 uint32_t goipm_gnu_hash(const char *name) {
@@ -112,4 +139,47 @@ struct goipm_definitions goipm_definitions(const struct goipm_dynamic *object) {
 const ElfW(Sym) * goipm_imported(const struct goipm_dynamic *object, const ElfW(Rela) * relocation) {
   const ElfW(Sym) *symbol = &object->symbols[ELF64_R_SYM(relocation->r_info)];
   return symbol != object->symbols && symbol->st_shndx == SHN_UNDEF ? symbol : NULL;
+}
+
+bool goipm_is_a_call(const ElfW(Rela) * relocation) {
+#if defined(__x86_64__)
+  return ELF64_R_TYPE(relocation->r_info) == R_X86_64_JUMP_SLOT;
+#else
+  return ELF64_R_TYPE(relocation->r_info) == R_AARCH64_JUMP_SLOT;
+#endif
+}
+
+/* ---- Writing to what the dynamic linker has made read-only ---- */
+
+static int protection_at(const struct dl_phdr_info *object, uintptr_t address, uintptr_t page) {
+  int protection = PROT_NONE;
+  for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
+    uintptr_t start = object->dlpi_addr + segment->p_vaddr, end = start + segment->p_memsz;
+    if (segment->p_type == PT_GNU_RELRO && address >= (start & -page) && address < (end & -page)) return PROT_READ;
+    if (segment->p_type == PT_LOAD && address >= start && address < end)
+      protection = PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) | (segment->p_flags & PF_X ? PROT_EXEC : 0);
+  }
+  return protection;
+}
+
+bool goipm_set_writable(const struct dl_phdr_info *object, void *place, size_t size, bool writable) {
+  uintptr_t page = getauxval(AT_PAGESZ), start = (uintptr_t)place & -page;
+  int protection = protection_at(object, (uintptr_t)place, page);
+  return protection & PROT_WRITE ||
+         mprotect((void *)start, (uintptr_t)place + size - start, protection | (writable ? PROT_WRITE : 0)) == 0;
+}
+
+bool goipm_stores_an_address(const ElfW(Rela) * relocation) {
+  unsigned type = ELF64_R_TYPE(relocation->r_info);
+#if defined(__x86_64__)
+  return type == R_X86_64_GLOB_DAT || type == R_X86_64_64;
+#else
+  return type == R_AARCH64_GLOB_DAT || type == R_AARCH64_ABS64;
+#endif
+}
+
+void goipm_overwrite(const struct dl_phdr_info *object, void *slot, uintptr_t target) {
+  if (!goipm_set_writable(object, slot, sizeof target, true)) return;
+  memcpy(slot, &target, sizeof target);
+  goipm_set_writable(object, slot, sizeof target, false);
 }

@@ -61,13 +61,14 @@ static void *find_from(const char *path, const char *name) {
   return NULL;
 }
 
-static void *find_anywhere(const char *name) {
+void *goipm_first_symbol(const char *name) {
   size_t capacity = goipm_objects(NULL, 0);
   struct goipm_object *objects = calloc(capacity, sizeof *objects);
   void *symbol = NULL;
   if (objects) goipm_objects(objects, capacity);
   for (size_t i = 0; objects && i < capacity && !symbol; i++) symbol = find_from(objects[i].path, name);
   free(objects);
+  dlerror();
   return symbol;
 }
 
@@ -75,7 +76,7 @@ void *goipm_next_symbol(const char *name, const void *caller) {
   Dl_info home;
   void *symbol = dlsym(RTLD_NEXT, name);
   if (!symbol && caller && dladdr(caller, &home)) symbol = find_from(home.dli_fname, name);
-  if (!symbol) symbol = find_anywhere(name); /* a tail call, or a call through a pointer, hides the caller */
+  if (!symbol) symbol = goipm_first_symbol(name); /* a tail call, or a call through a pointer, hides the caller */
   dlerror();
   return symbol;
 }

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "../base/dynamic.h"
 #include "boot.h"
 
 static int add_thread_locals(struct dl_phdr_info *object, size_t size, void *total) {
@@ -39,19 +40,13 @@ bool goipm_provide_for(const struct goipm_core *core) {
   return false;
 }
 
-static int shed_object(struct dl_phdr_info *object, size_t size, void *core) {
-  (void)size;
+void goipm_shed_pages(const struct goipm_core *core) {
+  struct dl_phdr_info object;
   uintptr_t page = getpagesize();
-  bool holds_core = false;
-  for (const ElfW(Phdr) *s = object->dlpi_phdr; s < object->dlpi_phdr + object->dlpi_phnum; s++)
-    holds_core |= s->p_type == PT_LOAD && (uintptr_t)core - (object->dlpi_addr + s->p_vaddr) < s->p_memsz;
-  if (!holds_core || !*object->dlpi_name) return holds_core; /* linked into the executable, it shares its pages */
-  for (const ElfW(Phdr) *s = object->dlpi_phdr; s < object->dlpi_phdr + object->dlpi_phnum; s++) {
-    uintptr_t start = (object->dlpi_addr + s->p_vaddr + page - 1) & -page;
-    uintptr_t end = (object->dlpi_addr + s->p_vaddr + s->p_filesz) & -page;
+  if (!goipm_object_at(core, &object) || !*object.dlpi_name) return; /* in the executable, it shares its pages */
+  for (const ElfW(Phdr) *s = object.dlpi_phdr; s < object.dlpi_phdr + object.dlpi_phnum; s++) {
+    uintptr_t start = (object.dlpi_addr + s->p_vaddr + page - 1) & -page;
+    uintptr_t end = (object.dlpi_addr + s->p_vaddr + s->p_filesz) & -page;
     if (s->p_type == PT_LOAD && !(s->p_flags & PF_W) && start < end) madvise((void *)start, end - start, MADV_DONTNEED);
   }
-  return 1;
 }
-
-void goipm_shed_pages(const struct goipm_core *core) { dl_iterate_phdr(shed_object, (void *)core); }

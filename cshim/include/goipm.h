@@ -25,10 +25,15 @@ struct goipm_local {
   uintptr_t binding_entry;
   uintptr_t binding_args[2];   /* its second and third arguments */
   struct goipm_thread *thread; /* NULL until goipm_attach, and in a forked child */
-  uintptr_t inside;            /* nonzero inside MPI or the profiler, where nothing is the application's doing */
-  bool helper;                 /* MPI or the profiler made this thread */
-  int raised;                  /* the code that an error handler of the application was last given, or 0 */
-  uint64_t raised_in;          /* the start of the call that was then in progress */
+  /* Nonzero inside MPI or the profiler, where nothing is the application's doing: the stack pointer that the call of
+     MPI was made with, or UINTPTR_MAX in the profiler. */
+  uintptr_t inside;
+  uintptr_t returns_to; /* of the last call whose site was not its return address */
+  uintptr_t nested;     /* the highest stack pointer that a call inside another was made with */
+  uint64_t nested_in;   /* the start of that other call */
+  bool helper;          /* MPI or the profiler made this thread */
+  int raised;           /* the code that an error handler of the application was last given, or 0 */
+  uint64_t raised_in;   /* the start of the call that was then in progress */
 };
 
 extern GOIPM_API __thread struct goipm_local goipm_local __attribute__((tls_model("initial-exec")));
@@ -107,6 +112,15 @@ GOIPM_API uint64_t goipm_name_site(const char *function, const char *file, int l
 /* Returns what MPI is given in the place of a handler: a function that sets goipm_local.raised and then calls it. */
 GOIPM_API void *goipm_watch_handler(void *function);
 
+/* ---- Calls that never return (jumps.c) ---- */
+
+/* For a call of MPI that is made with the given stack pointer while goipm_local.inside is set. Clears that, and ends
+   the earlier call, if the stack shows that it has been left. */
+GOIPM_API void goipm_check_inside(uintptr_t stack);
+
+/* An exception, or the thread's cancellation, is leaving a wrapper. unwinder is an address in the code that does so. */
+GOIPM_API void goipm_unwinding(const void *unwinder, void *context);
+
 /* ---- Messages (say.c) ---- */
 
 /* One line on stderr, from the launcher's first rank, or from every rank under IPM_DEBUG. */
@@ -156,6 +170,9 @@ GOIPM_API size_t goipm_objects(struct goipm_object *objects, size_t capacity);
 
 /* The definition that the caller would reach without libgoipm.so, even where it was loaded with local scope. */
 GOIPM_API void *goipm_next_symbol(const char *name, const void *caller);
+
+/* The definition in the library that was loaded first, whatever its scope. */
+void *goipm_first_symbol(const char *name);
 
 /* Opens a file of the folder lib/goipm. Says why and returns NULL if it cannot. */
 void *goipm_open_part(const char *name);

@@ -12,6 +12,9 @@
 #include "goipm.h"
 #include "goipm_calls_gen.h"
 
+/* As goipm_local.binding_site, this sends a thread's next call the slow way without naming a caller. */
+enum { GOIPM_NO_BINDING = 1 };
+
 struct goipm_mpi_library {
   void *(*function)(const char *name); /* of the MPI library itself; NULL if it has none such */
   void *(*variable)(const char *name); /* as the application sees it, which may be a copy in the executable */

@@ -61,6 +61,7 @@ enum goipm_flag {
   GOIPM_FLAG_LOST_RECEIVES = 1 << 3, /* and reads */
   GOIPM_FLAG_LOST_STARTS = 1 << 4,   /* persistent ones */
   GOIPM_FLAG_LOST_MATCHES = 1 << 5,  /* messages of MPI_Mprobe */
+  GOIPM_FLAG_BYPASSED = 1 << 12,     /* the program could call MPI without being seen */
   /* MPI_Init has been entered. It has not returned unless GOIPM_FLAG_MPI is set too. */
   GOIPM_FLAG_MPI_CALLED = 1 << 15,
 };

@@ -182,7 +182,8 @@ void *goipm_mpi_resolve(unsigned entry, const void *caller) {
   if (!target) {
     char symbol[LONGEST_NAME];
     spell(symbol, name_of(call), form);
-    target = goipm_next_symbol(symbol, caller);
+    /* Who reaches us by an ambiguous name was bound while only its first definition was there. */
+    target = goipm_is_ambiguous(symbol) ? goipm_first_symbol(symbol) : goipm_next_symbol(symbol, caller);
     if (starts && form >= GOIPM_FORM_FORTRAN && target) bind_for_fortran(symbol, target);
     goipm_mpi_next[entry] = target = goipm_watch_fortran_handlers(entry, target);
     if (!target) target = in_place_of(symbol);

@@ -10,8 +10,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/auxv.h>
-#include <sys/mman.h>
 
 #include "../base/dynamic.h"
 
@@ -40,31 +38,12 @@ static struct {
   struct goipm_definitions exports;
   uint8_t owners[MOST_EXPORTS]; /* by the symbol's index */
   const struct link_map *first; /* the executable; any other may go */
+  size_t initial;               /* objects that the process started with */
   size_t listed;                /* objects at the last update */
   unsigned long long ever_added;
   bool may_own[1021]; /* by the address of an object that was opened later */
   finaliser *cxa_finalize;
 } own;
-
-/* ---- Writing to what the dynamic linker has made read-only ---- */
-
-static int protection_at(const struct dl_phdr_info *object, uintptr_t address, uintptr_t page) {
-  int protection = PROT_NONE;
-  for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
-    uintptr_t start = object->dlpi_addr + segment->p_vaddr, end = start + segment->p_memsz;
-    if (segment->p_type == PT_GNU_RELRO && address >= (start & -page) && address < (end & -page)) return PROT_READ;
-    if (segment->p_type == PT_LOAD && address >= start && address < end)
-      protection = PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) | (segment->p_flags & PF_X ? PROT_EXEC : 0);
-  }
-  return protection;
-}
-
-static bool set_writable(const struct dl_phdr_info *object, void *place, size_t size, bool writable) {
-  uintptr_t page = getauxval(AT_PAGESZ), start = (uintptr_t)place & -page;
-  int protection = protection_at(object, (uintptr_t)place, page);
-  return protection & PROT_WRITE ||
-         mprotect((void *)start, (uintptr_t)place + size - start, protection | (writable ? PROT_WRITE : 0)) == 0;
-}
 
 /* ---- Our own names ---- */
 
@@ -110,10 +89,10 @@ static void publish(void) {
   for (uint32_t i = own.exports.first; i < own.exports.end; i++) {
     ElfW(Half) version = own.owners[i] == ONE_LATER || own.owners[i] == INITIAL ? VISIBLE : HIDDEN;
     if (own.owners[i] == EXEMPT || own.dynamic.versions[i] == version) continue;
-    if (!writable && !(writable = set_writable(&own.object, own.dynamic.versions, size, true))) return;
+    if (!writable && !(writable = goipm_set_writable(&own.object, own.dynamic.versions, size, true))) return;
     __atomic_store_n(&own.dynamic.versions[i], version, __ATOMIC_RELAXED);
   }
-  if (writable) set_writable(&own.object, own.dynamic.versions, size, false);
+  if (writable) goipm_set_writable(&own.object, own.dynamic.versions, size, false);
 }
 
 /* ---- The objects that the process started with ---- */
@@ -122,10 +101,10 @@ static void publish(void) {
 static void hide_copy(const struct dl_phdr_info *object, const struct goipm_dynamic *copy) {
   struct goipm_definitions exports = goipm_definitions(copy);
   size_t size = exports.end * sizeof *copy->versions;
-  if (!copy->versions || !set_writable(object, copy->versions, size, true)) return;
+  if (!copy->versions || !goipm_set_writable(object, copy->versions, size, true)) return;
   for (uint32_t i = exports.first; i < exports.end; i++)
     if (copy->versions[i] == VISIBLE) copy->versions[i] = HIDDEN;
-  set_writable(object, copy->versions, size, false);
+  goipm_set_writable(object, copy->versions, size, false);
 }
 
 static int find_own(struct dl_phdr_info *object, size_t size, void *unused) {
@@ -149,32 +128,17 @@ static int examine_initial(struct dl_phdr_info *object, size_t size, void *unuse
   return 0;
 }
 
-static bool stores_an_address(const ElfW(Rela) * relocation) {
-  unsigned type = ELF64_R_TYPE(relocation->r_info);
-#if defined(__x86_64__)
-  return type == R_X86_64_GLOB_DAT || type == R_X86_64_64;
-#else
-  return type == R_AARCH64_GLOB_DAT || type == R_AARCH64_ABS64;
-#endif
-}
-
-static void overwrite(const struct dl_phdr_info *object, void *slot, uintptr_t target) {
-  if (!set_writable(object, slot, sizeof target, true)) return;
-  memcpy(slot, &target, sizeof target);
-  set_writable(object, slot, sizeof target, false);
-}
-
 static int null_weak_references(struct dl_phdr_info *object, size_t size, void *unused) {
   (void)size, (void)unused;
   struct goipm_dynamic dynamic = goipm_read_dynamic(object->dlpi_addr, goipm_dynamic_section(object));
   for (const ElfW(Rela) *next = dynamic.relocations[0].first; next < dynamic.relocations[0].end; next++) {
     void *slot = (void *)(dynamic.bias + next->r_offset), *target;
-    if (!stores_an_address(next) || next->r_addend) continue;
+    if (!goipm_stores_an_address(next) || next->r_addend) continue;
     memcpy(&target, slot, sizeof target);
     const ElfW(Sym) *symbol = goipm_is_ours(target) ? goipm_imported(&dynamic, next) : NULL;
     uint32_t index =
         symbol && ELF64_ST_BIND(symbol->st_info) == STB_WEAK ? index_of(dynamic.names + symbol->st_name) : 0;
-    if (index && own.owners[index] == NOBODY) overwrite(object, slot, 0);
+    if (index && own.owners[index] == NOBODY) goipm_overwrite(object, slot, 0);
   }
   return 0;
 }
@@ -203,7 +167,7 @@ static void start(const struct dl_phdr_info *executable) {
   dl_iterate_phdr(examine_initial, NULL);
   dl_iterate_phdr(null_weak_references, NULL);
   own.first = first_loaded(executable);
-  own.listed = count_loaded();
+  own.listed = own.initial = count_loaded();
   own.ever_added = executable->dlpi_adds;
   if (!own.first || !own.cxa_finalize) return; /* what we hid would stay so */
   own.owners[index_of("__cxa_finalize")] = INITIAL;
@@ -255,28 +219,22 @@ __attribute__((used)) static finaliser *resolve_cxa_finalize(void) {
 GOIPM_API finaliser goipm_export_cxa_finalize __attribute__((ifunc("resolve_cxa_finalize")));
 __asm__(".symver goipm_export_cxa_finalize, __cxa_finalize@GOMP_1.0");
 
-static bool holds(const struct dl_phdr_info *object, const void *code) {
-  for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++)
-    if (segment->p_type == PT_LOAD && (uintptr_t)code - (object->dlpi_addr + segment->p_vaddr) < segment->p_memsz)
-      return true;
-  return false;
-}
-
 static int take_over_references(struct dl_phdr_info *object, size_t size, void *code) {
   (void)size;
-  if (!holds(object, code)) return 0;
+  if (!goipm_holds(object, code)) return 0;
   const struct link_map *map = own.first;
   while (map && map->l_ld != goipm_dynamic_section(object)) map = map->l_next;
   if (!map || !*may_own_of(map)) return 1;
   struct goipm_dynamic dynamic = goipm_read_dynamic(map->l_addr, map->l_ld);
   for (const ElfW(Rela) *next = dynamic.relocations[0].first; next < dynamic.relocations[0].end; next++) {
-    if (!stores_an_address(next) || next->r_addend) continue;
+    if (!goipm_stores_an_address(next) || next->r_addend) continue;
     const ElfW(Sym) *symbol = &dynamic.symbols[ELF64_R_SYM(next->r_info)];
     void *slot = (void *)(dynamic.bias + next->r_offset);
     uintptr_t itself = dynamic.bias + symbol->st_value;
     if (ELF64_ST_VISIBILITY(symbol->st_other) != STV_DEFAULT || memcmp(slot, &itself, sizeof itself) != 0) continue;
     uint32_t index = index_of(dynamic.names + symbol->st_name);
-    if (own.owners[index] == ONE_LATER) overwrite(object, slot, own.dynamic.bias + own.dynamic.symbols[index].st_value);
+    if (own.owners[index] == ONE_LATER)
+      goipm_overwrite(object, slot, own.dynamic.bias + own.dynamic.symbols[index].st_value);
   }
   return 1;
 }
@@ -288,6 +246,19 @@ void goipm_take_over_references(const void *code) {
 }
 
 /* ---- Questions ---- */
+
+const struct link_map *goipm_first_object(void) { return own.cxa_finalize ? own.first : NULL; }
+
+size_t goipm_initial_objects(void) { return own.initial; }
+
+void *goipm_own_export(const char *name) {
+  uint32_t index = goipm_first_object() ? index_of(name) : 0;
+  return index ? (void *)(own.dynamic.bias + own.dynamic.symbols[index].st_value) : NULL;
+}
+
+bool goipm_is_defined(const char *name) { return goipm_first_object() && own.owners[index_of(name)] != NOBODY; }
+
+bool goipm_is_initial(const char *name) { return own.owners[index_of(name)] == INITIAL; }
 
 bool goipm_is_ambiguous(const char *name) { return own.owners[index_of(name)] == SEVERAL_LATER; }
 

@@ -1,4 +1,5 @@
 /* The first things that the library does in any process. */
+#include "bypass.h"
 #include "exports.h"
 
 /* gprof's hook, which every shared object calls before its constructors. Ours run too late: another library's may ask
@@ -11,6 +12,7 @@ GOIPM_API __attribute__((no_sanitize("address"))) void __gmon_start__(void) {
   goipm_note_streams();
   goipm_update_exports();
   goipm_take_over_references(__builtin_return_address(0));
+  goipm_redirect_references(__builtin_return_address(0));
 }
 
 /* A program that was built with -pg has that hook for itself, and musl does not call it. */

@@ -2,39 +2,42 @@
 
 #include <string.h>
 
-/* As binding_site, this keeps a thread on the slow way without naming a caller. */
-enum { NO_BINDING = 1 };
-
-struct origin origin_of(unsigned id, bool large, uintptr_t site) {
+struct origin origin_of(unsigned id, bool large, uintptr_t site, uintptr_t stack) {
   struct origin origin = {site, library->real[id]};
+  if (goipm_local.inside) goipm_check_inside(stack);
+  if (!goipm_local.inside) {
+    struct goipm_thread *thread = goipm_local.thread;
+    goipm_local.returns_to = site;
+    if (goipm_unlikely(thread && thread->used >= GOIPM_BATCH)) goipm_drain(thread); /* jumps.c has filled it */
+  }
   bool python = python_is_running();
-  if (goipm_local.binding_site > NO_BINDING) {
+  if (goipm_local.binding_site > GOIPM_NO_BINDING) {
     unsigned entered = goipm_local.binding_entry / GOIPM_FORMS, form = goipm_local.binding_entry % GOIPM_FORMS;
     /* A binding may call other functions first, and may take the large-count form by itself. */
     if (entered != id && !(large && entered == id - 1)) return origin;
     origin.site = goipm_local.binding_site;
     if (form == GOIPM_FORM_MPI && library->tool[id]) origin.real = library->tool[id];
   }
-  goipm_local.binding_site = python ? NO_BINDING : 0;
+  goipm_local.binding_site = python ? GOIPM_NO_BINDING : 0;
   goipm_local.binding_entry = 0;
   if (python && !goipm_local.inside) origin.site = python_site(origin.site);
   return origin;
 }
 
-struct goipm_thread *recording_thread(uintptr_t frame) {
-  enum { SAME_STACK = 64 << 10 };
-  uintptr_t outer = goipm_local.inside;
-  /* A call that is no deeper than the one in progress means that an error handler has jumped or thrown out of that. */
-  if (outer && !(frame >= outer && frame - outer < SAME_STACK)) return NULL;
+struct goipm_thread *recording_thread(void) {
+  if (goipm_local.inside) return NULL;
   struct goipm_thread *thread = goipm_attach();
   struct goipm_header *header = goipm_header;
   if (!thread && header) __atomic_fetch_add(&header->dropped, 1, __ATOMIC_RELAXED);
-  if (thread && outer && thread->events[thread->used].start && !thread->events[thread->used].end) {
-    thread->events[thread->used].end = thread->events[thread->used].start;
-    thread->used++;
-    after_call(thread, 0);
-  }
   return thread;
+}
+
+/* The numbers are those of the Itanium C++ ABI, which both processors and all languages follow. */
+int wrapper_personality(int version, int actions, uint64_t class, void *exception, void *context) {
+  enum { CLEANUP_PHASE = 2, CONTINUE_UNWINDING = 8 };
+  (void)version, (void)class, (void)exception;
+  if (actions & CLEANUP_PHASE) goipm_unwinding(__builtin_return_address(0), context);
+  return CONTINUE_UNWINDING;
 }
 
 void after_call(struct goipm_thread *thread, uint64_t end) {

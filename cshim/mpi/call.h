@@ -21,23 +21,34 @@ struct origin {
   void *real;
 };
 
-/* Takes up what entry.S has left for this call, if anything. */
-struct origin origin_of(unsigned id, bool large, uintptr_t site);
+/* Takes up what entry.S has left for this call, if anything, and clears up after a call that never returned. stack is
+   the caller's stack pointer. */
+struct origin origin_of(unsigned id, bool large, uintptr_t site, uintptr_t stack);
 
 /* The thread that records a call; NULL if it is MPI's own call, or if nothing is being recorded. */
-struct goipm_thread *recording_thread(uintptr_t frame);
+struct goipm_thread *recording_thread(void);
+
+/* The unwinder calls this for each wrapper that an exception passes. It needs no C++ runtime, and no instruction in the
+   wrapper. */
+int wrapper_personality(int version, int actions, uint64_t class, void *exception, void *context);
+
+GOIPM_ALWAYS_INLINE void watch_for_exceptions(void) {
+#ifdef __GCC_HAVE_DWARF2_CFI_ASM
+  __asm__ volatile(".cfi_personality 0x1b, wrapper_personality"); /* 0x1b: by a 32-bit offset */
+#endif
+}
 
 /* Returns false if the call is only to be passed on. */
-GOIPM_INLINE bool call_begin_from(struct call *call, unsigned id, bool large, uintptr_t site, uintptr_t frame) {
+GOIPM_INLINE bool call_begin_from(struct call *call, unsigned id, bool large, uintptr_t site, uintptr_t stack) {
   struct goipm_thread *thread = goipm_local.thread;
   call->real = library->real[id];
   if (goipm_unlikely(!thread || (goipm_local.inside | goipm_local.binding_site))) {
-    struct origin origin = origin_of(id, large, site);
+    struct origin origin = origin_of(id, large, site, stack);
     site = origin.site;
     call->real = origin.real;
-    if (!(thread = recording_thread(frame))) return false;
+    if (!(thread = recording_thread())) return false;
   }
-  goipm_local.inside = frame;
+  goipm_local.inside = stack;
   uint64_t now = goipm_ticks();
   if (goipm_unlikely(now >= thread->due)) {
     goipm_probe(thread, false);
@@ -65,6 +76,7 @@ GOIPM_INLINE bool call_begin_from(struct call *call, unsigned id, bool large, ui
 }
 
 GOIPM_ALWAYS_INLINE bool call_begin(struct call *call, unsigned id, bool large) {
+  watch_for_exceptions();
   return call_begin_from(call, id, large, (uintptr_t)__builtin_return_address(0), (uintptr_t)__builtin_dwarf_cfa());
 }
 

@@ -29,8 +29,11 @@ struct step {
 };
 
 GOIPM_INLINE struct step begin_step(unsigned id) {
-  struct step step = {origin_of(id, false, (uintptr_t)__builtin_return_address(0)), goipm_local.inside, errno};
-  goipm_local.inside = UINTPTR_MAX;
+  uintptr_t stack = (uintptr_t)__builtin_dwarf_cfa();
+  watch_for_exceptions();
+  struct step step = {origin_of(id, false, (uintptr_t)__builtin_return_address(0), stack), .error = errno};
+  step.outer = goipm_local.inside;
+  if (!step.outer) goipm_local.inside = stack;
   return step;
 }
 

@@ -70,7 +70,7 @@ func (v *View) Dropped() *tab.Table {
 	t := tab.Record("self", "", "all ranks")
 	t.Set("dropped", "", tab.Count, tab.Int(v.s.Self.Dropped))
 	if v.s.Self.Dropped > 0 {
-		t.Warnings = []string{"Not recorded, for want of memory or of a thread slot: " + number.Plural(v.s.Self.Dropped, "call") + "."}
+		t.Warnings = []string{"Not recorded, for want of memory or of a thread slot, or inside a call of another fiber: " + number.Plural(v.s.Self.Dropped, "call") + "."}
 	}
 	return v.ofSelf(t)
 }

@@ -43,7 +43,7 @@ func (m *Module) Collect(c *modules.Collection) {
 		c.Warn("there were too many distinct calls for the table, so some " + lost[tables.grain] + " are merged; counts, times and bytes are whole")
 	}
 	if c.State.Header.Dropped != 0 {
-		c.Warn("some calls were not recorded, for want of memory or of a thread slot")
+		c.Warn("some calls were not recorded, for want of memory or of a thread slot, or because a fiber made them during another")
 	}
 }
 

@@ -46,6 +46,7 @@ const (
 	ModuleTrace    = C.GOIPM_MODULE_TRACE
 
 	FlagMPI          = C.GOIPM_FLAG_MPI
+	FlagBypassed     = C.GOIPM_FLAG_BYPASSED
 	FlagPartial      = C.GOIPM_FLAG_PARTIAL
 	FlagLostSends    = C.GOIPM_FLAG_LOST_SENDS
 	FlagLostReceives = C.GOIPM_FLAG_LOST_RECEIVES

@@ -110,6 +110,7 @@ const (
 	ModuleTrace    = 0x40
 
 	FlagMPI          = 0x1
+	FlagBypassed     = 0x1000
 	FlagPartial      = 0x2
 	FlagLostSends    = 0x4
 	FlagLostReceives = 0x8
