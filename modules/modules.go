@@ -5,6 +5,7 @@ package modules
 
 import (
 	"goipm/record/event"
+	"goipm/record/ompstate"
 	"goipm/record/statefile"
 	"goipm/report/profile"
 )
@@ -59,6 +60,11 @@ type Signaller interface {
 // Stopper is told that it has panicked, and that nothing else will be asked of it. It ends
 // what would run on by itself, and takes no lock that the panic may have left held.
 type Stopper interface{ Stop() }
+
+// Follower knows which thread does the rank's communication. It is asked before any Collect, and needs nothing but the state.
+type Follower interface {
+	Communicator(c *Collection) (slot uint32)
+}
 
 // Observer is a module whose C side leaves evidence in the state even when the module is
 // off. Like Collect, its methods need nothing but the state.
@@ -118,3 +124,13 @@ func (c *Collection) Seconds(ticks uint64) profile.Seconds {
 
 // Warn adds a warning to the rank's profile.
 func (c *Collection) Warn(text string) { c.Rank.Warnings = append(c.Rank.Warnings, text) }
+
+// HasTeams reports whether the thread that started MPI has run OpenMP's parallel regions.
+func (c *Collection) HasTeams() bool {
+	for _, section := range c.State.Find(ompstate.SectionCells) {
+		if cell := statefile.As[ompstate.Cell](section.Data); cell != nil && cell.Size != 0 && cell.Slot == c.State.Header.Main {
+			return true
+		}
+	}
+	return false
+}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"goipm/internal/fold"
 	"goipm/internal/moduletable"
 	"goipm/modules"
 	"goipm/record/event"
@@ -31,7 +32,8 @@ func collect(state *statefile.State, all []running) *profile.Rank {
 		return rank
 	}
 	rank.GPU = sites.gpuRuntime()
-	collectRegions(c)
+	chooseMain(c, all)
+	renamed := collectRegions(c)
 
 	failed := func(module string, cause any) {
 		rank.Failed = append(rank.Failed, module)
@@ -67,6 +69,9 @@ func collect(state *statefile.State, all []running) *profile.Rank {
 		rank.Unseen = bypassed
 	}
 	rank.DropFailed()
+	if renamed {
+		fold.JoinNamesakes(rank)
+	}
 	return rank
 }
 

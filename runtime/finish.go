@@ -24,7 +24,7 @@ func (r *Runtime) Close(t *event.Thread) {
 		return
 	}
 	r.mu.Lock()
-	used := readWindowUsage().since(r.opening)
+	used := readWindowUsage(r.state).since(r.opening)
 	r.mu.Unlock()
 	r.regions.close(r.state.Header.Closed)
 	for _, thread := range r.state.Threads() {

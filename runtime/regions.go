@@ -34,8 +34,15 @@ type regionTimes struct {
 	User, System           time.Duration
 	Inside, Since          uint64 // threads in it, and the tick at which the first came
 	SinceUser, SinceSystem time.Duration
-	ByMain                 uint64 // 1 if the main thread has entered it
+	Marks                  uint64
 }
+
+// The marks of a region.
+const (
+	byStarter = 1 << iota // the thread that started MPI has entered it
+	byOther
+	doubtful // MPI_Pcontrol has entered it, and nothing has left it by its name
+)
 
 type regionChunk [224]regionTimes
 
@@ -51,15 +58,18 @@ type regionKey struct {
 
 // frame is one entry into a region that has not been left.
 type frame struct {
-	name   uint64 // hashed, so that names that are not shown take no memory
-	region int
-	shown  bool // otherwise region is that of the frame below
+	name     uint64 // hashed, so that names that are not shown take no memory
+	region   int
+	shown    bool // otherwise region is that of the frame below
+	switched bool // by MPI_Pcontrol without a name
 }
 
 type stack struct {
 	thread   *event.Thread
 	frames   []frame
 	overflow int
+	mode     string // switchedOn, switchedOff or ""
+	aside    string // the doubtful region that MPI_Pcontrol(0) ended last
 }
 
 // regions keeps a stack for each thread. A thread whose stack is empty follows the main thread.
@@ -68,12 +78,14 @@ type regions struct {
 	warn  func(string)
 	most  int // IDs; the last quarter is kept for top-level regions
 
-	mu     sync.Mutex
-	ids    map[regionKey]int
-	times  []*regionTimes // by ID
-	spare  []regionTimes
-	stacks map[uint32]*stack
-	named  []misuse // in warnings
+	mu       sync.Mutex
+	ids      map[regionKey]int
+	times    []*regionTimes // by ID
+	names    []string       // by ID
+	spare    []regionTimes
+	stacks   map[uint32]*stack
+	named    []misuse // in warnings
+	switched bool     // MPI_Pcontrol(0) has been called
 }
 
 type misuse struct {
@@ -84,7 +96,7 @@ type misuse struct {
 func newRegions(state *statefile.State, warn func(string)) *regions {
 	return &regions{
 		state: state, warn: warn, most: min(max(LogLimit(state, 0)/regionBytes, fewestRegions), hashtable.Regions),
-		ids: map[regionKey]int{}, times: []*regionTimes{{}}, stacks: map[uint32]*stack{},
+		ids: map[regionKey]int{}, times: []*regionTimes{{}}, names: []string{""}, stacks: map[uint32]*stack{},
 	}
 }
 
@@ -106,6 +118,7 @@ func (r *regions) attach(t *event.Thread, now uint64) {
 	if left := r.stacks[t.Slot]; left != nil && len(left.frames) > 0 {
 		r.warn("a thread ended inside a region, whose time is therefore too long")
 		r.unwind(left, 0, now)
+		left.mode, left.aside = "", ""
 	}
 	if r.stacks[t.Slot] == nil {
 		r.stacks[t.Slot] = &stack{thread: t}
@@ -119,12 +132,12 @@ func (r *regions) restart(now uint64) {
 	defer r.mu.Unlock()
 	used := readUsage()
 	for _, times := range r.times {
-		*times = regionTimes{Inside: times.Inside, ByMain: times.ByMain, Since: now, SinceUser: used.User, SinceSystem: used.System}
+		*times = regionTimes{Inside: times.Inside, Marks: times.Marks, Since: now, SinceUser: used.User, SinceSystem: used.System}
 	}
 }
 
 // move enters or leaves a region, and reports whether the thread's region has changed.
-func (r *regions) move(t *event.Thread, enter bool, name string, now func() uint64) bool {
+func (r *regions) move(t *event.Thread, change func(*stack)) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	s := r.stacks[t.Slot]
@@ -132,11 +145,7 @@ func (r *regions) move(t *event.Thread, enter bool, name string, now func() uint
 		return false
 	}
 	before := t.Region
-	if enter {
-		r.enter(s, name, now)
-	} else {
-		r.leave(s, name, now)
-	}
+	change(s)
 	r.publish(s)
 	return t.Region != before
 }
@@ -158,7 +167,9 @@ func (r *regions) enter(s *stack, name string, now func() uint64) {
 			}
 			times.Inside++
 			if s.thread.Slot == r.state.Header.Main {
-				times.ByMain = 1
+				times.Marks |= byStarter
+			} else {
+				times.Marks |= byOther
 			}
 		}
 	}
@@ -175,6 +186,11 @@ func (r *regions) leave(s *stack, name string, now func() uint64) {
 		if f.name == hash {
 			if depth != len(s.frames)-1 {
 				r.complain(name, "was left while regions inside it were open; they were left with it")
+			}
+			for _, left := range s.frames[depth:] {
+				if left.shown {
+					r.times[left.region].Marks &^= doubtful
+				}
 			}
 			r.unwind(s, depth, now())
 			return
@@ -199,6 +215,11 @@ func (r *regions) unwind(s *stack, depth int, now uint64) {
 		}
 	}
 	s.frames, s.overflow = s.frames[:depth], 0
+}
+
+func (s *stack) has(name string) bool {
+	hash := xxhash.Sum64String(name)
+	return slices.ContainsFunc(s.frames, func(f frame) bool { return f.name == hash })
 }
 
 func (s *stack) top() int {
@@ -251,7 +272,8 @@ func (r *regions) id(parent int, name string) int {
 		return 0
 	}
 	r.times, r.spare = append(r.times, &r.spare[0]), r.spare[1:]
-	r.ids[regionKey{parent, strings.Clone(name)}] = id
+	r.names = append(r.names, strings.Clone(name))
+	r.ids[regionKey{parent, r.names[id]}] = id
 	return id
 }
 
@@ -259,8 +281,11 @@ func (r *regions) id(parent int, name string) int {
 func (r *regions) close(now uint64) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	for _, s := range r.stacks {
+		r.suspendSwitch(s, func() uint64 { return now })
+	}
 	for key, id := range r.ids {
-		if r.times[id].Inside != 0 {
+		if times := r.times[id]; times.Inside != 0 && (!r.switched || key.parent != 0 || times.Marks&doubtful == 0) {
 			r.complain(key.name, "was never left; it counts up to the end of the run")
 		}
 	}
@@ -269,8 +294,12 @@ func (r *regions) close(now uint64) {
 	}
 }
 
-// collectRegions fills in the rank's regions, all but their calls.
-func collectRegions(c *modules.Collection) {
+// collectRegions fills in the rank's regions, all but their calls, and reports whether some may share a name.
+func collectRegions(c *modules.Collection) (renamed bool) {
+	byMain := uint64(byStarter)
+	if c.State.Main() != c.State.Header.Main {
+		byMain |= byOther
+	}
 	var all []regionTimes
 	for _, section := range c.State.Find(event.SectionRegions) {
 		all = append(all, statefile.Slice[regionTimes](section.Data)...)
@@ -289,11 +318,12 @@ func collectRegions(c *modules.Collection) {
 			ID: noted.ID, Parent: noted.Parent, Name: string(noted.Name), Exits: int64(times.Exits), Wall: c.Seconds(times.Wall),
 			User: profile.Seconds(times.User.Seconds()), System: profile.Seconds(times.System.Seconds()),
 		}
-		if outside := &rank.Regions[0]; region.Parent == 0 && times.ByMain != 0 {
+		if outside := &rank.Regions[0]; region.Parent == 0 && times.Marks&byMain != 0 {
 			outside.Wall = max(outside.Wall-region.Wall, 0)
 			outside.User = max(outside.User-region.User, 0)
 			outside.System = max(outside.System-region.System, 0)
 		}
 		rank.Regions = append(rank.Regions, region)
 	}
+	return nameSwitchedRegions(rank.Regions, all)
 }

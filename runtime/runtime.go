@@ -120,7 +120,7 @@ func (r *Runtime) Open(t *event.Thread, root bool, library string) {
 		return // this window began with the process
 	}
 	r.mu.Lock()
-	r.root, r.opening = root, readWindowUsage()
+	r.root, r.opening = root, readWindowUsage(r.state)
 	r.mu.Unlock()
 	if root {
 		r.flushMessages() // now, and not after a run of hours
@@ -152,11 +152,21 @@ func (r *Runtime) drain(t *event.Thread) {
 
 // Region enters or leaves the region with the given name, which is not kept.
 func (r *Runtime) Region(t *event.Thread, enter bool, name string) {
+	r.changeRegion(t, func(s *stack) {
+		if enter {
+			r.regions.enterNamed(s, name, r.host.Ticks)
+		} else {
+			r.regions.leaveNamed(s, name, r.host.Ticks)
+		}
+	})
+}
+
+func (r *Runtime) changeRegion(t *event.Thread, change func(*stack)) {
 	if r.closed.Load() {
 		return
 	}
 	from := int(t.Region)
-	if !r.regions.move(t, enter, name, r.host.Ticks) {
+	if !r.regions.move(t, change) {
 		return
 	}
 	r.Drain(t)

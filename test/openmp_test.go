@@ -251,10 +251,10 @@ func TestThreadsThatRanUnseenAreNotGivenAnEfficiency(t *testing.T) {
 		flags, steps     []string
 		variable, reason string
 	}{
-		"plain threads":              {nil, []string{"thread_rests"}, "", "threads of its own"},
+		"plain threads":              {nil, []string{"thread_computes"}, "", "outside OpenMP"},
 		"plain threads beside teams": {nil, []string{"region", "thread_computes"}, "", "outside OpenMP"},
 		"regions of another thread":  {nil, []string{"region", "thread_region"}, "", "other than the main one"},
-		"static libgomp":             {static, []string{"region"}, "", "linked statically"},
+		"static libgomp":             {static, []string{"team_computes"}, "", "linked statically"},
 		"the module off":             {nil, []string{"region"}, "IPM_MODULES=mpi", "IPM_MODULES"},
 		"OMPT off":                   {[]string{"-l:libomp.so.5"}, []string{"region"}, "OMP_TOOL=disabled", "OMP_TOOL"},
 	} {
@@ -262,7 +262,7 @@ func TestThreadsThatRanUnseenAreNotGivenAnEfficiency(t *testing.T) {
 			program := mpi.Build(t, "omp_threads.c", append([]string{"-fopenmp", "-DWITH_MPI"}, c.flags...)...)
 			report := harness.Profiled(t, mpi.Launch(2, append([]string{program}, c.steps...)...), strings.Fields(c.variable)...).Report()
 			// Their 0.3 s of CPU time count only if that is over 5% of the run, which a busy machine can stretch.
-			if slices.Contains(c.steps, "thread_computes") && 0.3 < 0.06*report.Wallclock && report.POP.Additive["thread"] != nil {
+			if strings.HasSuffix(c.steps[len(c.steps)-1], "_computes") && 0.3 < 0.06*report.Wallclock && report.POP.Additive["thread"] != nil {
 				return
 			}
 			ompRead(t, "", report).unseen(c.reason)
@@ -276,6 +276,8 @@ func TestIdleHelpersAndBusyTeamsAreNotUnseenThreads(t *testing.T) {
 		harness.WantNear(t, harness.Profiled(t, ompHybrid(t, mpi, "no_threads")).Report().POP.Additive, 0, map[string]float64{"thread": 1})
 		program := mpi.Build(t, "omp_threads.c", "-fopenmp", "-DWITH_MPI")
 		ompRead(t, "", harness.Profiled(t, mpi.Launch(2, program, "team_computes", "thread_rests")).Report()).seen()
+		watched := harness.Profiled(t, mpi.Launch(2, program, "thread_rests")).Report()
+		harness.WantNear(t, watched.POP.Additive, 0, map[string]float64{"thread": 1})
 	})
 }
 

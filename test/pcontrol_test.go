@@ -43,7 +43,10 @@ func TestPcontrolRegionsHoldTheirCalls(t *testing.T) {
 		{"nested", "1", map[string]int64{"outer": 6, "inner": 4}, nil},
 		{"different", "", map[string]int64{"first": 11, "second": 12, "only here": 3}, nil},
 		{"threads", "", map[string]int64{"main": 2, "own": 4}, nil},
-		{"nameless", "", map[string]int64{"ipm_noregion": 2}, nil},
+		{"nameless", "", map[string]int64{"pcontrol_on": 2}, nil},
+		{"switched", "", map[string]int64{"ipm_noregion": 2, "pcontrol_off": 16, "pcontrol_on": 18, "named": 10}, nil},
+		{"stale_text", "", map[string]int64{"pcontrol_off": 12, "pcontrol_on": 22}, nil},
+		{"switched_in_named", "", map[string]int64{"named": 28, "pcontrol_on": 2}, nil},
 		{"unbalanced", "", map[string]int64{"ipm_noregion": 2, "never left": 4}, []string{
 			`"never entered" was left without`, `"outer" was left while`, `"never left" was never left`,
 		}},
@@ -87,5 +90,26 @@ func TestPcontrolRegionsPastTheLimitAreCountedTogether(t *testing.T) {
 	report.Region(t, "r100").WantCounts(t, map[string]int64{"MPI_Bcast": 2})
 	if !strings.Contains(strings.Join(report.Warnings, "\n"), "too many regions") {
 		t.Errorf("no warning in %q", report.Warnings)
+	}
+}
+
+func TestPcontrolSwitchesInFortranAndPython(t *testing.T) {
+	const script = `from mpi4py import MPI
+for i in range(3):
+    MPI.Pcontrol(0); MPI.COMM_WORLD.Barrier()
+    MPI.Pcontrol(1); MPI.COMM_WORLD.Barrier(); MPI.COMM_WORLD.Barrier()`
+	open, mpich := harness.OpenMPI(), harness.MPICH()
+	for name, command := range map[string][]string{
+		"Open MPI": open.Launch(2, open.Build(t, "switches.F90")),
+		"MPICH":    mpich.Launch(2, mpich.Build(t, "switches.F90", "-DF08")),
+		"mpi4py":   open.Launch(2, "/usr/bin/python3", "-c", script),
+	} {
+		t.Run(name, func(t *testing.T) {
+			report := harness.Profiled(t, command).Report()
+			report.WantCounts(t, map[string]int64{"MPI_Barrier": 18})
+			report.Region(t, "pcontrol_off").WantCounts(t, map[string]int64{"MPI_Barrier": 6})
+			report.Region(t, "pcontrol_on").WantCounts(t, map[string]int64{"MPI_Barrier": 12})
+			wantSame(t, "regions", len(report.Regions), 3)
+		})
 	}
 }

@@ -67,6 +67,8 @@ func handle(message *C.struct_goipm_message) int64 {
 		profiler.Open(thread, message.value != 0, C.GoString(message.text))
 	case C.GOIPM_OP_REGION:
 		profiler.Region(thread, message.value > 0, borrow(message.text))
+	case C.GOIPM_OP_PCONTROL:
+		profiler.Pcontrol(thread, int(message.value), borrow(message.text))
 	case C.GOIPM_OP_WARN:
 		profiler.Warn(C.GoString(message.text))
 	case C.GOIPM_OP_NAME_SITE:

@@ -101,6 +101,9 @@ GOIPM_API void goipm_finish(const struct goipm_transport *transport);
 /* Enters (level 1) or leaves (-1) a region. name may be any value; at most limit bytes of it are read. */
 GOIPM_API void goipm_region(int level, const char *name, size_t limit);
 
+/* The same for MPI_Pcontrol, whose levels 0 and 1 need no name. */
+GOIPM_API void goipm_pcontrol(int level, const char *name, size_t limit);
+
 /* Adds a warning to this rank's profile; equal ones merge. */
 GOIPM_API void goipm_warn(const char *text);
 

@@ -77,7 +77,7 @@ struct goipm_omp_census {
   /* Nanoseconds within the window: the CPU time of all but the workers and the main thread, and the time for which
      workers ran teams of a league or target tasks. */
   int64_t stray;
-  uint64_t routines[GOIPM_OMP_ROUTINES]; /* the first distinct functions that threads were started in */
+  uint64_t routines[GOIPM_OMP_ROUTINES]; /* no longer filled */
 };
 
 #endif

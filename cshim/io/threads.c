@@ -10,7 +10,7 @@ FORWARDER(int, pthread_create, pthread_t *thread, const pthread_attr_t *attribut
   if (goipm_local.inside || goipm_local.helper)
     return goipm_start_helper(REAL(pthread_create), thread, attributes, function, argument);
   int error = REAL(pthread_create)(thread, attributes, function, argument);
-  if (!error) goipm_omp_thread_created((const void *)function);
+  if (!error) goipm_omp_thread_created();
   return error;
 }
 

@@ -39,3 +39,12 @@ void goipm_region(int level, const char *name, size_t limit) {
   struct goipm_thread *thread = goipm_attach();
   if (thread) goipm_gate((struct goipm_message){.op = GOIPM_OP_REGION, .thread = thread, .value = level, .text = copy});
 }
+
+void goipm_pcontrol(int level, const char *name, size_t limit) {
+  char copy[LONGEST_NAME + 1];
+  if (level < -1 || level > 1 || !goipm_header) return;
+  if (level == 0 || !copy_name(copy, name, limit)) *copy = 0;
+  struct goipm_thread *thread = goipm_attach();
+  if (thread)
+    goipm_gate((struct goipm_message){.op = GOIPM_OP_PCONTROL, .thread = thread, .value = level, .text = copy});
+}

@@ -226,6 +226,6 @@ int wrap_Pcontrol(int level, const char *name, word more, word yet_more) {
     limit = (uint32_t)goipm_local.binding_args[1];
   }
   struct step step = begin_step(GOIPM_MPI_Pcontrol);
-  if (!step.outer) goipm_region(level, text, limit);
+  if (!step.outer) goipm_pcontrol(level, text, limit);
   return end_step(&step, ((int (*)(int, ...))step.origin.real)(level, name, more, yet_more));
 }

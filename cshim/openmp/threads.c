@@ -28,15 +28,7 @@ void goipm_omp_note(enum goipm_omp_fact fact) {
   if (!(__atomic_load_n(facts, __ATOMIC_RELAXED) & fact)) __atomic_fetch_or(facts, fact, __ATOMIC_RELAXED);
 }
 
-void goipm_omp_thread_created(const void *routine) {
-  struct goipm_omp_census *c = current();
-  __atomic_fetch_add(&c->created, 1, __ATOMIC_RELAXED);
-  for (int i = 0; i < GOIPM_OMP_ROUTINES; i++) {
-    uint64_t found = 0;
-    __atomic_compare_exchange_n(&c->routines[i], &found, (uintptr_t)routine, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
-    if (found == 0 || found == (uintptr_t)routine) return;
-  }
-}
+void goipm_omp_thread_created(void) { __atomic_fetch_add(&current()->created, 1, __ATOMIC_RELAXED); }
 
 static int64_t cpu_time(clockid_t clock) {
   struct timespec time;

@@ -14,7 +14,7 @@ void goipm_omp_add_worker(bool from_now);
 void goipm_omp_count_aside(int threads);
 
 /* The application has started a thread. */
-void goipm_omp_thread_created(const void *routine);
+void goipm_omp_thread_created(void);
 
 void goipm_omp_threads_open(void);
 void goipm_omp_threads_close(void);

@@ -81,18 +81,44 @@ func foldRegions(r *profile.Rank, most int) {
 		lost &^= NestedRegions // no report shows them
 	}
 	r.Regions = kept
-	renumberRegions(r, func(id *int) int {
+	renumberRegions(r, ids)
+	Warn(r, lost)
+}
+
+// JoinNamesakes makes one region of those that have the same name and parent.
+func JoinNamesakes(r *profile.Rank) {
+	type place struct {
+		parent int
+		name   string
+	}
+	var kept []profile.Region
+	known, ids := map[place]int{}, make([]int, len(r.Regions))
+	for old, region := range r.Regions {
+		region.Parent = ids[region.Parent]
+		id, ok := known[place{region.Parent, region.Name}]
+		if !ok {
+			region.ID, ids[old], known[place{region.Parent, region.Name}] = len(kept), len(kept), len(kept)
+			kept = append(kept, region)
+			continue
+		}
+		sum := &kept[id]
+		ids[old], sum.Calls, sum.Exits = id, profile.SumCalls(sum.Calls, region.Calls), sum.Exits+region.Exits
+		sum.Wall = min(sum.Wall+region.Wall, r.Wall)
+		sum.MPI, sum.User, sum.System = min(sum.MPI+region.MPI, sum.Wall), sum.User+region.User, sum.System+region.System
+	}
+	r.Regions = kept
+	renumberRegions(r, ids)
+}
+
+// renumberRegions changes all that refers to a region.
+func renumberRegions(r *profile.Rank, ids []int) {
+	renumber := func(id *int) int {
 		if *id < 0 || *id >= len(ids) {
 			*id = 0
 		}
 		*id = ids[*id]
 		return *id
-	})
-	Warn(r, lost)
-}
-
-// renumberRegions changes all that refers to a region.
-func renumberRegions(r *profile.Rank, renumber func(id *int) int) {
+	}
 	type named struct {
 		name   string
 		region int

@@ -5,9 +5,10 @@ import (
 	"time"
 
 	tab "goipm/internal/tabular"
+	"goipm/report/profile"
 )
 
-func jobTables(v *View) []*tab.Table { return []*tab.Table{v.Job(), v.Warnings()} }
+func jobTables(v *View) []*tab.Table { return []*tab.Table{v.Job(), v.Warnings(), v.Commands()} }
 
 func (v *View) jobName() string { return cmp.Or(v.s.Job.ID, v.s.Job.Application()) }
 
@@ -50,6 +51,25 @@ func (v *View) Job() *tab.Table {
 	t.Set("mpi_only", "", tab.Words, tab.Flag(v.r.POP.MPIOnly))
 	t.Set("verdict", "", tab.Words, tab.Text(v.r.Verdict()))
 	return t
+}
+
+// Commands lists what the ranks ran. People see it only if that was not the same on all.
+func (v *View) Commands() *tab.Table {
+	commands := &v.s.Commands
+	differ := len(commands.List) > 1 || commands.Detail != profile.WholeCommands
+	t := tab.Of("commands", titleIf(differ, "Commands"), commands.List)
+	t.Label("command", titleIf(differ, "Command"), tab.Code, func(c profile.Command) tab.Cell {
+		switch commands.Detail {
+		case profile.OnlyPrograms:
+			return tab.Text(c.Text + " ...")
+		case profile.NoCommands:
+			return tab.Text("(too many different programs to list)")
+		default:
+			return tab.Text(c.Text)
+		}
+	})
+	t.Add("ranks", titleIf(differ, "Ranks"), tab.Words, func(c profile.Command) tab.Cell { return tab.Ranks(c.Ranks) })
+	return t.Table
 }
 
 // Warnings lists what the reader must know before trusting the figures.

@@ -37,6 +37,7 @@ func (m *Module) Collect(c *modules.Collection) {
 	addLostRequests(c, rows, unseen)
 	addTotals(c, tables)
 	addPending(c)
+	warnOfOtherThreads(c, tables)
 
 	if tables.grain != hashtable.Exact {
 		lost := [...]string{"", "sizes", "sizes and peers", "sizes, peers and call sites", "sizes, peers, call sites and regions"}
@@ -87,6 +88,9 @@ func addTotals(c *modules.Collection, tables *tables) {
 	own, inMPI := map[regionThread]uint64{}, map[regionThread]uint64{}
 	var mainMPI, mainFiles uint64
 	for thread, entry := range tables.all {
+		if isMain(c.State, thread) {
+			thread = 0
+		}
 		s := entry.Key.Signature()
 		isFile := mpicall.ID(s.Call).Info().Kind == mpicall.File
 		if thread == 0 && isFile {

@@ -27,7 +27,7 @@ func addPending(c *modules.Collection) {
 			pending.Peers = []int{int(call.Peer)}
 		}
 		c.Rank.Pending = append(c.Rank.Pending, pending)
-		if pending.Thread == 0 {
+		if isMain(c.State, pending.Thread) {
 			addMainTime(c.Rank, info.Kind, pending.For)
 		}
 	}

@@ -29,12 +29,7 @@ func collection(t *testing.T) *modules.Collection {
 	return &modules.Collection{State: state, Rank: rank, End: 100, Site: func(address uint64) int { return int(address >> 20 % 4) }}
 }
 
-// Addresses in the three objects.
-const (
-	inProgram = (iota + 1) << 20
-	inBLAS
-	inCXX
-)
+const inProgram = 1 << 20
 
 func add[T any](c *modules.Collection, kind uint32, values ...T) []T {
 	kept := statefile.Slice[T](c.State.Add(kind, 0, len(values)*statefile.SizeOf[T]()))
@@ -65,19 +60,15 @@ func TestARunningRegionCountsFromTheWindowsStartToItsEnd(t *testing.T) {
 
 func TestUnseenTellsComputingThreadsFromHelpers(t *testing.T) {
 	const known = ompstate.FactStrayKnown
-	routine := func(address uint64) (routines [16]uint64) {
-		routines[0] = address
-		return routines
-	}
 	for name, test := range map[string]struct {
 		counts ompstate.Census
 		reason string
 	}{
-		"an idle pool of a library":   {ompstate.Census{Facts: known, Created: 8, Routines: routine(inBLAS), Stray: int64(time.Second)}, ""},
-		"a busy pool":                 {ompstate.Census{Facts: known, Created: 8, Routines: routine(inBLAS), Stray: int64(time.Minute)}, "computed"},
+		"an idle pool of a library":   {ompstate.Census{Facts: known, Created: 8, Stray: int64(time.Second)}, ""},
+		"a busy pool":                 {ompstate.Census{Facts: known, Created: 8, Stray: int64(time.Minute)}, "computed"},
 		"many short-lived workers":    {ompstate.Census{Facts: known, Workers: 1e6, Ended: 1e6, Stray: int64(time.Minute)}, ""},
-		"std::thread":                 {ompstate.Census{Facts: known, Created: 1, Routines: routine(inCXX)}, "of its own"},
-		"a pool in a killed job":      {ompstate.Census{Created: 8, Routines: routine(inBLAS)}, "only at the end"},
+		"a watchdog":                  {ompstate.Census{Facts: known, Created: 1}, ""},
+		"a pool in a killed job":      {ompstate.Census{Created: 8}, "only at the end"},
 		"workers in a killed job":     {ompstate.Census{Created: 8, Workers: 8}, ""},
 		"another tool, and no region": {ompstate.Census{Facts: known | ompstate.FactOtherTool}, ""},
 	} {

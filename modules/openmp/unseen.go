@@ -1,9 +1,6 @@
 package openmp
 
 import (
-	"path"
-	"slices"
-	"strings"
 	"time"
 
 	"goipm/modules"
@@ -11,7 +8,7 @@ import (
 	"goipm/report/profile"
 )
 
-// Below these, other threads are taken for idle helpers: those of MPI, of a BLAS that is never called, our own.
+// Below these, other threads are taken for idle helpers: a watchdog, those of MPI, of a BLAS that is never called, our own.
 const (
 	strayShare   = 0.05 // of the window, in CPU time
 	strayAtLeast = 50 * time.Millisecond
@@ -47,8 +44,6 @@ func Unseen(c *modules.Collection) string {
 		return "threads other than the main one started parallel regions"
 	case computed:
 		return "threads computed outside OpenMP, or in an OpenMP runtime that is linked statically"
-	case found.Workers == 0 && slices.ContainsFunc(found.Routines[:], func(routine uint64) bool { return isOwn(c, routine) }):
-		return "the program started threads of its own, or its OpenMP runtime is linked statically"
 	case !has(ompstate.FactStrayKnown) && found.Created > found.Workers:
 		return "threads outside OpenMP were started, and their CPU time is known only at the end of a run"
 	}
@@ -65,19 +60,4 @@ func foreignTime(record *profile.OpenMP) profile.Seconds {
 		}
 	}
 	return time
-}
-
-// isOwn reports whether a thread that starts in routine is the program's own
-// and not a library's helper. All of C++'s std::thread start in libstdc++.
-func isOwn(c *modules.Collection, routine uint64) bool {
-	if routine == 0 {
-		return false
-	}
-	site := c.Site(routine)
-	object := c.Rank.Sites[site].Object
-	if site == 0 || object < 0 {
-		return false
-	}
-	file := c.Rank.Objects[object].Path
-	return file == c.Rank.Job.Executable || strings.HasPrefix(path.Base(file), "libstdc++")
 }

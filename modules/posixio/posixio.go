@@ -53,7 +53,7 @@ func collect(c *modules.Collection, state *iostate.State) {
 		}
 	}
 
-	sums := callSums{state: state}
+	sums := callSums{state: state, allAreMain: c.State.Main() != c.State.Header.Main}
 	for _, entries := range [][]iostate.Entry{state.Entries[:], pending} {
 		for _, entry := range entries {
 			sums.add(iostate.Key(entry.Key), entry.Tally, true)
@@ -69,6 +69,9 @@ func collect(c *modules.Collection, state *iostate.State) {
 		c.Warn(overflowWarning)
 	}
 	c.Rank.FileIO += c.Seconds(sums.mainTicks)
+	if sums.allAreMain {
+		c.Rank.FileIO = min(c.Rank.FileIO, max(c.Rank.Wall-c.Rank.MPI, 0))
+	}
 	c.Rank.IO = sums.record(c)
 	addFiles(c, state, pending)
 }
@@ -83,6 +86,7 @@ type callSums struct {
 	state                 *iostate.State
 	calls, sizes, regions map[part]*iostate.Tally
 	mainTicks             uint64
+	allAreMain            bool // the keys tell only the thread that started MPI from the others
 	overflowed            bool
 }
 
@@ -92,7 +96,7 @@ func (s *callSums) add(key iostate.Key, tally iostate.Tally, whole bool) {
 	}
 	name := s.state.Name(key)
 	profile.At(&s.calls, part{call: name}).Add(tally)
-	if key.Main() {
+	if key.Main() || s.allAreMain {
 		s.mainTicks += tally.Ticks
 	}
 	if !whole {

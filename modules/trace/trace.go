@@ -100,7 +100,7 @@ func (m *Module) about() *journal.About {
 	h := state.Header
 	host, _ := os.Hostname() // only a label
 	about := &journal.About{
-		Cookie: h.Cookie, Rank: int(h.Rank), Size: int(h.Size), Host: host, Main: int(h.Main), Epoch: h.Epoch,
+		Cookie: h.Cookie, Rank: int(h.Rank), Size: int(h.Size), Host: host, Main: int(state.Main()), Epoch: h.Epoch,
 		Loaded: h.Loaded, Latest: h.Latest, Opened: h.Opened, Cut: m.cut, Dropped: h.Dropped,
 	}
 	for _, section := range state.Find(event.SectionTrace) {

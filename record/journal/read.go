@@ -130,6 +130,13 @@ func (x *Index) finish(threads map[int]*decoder) (*Index, error) {
 		x.Threads = append(x.Threads, slot)
 	}
 	slices.Sort(x.Threads)
+	// A killed rank has not said which thread communicated. It is one that went on for far longer than the first.
+	starter := max(x.Last, x.Opened)
+	for _, slot := range x.Threads {
+		if end := threads[slot].end; x.Closed == 0 && x.Damage == nil && end > x.Last && end > starter && end-starter > starter-x.Opened {
+			x.Main, x.Last = slot, end
+		}
+	}
 	return x, nil
 }
 

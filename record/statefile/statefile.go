@@ -31,6 +31,8 @@ type State struct {
 	Store
 	Header *event.Header
 
+	main *uint32 // nil for Header.Main
+
 	mu    sync.Mutex
 	notes []byte // the section that the next note goes to
 }
@@ -69,13 +71,24 @@ func (s *State) Threads() []*event.Thread {
 	return threads
 }
 
+// Main returns the slot of the main thread, whose times are the rank's: Header.Main, unless SetMain has named another.
+func (s *State) Main() uint32 {
+	if s.main != nil {
+		return *s.main
+	}
+	return s.Header.Main
+}
+
+// SetMain changes Main for this reader. The sections stay as they are.
+func (s *State) SetMain(slot uint32) { s.main = &slot }
+
 // ThreadNumber returns the number that reports give a slot's threads. The main thread's is 0.
 func (s *State) ThreadNumber(slot uint32) int {
 	switch slot {
-	case s.Header.Main:
+	case s.Main():
 		return 0
 	case 0:
-		return int(s.Header.Main)
+		return int(s.Main())
 	}
 	return int(slot)
 }

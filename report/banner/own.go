@@ -21,6 +21,7 @@ const (
 
 // own writes the lines that IPM does not have.
 func (p *page) own(full bool) {
+	p.commands(full)
 	p.blank()
 	p.paragraph("", p.r.Verdict())
 	p.efficiencies()
@@ -44,6 +45,25 @@ func (p *page) own(full bool) {
 	}
 	p.blank()
 	p.rule()
+}
+
+// commands lists those of an MPMD job, of which IPM's header has only the first.
+func (p *page) commands(full bool) {
+	t := p.v.Commands()
+	if len(t.Titled()) == 0 {
+		return
+	}
+	shown := t.Len
+	if !full {
+		shown = min(shown, fullRows)
+	}
+	p.heading("Commands")
+	for row := range shown {
+		p.line("  %-16s %s", t.At(row, "ranks").Ranks().Phrase()+":", t.At(row, "command").String())
+	}
+	if shown < t.Len {
+		p.line("  and %d more, which IPM_REPORT=full lists", t.Len-shown)
+	}
 }
 
 // otherSubjects lists the tables that have no layout here.

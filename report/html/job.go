@@ -8,7 +8,7 @@ func (r report) job() []page.Block {
 	for _, row := range r.v.Job().Show(1).Rows {
 		properties = append(properties, page.Fact{Label: row[0].Text, Value: row[1]})
 	}
-	return []page.Block{properties}
+	return []page.Block{properties, show(r.v.Commands())}
 }
 
 // self shows what the profiler itself cost.

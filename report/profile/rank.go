@@ -192,7 +192,7 @@ type Entry struct {
 	Call   string
 	Region int // index into Rank.Regions
 	Site   int // index into Rank.Sites
-	Thread int // 0 is the thread that started MPI
+	Thread int // 0 is the main thread: the one that started MPI, or that communicates in its place
 	Peer   int
 	Size   int64 // of one message: Bytes/Count where sizes were bucketed
 	Flow   Flow

@@ -41,6 +41,9 @@ func (s *Summary) Add(r *Rank) {
 	}
 	s.Job.widen(r.Start, r.End)
 	s.addRow(r, calls)
+	if r.Job.Command != "" {
+		s.Commands.add(r.Job.Command, RanksOf(r.Rank))
+	}
 	for _, call := range calls {
 		s.call(&s.Calls, call.Name).Add(r.Rank, call)
 	}
@@ -74,6 +77,7 @@ func (s *Summary) Merge(other *Summary) {
 	}
 	s.Rows = mergeByRank(s.Rows, other.Rows, rowRank)
 	s.Pending = mergeByRank(s.Pending, other.Pending, pendingRank)
+	s.Commands.merge(&other.Commands)
 	s.Truncated = s.Truncated || other.Truncated
 	for _, module := range slices.Sorted(maps.Keys(other.Failed)) {
 		s.addFailed(module, other.Failed[module])

@@ -12,7 +12,8 @@ import (
 type Summary struct {
 	Job       Job
 	Rows      []Row // in rank order
-	Truncated bool  // the log ended early
+	Commands  Commands
+	Truncated bool // the log ended early
 	Warnings  []Warning
 	Pending   []RankPending
 	// Failed has, by module, the ranks on which it failed. The totals below lack those ranks: ask Failure before showing one.

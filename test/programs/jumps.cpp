@@ -6,7 +6,6 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/time.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -59,13 +58,6 @@ static void often() {
   for (int i = 0; i < 2500; i++) jumps(), throws();
 }
 
-static void times_out() {
-  itimerval soon = {{0, 0}, {0, 100000}};
-  signal(SIGALRM, [](int) { siglongjmp(escape, 1); });
-  setitimer(ITIMER_REAL, &soon, NULL);
-  if (!sigsetjmp(escape, 1)) MPI_Probe(0, 7, SELF, MPI_STATUS_IGNORE);
-}
-
 static void (*on_reduction)();
 
 static void reduce(void (*callback)()) {
@@ -74,6 +66,16 @@ static void reduce(void (*callback)()) {
   on_reduction = callback;
   MPI_Op_create([](void *, void *, int *, MPI_Datatype *) { on_reduction(); }, 1, &op);
   MPI_Reduce_local(&other, &word, 1, MPI_INT, op);
+}
+
+// The signal comes in a callback, since MPI itself does not survive a jump from just anywhere.
+static void times_out() {
+  signal(SIGALRM, [](int) { siglongjmp(escape, 1); });
+  if (!sigsetjmp(escape, 1))
+    reduce([] {
+      ualarm(100000, 0);
+      for (;;) pause();
+    });
 }
 
 static void reduction_throws() try {

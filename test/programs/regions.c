@@ -67,6 +67,29 @@ static void names(void) {
 }
 
 /* None of these is a name. */
+/* The standard's calls have no second argument, and here the same is left in its place every time. */
+static void switched(void) {
+  calls(1);
+  MPI_Pcontrol(0, NULL), calls(2), MPI_Pcontrol(0, NULL);
+  for (int i = 0; i < 3; i++) MPI_Pcontrol(1, NULL), MPI_Pcontrol(1, NULL), calls(2), MPI_Pcontrol(0, NULL), calls(2);
+  MPI_Pcontrol(1, NULL), MPI_Pcontrol(1, "named"), calls(5), MPI_Pcontrol(-1, "named"), calls(3);
+}
+
+static void stale_text(void) {
+  const char *leftovers[] = {"%d steps", NULL, "%d steps"};
+  for (int i = 0; i < 3; i++) MPI_Pcontrol(1, leftovers[i]), calls(3), MPI_Pcontrol(0, "%f s"), calls(2);
+  MPI_Pcontrol(1, "input.dat"), calls(2);
+}
+
+static void switched_in_named(void) {
+  for (int i = 0; i < 2; i++) {
+    MPI_Pcontrol(1, "named"), calls(1);
+    MPI_Pcontrol(0, NULL), calls(2), MPI_Pcontrol(1, NULL), calls(4);
+    MPI_Pcontrol(-1, "named");
+  }
+  calls(1);
+}
+
 static void nameless(void) {
   long page = getpagesize();
   char *memory = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -105,6 +128,9 @@ int main(int argc, char **argv) {
   CASE(thousands);
   CASE(names);
   CASE(nameless);
+  CASE(switched);
+  CASE(stale_text);
+  CASE(switched_in_named);
   CASE(threads);
   MPI_Finalize();
 }

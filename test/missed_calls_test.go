@@ -9,10 +9,10 @@ import (
 	"goipm/test/harness"
 )
 
-func TestCallsCountAfterACallbackHasNotReturned(t *testing.T) {
+func TestLaterCallsCountAfterACallbackHasNotReturned(t *testing.T) {
 	// Beside the 3 barriers of each rank.
 	cases := map[string]map[string]int64{
-		"times_out": {"MPI_Probe": 2}, "jumps": {"MPI_Send": 2}, "jumps_from_afar": {"MPI_Send": 2}, "throws": {"MPI_Send": 2},
+		"times_out": {"MPI_Reduce_local": 2}, "jumps": {"MPI_Send": 2}, "jumps_from_afar": {"MPI_Send": 2}, "throws": {"MPI_Send": 2},
 		"often": {"MPI_Send": 10000}, "reduction_throws": {"MPI_Reduce_local": 2}, "stays_inside": {"MPI_Send": 0, "MPI_Reduce_local": 2},
 		"gives_way": {"MPI_Reduce_local": 2}, "thread_exits": {"MPI_Reduce_local": 2, "MPI_Bcast": 2},
 	}
@@ -29,8 +29,8 @@ func TestCallsCountAfterACallbackHasNotReturned(t *testing.T) {
 				report.Region(t, name).WantCounts(t, counts)
 			})
 		}
-		if waited := report.Call("MPI_Probe").Seconds; waited < 0.1 {
-			t.Errorf("the probes that a signal ended after 0.1 s each took %v s", waited)
+		if waited := report.Region(t, "times_out").Call("MPI_Reduce_local").Seconds; waited < 0.19 {
+			t.Errorf("the calls that a signal ended after 0.1 s each took %v s", waited)
 		}
 		var figures struct{ Self struct{ Dropped int64 } }
 		report.Decode(t, &figures)
@@ -56,7 +56,7 @@ func TestDeepBindingAndDlsymAreCounted(t *testing.T) {
 	})
 }
 
-func TestCallsThatCannotBeCountedVoidTheMetrics(t *testing.T) {
+func TestUncountableCallsVoidTheMetrics(t *testing.T) {
 	mpi := harness.MPICH()
 	plugin := mpi.Build(t, "deep.c", slices.Concat(sharedFlags, []string{"-DLIBRARY"})...)
 	for name, command := range map[string][]string{
