@@ -89,6 +89,12 @@ func PlaceByLauncher(state *statefile.State) {
 	}
 }
 
+// LaunchCookie returns what the ranks of one launch have in common before MPI has started; 0 if nothing is known.
+func LaunchCookie(state *statefile.State) uint64 {
+	facts, _ := statefile.Latest[facts](state, factsNote)
+	return facts.Launch.Cookie
+}
+
 // endInInit takes back the window of a rank that is StartingMPI: all its time up to the tick end was start-up.
 func endInInit(state *statefile.State, rank *profile.Rank, end uint64) {
 	since := func(tick uint64) profile.Seconds {

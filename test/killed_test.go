@@ -66,6 +66,9 @@ func (j *liveJob) kill() {
 			_ = syscall.Kill(pid, signal)
 		}
 	}
+	// Open MPI 4's launcher sometimes hangs in its own end when ranks die in MPI_Init.
+	hung := time.AfterFunc(5*time.Second, func() { _ = j.launcher.Process.Kill() })
+	defer hung.Stop()
 	_ = j.launcher.Wait()
 	j.await("ended", "recover", "--list")
 }
@@ -153,6 +156,15 @@ func TestAJobKilledInMPIInitIsAnMPIJobWithoutEfficiencies(t *testing.T) {
 			wantSaid(t, document.Verdict, "stopped with ranks 0-1 inside MPI_Init")
 		}
 	})
+}
+
+// Without a fence, a rank leaves MPI_Init whether or not the others do.
+func TestARankKilledInMPIInitJoinsThoseThatGotFurther(t *testing.T) {
+	mpi, state := harness.OpenMPI(), t.TempDir()
+	tool := mpi.Build(t, "slow_init.c", "-DLIBRARY", "-shared", "-fPIC")
+	harness.Profiled(t, mpi.Case(t, "slow_init.c"), append(withoutAFence(), "OMPI_MCA_btl=self,tcp", "OMPI_MCA_btl_tcp_if_include=lo",
+		"LD_PRELOAD="+harness.Preload()+" "+tool, "IPM_STATEDIR="+state)...)
+	wantPending(t, recovered(t, state), "0 MPI_Abort", "1 MPI_Init")
 }
 
 func TestRecoverKnowsItsOwnJobUnderEveryScheduler(t *testing.T) {

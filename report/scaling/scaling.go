@@ -49,6 +49,7 @@ func FromReport(r *analysis.Report) Run {
 		// Sums over a part of the ranks, or of the run, would pass for a gain.
 		partial := profile.NotMeasured("the log is incomplete")
 		run.Totals.Useful, run.Totals.Instructions, run.Totals.Cycles = partial, partial, partial
+		run.Totals.Runtime.Estimate = whole.Part != "" // a missing rank may have run longer
 		if slices.ContainsFunc(s.Rows, func(row profile.Row) bool { return row.Unfinished }) {
 			run.Totals.Runtime = profile.NotMeasured("the job did not run to its end")
 		}

@@ -176,6 +176,9 @@ func (f *File) snapshot() (*statefile.State, error) {
 		}
 		state = again
 	}
+	if err == nil && runtime.StartingMPI(state.Header) {
+		state.Header.Cookie = f.header.Cookie // which may be that of ranks that got further
+	}
 	return state, err
 }
 

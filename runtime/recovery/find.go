@@ -84,6 +84,7 @@ func Find(paths []string) (jobs []*Job, problems []error) {
 		}
 		job.Files = append(job.Files, file)
 	}
+	joinStragglers(jobs)
 	jobs = slices.DeleteFunc(jobs, func(job *Job) bool {
 		failures := job.describe()
 		problems = append(problems, failures...)
@@ -91,6 +92,44 @@ func Find(paths []string) (jobs []*Job, problems []error) {
 	})
 	slices.SortStableFunc(jobs, func(a, b *Job) int { return b.Start.Compare(a.Start) })
 	return jobs, problems
+}
+
+// joinStragglers moves ranks that never left MPI_Init to the run of those that did. Only these know its cookie.
+func joinStragglers(jobs []*Job) {
+	stragglers := map[uint64]*Job{}
+	for _, job := range jobs {
+		if header := &job.Files[0].header; runtime.StartingMPI(header) && header.Size > 1 {
+			stragglers[header.Cookie] = job
+		}
+	}
+	for _, job := range slices.Backward(jobs) { // files are named by time, and a launch may run several programs in turn
+		if len(stragglers) == 0 {
+			return
+		}
+		if len(job.Files) == 0 || runtime.StartingMPI(&job.Files[0].header) {
+			continue
+		}
+		header := job.Files[0].header
+		state, err := job.Files[0].snapshot()
+		if err != nil {
+			continue
+		}
+		launch := runtime.LaunchCookie(state)
+		late := stragglers[launch]
+		if late == nil || late.Files[0].header.Size != header.Size || slices.ContainsFunc(late.Files, job.has) {
+			continue
+		}
+		for _, file := range late.Files {
+			file.header.Cookie = header.Cookie
+			job.Files = append(job.Files, file)
+		}
+		late.Files = nil
+		delete(stragglers, launch)
+	}
+}
+
+func (j *Job) has(file File) bool {
+	return slices.ContainsFunc(j.Files, func(own File) bool { return own.Rank() == file.Rank() })
 }
 
 // describe orders the files, and drops older copies of a rank's and those before the first that can be read.

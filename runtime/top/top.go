@@ -130,7 +130,7 @@ func efficiencies(report *analysis.Report) string {
 	s := report.Summary
 	mpi := s.Stat(func(row *profile.Row) float64 { return float64(row.MPI) }).Sum
 	wall := s.Stat(func(row *profile.Row) float64 { return float64(row.Wall) }).Sum
-	parts := []string{"MPI " + table.Share(mpi, wall).Text}
+	parts := []string{"MPI " + cmp.Or(table.Share(mpi, wall).Text, "-")}
 	for _, metric := range pop.Tree() {
 		value, title := report.POP.Additive[metric.Key], strings.ToLower(metric.Title)
 		if metric.Key == pop.Parallel && report.POP.MPIOnly {
