@@ -47,6 +47,10 @@ func transferBound(r *run) (Finding, losses) {
 	switch kind := top.info.Kind; {
 	case kind == mpicall.Other || kind == mpicall.Create:
 		f.Advice = fmt.Sprintf("%s moves no data, so this is the library's own work. Call it once outside the loop, and keep its result.", top.Call)
+	case stalled && isOneSided(top.Call):
+		f.Evidence += fmt.Sprintf(" For %s of that time the target stayed outside MPI.", percent(float64(top.Stalled/top.Transfer)))
+		f.Advice = "This MPI completes a one-sided call only while its target is inside MPI. Make the window with MPI_Win_allocate, " +
+			"call MPI_Iprobe now and then while computing, or switch on asynchronous progress (MPICH: MPIR_CVAR_ASYNC_PROGRESS=1)."
 	case stalled:
 		f.Evidence += fmt.Sprintf(" For %s of that time the partner had posted its side and stayed outside MPI.", percent(float64(top.Stalled/top.Transfer)))
 		f.Advice = "This MPI moves a large message only while both ranks are inside it. Call MPI_Test now and then while computing, " +
@@ -69,10 +73,7 @@ func transferBound(r *run) (Finding, losses) {
 func (r *run) largeCalls(s *site) (large profile.ClassTiming) {
 	const largeMessage = 64 << 10
 	least := float64(largeMessage) // for a call's bytes
-	switch name := strings.ToLower(s.Call); {
-	case s.info.Kind == mpicall.Complete && s.size < largeMessage: // its classes go by the sum of all that a call completed
-		return large
-	case strings.Contains(name, "alltoall") && s.info.Kind == mpicall.AllToAll:
+	if strings.Contains(strings.ToLower(s.Call), "alltoall") && s.info.Kind == mpicall.AllToAll {
 		least *= float64(len(r.Rows))
 	}
 	var all profile.Seconds
@@ -83,6 +84,10 @@ func (r *run) largeCalls(s *site) (large profile.ClassTiming) {
 		if all += class.Time; class.Bytes >= least*float64(class.Count) {
 			large.Count, large.Bytes, large.Time = large.Count+class.Count, large.Bytes+class.Bytes, large.Time+class.Time
 		}
+	}
+	// A wait's classes go by the sum of all that it completed, so only calls that stand out from the rest show large messages.
+	if s.info.Kind == mpicall.Complete && s.size < largeMessage && large.Count > s.done/10 {
+		return profile.ClassTiming{}
 	}
 	if large.Count == 0 && s.size >= least { // the bytes are those of the calls' further messages
 		return profile.ClassTiming{Count: s.done, Bytes: s.timing.PartBytes, Time: all}

@@ -29,3 +29,17 @@ func TestOnlyLargeMessagesAreQuotedWithARate(t *testing.T) {
 		}
 	}
 }
+
+func TestAFewLargeWaitsAreNotAveragedWithManySmallOnes(t *testing.T) {
+	program := sim.Steps(400, func(p *sim.Process, i int) {
+		bytes := int64(8)
+		if i == 0 {
+			bytes = 4 << 20
+		}
+		p.Waitall(3, p.Irecv(1, p.Previous(), bytes), p.Isend(2, p.Next(), bytes))
+	})
+	found := analysis.Analyse(sim.Run(2, sim.Network{Latency: 1e-6, Bandwidth: 1e6}, program).Summary(), nil).Findings
+	if len(found) == 0 || !strings.Contains(found[0].Evidence, "Most of it went to 2 of its 800 calls") {
+		t.Errorf("got %+v", found)
+	}
+}
