@@ -113,7 +113,7 @@ enum goipm_role {
   GOIPM_SETTLES,   /* the call completed a receive or read; site, call and region are those of its posting */
   GOIPM_CANCELS,   /* the call completed a cancelled request; site, call and region likewise */
   GOIPM_COMPLETES, /* only under IPM_TRACE: the call completed a request of another kind */
-  GOIPM_NAMES,     /* only under IPM_TRACE: a member of the group, or the partitioned request, that the call was given */
+  GOIPM_NAMES, /* only under IPM_TRACE: a member of the group, or the partitioned request, that the call was given */
 };
 
 /* The tag of MPI_Win_lock. */
