@@ -27,7 +27,7 @@ func TestACauseIsNamedOnlyWhereTheRangeSupportsIt(t *testing.T) {
 		report := analysis.Analyse(job, nil)
 		if found := report.Findings; len(found) != 1 || found[0].Kind != c.kind || found[0].Severity < 0.24 {
 			t.Errorf("%s: got %+v, want %s", c.name, found, c.kind)
-		} else if f := found[0]; c.kind == "communication" && !(strings.Contains(f.Evidence, "between 0") && strings.Contains(f.Advice, "IPM_TRACE=1")) {
+		} else if f := found[0]; c.kind == "communication" && (!strings.Contains(f.Evidence, "between 0") || !strings.Contains(f.Advice, "IPM_TRACE=1")) {
 			t.Errorf("%s: got %q and %q, want the range and how to settle it", c.name, f.Evidence, f.Advice)
 		}
 		if metric, _ := report.POP.LargestLoss(); metric.Key != c.largest {

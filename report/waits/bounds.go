@@ -52,7 +52,8 @@ func (j *job) costOf(call mpicall.Info, site *profile.KeyedTiming, c *profile.Cl
 	if pipeline = oneWay(call) && c.Fastest >= j.turn && c.Fastest > each.low; pipeline { // no call was spared another rank's turn
 		each.high = meanTime(c) - min(j.turn, c.Fastest-each.floor)
 	}
-	return each, pipeline
+	// A rank that loses its CPU is spared some turns, but its usual call is still too slow for any network.
+	return each, pipeline || oneWay(call) && meanTime(c) > max(j.turn, each.ceiling)
 }
 
 // floor is the least transfer of a call of which even the fastest may have waited.

@@ -108,3 +108,14 @@ func TestCompletingManyMessagesAtOnceIsNoWaiting(t *testing.T) {
 	split := waits.Estimate(run.Summary())
 	wantNear(t, "certain waiting", float64(split.Total().LeastWait), 0, 0)
 }
+
+func TestAPipelineOnBusyCPUsIsStillLikelyWaiting(t *testing.T) {
+	run := sim.Run(2, sim.Memory(), sim.Pipeline(20*ms, 8))
+	for _, r := range run.Ranks {
+		r.Queued, r.User = r.Wall/2, r.Wall/2
+		for i := range r.Entries {
+			r.Entries[i].Min = 1e-7 // once, the message was there when the rank had its CPU back
+		}
+	}
+	wantNear(t, "Ti", waits.Estimate(run.Summary()).Ideal.Number, float64(run.Ideal), 20*ms)
+}
