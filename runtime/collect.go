@@ -5,12 +5,15 @@ import (
 	"slices"
 	"time"
 
+	"goipm/internal/fold"
 	"goipm/internal/moduletable"
 	"goipm/modules"
 	"goipm/record/event"
 	"goipm/record/statefile"
 	"goipm/report/profile"
 )
+
+const bypassed = "a library that was opened with RTLD_DEEPBIND or dlmopen calls MPI past the profiler; open it with plain dlopen"
 
 // Collect makes a rank's profile from its state alone, which may be that of a
 // running or killed process. The window of such a one ends at its last sign of
@@ -29,7 +32,8 @@ func collect(state *statefile.State, all []running) *profile.Rank {
 		return rank
 	}
 	rank.GPU = sites.gpuRuntime()
-	collectRegions(c)
+	chooseMain(c, all)
+	renamed := collectRegions(c)
 
 	failed := func(module string, cause any) {
 		rank.Failed = append(rank.Failed, module)
@@ -37,6 +41,9 @@ func collect(state *statefile.State, all []running) *profile.Rank {
 	}
 	for _, note := range statefile.Notes[moduleFailure](state, failedNote) {
 		failed(note.Module, note.Cause)
+	}
+	if state.Header.Flags&event.FlagBypassed != 0 {
+		failed(profile.ModuleMPI, bypassed)
 	}
 	try := func(m running, step func(*modules.Collection)) {
 		if slices.Contains(rank.Failed, m.name) {
@@ -58,7 +65,13 @@ func collect(state *statefile.State, all []running) *profile.Rank {
 			try(m, observer.Observe)
 		}
 	}
+	if state.Header.Flags&event.FlagBypassed != 0 && rank.Job.NoMPI {
+		rank.Unseen = bypassed
+	}
 	rank.DropFailed()
+	if renamed {
+		fold.JoinNamesakes(rank)
+	}
 	return rank
 }
 

@@ -61,6 +61,7 @@ enum goipm_flag {
   GOIPM_FLAG_LOST_RECEIVES = 1 << 3, /* and reads */
   GOIPM_FLAG_LOST_STARTS = 1 << 4,   /* persistent ones */
   GOIPM_FLAG_LOST_MATCHES = 1 << 5,  /* messages of MPI_Mprobe */
+  GOIPM_FLAG_BYPASSED = 1 << 12,     /* the program could call MPI without being seen */
   /* MPI_Init has been entered. It has not returned unless GOIPM_FLAG_MPI is set too. */
   GOIPM_FLAG_MPI_CALLED = 1 << 15,
 };
@@ -112,7 +113,7 @@ enum goipm_role {
   GOIPM_SETTLES,   /* the call completed a receive or read; site, call and region are those of its posting */
   GOIPM_CANCELS,   /* the call completed a cancelled request; site, call and region likewise */
   GOIPM_COMPLETES, /* only under IPM_TRACE: the call completed a request of another kind */
-  GOIPM_NAMES,     /* only under IPM_TRACE: a member of the group, or the partitioned request, that the call was given */
+  GOIPM_NAMES, /* only under IPM_TRACE: a member of the group, or the partitioned request, that the call was given */
 };
 
 /* The tag of MPI_Win_lock. */

@@ -29,8 +29,11 @@ struct step {
 };
 
 GOIPM_INLINE struct step begin_step(unsigned id) {
-  struct step step = {origin_of(id, false, (uintptr_t)__builtin_return_address(0)), goipm_local.inside, errno};
-  goipm_local.inside = UINTPTR_MAX;
+  uintptr_t stack = (uintptr_t)__builtin_dwarf_cfa();
+  watch_for_exceptions();
+  struct step step = {origin_of(id, false, (uintptr_t)__builtin_return_address(0), stack), .error = errno};
+  step.outer = goipm_local.inside;
+  if (!step.outer) goipm_local.inside = stack;
   return step;
 }
 
@@ -223,6 +226,6 @@ int wrap_Pcontrol(int level, const char *name, word more, word yet_more) {
     limit = (uint32_t)goipm_local.binding_args[1];
   }
   struct step step = begin_step(GOIPM_MPI_Pcontrol);
-  if (!step.outer) goipm_region(level, text, limit);
+  if (!step.outer) goipm_pcontrol(level, text, limit);
   return end_step(&step, ((int (*)(int, ...))step.origin.real)(level, name, more, yet_more));
 }
