@@ -82,7 +82,8 @@ func Environment(variables ...string) []string {
 		"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
 		"OMPI_MCA_rmaps_base_oversubscribe=1", "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe",
 		"OMPI_MCA_btl=self,vader", "OMPI_MCA_pml=ob1", "OMPI_MCA_oob_tcp_if_include=lo",
-		"HYDRA_IFACE=lo", "UCX_TLS=self,sm", "OMP_WAIT_POLICY=passive")
+		"HYDRA_IFACE=lo", "UCX_TLS=self,sm", "OMP_WAIT_POLICY=passive",
+		"OCL_ICD_VENDORS=/nonexistent") // or hwloc loads whatever GPU drivers are installed into each rank
 	return append(environment, variables...)
 }
 
