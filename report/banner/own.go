@@ -25,6 +25,7 @@ func (p *page) own(full bool) {
 	p.blank()
 	p.paragraph("", p.r.Verdict())
 	p.efficiencies()
+	p.ownCost()
 	p.findings(full)
 	p.pending(full)
 	if full {
@@ -117,6 +118,25 @@ func (p *page) efficiencies() {
 	if startup := time.At(0, "startup").Value().Number; startup >= 0.005 {
 		p.line("Start-up took %.2f s, which is in no figure above.", startup)
 	}
+}
+
+// ownCost warns of a cost that shows in the figures above it.
+func (p *page) ownCost() {
+	const share, seconds = 0.02, 1e-3
+	costs := p.v.Costs()
+	row := costs.Find("cost", "share")
+	if row < 0 {
+		return
+	}
+	mean, most := costs.At(row, "mean").Value(), costs.At(row, "max").Value()
+	if !most.Known || most.Number <= share || most.Number*float64(p.s.Wall()) < seconds {
+		return
+	}
+	text := "goipm's own cost was about " + number.WholePercent(min(mean.Number, 1)) + " of the run"
+	if most.Number > 1.5*mean.Number {
+		text += " (" + number.WholePercent(min(most.Number, 1)) + " on one rank)"
+	}
+	p.paragraph("", text+". It is part of the times above, and no fault of the program.")
 }
 
 func (p *page) findings(full bool) {

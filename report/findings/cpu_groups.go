@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"goipm/report/pop"
 	"goipm/report/profile"
 )
 
@@ -138,15 +137,9 @@ func (r *run) chargeGroups(chosen func(cpuGroup) bool) (ranks profile.RankSet, e
 	return ranks, example, charge
 }
 
-// sharingCPUs starts a finding about ranks that share CPUs. Its site is where they compute.
+// sharingCPUs starts a finding about ranks that share CPUs. It has no site, since no code is at fault.
 func (r *run) sharingCPUs(ranks profile.RankSet, evidence, advice string) Finding {
 	f := Finding{Evidence: evidence, Advice: advice, Pervasive: true}
 	r.blame(&f, ranks, func(row *profile.Row) float64 { return float64(row.Queued) })
-	if regions := pop.ParallelRegions(r.Summary, r.pop); len(regions) > 0 {
-		f.Site = regions[0].Site
-	} else if after := r.afterComputing(); after != nil {
-		f.Site, f.Call, f.AtCall = after.Site, after.Call, ComputingBefore
-		f.Evidence += " Most of the computing comes before this call."
-	}
 	return f
 }

@@ -34,7 +34,7 @@ type Finding struct {
 	// AtCall says what happens at Call and Site.
 	AtCall Relation
 	Region string // a region's path, or ""
-	// Pervasive says that the cause slows the whole program; the site is only where it computes most.
+	// Pervasive says that the cause slows the whole program, so that no code is named.
 	Pervasive bool
 	// InUseful is the part of Severity that POP counts as useful time.
 	InUseful float64
@@ -77,6 +77,8 @@ type kind struct {
 	needs string
 	// divides says that the kind tells waiting from transfer, so that an estimate's range must support it.
 	divides bool
+	// excuses says that what the kind would charge is no fault of a later kind, even where it is too little for a finding.
+	excuses bool
 }
 
 // kinds are in the order in which they draw on the losses: a specific cause before the general one.
@@ -85,8 +87,10 @@ func kinds() []kind {
 		{name: "bad_binding", title: "Bad binding", phrase: "threads bound to too few CPUs", find: badBinding, needs: profile.ModuleOpenMP},
 		{name: "oversubscribed", title: "Oversubscribed CPUs", phrase: "oversubscription of the CPUs", find: oversubscribed, needs: profile.ModuleOpenMP},
 		{name: "shared_cpus", title: "CPUs shared with other processes", phrase: "sharing CPUs with other processes", find: sharedCPUs, needs: profile.ModuleOpenMP},
+		{name: "profiler_cost", title: "The profiler's own cost", phrase: "the profiler's own cost", find: profilerCost, needs: profile.ModuleSelf, excuses: true},
 		{name: "one_rank_io", title: "File I/O on few ranks", phrase: "waiting for the file I/O of few ranks", find: oneRankIO, needs: profile.ModuleIO},
 		{name: "slow_host", title: "Slow host", phrase: "a slow host", find: slowHost},
+		{name: "uneven_speed", title: "Ranks slower throughout", phrase: "a slower core or more of all work", find: unevenSpeed, excuses: true},
 		{name: "load_imbalance", title: "Load imbalance", phrase: "load imbalance", find: loadImbalance},
 		{name: "excessive_polling", title: "Excessive polling", phrase: "excessive polling", find: excessivePolling},
 		{name: "late_sender", title: "Late sender", phrase: "waiting for late senders", find: lateSender, divides: true},
@@ -96,6 +100,7 @@ func kinds() []kind {
 		{name: "transfer_bound", title: "Transfer bound", phrase: "data transfer", find: transferBound, divides: true},
 		{name: "communication", title: "Time in MPI", phrase: "time in MPI", find: communication},
 		{name: "serial_region", title: "Serial region", phrase: "serial code between parallel regions", find: serialRegion},
+		{name: "fork_join", title: "Short parallel regions", phrase: "starting and ending short parallel regions", find: forkJoin, excuses: true},
 		{name: "openmp_imbalance", title: "OpenMP imbalance", phrase: "imbalance between OpenMP threads", find: openMPImbalance},
 		{name: "small_io", title: "Small file operations", phrase: "small file operations", find: smallIO, needs: profile.ModuleIO},
 		{name: "startup", title: "Start-up dominates", phrase: "start-up", find: startup},
@@ -128,6 +133,9 @@ func Find(s *profile.Summary, efficiencies pop.Efficiencies, split waits.Split) 
 		// With a slow start the job's time is more than the window, of which POP's losses are shares.
 		finding.Severity = charge.sum() / (1 + r.lost[starting])
 		if !(finding.Severity >= Threshold) || profile.Seconds(charge.sum()*r.runtime) < LeastLoss {
+			if k.excuses {
+				r.left = r.left.less(charge)
+			}
 			continue
 		}
 		if k.divides && !split.Replayed && !certain.supports(k, charge, r) {

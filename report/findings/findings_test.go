@@ -110,10 +110,13 @@ func faults() []fault {
 		{"openmp_imbalance", run(2, even(), team(1, 1, 0.5)), 0.25, "0-1", "sweep app.c:70"},
 		{"one_rank_io", run(4, slow(0, 0), writing(0, 0.5, 1<<20)), 0.375, "0", reduce},
 		{"small_io", run(2, even(), writing(1, 0.3, 64)), 0.3, "0-1", "MPI_File_write"},
-		{"bad_binding", run(2, even(), confined("3", 8, 0.5)), 0.5, "0-1", reduce},
-		{"oversubscribed", run(8, even(), confined("0-1", 2, 0.25)), 0.75, "0-7", reduce},
-		{"shared_cpus", run(2, even(), queued(1, 0.5)), 0.5, "0-1", reduce},
-		{"shared_cpus", run(2, slow(0, 0), queued(0, 0.5)), 0.5, "0", reduce},
+		{"bad_binding", run(2, even(), confined("3", 8, 0.5)), 0.5, "0-1", ""},
+		{"oversubscribed", run(8, even(), confined("0-1", 2, 0.25)), 0.75, "0-7", ""},
+		{"shared_cpus", run(2, even(), queued(1, 0.5)), 0.5, "0-1", ""},
+		{"shared_cpus", run(2, slow(0, 0), queued(0, 0.5)), 0.5, "0", ""},
+		{"uneven_speed", run(2, phases(1.5, 1.5, 1.5), onCPU), 1.0 / 6, "1", ""},
+		{"fork_join", run(2, even(), team(1, 0.5, 0.5), entered(500_000)), 0.5, "0-1", "sweep app.c:70"},
+		{"profiler_cost", run(2, sim.Halo(34000, 8, sim.Always(0.65e-6)), profiled(0.3e-6)), 0.9, "0-1", ""},
 		{"startup", run(2, even(), starting(3*1.92)), 0.75, "0-1", "MPI_Init"},
 	}
 }

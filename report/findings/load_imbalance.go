@@ -25,6 +25,9 @@ func loadImbalance(r *run) (Finding, losses) {
 	}
 	f.Advice = fmt.Sprintf("Move work from %s to the others: divide the domain by cost and not by size, or switch on the program's load balancing. "+
 		"A faster network will not help.", f.Who().Phrase())
+	if r.pace.possible && !r.pace.judged {
+		f.Advice += " A slower core could cause a difference of this size too, so check first that a second run names the same ranks."
+	}
 	return f, losses{imbalance: r.left[imbalance]}
 }
 

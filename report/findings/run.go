@@ -16,6 +16,7 @@ type run struct {
 	work      profile.Stat // W of each rank
 	sites     []site       // the one that took longest first
 	cpuGroups []cpuGroup
+	pace      pace
 	siteRanks int             // how many ranks the sites' times are summed over
 	modelled  profile.Seconds // what the calls would take at the job's own best, summed over ranks
 	// lost are POP's losses, and left what no finding has yet been charged.
@@ -31,8 +32,10 @@ type site struct {
 	timing      profile.SiteTiming
 	done, empty int64 // calls, and polls that found nothing
 	size        float64
-	serialised  waits.States // its shares of the serialisation loss
-	transferred float64      // its share of the transfer loss
+	serialised  waits.States    // its shares of the serialisation loss
+	transferred float64         // its share of the transfer loss
+	own         profile.Seconds // the profiler's part of its time
+	ownShares   losses          // what that part would have added to serialised and transferred
 }
 
 func newRun(s *profile.Summary, e pop.Efficiencies, split waits.Split) *run {
@@ -40,11 +43,12 @@ func newRun(s *profile.Summary, e pop.Efficiencies, split waits.Split) *run {
 	r.left = r.lost
 	r.siteRanks = max(s.Ranks(func(row *profile.Row) bool { return split.Replayed || !row.LacksEntries() }).Len(), 1)
 	r.work, r.cpuGroups = s.Stat(r.workOf), r.shortOfCPUs()
+	r.pace = r.paceOfRanks()
 	for _, size := range split.Sizes {
 		r.modelled += size.Modelled
 	}
 
-	posted := r.postedSize()
+	posted, reading := r.postedSize(), clockReading(s)
 	for _, key := range split.ByTime() {
 		at := site{SiteCall: key, SiteSplit: split.Sites[key], info: mpicall.Lookup(key.Call)}
 		if timing := s.Timing.Sites[key]; timing != nil {
@@ -55,6 +59,7 @@ func newRun(s *profile.Summary, e pop.Efficiencies, split waits.Split) *run {
 		if at.info.Kind == mpicall.Complete && posted > 0 {
 			at.size = min(at.size, posted) // its own is the sum of all that it completed
 		}
+		at.setOwnCostApart(reading)
 		r.sites = append(r.sites, at)
 	}
 	r.apportion(split.Critical)
@@ -78,6 +83,7 @@ func (r *run) apportion(critical map[profile.SiteCall]waits.States) {
 		if transferred > 0 {
 			at.transferred = r.lost[transfer] * float64(at.Transfer/transferred)
 		}
+		at.apportionOwnCost()
 	}
 }
 

@@ -7,11 +7,17 @@ import (
 	"goipm/report/waits"
 )
 
+// On a host with a rank on every CPU, the launcher takes some of their time to start the job and forward its output.
+const (
+	launcherSeconds = 0.1
+	launcherShare   = 0.15
+)
+
 // sharedCPUs is charged what the ranks lost while they were ready to run and
 // other processes had their CPUs.
 func sharedCPUs(r *run) (Finding, losses) {
 	queued := r.Stat(func(row *profile.Row) float64 { return float64(row.Queued) })
-	if queued.Max < Threshold*r.runtime || len(r.cpuGroups) > 0 { // in such a group, it was the job's own threads
+	if queued.Max < max(Threshold*r.runtime, min(launcherSeconds, launcherShare*r.runtime)) || len(r.cpuGroups) > 0 { // in such a group, it was the job's own threads
 		return Finding{}, losses{}
 	}
 	// All that was not spent in MPI delayed the computing.
@@ -29,13 +35,25 @@ func sharedCPUs(r *run) (Finding, losses) {
 			worst.Rank, worst.Host, seconds(queued.Max), seconds(r.runtime), seconds(queued.Mean())),
 		"Look for other processes on the host, for another job that is bound to the same cores, or for a container's CPU quota. "+
 			"Ask for whole hosts (Slurm: --exclusive), or bind to cores that are free.")
-	share := waits.QueuedShare(worst)
-	return f, losses{
-		useful:        r.share(delayed.Sum),
-		imbalance:     r.imbalanceFrom(beyondUsual),
-		serialisation: delayed.Max / r.runtime,
-		threadWaits:   delayed.Mean() / r.runtime, // a team waits for the thread that has no CPU
-		transfer:      r.left[transfer] * share,
-		undivided:     r.left[undivided] * share,
+	charge := losses{
+		useful:      r.share(delayed.Sum),
+		imbalance:   max(r.imbalanceFrom(beyondUsual), r.fromSpeed()),
+		threadWaits: delayed.Mean() / r.runtime, // a team waits for the thread that has no CPU
+	}.within(r.left)
+	// A message moves only while both of its ranks have a CPU. The time in which one had none shows in MPI
+	// as waiting, transfer or polling, whichever the call happened to be.
+	second := r.Stat(func(row *profile.Row) float64 {
+		if row == worst {
+			return 0
+		}
+		return float64(row.Queued)
+	})
+	stalled := 1 - (1-queued.Max/r.runtime)*(1-second.Max/r.runtime)
+	inMPI := r.left[serialisation] + r.left[transfer] + r.left[undivided]
+	share := max(profile.Share(stalled-charge[useful]-charge[imbalance], inMPI), waits.QueuedShare(worst))
+	for _, a := range []account{serialisation, transfer, undivided} {
+		charge[a] = share * r.left[a]
 	}
+	charge[serialisation] = max(charge[serialisation], delayed.Max/r.runtime)
+	return f, charge
 }

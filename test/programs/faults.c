@@ -44,6 +44,25 @@ static void load_imbalance(void) {
   }
 }
 
+/* Rank 1 computes 1.5 times as long: in every phase, as on a slower core, or in one of them. */
+static void uneven_speed(void) {
+  for (int i = 0; i < STEPS / 2; i++) {
+    compute(rank && fault ? 15 : 10);
+    MPI_Barrier(MPI_COMM_WORLD);
+    compute(rank && fault ? 15 : 10);
+    MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    compute(!rank ? 10 : fault ? 15 : 25);
+    reduce();
+  }
+}
+
+/* Calls that do nothing, so that timing them is most of the run. */
+static void profiler_cost(void) {
+  for (int i = 0; i < (fault ? 3000000 : 100); i++) MPI_Send(&x, 0, MPI_DOUBLE, MPI_PROC_NULL, 0, MPI_COMM_WORLD);
+  if (!fault) work(200);
+  reduce();
+}
+
 /* On 4 ranks. The test puts ranks 2 and 3 on a host of their own. */
 static void slow_host(void) {
   for (int i = 0; i < STEPS / 4; i++) {
@@ -229,7 +248,7 @@ int main(int argc, char **argv) {
       CASE(many_small_messages), CASE(excessive_polling),  CASE(serial_region),
       CASE(openmp_imbalance),    CASE(small_io),           CASE(one_rank_io),
       CASE(computing),           CASE(oversubscribed),     CASE(startup),
-      CASE(shared_cpus),
+      CASE(shared_cpus),         CASE(uneven_speed),       CASE(profiler_cost),
   };
   int status = 2;
   for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
