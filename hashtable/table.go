@@ -37,6 +37,18 @@ func GrainAt(n int) Grain {
 	return min(BucketSizes+Grain((n-Capacity)/grainRoom), FoldRegions)
 }
 
+// pathRoom is the room of one more step, after BucketSizes, in a table whose sites are call paths.
+const pathRoom = 2 * grainRoom
+
+// GrainWithPathsAt is GrainAt for a table that has Shorten, and also says whether that is applied.
+func GrainWithPathsAt(n int) (grain Grain, shortened bool) {
+	const from = Capacity + grainRoom
+	if n < from {
+		return GrainAt(n), false
+	}
+	return max(GrainAt(n-pathRoom), BucketSizes), true
+}
+
 // Table finds entries by key.
 type Table struct {
 	grow   func() *Chunk
@@ -50,6 +62,8 @@ type Table struct {
 	hints Hints
 	// Touched takes what a caller has loaded only to bring entries into the cache.
 	Touched Rough
+	// Shorten, if set, takes the callers from a site that stands for a call path. A full table gives those up before peers.
+	Shorten func(site uint64) uint64
 }
 
 // noChunk stands for the first chunk of an empty table, which a hint of 0 leads to.
@@ -137,7 +151,7 @@ func (t *Table) Find(key Key) int {
 func (t *Table) add(key Key, h uint64) int {
 	number := t.length
 	if number >= Capacity {
-		if coarse := key.Coarsen(GrainAt(number)); coarse != key {
+		if coarse := t.coarsen(key); coarse != key {
 			return t.Find(coarse)
 		}
 	}
@@ -158,6 +172,17 @@ func (t *Table) add(key Key, h uint64) int {
 	t.link(number, h)
 	t.length++
 	return number
+}
+
+func (t *Table) coarsen(key Key) Key {
+	if t.Shorten == nil {
+		return key.Coarsen(GrainAt(t.length))
+	}
+	grain, shortened := GrainWithPathsAt(t.length)
+	if shortened {
+		key.Context = key.Context&^siteMask | t.Shorten(key.Context&siteMask)&siteMask
+	}
+	return key.Coarsen(grain)
 }
 
 // widenIndex leaves the index as it is without memory.

@@ -113,8 +113,10 @@ type Collection struct {
 	// End is the tick at which the window closed or, if it has not, up to which it is known to have lasted.
 	End uint64
 	// Site returns the index in Rank.Sites of the instruction at a run-time
-	// address, or of a named site. For a call site pass the return address less one.
+	// address, or of a named site. For an event's site use CallSite or CallPath.
 	Site func(address uint64) int
+
+	callers *callers
 }
 
 // Seconds converts a number of ticks.

@@ -22,7 +22,7 @@ func (r *Runtime) NameSite(source profile.Source) uint64 {
 	source.Function, source.File = source.Function[:min(len(source.Function), longestText)], source.File[max(len(source.File)-longestText, 0):]
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.sites+1 >= event.NamedSites || !r.state.Note(siteNote, namedSite{r.sites + 1, source}) {
+	if r.sites+1 >= event.FirstFrame || !r.state.Note(siteNote, namedSite{r.sites + 1, source}) {
 		return 0
 	}
 	r.sites++

@@ -101,6 +101,21 @@ func BenchmarkCallAgainstFloor(b *testing.B) {
 	})
 }
 
+// What a path that was seen before adds to a call that has only its site.
+func BenchmarkCallPaths(b *testing.B) {
+	mpi := harness.OpenMPI()
+	command, results := mpi.Launch(1, mpi.Build(b, "path_costs.c")), map[string]series{"1": {}, "": {}}
+	for range 11 {
+		for depth, figures := range results {
+			readPrinted(harness.Profiled(b, command, "IPM_PATHS="+depth).Succeeded(), figures)
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+	for pattern := range results[""] {
+		b.ReportMetric(results[""].best(pattern)-results["1"].best(pattern), pattern+"-more-ns")
+	}
+}
+
 func BenchmarkCallWithManySignaturesAndThreads(b *testing.B) {
 	mpi := harness.OpenMPI()
 	for _, c := range []struct{ name, base, loaded string }{{"signatures", "few", "many"}, {"threads", "one", "two"}} {

@@ -23,17 +23,19 @@
 struct goipm_local {
   uintptr_t binding_site; /* the caller of the Fortran binding or PMPI tool that this thread has just entered, or 0 */
   uintptr_t binding_entry;
-  uintptr_t binding_args[2];   /* its second and third arguments */
-  struct goipm_thread *thread; /* NULL until goipm_attach, and in a forked child */
+  uintptr_t binding_args[2];        /* its second and third arguments */
+  uintptr_t binding_sp, binding_bp; /* rsp and rbp as it was entered */
+  struct goipm_thread *thread;      /* NULL until goipm_attach, and in a forked child */
   /* Nonzero inside MPI or the profiler, where nothing is the application's doing: the stack pointer that the call of
      MPI was made with, or UINTPTR_MAX in the profiler. */
   uintptr_t inside;
-  uintptr_t returns_to; /* of the last call whose site was not its return address */
-  uintptr_t nested;     /* the highest stack pointer that a call inside another was made with */
-  uint64_t nested_in;   /* the start of that other call */
-  bool helper;          /* MPI or the profiler made this thread */
-  int raised;           /* the code that an error handler of the application was last given, or 0 */
-  uint64_t raised_in;   /* the start of the call that was then in progress */
+  struct goipm_walker *walker; /* the shim's, for call paths */
+  uintptr_t returns_to;        /* of the last call, whose event may have another site */
+  uintptr_t nested;            /* the highest stack pointer that a call inside another was made with */
+  uint64_t nested_in;          /* the start of that other call */
+  bool helper;                 /* MPI or the profiler made this thread */
+  int raised;                  /* the code that an error handler of the application was last given, or 0 */
+  uint64_t raised_in;          /* the start of the call that was then in progress */
 };
 
 extern GOIPM_API __thread struct goipm_local goipm_local __attribute__((tls_model("initial-exec")));
@@ -181,6 +183,6 @@ void *goipm_first_symbol(const char *name);
 void *goipm_open_part(const char *name);
 
 /* Whether the byte at address can be read, found out without a fault. */
-bool goipm_readable(const void *address);
+GOIPM_API bool goipm_readable(const void *address);
 
 #endif

@@ -14,7 +14,17 @@ enum {
   GOIPM_OPEN_REQUESTS = 32768,    /* so many are always followed to their end */
   GOIPM_WAITED_REQUESTS = 65536,  /* unless one call waits for a longer array than this */
   GOIPM_MAX_THREADS = 4096,       /* alive at once; a slot is used again when its thread ends */
-  GOIPM_NAMED_SITES = 65536,      /* a site below this is no address, but the number of a named site */
+  GOIPM_NAMED_SITES = 65536,      /* a site below this is no address, but the number of a named site or of a frame */
+};
+
+/* Call paths are a hash table of frames. A frame is a word: a site in its low bits, and above those its caller, which
+   is the number of another frame, 0 for none, or GOIPM_CUT. As an event's site, its number stands for the path. */
+enum {
+  GOIPM_FRAMES = 32768,
+  GOIPM_FIRST_FRAME = GOIPM_NAMED_SITES - GOIPM_FRAMES, /* the number of the table's first word */
+  GOIPM_FRAME_SITE_BITS = 48,
+  GOIPM_CUT = 1, /* the callers are not known */
+  GOIPM_DEEPEST_PATH = 128,
 };
 
 /* The file is a chain of sections, each a whole number of pages that starts with this. */
@@ -36,6 +46,7 @@ enum goipm_section_kind {
   GOIPM_SECTION_REGIONS = 4,
   GOIPM_SECTION_TABLE = 5, /* index: the thread's slot */
   GOIPM_SECTION_REQUESTS = 6,
+  GOIPM_SECTION_PATHS = 12, /* index: the most frames of a path */
   GOIPM_SECTION_OPENMP = 16,
   GOIPM_SECTION_IO = 32,
   GOIPM_SECTION_COUNTERS = 48,
@@ -61,6 +72,7 @@ enum goipm_flag {
   GOIPM_FLAG_LOST_RECEIVES = 1 << 3, /* and reads */
   GOIPM_FLAG_LOST_STARTS = 1 << 4,   /* persistent ones */
   GOIPM_FLAG_LOST_MATCHES = 1 << 5,  /* messages of MPI_Mprobe */
+  GOIPM_FLAG_LOST_PATHS = 1 << 9,    /* the table of frames was full */
   GOIPM_FLAG_BYPASSED = 1 << 12,     /* the program could call MPI without being seen */
   /* MPI_Init has been entered. It has not returned unless GOIPM_FLAG_MPI is set too. */
   GOIPM_FLAG_MPI_CALLED = 1 << 15,
@@ -124,7 +136,7 @@ enum goipm_peer { GOIPM_NO_PEER = -1, GOIPM_ANY_PEER = -2, GOIPM_MANY_PEERS = -3
 struct goipm_event {
   uint64_t start; /* ticks */
   uint64_t end;   /* 0 while the call is in progress */
-  uint64_t site;  /* the return address */
+  uint64_t site;  /* the return address, or see GOIPM_NAMED_SITES */
   uint64_t bytes;
   uint16_t call; /* an mpicall.ID */
   uint16_t region;

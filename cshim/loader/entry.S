@@ -43,6 +43,8 @@ forward:
 	mov %r11, %fs:8(%r10)
 	mov %rsi, %fs:16(%r10)
 	mov %rdx, %fs:24(%r10)
+	mov %rsp, %fs:32(%r10)
+	mov %rbp, %fs:40(%r10)
 	mov (%rsp), %r11
 	mov %r11, %fs:0(%r10)
 	mov %fs:8(%r10), %r11

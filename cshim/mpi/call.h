@@ -4,6 +4,7 @@
 #define GOIPM_CALL_H
 
 #include "library.h"
+#include "paths.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -39,7 +40,8 @@ GOIPM_ALWAYS_INLINE void watch_for_exceptions(void) {
 }
 
 /* Returns false if the call is only to be passed on. */
-GOIPM_INLINE bool call_begin_from(struct call *call, unsigned id, bool large, uintptr_t site, uintptr_t stack) {
+GOIPM_INLINE bool call_begin_from(struct call *call, unsigned id, bool large, uintptr_t site, uintptr_t stack,
+                                  uintptr_t bp) {
   struct goipm_thread *thread = goipm_local.thread;
   call->real = library->real[id];
   if (goipm_unlikely(!thread || (goipm_local.inside | goipm_local.binding_site))) {
@@ -49,6 +51,7 @@ GOIPM_INLINE bool call_begin_from(struct call *call, unsigned id, bool large, ui
     if (!(thread = recording_thread())) return false;
   }
   goipm_local.inside = stack;
+  if (path_depth) site = walked_path(site, stack, bp);
   uint64_t now = goipm_ticks();
   if (goipm_unlikely(now >= thread->due)) {
     goipm_probe(thread, false);
@@ -77,7 +80,8 @@ GOIPM_INLINE bool call_begin_from(struct call *call, unsigned id, bool large, ui
 
 GOIPM_ALWAYS_INLINE bool call_begin(struct call *call, unsigned id, bool large) {
   watch_for_exceptions();
-  return call_begin_from(call, id, large, (uintptr_t)__builtin_return_address(0), (uintptr_t)__builtin_dwarf_cfa());
+  return call_begin_from(call, id, large, (uintptr_t)__builtin_return_address(0), (uintptr_t)__builtin_dwarf_cfa(),
+                         CALLERS_BP);
 }
 
 GOIPM_INLINE void call_stop(struct call *call) { call->event->end = goipm_ticks(); }
@@ -141,6 +145,7 @@ struct caches {
     uint32_t generation;
     struct peers *peers;
   } window;
+  struct goipm_walker *walker;
   MPI_Op op;
   uint8_t op_class;
   /* For completions: room for so many handles and statuses, and where this call's handles are. */
@@ -156,7 +161,7 @@ GOIPM_INLINE struct caches *caches_of(struct goipm_thread *thread) { return (str
 /* The top bits are the best. Handles are addresses, or small numbers under a tag. */
 GOIPM_INLINE uint64_t scatter(uintptr_t handle) { return handle * UINT64_C(0x9e3779b97f4a7c15); }
 
-/* Returns the line of Python that a call from mpi4py stands for, or else site (python.c). */
+/* Returns the line of Python that a call from mpi4py stands for, with its callers, or else site (python.c). */
 uintptr_t python_site(uintptr_t site);
 bool python_is_running(void);
 

@@ -1,4 +1,4 @@
-/* Call sites of mpi4py, whose own code makes every call: the line of Python that the thread is at. */
+/* Call sites of mpi4py, whose own code makes every call: the line of Python that the thread is at, and its callers. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
@@ -15,6 +15,7 @@
   X(void, PyGILState_Release, int) \
   X(void *, PyEval_GetFrame, void) \
   X(void *, PyFrame_GetCode, void *) \
+  X(void *, PyFrame_GetBack, void *) \
   X(int, PyFrame_GetLineNumber, void *) \
   X(void *, PyObject_GetAttrString, void *, const char *) \
   X(const char *, PyUnicode_AsUTF8, void *) \
@@ -29,14 +30,14 @@ static struct {
   uintptr_t start, end; /* of mpi4py's extension module */
 } python;
 
-enum { LINE_BITS = 12, LINES = 1 << LINE_BITS };
+enum { LINE_BITS = 13, LINES = 1 << LINE_BITS, OF_EACH_KIND = LINES * 3 / 8 };
 
 static struct line {
   void *code; /* a reference is kept, so that no other code gets this address */
   int number;
   uint64_t site;
 } * lines;
-static size_t lines_known;
+static size_t lines_known[2];                            /* that were first met as sites, and as callers */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* a Python may have no global lock of its own */
 
 static void find_mpi4py(void) {
@@ -86,24 +87,40 @@ static uint64_t name_line(void *code, int number) {
   return site;
 }
 
-/* Takes over the reference to code. */
-static uint64_t site_of_line(void *code, int number) {
+static uint64_t site_of_frame(void *frame, bool is_caller) {
+  void *code = python.PyFrame_GetCode(frame);
+  int number = python.PyFrame_GetLineNumber(frame);
   pthread_mutex_lock(&lock);
   size_t place = scatter((uintptr_t)code + number) >> (64 - LINE_BITS);
   while (lines[place].code && (lines[place].code != code || lines[place].number != number)) place = (place + 1) % LINES;
-  if (!lines[place].code && lines_known < LINES * 3 / 4) {
+  if (!lines[place].code && lines_known[is_caller] < OF_EACH_KIND) {
     lines[place] = (struct line){code, number, name_line(code, number)};
-    lines_known++;
+    lines_known[is_caller]++;
     code = NULL;
   }
   static bool overflowed;
-  bool warn = !lines[place].code && !overflowed;
+  bool warn = !lines[place].code && !is_caller && !overflowed;
   overflowed |= warn;
   uint64_t site = lines[place].site;
   pthread_mutex_unlock(&lock);
   if (warn) goipm_warn("there were too many lines of Python that call MPI; the later ones count as mpi4py's own site");
   python.Py_DecRef(code);
   return site;
+}
+
+static uintptr_t path_of_frame(void *frame) {
+  uintptr_t sites[GOIPM_DEEPEST_PATH];
+  unsigned count = 1;
+  if (!(sites[0] = site_of_frame(frame, false)) || !path_depth) return sites[0];
+  void *caller = python.PyFrame_GetBack(frame);
+  while (caller && count < path_depth && (sites[count] = site_of_frame(caller, true))) {
+    void *next = python.PyFrame_GetBack(caller);
+    python.Py_DecRef(caller);
+    caller = next;
+    count++;
+  }
+  python.Py_DecRef(caller);
+  return path_of(sites, count, caller != NULL);
 }
 
 /* mpi4py has just let go of Python's lock, and takes it again after the call, so taking it here adds no new wait. */
@@ -113,7 +130,7 @@ uintptr_t python_site(uintptr_t site) {
     return site;
   int saved = errno, state = python.PyGILState_Ensure();
   void *frame = python.PyEval_GetFrame();
-  uint64_t line = frame ? site_of_line(python.PyFrame_GetCode(frame), python.PyFrame_GetLineNumber(frame)) : 0;
+  uint64_t line = frame ? path_of_frame(frame) : 0;
   python.PyGILState_Release(state);
   errno = saved;
   return line ? line : site;

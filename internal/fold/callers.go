@@ -1,6 +1,56 @@
 package fold
 
-import "goipm/report/profile"
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sort"
+
+	"goipm/report/profile"
+)
+
+// A path is a site and its callers.
+type path struct{ site, callers int }
+
+func pathOf(e *profile.Entry) path { return path{e.Site, e.Path} }
+
+// pathsByTime numbers the paths that have callers from 0, the one that took longest first.
+func pathsByTime(entries []profile.Entry) map[path]int32 {
+	times := map[path]profile.Seconds{}
+	for i := range entries {
+		if e := &entries[i]; e.Path != 0 {
+			times[pathOf(e)] += e.Time
+		}
+	}
+	places := make(map[path]int32, len(times))
+	for _, p := range slices.SortedFunc(maps.Keys(times), func(a, b path) int {
+		return cmp.Or(cmp.Compare(times[b], times[a]), cmp.Compare(a.site, b.site), cmp.Compare(a.callers, b.callers))
+	}) {
+		number(places, p)
+	}
+	return places
+}
+
+// foldPaths leaves the calls of all but the most paths only their sites.
+func foldPaths(r *profile.Rank, most int) {
+	t := newTable(r.Entries)
+	t.keptPaths = int32(most)
+	t.mergeEqual(r)
+	Warn(r, Paths)
+}
+
+// givePaths keeps as many of the paths as leave room for the entries, and returns how many of those there then are.
+func (t *table) givePaths(paths, room int) int {
+	keep := func(count int) int {
+		t.keptPaths = int32(count)
+		_, sum := t.lengths(func(*group) {})
+		return sum
+	}
+	if used := keep(paths); used <= room {
+		return used
+	}
+	return keep(sort.Search(paths, func(count int) bool { return keep(count+1) > room }))
+}
 
 // eachPath visits all that refers to r.Callers. It changes nothing that r shares, its entries aside.
 func eachPath(r *profile.Rank, visit func(path *int)) {
@@ -24,7 +74,7 @@ func dropUnusedCallers(r *profile.Rank) {
 	var renumber func(id *int)
 	renumber = func(id *int) {
 		if *id <= 0 || *id >= len(callers) {
-			*id = 0
+			*id = min(*id, 0)
 			return
 		}
 		if caller := callers[*id]; ids[*id] == 0 {

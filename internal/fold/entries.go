@@ -44,8 +44,8 @@ type kind struct {
 }
 
 type entryKey struct {
-	kind, region, site, thread, peer int32
-	size                             int64
+	kind, region, site, path, thread, peer int32
+	size                                   int64
 }
 
 // table is a rank's entries, by group.
@@ -54,10 +54,12 @@ type table struct {
 	about   []entryAbout
 	groups  []group
 	seen    map[entryKey]int32
+	// The entries of so many paths keep their callers: those that took longest.
+	keptPaths int32
 }
 
 type entryAbout struct {
-	group          int32
+	group, path    int32 // the latter is its place by time
 	kind, bareKind int32 // the latter without the reduction and the datatype
 }
 
@@ -75,10 +77,13 @@ func newTable(entries []profile.Entry) *table {
 	}
 	t := &table{entries: entries, about: make([]entryAbout, len(entries)), seen: make(map[entryKey]int32, len(entries))}
 	groups, kinds := map[callSite]int32{}, map[kind]int32{}
+	paths := pathsByTime(entries)
+	t.keptPaths = int32(len(paths))
 	for i := range entries {
 		e := &entries[i]
 		t.about[i] = entryAbout{
 			group:    number(groups, callSite{e.Call, e.Site}),
+			path:     paths[pathOf(e)],
 			kind:     number(kinds, kind{e.Call, e.Op, e.Datatype, e.Flow, e.Part, e.Bytes < 0}),
 			bareKind: number(kinds, kind{e.Call, "", "", e.Flow, e.Part, e.Bytes < 0}),
 		}
@@ -94,7 +99,10 @@ func newTable(entries []profile.Entry) *table {
 
 func (t *table) key(i int, g grain) entryKey {
 	e := &t.entries[i]
-	key := entryKey{t.about[i].kind, int32(e.Region), int32(e.Site), int32(e.Thread), int32(e.Peer), g.sizes.class(e.Size)}
+	key := entryKey{t.about[i].kind, int32(e.Region), int32(e.Site), 0, int32(e.Thread), int32(e.Peer), g.sizes.class(e.Size)}
+	if g.site && t.about[i].path < t.keptPaths {
+		key.path = int32(e.Path)
+	}
 	if !g.site {
 		key.kind, key.site = t.about[i].bareKind, -1
 	}
@@ -132,6 +140,8 @@ func entriesBySizeClass(r *profile.Rank) int {
 // first, to the groups that took longest first, for as long as there is room.
 func foldEntries(r *profile.Rank, most int) {
 	t := newTable(r.Entries)
+	paths := t.keptPaths
+	t.keptPaths = 0
 	order := make([]int, len(t.groups))
 	for i := range order {
 		order[i] = i
@@ -164,6 +174,7 @@ func foldEntries(r *profile.Rank, most int) {
 	withSite(func(g *group) { g.sizes = powersOf16 })
 	withSite(func(g *group) { g.sizes = powersOf2 })
 	withSite(func(g *group) { g.threads = true })
+	used = t.givePaths(int(paths), most)
 	withSite(func(g *group) { g.sizes = exactSize })
 
 	Warn(r, t.merge(r))
@@ -178,6 +189,9 @@ func (t *table) merge(r *profile.Rank) (lost Detail) {
 	clear(t.seen)
 	for i, about := range t.about {
 		key := t.key(i, t.groups[about.group].grain)
+		if e := &t.entries[i]; e.Path != int(key.path) { // also if it stays alone, since its frames take room
+			e.Path, lost = 0, lost|Paths
+		}
 		if place, ok := t.seen[key]; ok {
 			large := max(sums[place].Size, t.entries[i].Size) > smallMessage
 			own := addEntry(&sums[place], &t.entries[i])
@@ -202,8 +216,9 @@ func NoteMixedSizes(r *profile.Rank, e *profile.Entry) {
 	}
 }
 
-func mergeEqualEntries(r *profile.Rank) {
-	t := newTable(r.Entries)
+func mergeEqualEntries(r *profile.Rank) { newTable(r.Entries).mergeEqual(r) }
+
+func (t *table) mergeEqual(r *profile.Rank) {
 	for i := range t.groups {
 		t.groups[i].grain = grain{true, true, true, exactSize}
 	}
@@ -224,11 +239,8 @@ func addEntry(sum, e *profile.Entry) (lost Detail) {
 	if sum.Peer != e.Peer {
 		sum.Peer, lost = profile.ManyPeers, lost|Peers
 	}
-	if sum.Path != e.Path {
-		sum.Path, lost = 0, lost|Paths
-	}
 	if sum.Site != e.Site {
-		sum.Site, sum.Path, lost = 0, 0, lost|Sites
+		sum.Site, lost = 0, lost|Sites
 	}
 	if sum.Op != e.Op {
 		sum.Op = ""

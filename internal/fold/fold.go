@@ -15,8 +15,10 @@ type part struct {
 	most int // items that it may have
 	// ample is the length above which it holds only what no report shows.
 	ample int
-	// shares is its claim on the limit, against the other parts'.
+	// shares is its claim on the limit, against the other parts'; 0 for one that is only a shield.
 	shares int
+	// shield, if any, is a part that is shortened in this one's place for as long as it can be.
+	shield *part
 	length func(r *profile.Rank) int
 	// alone returns a rank that has nothing else, to be measured.
 	alone func(r *profile.Rank) *profile.Rank
@@ -32,14 +34,24 @@ const (
 )
 
 func partsOf(r *profile.Rank, limit int) []*part {
-	parts := []*part{{
-		most: len(r.Regions), ample: shownRegions(r), shares: 2, fold: foldRegions, alone: regionsAlone,
-		length: func(r *profile.Rank) int { return len(r.Regions) },
-	}, {
+	entries := &part{
 		most: limit / entryBytes, ample: entriesBySizeClass(r), shares: 1, fold: foldEntries,
 		length: func(r *profile.Rank) int { return len(r.Entries) },
-		alone:  func(r *profile.Rank) *profile.Rank { return &profile.Rank{Entries: r.Entries} },
-	}}
+		alone:  func(r *profile.Rank) *profile.Rank { return &profile.Rank{Entries: r.Entries, Callers: r.Callers} },
+	}
+	paths := &part{
+		most: len(r.Entries), alone: entries.alone,
+		length: func(r *profile.Rank) int { return len(pathsByTime(r.Entries)) },
+		fold: func(r *profile.Rank, most int) {
+			foldPaths(r, most)
+			entries.ample = entriesBySizeClass(r)
+		},
+	}
+	entries.shield = paths
+	parts := []*part{paths, {
+		most: len(r.Regions), ample: shownRegions(r), shares: 2, shield: paths, fold: foldRegions, alone: regionsAlone,
+		length: func(r *profile.Rank) int { return len(r.Regions) },
+	}, entries}
 	if r.Samples != nil {
 		parts = append(parts, &part{
 			most: limit / stackBytes, ample: len(r.Samples.Stacks), shares: 1, fold: foldStacks,
@@ -49,7 +61,7 @@ func partsOf(r *profile.Rank, limit int) []*part {
 	}
 	if r.OpenMP != nil {
 		parts = append(parts, &part{
-			most: limit / teamBytes / max(r.OpenMP.Threads, 1), ample: len(r.OpenMP.Regions), shares: 2, fold: foldParallel,
+			most: limit / teamBytes / max(r.OpenMP.Threads, 1), ample: len(r.OpenMP.Regions), shares: 2, shield: paths, fold: foldParallel,
 			length: func(r *profile.Rank) int { return len(r.OpenMP.Regions) },
 			alone: func(r *profile.Rank) *profile.Rank {
 				return &profile.Rank{OpenMP: &profile.OpenMP{Regions: r.OpenMP.Regions}}
@@ -101,7 +113,7 @@ func tighten(parts []*part, r *profile.Rank, excess int) bool {
 	var chosen *part
 	var size, least int
 	for _, p := range parts {
-		if length := p.length(r); length == 0 || length > p.most {
+		if length := p.length(r); length == 0 || length > p.most || p.shares == 0 {
 			continue
 		}
 		bytes := measure(p.alone(r))
@@ -115,6 +127,9 @@ func tighten(parts []*part, r *profile.Rank, excess int) bool {
 	}
 	if chosen == nil {
 		return false
+	}
+	if shield := chosen.shield; shield != nil && chosen.length(r) <= chosen.ample && shield.length(r) > 0 {
+		chosen, size, least = shield, measure(shield.alone(r)), shield.length(r)/2
 	}
 	length := chosen.length(r)
 	chosen.most = max(length-length*excess/size-length/32-1, least)

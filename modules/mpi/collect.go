@@ -24,6 +24,9 @@ func (m *Module) Collect(c *modules.Collection) {
 	}
 	rows, lost := condense(tables, regions, room)
 	fold.Warn(c.Rank, lost)
+	if tables.shortened {
+		reunite(rows, tables.frames)
+	}
 	rows, unseen := settle(rows)
 	rows = sorted(rows)
 
@@ -43,16 +46,12 @@ func (m *Module) Collect(c *modules.Collection) {
 		lost := [...]string{"", "sizes", "sizes and peers", "sizes, peers and call sites", "sizes, peers, call sites and regions"}
 		c.Warn("there were too many distinct calls for the table, so some " + lost[tables.grain] + " are merged; counts, times and bytes are whole")
 	}
+	if tables.shortened || c.State.Header.Flags&event.FlagLostPaths != 0 {
+		c.Warn("there were too many distinct call paths, so some later calls have only their call site; a lower IPM_PATHS gives fewer")
+	}
 	if c.State.Header.Dropped != 0 {
 		c.Warn("some calls were not recorded, for want of memory or of a thread slot, or because a fiber made them during another")
 	}
-}
-
-func callSite(c *modules.Collection, site uint64) int {
-	if site >= event.NamedSites {
-		site-- // from the return address into the call
-	}
-	return c.Site(site)
 }
 
 func regionOf(rank *profile.Rank, region uint16) int {
@@ -68,8 +67,9 @@ func entryOf(c *modules.Collection, r *row) profile.Entry {
 	if flow > profile.FindsNothing {
 		flow = profile.NoFlow
 	}
+	site, path := c.CallPath(r.Site)
 	return profile.Entry{
-		Call: mpicall.ID(r.Call).Info().Name, Region: regionOf(c.Rank, r.Region), Site: callSite(c, r.Site), Thread: r.thread,
+		Call: mpicall.ID(r.Call).Info().Name, Region: regionOf(c.Rank, r.Region), Site: site, Path: path, Thread: r.thread,
 		Peer: int(r.Peer), Size: int64(r.Bytes / r.Count), Flow: flow, Part: r.Role == event.Part,
 		Op: mpicall.Reduction(r.Op), Datatype: mpicall.Datatype(r.Datatype),
 		Count: int64(r.Count), Bytes: int64(r.Bytes),

@@ -6,6 +6,7 @@ import (
 
 	"goipm/hashtable"
 	"goipm/internal/fold"
+	"goipm/record/statefile"
 	"goipm/report/profile"
 )
 
@@ -14,6 +15,7 @@ type step struct {
 	grain              hashtable.Grain
 	noSizes, noThreads bool  // all threads but the main one count as one
 	owners             []int // the region that each counts in; nil for itself
+	paths              int   // so many keep their callers: those that took longest
 }
 
 type rowKey struct {
@@ -21,8 +23,11 @@ type rowKey struct {
 	thread int
 }
 
-func (s *step) key(thread int, key hashtable.Key) rowKey {
+func (c *condenser) key(s *step, thread int, key hashtable.Key) rowKey {
 	signature := key.Coarsen(s.grain).Signature()
+	if statefile.IsPath(signature.Site) && c.pathOrder[signature.Site] >= s.paths {
+		signature.Site = c.frames.Innermost(signature.Site)
+	}
 	if s.noSizes {
 		signature.Size = 0
 	}
@@ -41,6 +46,8 @@ type condenser struct {
 	rows   []row
 	places map[rowKey]int32
 	lost   fold.Detail
+	// pathOrder numbers the paths from 0, by their time.
+	pathOrder map[uint64]int
 }
 
 // condense returns the tables' entries as at most room rows, for which it gives up as little
@@ -55,10 +62,19 @@ func condense(t *tables, regions []profile.Region, room int) ([]row, fold.Detail
 		return c.rows, 0
 	}
 	c.places = make(map[rowKey]int32, room)
+	c.pathOrder = map[uint64]int{}
+	for place, path := range pathsByTime(t) {
+		c.pathOrder[path] = place
+	}
+	paths := len(c.pathOrder)
+	// What was never drained may repeat entries.
+	if c.fits(&step{grain: hashtable.Exact, paths: paths}, room) || c.fits(&step{grain: hashtable.BucketSizes, paths: paths}, room) {
+		return c.rows, c.lost
+	}
+	paths = sort.Search(paths, func(kept int) bool { return !c.fits(&step{grain: hashtable.BucketSizes, paths: kept + 1}, room) })
 	last := step{grain: hashtable.FoldSites, noThreads: true}
 	for _, s := range []step{
-		{grain: hashtable.Exact}, // what was never drained may repeat entries
-		{grain: hashtable.BucketSizes},
+		{grain: hashtable.BucketSizes, paths: paths},
 		{grain: hashtable.BucketSizes, noThreads: true},
 		{grain: hashtable.BucketSizes, noThreads: true, noSizes: true},
 		{grain: hashtable.FoldPeers, noThreads: true},
@@ -83,24 +99,24 @@ func (c *condenser) fits(s *step, room int) bool {
 	clear(c.places)
 	c.rows, c.lost = c.rows[:0], 0
 	for thread, entry := range c.all {
-		key := s.key(thread, entry.Key)
+		key := c.key(s, thread, entry.Key)
 		place, known := c.places[key]
 		switch {
 		case known:
-			c.lost |= differences(&c.rows[place], &entry, thread)
+			c.lost |= c.differences(&c.rows[place], &entry, thread)
 			c.rows[place].Merge(&entry)
 		case len(c.rows) == room:
 			return false
 		default:
 			c.places[key], c.rows = int32(len(c.rows)), append(c.rows, row{key.Signature(), entry, key.thread})
-			c.lost |= differences(&c.rows[len(c.rows)-1], &entry, thread)
+			c.lost |= c.differences(&c.rows[len(c.rows)-1], &entry, thread)
 		}
 	}
 	return true
 }
 
 // differences returns what an entry loses in a row, whose Entry.Key is that of its first entry.
-func differences(r *row, entry *hashtable.Entry, thread int) (lost fold.Detail) {
+func (c *condenser) differences(r *row, entry *hashtable.Entry, thread int) (lost fold.Detail) {
 	first, own := r.Entry.Key.Signature(), entry.Key.Signature()
 	for _, loss := range [...]struct {
 		happens bool
@@ -110,7 +126,8 @@ func differences(r *row, entry *hashtable.Entry, thread int) (lost fold.Detail) 
 		{profile.SizeLimit(int64(first.Size)) != profile.SizeLimit(int64(own.Size)), fold.SizeClasses},
 		{r.thread != thread, fold.Threads},
 		{r.Peer != own.Peer, fold.Peers},
-		{r.Site != own.Site, fold.Sites},
+		{r.Site != own.Site && statefile.IsPath(own.Site), fold.Paths},
+		{c.frames.Innermost(r.Site) != c.frames.Innermost(own.Site), fold.Sites},
 		{r.Region != own.Region, fold.Regions},
 	} {
 		if loss.happens {

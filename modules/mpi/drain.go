@@ -16,6 +16,8 @@ import (
 type Module struct {
 	process *modules.Process
 	tables  [event.MaxThreads]*hashtable.Table // by slot
+	frames  statefile.Frames
+	opened  bool // by MPI_Init
 }
 
 // New returns the module.
@@ -25,7 +27,14 @@ func New() modules.Module { return &Module{} }
 func (m *Module) Start(p *modules.Process) { m.process = p }
 
 // Open implements modules.Opener.
-func (m *Module) Open(t *event.Thread) { t.Previous = m.process.State.Header.Opened }
+func (m *Module) Open(t *event.Thread) {
+	header := m.process.State.Header
+	t.Previous = header.Opened
+	if header.Flags&event.FlagMPI != 0 && !m.opened {
+		m.opened = true
+		m.startPaths()
+	}
+}
 
 // Attach implements modules.ThreadWatcher.
 func (m *Module) Attach(t *event.Thread) { t.Previous = m.process.Ticks() }
@@ -59,6 +68,9 @@ func (m *Module) newTable(slot uint32) *hashtable.Table {
 	table := hashtable.NewIn(mapped{}, func() *hashtable.Chunk {
 		return statefile.As[hashtable.Chunk](m.process.State.Add(event.SectionTable, int(slot), statefile.SizeOf[hashtable.Chunk]()))
 	})
+	if m.frames != nil {
+		table.Shorten = m.frames.Innermost
+	}
 	m.tables[slot%event.MaxThreads] = table
 	return table
 }

@@ -39,8 +39,9 @@ func addLostRequests(c *modules.Collection, rows []row, unseen map[origin]int64)
 		}
 		for _, flow := range flows {
 			marked[r.origin()] = true
+			site, path := c.CallPath(r.Site)
 			c.Rank.Entries = append(c.Rank.Entries, profile.Entry{
-				Call: info.Name, Region: regionOf(c.Rank, r.Region), Site: callSite(c, r.Site), Thread: r.thread,
+				Call: info.Name, Region: regionOf(c.Rank, r.Region), Site: site, Path: path, Thread: r.thread,
 				Peer: profile.NoPeer, Flow: flow, Part: true, Count: 1, Bytes: profile.Unknown,
 			})
 		}

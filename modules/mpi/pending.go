@@ -19,7 +19,7 @@ func addPending(c *modules.Collection) {
 		}
 		info := mpicall.ID(call.Call).Info()
 		pending := profile.Pending{
-			Thread: c.State.ThreadNumber(t.Slot), Call: info.Name, Site: callSite(c, call.Site), For: c.Seconds(elapsed(call.Start, c.End)),
+			Thread: c.State.ThreadNumber(t.Slot), Call: info.Name, Site: c.CallSite(call.Site), For: c.Seconds(elapsed(call.Start, c.End)),
 		}
 		if info.Kind == mpicall.Complete {
 			pending.Peers = awaitedPeers(c.State, t)

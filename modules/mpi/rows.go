@@ -19,10 +19,12 @@ type row struct {
 
 // tables is the entries of all threads, with the events that were never drained added. Nothing is copied.
 type tables struct {
-	entries []iter.Seq[hashtable.Entry]
-	threads []int
-	length  int
-	grain   hashtable.Grain // the coarsest that a table reached
+	entries   []iter.Seq[hashtable.Entry]
+	threads   []int
+	length    int
+	grain     hashtable.Grain // the coarsest that a table reached
+	frames    statefile.Frames
+	shortened bool // a table had no room for some paths
 }
 
 func readTables(state *statefile.State) *tables {
@@ -32,7 +34,7 @@ func readTables(state *statefile.State) *tables {
 			chunks[section.Index] = append(chunks[section.Index], chunk)
 		}
 	}
-	all := &tables{}
+	all := &tables{frames: state.Frames()}
 	for _, t := range state.Threads() {
 		entries, length := threadEntries(t, chunks[int(t.Slot)]), 0
 		for entry := range entries {
@@ -41,7 +43,11 @@ func readTables(state *statefile.State) *tables {
 			}
 		}
 		all.entries, all.threads = append(all.entries, entries), append(all.threads, state.ThreadNumber(t.Slot))
-		all.length, all.grain = all.length+length, max(all.grain, hashtable.GrainAt(length-1))
+		grain, shortened := hashtable.GrainAt(length-1), false
+		if all.frames != nil {
+			grain, shortened = hashtable.GrainWithPathsAt(length - 1)
+		}
+		all.length, all.grain, all.shortened = all.length+length, max(all.grain, grain), all.shortened || shortened
 	}
 	return all
 }

@@ -228,11 +228,9 @@ func collectStretches(c *modules.Collection) (found []profile.Stretches) {
 			if r.Count == 0 {
 				return found
 			}
-			if r.Site >= event.NamedSites {
-				r.Site-- // from the return address into the call
-			}
+			site, path := c.CallPath(r.Site)
 			found = append(found, profile.Stretches{
-				Call: mpicall.ID(r.Call).Info().Name, Site: c.Site(r.Site), Length: int(r.Length), Waited: int(r.Waited),
+				Call: mpicall.ID(r.Call).Info().Name, Site: site, Path: path, Length: int(r.Length), Waited: int(r.Waited),
 				Count: int64(r.Count), Computing: profile.Seconds(r.Computing) / 1e9, Waiting: profile.Seconds(r.Waiting) / 1e9,
 			})
 		}

@@ -42,6 +42,8 @@ type Module struct {
 	sites         map[uint64]struct{}
 	listed, lists int // how many sites the journal names, and how often it has
 	waiting       []byte
+	frames        statefile.Frames
+	copied        []event.Event
 	flushed       int64  // on CLOCK_MONOTONIC
 	finished      string // the path of the journal once it is closed
 }
@@ -131,13 +133,28 @@ func (m *Module) Batch(t *event.Thread, events []event.Event) {
 		encoder = journal.NewEncoder(int(t.Slot), m.sites)
 		m.encoders[t.Slot] = encoder
 	}
-	m.waiting = encoder.Append(m.waiting, events)
+	m.waiting = encoder.Append(m.waiting, m.withoutPaths(events))
 	// A small limit is met batch by batch, so that what fits is kept.
 	if int64(len(m.waiting)) >= min(flushSize, m.file.room()/4) ||
 		m.process.State.Header.Latest.Nanos-m.flushed > int64(flushAge) {
 		m.waiting = m.appendSites(m.waiting)
 		m.flush()
 	}
+}
+
+// withoutPaths returns the events with their innermost sites, which are all that a journal has.
+func (m *Module) withoutPaths(events []event.Event) []event.Event {
+	if !slices.ContainsFunc(events, func(e event.Event) bool { return statefile.IsPath(e.Site) }) {
+		return events
+	}
+	if m.frames == nil {
+		m.frames = m.process.State.Frames()
+	}
+	m.copied = append(m.copied[:0], events...)
+	for i := range m.copied {
+		m.copied[i].Site = m.frames.Innermost(m.copied[i].Site)
+	}
+	return m.copied
 }
 
 func (m *Module) flush() {

@@ -25,12 +25,19 @@ const (
 	MaxThreads     = C.GOIPM_MAX_THREADS
 	NamedSites     = C.GOIPM_NAMED_SITES
 
+	Frames        = C.GOIPM_FRAMES
+	FirstFrame    = C.GOIPM_FIRST_FRAME
+	FrameSiteBits = C.GOIPM_FRAME_SITE_BITS
+	Cut           = C.GOIPM_CUT
+	DeepestPath   = C.GOIPM_DEEPEST_PATH
+
 	SectionHeader   = C.GOIPM_SECTION_HEADER
 	SectionThread   = C.GOIPM_SECTION_THREAD
 	SectionNotes    = C.GOIPM_SECTION_NOTES
 	SectionRegions  = C.GOIPM_SECTION_REGIONS
 	SectionTable    = C.GOIPM_SECTION_TABLE
 	SectionRequests = C.GOIPM_SECTION_REQUESTS
+	SectionPaths    = C.GOIPM_SECTION_PATHS
 	SectionOpenMP   = C.GOIPM_SECTION_OPENMP
 	SectionIO       = C.GOIPM_SECTION_IO
 	SectionCounters = C.GOIPM_SECTION_COUNTERS
@@ -51,6 +58,7 @@ const (
 	FlagLostSends    = C.GOIPM_FLAG_LOST_SENDS
 	FlagLostReceives = C.GOIPM_FLAG_LOST_RECEIVES
 	FlagLostStarts   = C.GOIPM_FLAG_LOST_STARTS
+	FlagLostPaths    = C.GOIPM_FLAG_LOST_PATHS
 	FlagLostMatches  = C.GOIPM_FLAG_LOST_MATCHES
 	FlagMPICalled    = C.GOIPM_FLAG_MPI_CALLED
 

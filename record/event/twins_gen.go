@@ -89,12 +89,19 @@ const (
 	MaxThreads     = 0x1000
 	NamedSites     = 0x10000
 
+	Frames        = 0x8000
+	FirstFrame    = 0x8000
+	FrameSiteBits = 0x30
+	Cut           = 0x1
+	DeepestPath   = 0x80
+
 	SectionHeader   = 0x1
 	SectionThread   = 0x2
 	SectionNotes    = 0x3
 	SectionRegions  = 0x4
 	SectionTable    = 0x5
 	SectionRequests = 0x6
+	SectionPaths    = 0xc
 	SectionOpenMP   = 0x10
 	SectionIO       = 0x20
 	SectionCounters = 0x30
@@ -115,6 +122,7 @@ const (
 	FlagLostSends    = 0x4
 	FlagLostReceives = 0x8
 	FlagLostStarts   = 0x10
+	FlagLostPaths    = 0x200
 	FlagLostMatches  = 0x20
 	FlagMPICalled    = 0x8000
 

@@ -3,6 +3,9 @@ package profile
 // MaxPathDepth is the most frames of a call path, its site included.
 const MaxPathDepth = 128
 
+// NoCaller is the Path of a site in the outermost frame, such as main.
+const NoCaller = -1
+
 // Caller is a frame of a call path above the MPI call's own site. Rank.Callers
 // is a tree of them, in which a parent comes before its children.
 type Caller struct {
@@ -12,10 +15,9 @@ type Caller struct {
 }
 
 // AppendPath appends the sites of a call path, innermost first: site, and then those of
-// r.Callers[path] and its parents. cut reports whether the last has further callers,
-// which a site without any caller always has.
+// r.Callers[path] and its parents. cut reports whether the last has further callers.
 func (r *Rank) AppendPath(dst []int, site, path int) (sites []int, cut bool) {
-	sites, cut = append(dst, site), true
+	sites, cut = append(dst, site), path != NoCaller
 	for above := len(r.Callers); path > 0 && path < above; above, path = path, r.Callers[path].Parent {
 		sites, cut = append(sites, r.Callers[path].Site), r.Callers[path].Cut
 	}

@@ -193,7 +193,7 @@ type Entry struct {
 	Call   string
 	Region int // index into Rank.Regions
 	Site   int // index into Rank.Sites
-	Path   int // index into Rank.Callers of the frame just above Site; 0 if none is known
+	Path   int // index into Rank.Callers of the frame just above Site; 0 if none is known, or NoCaller
 	Thread int // 0 is the main thread: the one that started MPI, or that communicates in its place
 	Peer   int
 	Size   int64 // of one message: Bytes/Count where sizes were bucketed

@@ -159,7 +159,7 @@ func (r *Rank) repairEntry(e *Entry) bool {
 	if e.Site < 0 || e.Site >= len(r.Sites) {
 		e.Site = 0
 	}
-	if e.Path < 0 || e.Path >= len(r.Callers) || e.Site == 0 {
+	if e.Path < NoCaller || e.Path >= max(len(r.Callers), 1) || e.Site == 0 {
 		e.Path = 0
 	}
 	if e.Thread < 0 || e.Thread >= mostThreads {

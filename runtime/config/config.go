@@ -31,6 +31,7 @@ func Settings() []Setting {
 		{"IPM_NESTED_REGIONS", flag, "", "report regions inside regions; otherwise they count as their top-level region"},
 		{"IPM_HPCNAME", nil, "the architecture", "the machine's name in the log"},
 		{"IPM_MODULES", nil, "all", "the modules to run, comma-separated: " + strings.Join(ModuleNames(), ", ") + "; `-name` leaves one out"},
+		{"IPM_PATHS", nil, "32", "the most frames of an MPI call's path, up to 128; 1 gives call sites only"},
 		{"IPM_HPM", nil, "instructions, cycles and the software events", "events or sets to count, comma-separated, or `none`"},
 		{"IPM_SAMPLE", nil, "off", "call-stack samples per second"},
 		{"IPM_TRACE", flag, "", "also write a journal of every MPI call, for an exact replay"},

@@ -32,7 +32,7 @@ static void die(const char *how) {
 }
 
 /* Calls as fast as it can, and keeps the number that have returned in the file count.RANK. */
-static void race(void) {
+static __attribute__((noinline)) void race(void) {
   char name[32];
   snprintf(name, sizeof name, "count.%d", rank);
   int fd = open(name, O_RDWR | O_CREAT, 0600);
