@@ -135,8 +135,7 @@ struct call_events settle_after_error(struct goipm_thread *thread, int error, co
   struct call call = {.thread = thread, .event = &thread->events[thread->used], .events = 1};
   MPI_Request *handles = caches_of(thread)->handles;
   uint32_t waits = thread->waits;
-  int class = MPI_ERR_OTHER;
-  mpi.Error_class(error, &class);
+  int class = class_of(error);
   /* Open MPI gives a handler the error of the request, and not MPI_ERR_IN_STATUS. */
   if (statuses && waits && (class == MPI_ERR_IN_STATUS || class == MPI_ERR_TRUNCATE)) {
     for (uint32_t i = 0; i < (count ? (uint32_t)*count : waits) && i < waits; i++) {

@@ -14,6 +14,9 @@ GOIPM_INLINE int error_of(const struct call *call, int result) {
   return goipm_likely(!(result | goipm_local.raised)) ? MPI_SUCCESS : look_at_failure(call->event, result);
 }
 
+/* MPI_Error_class, which never raises an error. */
+int class_of(int error);
+
 /* Whether an error is that of a message longer than its buffer. If so, the report will say that bytes are missing. */
 bool note_truncation(int error);
 

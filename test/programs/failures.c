@@ -47,6 +47,21 @@ static void wrong_access(MPI_Errhandler handler) {
   CALL(MPI_File_close, &read);
 }
 
+static int refuses(MPI_Comm comm, int key, void *state, void *value, void *copy, int *copied) { return 12345; }
+
+/* The call returns a code that MPI does not know. No handler but its communicator's may hear of it. */
+static void failed_callback(void) {
+  MPI_Comm comm;
+  int key;
+  CALL(MPI_Comm_dup, MPI_COMM_SELF, &comm);
+  CALL(MPI_Comm_create_keyval, refuses, MPI_COMM_NULL_DELETE_FN, &key, NULL);
+  MPI_Comm_set_attr(comm, key, NULL);
+  MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
+  MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_ARE_FATAL);
+  if (CALL(MPI_Comm_dup, comm, &junk.comm) == MPI_SUCCESS) abort();
+}
+
 static void full_disk(void) {
   MPI_File file;
   if (CALL(MPI_File_open, MPI_COMM_SELF, "/dev/full", MPI_MODE_WRONLY, MPI_INFO_NULL, &file) != MPI_SUCCESS) abort();
@@ -100,7 +115,7 @@ int main(int argc, char **argv) {
     if (argc == 1) bad_arguments(), wrong_access(of_file[i]);
     MOVE(8, MPI_Bcast, data, 8, MPI_BYTE, 0, MPI_COMM_WORLD);
   }
-  if (argc == 1) full_disk();
+  if (argc == 1) full_disk(), failed_callback();
   CALL(MPI_Finalize, );
   write_tally();
   if (world_rank == 0) fprintf(stderr, "handled %d\n", handled);
