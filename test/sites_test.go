@@ -9,7 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"goipm/record/statefile"
 	"goipm/report/profile"
+	"goipm/runtime/recovery"
 	"goipm/test/harness"
 )
 
@@ -160,4 +162,37 @@ func TestAReplacedPluginNeverGetsItsSuccessorsLines(t *testing.T) {
 			}
 		}
 	})
+}
+
+// The dynamic linker frees a library's path as it unloads it, while another thread may be taking notes.
+func TestLibrariesThatThreadsUnloadSideBySideKeepTheirPaths(t *testing.T) {
+	mpi, state := harness.MPICH(), t.TempDir()
+	var plugins []string
+	for i := range 4 {
+		plugins = append(plugins, harness.Build(t, "gcc", "strange_fortran.c", "-DLIBRARY", fmt.Sprint("-DCOPY=", i), "-shared", "-fPIC"))
+	}
+	harness.Profiled(t, mpi.Case(t, "churn.c", plugins...), "IPM_STATEDIR="+state)
+	jobs, problems := recovery.Find([]string{state})
+	if len(jobs) != 1 || len(problems) > 0 {
+		t.Fatalf("found %v and %v", jobs, problems)
+	}
+	for _, file := range jobs[0].Files {
+		decoded, err := statefile.Decode([]byte(fileText(t, file.Path)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		noted := map[string]bool{}
+		for _, object := range statefile.Notes[struct{ Path []byte }](decoded, "object") {
+			path := string(object.Path)
+			if _, err := os.Stat(path); err != nil && !strings.HasPrefix(path, "linux-vdso") {
+				t.Fatalf("rank %d has noted %q", file.Rank(), path)
+			}
+			noted[path] = true
+		}
+		for _, plugin := range plugins {
+			if !noted[plugin] {
+				t.Errorf("rank %d has not noted %s", file.Rank(), plugin)
+			}
+		}
+	}
 }

@@ -8,6 +8,7 @@ package main
 import "C"
 
 import (
+	"bytes"
 	"encoding/hex"
 	"os"
 	"strings"
@@ -23,12 +24,13 @@ import (
 type host struct {
 	environment map[string]string
 	objects     []C.struct_goipm_object
-	fingerprint uint64
+	paths       []byte
+	fingerprint [2]uint64
 }
 
 // newHost copies the application's environment; Go itself was started with a private one.
 func newHost(environ unsafe.Pointer) *host {
-	h := &host{environment: map[string]string{}, objects: make([]C.struct_goipm_object, 128)}
+	h := &host{environment: map[string]string{}, objects: make([]C.struct_goipm_object, 128), paths: make([]byte, 8<<10)}
 	for next := (**C.char)(environ); next != nil && *next != nil; next = (**C.char)(unsafe.Add(unsafe.Pointer(next), unsafe.Sizeof(next))) {
 		name, value, _ := strings.Cut(C.GoString(*next), "=")
 		if _, earlier := h.environment[name]; !earlier {
@@ -74,21 +76,23 @@ func (*host) Sections() []statefile.Section {
 }
 
 func (h *host) Objects() []runtime.Object {
-	count := int(C.goipm_objects(&h.objects[0], C.size_t(len(h.objects))))
-	if count > len(h.objects) {
-		h.objects = make([]C.struct_goipm_object, 2*count)
+	size := C.size_t(len(h.paths))
+	count := int(C.goipm_copy_objects(&h.objects[0], C.size_t(len(h.objects)), (*C.char)(unsafe.Pointer(&h.paths[0])), &size))
+	if count > len(h.objects) || int(size) > len(h.paths) {
+		h.objects, h.paths = make([]C.struct_goipm_object, 2*count), make([]byte, 2*size)
 		return h.Objects()
 	}
-	fingerprint := xxhash.Sum64(unsafe.Slice((*byte)(unsafe.Pointer(&h.objects[0])), uintptr(count)*unsafe.Sizeof(h.objects[0])))
+	places := unsafe.Slice((*byte)(unsafe.Pointer(&h.objects[0])), uintptr(count)*unsafe.Sizeof(h.objects[0]))
+	fingerprint := [2]uint64{xxhash.Sum64(places), xxhash.Sum64(h.paths[:size])}
 	if fingerprint == h.fingerprint {
 		return nil
 	}
 	h.fingerprint = fingerprint
-	objects := make([]runtime.Object, count)
+	objects, paths := make([]runtime.Object, count), bytes.Split(h.paths[:size], []byte{0})
 	for i := range objects {
 		o := &h.objects[i]
 		objects[i] = runtime.Object{
-			Path: C.GoString(o.path), BuildID: hex.EncodeToString(unsafe.Slice((*byte)(&o.build_id[0]), o.build_id_size)),
+			Path: string(paths[i]), BuildID: hex.EncodeToString(unsafe.Slice((*byte)(&o.build_id[0]), o.build_id_size)),
 			Bias: uint64(o.bias), Start: uint64(o.start), End: uint64(o.end),
 		}
 	}

@@ -11,6 +11,8 @@
 struct listing {
   struct goipm_object *objects;
   size_t capacity, count;
+  char *paths; /* NULL if they are not copied */
+  size_t room, size;
 };
 
 static void read_build_id(struct goipm_object *object, const ElfW(Phdr) * segment) {
@@ -34,6 +36,13 @@ static int list_object(struct dl_phdr_info *info, size_t size, void *argument) {
   if (listing->count++ >= listing->capacity) return 0;
   struct goipm_object *object = &listing->objects[listing->count - 1];
   *object = (struct goipm_object){.path = info->dlpi_name, .bias = info->dlpi_addr, .start = UINTPTR_MAX};
+  if (listing->paths) {
+    const char *path = object->path ? object->path : "";
+    size_t length = strlen(path) + 1;
+    if (listing->size + length <= listing->room) memcpy(listing->paths + listing->size, path, length);
+    listing->size += length;
+    object->path = NULL;
+  }
   for (int i = 0; i < info->dlpi_phnum; i++) {
     const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
     uintptr_t start = object->bias + segment->p_vaddr, end = start + segment->p_memsz;
@@ -45,10 +54,15 @@ static int list_object(struct dl_phdr_info *info, size_t size, void *argument) {
   return 0;
 }
 
-size_t goipm_objects(struct goipm_object *objects, size_t capacity) {
-  struct listing listing = {objects, capacity, 0};
+size_t goipm_copy_objects(struct goipm_object *objects, size_t capacity, char *paths, size_t *size) {
+  struct listing listing = {.objects = objects, .capacity = capacity, .paths = paths, .room = *size};
   dl_iterate_phdr(list_object, &listing);
+  *size = listing.size;
   return listing.count;
+}
+
+size_t goipm_objects(struct goipm_object *objects, size_t capacity) {
+  return goipm_copy_objects(objects, capacity, NULL, &(size_t){0});
 }
 
 /* Looks in a loaded object and in what it depends on. A hit keeps the object loaded, since its address is cached. */

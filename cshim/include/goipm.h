@@ -171,6 +171,10 @@ struct goipm_object {
 /* Fills in at most capacity objects, and returns how many there are. */
 GOIPM_API size_t goipm_objects(struct goipm_object *objects, size_t capacity);
 
+/* The same, but safe from another thread's dlclose, which frees a path: each is NULL, and their copies follow each
+   other in paths. *size is the room there, and then what all of them need. */
+GOIPM_API size_t goipm_copy_objects(struct goipm_object *objects, size_t capacity, char *paths, size_t *size);
+
 /* The definition that the caller would reach without libgoipm.so, even where it was loaded with local scope. */
 GOIPM_API void *goipm_next_symbol(const char *name, const void *caller);
 
