@@ -125,3 +125,12 @@ func TestATruncatedReceiveIsWarnedOf(t *testing.T) {
 		t.Run(form, func(t *testing.T) { try(t, harness.Conda("mpich5"), form) })
 	}
 }
+
+func TestAProgramWhoseMPIInitFailsIsNotOneWithoutMPI(t *testing.T) {
+	mpi := harness.MPICH()
+	tool := mpi.Build(t, "failed_init.c", "-DLIBRARY", "-shared", "-fPIC")
+	run := harness.Profiled(t, mpi.Case(t, "failed_init.c"), "LD_PRELOAD="+harness.Preload()+" "+tool).Succeeded()
+	if wantOneLine(t, run, "MPI_Init failed"); len(run.Logs()) > 0 || run.Stdout != "" {
+		t.Errorf("it has the logs %v, and printed\n%s", run.Logs(), run.Stdout)
+	}
+}

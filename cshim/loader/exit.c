@@ -18,6 +18,11 @@ static void finish(int status, void *unused) {
   struct goipm_header *header = goipm_header;
   /* A thread that is inside has called exit from a signal handler that interrupted the profiler. */
   if (!header || header->flags & GOIPM_FLAG_MPI || header->pid != getpid() || goipm_local.inside) return;
+  if (header->flags &
+      GOIPM_FLAG_MPI_CALLED) { /* it would pass for a program without MPI, all of whose time is useful */
+    goipm_say("no profile: MPI_Init failed, or its Fortran binding reached MPI past the profiler");
+    return goipm_give_up();
+  }
 
   /* The banner follows the program's output. If nobody reads that any more, the signal waits for the log. */
   sigset_t broken_pipe, mask;
