@@ -62,7 +62,7 @@ func addRanges(t tab.List[pop.Metric], e *pop.Efficiencies, ideal profile.Value)
 					value = ideal
 				}
 				least, most := value.Range()
-				return tab.Float([]float64{least, most}[end]).If(value.Estimate)
+				return tab.Float([]float64{least, most}[end]).If(value.Estimate && e.Part == "") // nothing bounds the ranks that are missing
 			})
 		}
 	}

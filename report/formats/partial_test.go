@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"goipm/internal/view"
 	"goipm/report/analysis"
 	"goipm/report/banner"
 	"goipm/report/compare"
@@ -37,6 +38,12 @@ func TestSomeRanksDoNotSpeakForTheJob(t *testing.T) {
 			}
 			if study.POP.Multiplicative[metric.Key].Known || study.Totals.Parallel.Known {
 				t.Errorf("%d ranks give a scaling study its %s", n, metric.Key)
+			}
+		}
+		table := view.New(r).Efficiencies()
+		for row := range table.Len {
+			if most := table.At(row, "additive_most").Value(); most.Known {
+				t.Errorf("%d ranks bound the job's %s at %v", n, table.At(row, "metric"), most.Number)
 			}
 		}
 		if len(r.Findings) > 0 {
