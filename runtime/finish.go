@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"goipm/internal/analysis/cause"
 	"goipm/internal/fold"
 	"goipm/modules"
 	"goipm/record/event"
@@ -72,7 +73,7 @@ func (r *Runtime) Finish(transport gather.Transport) bool {
 				r.printMessage(line)
 			}
 		}
-		r.printBanner(result)
+		r.printBanner(result, memory)
 	}
 	return result.Saved
 }
@@ -113,24 +114,49 @@ func (r *Runtime) profile(settings logSettings, ranks, memory int) *profile.Rank
 // resolveSites names call sites while the binaries are at hand, in a small share
 // of the job's time, and in what the summary leaves of the memory.
 func (r *Runtime) resolveSites(s *profile.Summary, memory int) {
-	const bytesPerSite, least = 3 << 10, 1 << 20
-	memory = memory*3/4 - len(s.Sites)*bytesPerSite // parsing leaves garbage
+	memory = symbolMemory(s, memory)
 	share := time.Duration(float64(s.Wall()) / 500 * float64(time.Second))
 	const longest = 5 * time.Second
 	r.objects.Lock()
 	defer r.objects.Unlock()
 	// Nobody can read these later, so they get their time however short the job was.
 	r.objects.files.lost(s.Places, func(files map[profile.Object]io.ReaderAt) {
-		symbols.Resolve(s, symbols.Options{Budget: longest, Memory: max(memory, least), Files: files})
+		symbols.Resolve(s, symbols.Options{Budget: longest, Memory: memory, Files: files})
 	})
-	symbols.Resolve(s, symbols.Options{Budget: min(3*time.Millisecond+share, longest), Memory: max(memory, least)})
+	symbols.Resolve(s, symbols.Options{Budget: min(3*time.Millisecond+share, longest), Memory: memory})
 }
 
-func (r *Runtime) printBanner(result gather.Result) {
+func symbolMemory(s *profile.Summary, memory int) int {
+	const bytesPerSite, least = 3 << 10, 1 << 20
+	return max(memory*3/4-len(s.Sites)*bytesPerSite, least) // parsing leaves garbage
+}
+
+// resolveCauses names the samples of a job that lost time in its own code, which is worth
+// more of its time than other names are. It reports whether it did.
+func (r *Runtime) resolveCauses(report *analysis.Report, memory int) bool {
+	s := report.Summary
+	if !slices.ContainsFunc(report.Findings, cause.InCode) {
+		return false
+	}
+	sites := cause.Sites(s)
+	if len(sites) == 0 {
+		return false
+	}
+	share := time.Duration(float64(s.Wall()) / 100 * float64(time.Second))
+	r.objects.Lock()
+	defer r.objects.Unlock()
+	symbols.Resolve(s, symbols.Options{Only: sites, Budget: min(250*time.Millisecond+share, 5*time.Second), Memory: symbolMemory(s, memory)})
+	return true
+}
+
+func (r *Runtime) printBanner(result gather.Result, memory int) {
 	if r.config.Report == "none" {
 		return
 	}
 	report := analysis.Analyse(result.Summary, nil)
+	if r.resolveCauses(report, memory) {
+		report = analysis.Analyse(result.Summary, nil)
+	}
 	report.LogPath = result.LogPath
 	stream := 1
 	if result.Summary.Job.NoMPI {

@@ -1,12 +1,30 @@
 package view
 
 import (
+	"cmp"
+
 	tab "goipm/internal/tabular"
 	"goipm/report/findings"
 	"goipm/report/profile"
 )
 
 func findingTables(v *View) []*tab.Table { return []*tab.Table{v.Findings()} }
+
+func causeOf(f *findings.Finding) *findings.Cause { return cmp.Or(f.Cause, &findings.Cause{}) }
+
+// FindingCauses has a row for each finding, which is blank unless its code is known.
+func (v *View) FindingCauses() *tab.Table {
+	type finding = *findings.Finding
+	t := tab.Of("findings.cause", "Causes", pointers(v.r.Findings))
+	t.Add("function", "Function", tab.Code, func(f finding) tab.Cell { return tab.Text(causeOf(f).Function) })
+	t.Add("file", "File", tab.Code, func(f finding) tab.Cell { return tab.Text(causeOf(f).File) })
+	t.Add("line", "Line", tab.Count, func(f finding) tab.Cell { return tab.Int(causeOf(f).Line).If(causeOf(f).Line > 0) })
+	t.Add("frames", "Callers", tab.Code, func(f finding) tab.Cell { return tab.Frames(causeOf(f).Frames) })
+	t.Add("seconds", "Time", tab.Seconds, func(f finding) tab.Cell { return tab.Float(causeOf(f).Seconds).If(len(causeOf(f).Frames) > 0) })
+	t.Add("before_call", "Before", tab.Code, func(f finding) tab.Cell { return tab.Text(causeOf(f).Call) })
+	t.Add("reason", "Why no routine", tab.Words, func(f finding) tab.Cell { return tab.Text(causeOf(f).Reason) })
+	return t.Table
+}
 
 // Findings has the causes of lost time, the costliest first.
 func (v *View) Findings() *tab.Table {
@@ -29,6 +47,8 @@ func (v *View) Findings() *tab.Table {
 	t.Add("at_call", "", tab.Words, func(f finding) tab.Cell { return tab.Text(string(f.AtCall)) })
 	t.Add("region", "", tab.Code, func(f finding) tab.Cell { return tab.Text(profile.RegionName(f.Region)) })
 	t.Add("where", "Where", tab.Words, func(f finding) tab.Cell { return tab.Text(f.WhereAmong(v.s, v.paths())) })
+	t.Add("cause_text", "Cause", tab.Words, func(f finding) tab.Cell { return tab.Text(causeOf(f).Text) })
+	t.Add("gain_seconds", "Gain", tab.Seconds, func(f finding) tab.Cell { return tab.Value(f.Gain) })
 	t.Add("evidence", "Evidence", tab.Words, func(f finding) tab.Cell { return tab.Text(f.Evidence) })
 	t.Add("advice", "Advice", tab.Words, func(f finding) tab.Cell { return tab.Text(f.Advice) })
 	return t.Table

@@ -5,6 +5,7 @@ package analysis
 import (
 	"slices"
 
+	"goipm/internal/analysis/cause"
 	"goipm/report/clusters"
 	"goipm/report/findings"
 	"goipm/report/pop"
@@ -27,8 +28,8 @@ type Report struct {
 	Replay   *profile.Replay  // nil without a trace
 }
 
-// Analyse draws the conclusions. replay may be nil. No text that it makes names
-// a site, so symbols may be resolved before or after.
+// Analyse draws the conclusions. replay may be nil. Only the findings' causes name
+// sites, so for all else symbols may be resolved before or after.
 func Analyse(s *profile.Summary, replay *profile.Replay) *Report {
 	r := &Report{Summary: s, Split: waits.Estimate(s), Clusters: clusters.Of(s), Replay: replay}
 	r.Waits = waits.Replayed(s, replay, r.Split)
@@ -46,6 +47,7 @@ func Analyse(s *profile.Summary, replay *profile.Replay) *Report {
 			r.Split.Sites[key] = site
 		}
 	}
+	r.Findings = cause.Explain(s, r.Findings)
 	return r
 }
 

@@ -13,7 +13,7 @@ import (
 	"goipm/report/waits"
 )
 
-// Verdict says in one sentence how well the job ran and what cost the most.
+// Verdict says in one sentence how well the job ran and what cost the most. Where that was a routine, its cause follows.
 func (r *Report) Verdict() string {
 	if waits.Stuck(r.Summary) {
 		return r.stuck()
@@ -58,10 +58,13 @@ func (r *Report) Verdict() string {
 	if n := first.Ranks.Len(); n > 0 && n < len(r.Summary.Rows) {
 		cause = " (" + first.Who().Phrase() + ")"
 	}
-	if where := r.briefly(*first); where != "" && !first.Pervasive {
+	named := ""
+	if first.Cause.Named() {
+		named = " " + first.Cause.Text
+	} else if where := r.briefly(*first); where != "" && !first.Pervasive {
 		cause += ", seen in " + where
 	}
-	return fmt.Sprintf("%s; the largest loss, %s%s, is %s%s.", opening, about, number.WholePercent(first.Severity), first.Phrase, cause)
+	return fmt.Sprintf("%s; the largest loss, %s%s, is %s%s.%s", opening, about, number.WholePercent(first.Severity), first.Phrase, cause, named)
 }
 
 // Unjudged says why the efficiencies earn the job neither praise nor blame; "" if they do.

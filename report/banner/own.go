@@ -154,6 +154,14 @@ func (p *page) findings(full bool) {
 		p.paragraph(fmt.Sprintf("%d. ", row+1), fmt.Sprintf("%s: %s%s of the core time", text("title"), about, number.WholePercent(severity.Number)))
 		p.paragraph("   where: ", text("where"))
 		p.paragraph("   ranks: ", text("ranks"))
+		if cause := p.r.Findings[row].Cause; row > 0 || !cause.Named() || !strings.HasSuffix(p.r.Verdict(), cause.Text) {
+			p.paragraph("   cause: ", text("cause_text"))
+		} else {
+			p.paragraph("   cause: ", cause.Chain())
+		}
+		if gain := t.At(row, "gain_seconds"); gain.IsNumber() {
+			p.paragraph("   gain : ", "about "+number.Seconds(gain.Value().Number))
+		}
 		p.paragraph("   why  : ", text("evidence"))
 		p.paragraph("   try  : ", text("advice"))
 	}

@@ -40,6 +40,9 @@ type Finding struct {
 	InUseful float64
 	Evidence string // sentences with figures
 	Advice   string
+	// Gain is how many seconds shorter the run would be if the advice worked in full.
+	Gain  profile.Value
+	Cause *Cause // nil where no code is at fault, or nothing is known of it
 }
 
 // Relation says how a finding's ranks and its call are related.
@@ -144,6 +147,7 @@ func Find(s *profile.Summary, efficiencies pop.Efficiencies, split waits.Split) 
 		}
 		r.left = r.left.less(charge)
 		finding.Kind, finding.Title, finding.Phrase = k.name, k.title, k.phrase
+		finding.Gain = r.gain(&finding, charge)
 		finding.InUseful = charge[useful] / (1 + r.lost[starting])
 		finding.Estimate = !split.Replayed && charge[serialisation]+charge[transfer] > 0
 		found = append(found, finding)

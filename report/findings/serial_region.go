@@ -14,7 +14,7 @@ func serialRegion(r *run) (Finding, losses) {
 		AtCall: ComputingBefore,
 		Evidence: fmt.Sprintf("The average rank computed for %s of %s outside parallel regions, on one of its %s threads.",
 			seconds(serial.Mean()), seconds(r.runtime), count(threads.Max)),
-		Advice: "Put the loops between the parallel regions into them; IPM_SAMPLE=1000 shows which functions they are. Until then, run fewer threads",
+		Advice: "Put the loops between the parallel regions into them. Until then, run fewer threads",
 	}
 	r.blameHeavy(&f, func(row *profile.Row) float64 {
 		t := r.times(row)

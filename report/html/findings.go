@@ -24,6 +24,10 @@ func (r report) findings() []page.Block {
 func (r report) findingCard(t *tab.Table, row int) page.Card {
 	card := page.Card{
 		Title: text(t, row, "title"), Badge: text(t, row, "severity") + " of core time", Evidence: text(t, row, "evidence"), Advice: text(t, row, "advice"),
+		Cause: text(t, row, "cause_text"),
+	}
+	if gain := t.At(row, "gain_seconds"); gain.IsNumber() {
+		card.Badge += ", " + gain.Show().Text + " to gain"
 	}
 	// The ranks that a finding names cause the loss. Where others wait for them, the call is not theirs.
 	who, at := "On", "in"

@@ -96,7 +96,7 @@ func (r report) nextSteps() page.Block {
 	}
 	for row := range min(found.Len, room) {
 		card := r.findingCard(found, row)
-		card.Evidence = ""
+		card.Evidence, card.Cause = "", "" // the verdict has the first cause
 		blocks = append(blocks, card)
 	}
 	left := room - found.Len

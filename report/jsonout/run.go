@@ -44,8 +44,13 @@ func (d *document) efficiencies() {
 func (d *document) findings() {
 	t := d.v.Findings()
 	rows := d.Rows("findings", t)
+	causes := d.v.FindingCauses()
 	for row := range rows {
-		rows[row] = rows[row].With("ranks", each(t.At(row, "ranks")))
+		var cause tab.Object
+		if d.r.Findings[row].Cause != nil {
+			cause = d.Row("findings.cause", causes, row)
+		}
+		rows[row] = rows[row].With("ranks", each(t.At(row, "ranks"))).With("cause", cause)
 	}
 	d.Set("findings", rows)
 }

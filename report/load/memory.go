@@ -192,6 +192,7 @@ func summaryMemory(s *profile.Summary) int {
 		memory += totalMemory * (1 + len(site.Classes))
 	}
 	for _, detail := range s.Timing.Details {
+		memory += totalMemory * (len(detail.Computing.Stacks) + len(detail.Computing.Stretches) + len(detail.Computing.Paths))
 		for i := range detail.Sites {
 			memory += totalMemory * (1 + len(detail.Sites[i].Classes))
 		}

@@ -14,6 +14,8 @@ type Timing struct {
 	// Details are the busiest ranks, which set the job's pace, and a sample of
 	// the others, the busiest first. A small job has all of its ranks here.
 	Details []RankDetail
+	// Alone is the computing of a program without MPI, which has no Details.
+	Alone Computing
 }
 
 const (
@@ -72,6 +74,7 @@ type RankDetail struct {
 	Rank      int
 	Wall, MPI Seconds
 	Sites     []KeyedTiming
+	Computing Computing
 }
 
 // KeyedTiming is a SiteTiming with its key.
@@ -100,6 +103,9 @@ func (s *SiteTiming) Time() Seconds {
 
 func (t *Timing) add(r *Rank) {
 	if len(r.Entries) == 0 {
+		if r.Job.NoMPI && r.Samples != nil {
+			t.Alone = digestComputing(r)
+		}
 		return
 	}
 	sites := digestSites(r, func(*Entry) bool { return true })
@@ -115,6 +121,9 @@ func (t *Timing) add(r *Rank) {
 		sites = digestSites(r, onMain)
 	}
 	t.keepDetails(RankDetail{Rank: r.Rank, Wall: r.Wall, MPI: r.MPI, Sites: sites})
+	if i := slices.IndexFunc(t.Details, func(d RankDetail) bool { return d.Rank == r.Rank }); i >= 0 {
+		t.Details[i].Computing = digestComputing(r)
+	}
 }
 
 func (t *Timing) merge(other *Timing) {
@@ -123,6 +132,9 @@ func (t *Timing) merge(other *Timing) {
 	}
 	t.Ranks = mergeByRank(t.Ranks, other.Ranks, timingRank)
 	t.keepDetails(other.Details...)
+	if len(t.Alone.Stacks) == 0 {
+		t.Alone = other.Alone
+	}
 }
 
 func timingRank(r *RankTiming) int { return r.Rank }

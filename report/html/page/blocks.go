@@ -82,6 +82,7 @@ type Card struct {
 	Title    string
 	Badge    string
 	Where    []Fact
+	Cause    string
 	Evidence string
 	Advice   string
 	Section  string // the title of a section that has more; may be ""

@@ -1,0 +1,193 @@
+package cause_test
+
+import (
+	"math"
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"goipm/report/analysis"
+	"goipm/report/findings"
+	"goipm/report/profile"
+	"goipm/report/profile/profiletest"
+	"goipm/report/waits/waitstest"
+)
+
+// piece is some milliseconds in a stack, which is innermost first. "libm:exp" lies in a library.
+type piece struct {
+	stack string
+	ms    float64
+}
+
+// job is a program that computes and then meets in MPI_Allreduce.
+type job struct {
+	ranks, steps int
+	rate         float64 // samples in a second; 0 for none
+	seed         uint64
+	step         func(rank, step int) []piece
+}
+
+func (j job) seconds(rank, step int) (sum float64) {
+	for _, p := range j.step(rank, step) {
+		sum += p.ms / 1000
+	}
+	return sum
+}
+
+func (j job) run() []*profile.Rank {
+	ranks := waitstest.Run(j.ranks, waitstest.Memory(), waitstest.Steps(j.steps, func(p *waitstest.Process, step int) {
+		p.Compute(j.seconds(p.Rank, step))
+		p.Allreduce(1, 8)
+	})).Ranks
+	random := rand.New(rand.NewPCG(j.seed, 1))
+	for step := 0; step < j.steps && j.rate > 0; step++ {
+		var whole float64
+		for rank := range ranks {
+			whole = max(whole, j.seconds(rank, step))
+		}
+		for _, r := range ranks {
+			stretch := count(r, j.seconds(r.Rank, step), whole)
+			for _, p := range j.step(r.Rank, step) {
+				for at := random.ExpFloat64() / j.rate; at < p.ms/1000; at += random.ExpFloat64() / j.rate {
+					r.Samples.Stacks = append(r.Samples.Stacks, profile.Stack{Sites: sites(r, p.stack), Stretch: stretch, Count: 1, Time: profile.Seconds(1 / j.rate)})
+				}
+			}
+		}
+	}
+	return ranks
+}
+
+func count(r *profile.Rank, computing, whole float64) (number int) {
+	if r.Samples == nil {
+		r.Samples = &profile.Samples{Rate: 100}
+	}
+	nanos := uint64(whole * 1e9)
+	length, waited := bits.Len64(nanos), profile.WaitLevel(uint64((whole-computing)*1e9), nanos)
+	all := &r.Samples.Stretches
+	i := slices.IndexFunc(*all, func(s profile.Stretches) bool { return s.Length == length && s.Waited == waited })
+	if i < 0 {
+		i, *all = len(*all), append(*all, profile.Stretches{Call: "MPI_Allreduce", Site: r.Entries[0].Site, Length: length, Waited: waited})
+	}
+	s := &(*all)[i]
+	s.Count, s.Computing, s.Waiting = s.Count+1, s.Computing+profile.Seconds(computing), s.Waiting+profile.Seconds(whole-computing)
+	return i + 1
+}
+
+func sites(r *profile.Rank, stack string) (found []int) {
+	for name := range strings.FieldsSeq(stack + " main") {
+		line := 0
+		for _, letter := range name {
+			line = (line*31 + int(letter)) % 9973
+		}
+		library, function, inLibrary := strings.Cut(name, ":")
+		if !inLibrary {
+			found = append(found, profiletest.Site(r, name, 100+line))
+			continue
+		}
+		r.Objects = append(r.Objects, profile.Object{Path: "/lib/" + library + ".so.6"})
+		r.Sites = append(r.Sites, profile.Site{Object: len(r.Objects) - 1, Address: uint64(line), Source: profile.Source{Function: function}})
+		found = append(found, len(r.Sites)-1)
+	}
+	return found
+}
+
+func first(t *testing.T, ranks []*profile.Rank) (findings.Finding, *analysis.Report) {
+	t.Helper()
+	report := analysis.Analyse(profiletest.Summarise(ranks...), nil)
+	if len(report.Findings) == 0 {
+		t.Fatal("there is no finding")
+	}
+	return report.Findings[0], report
+}
+
+func when(condition bool, ms float64) float64 {
+	if condition {
+		return ms
+	}
+	return 0
+}
+
+func beside(stack string, ms func(rank, step int) float64) func(int, int) []piece {
+	return func(rank, step int) []piece { return []piece{{"advance step", 10}, {stack, ms(rank, step)}} }
+}
+
+func onRankOne(rank, _ int) float64 { return when(rank == 1, 6) }
+
+func TestTheRoutineIsNamedWithItsSecondsAndGain(t *testing.T) {
+	for name, c := range map[string]struct {
+		job
+		kind, chain   string
+		seconds, gain float64
+	}{
+		"an extra routine": {job{ranks: 2, step: beside("refine step", onRankOne)}, "load_imbalance", "main -> step -> refine", 1.8, 0.9},
+		"more of the same": {job{ranks: 2, step: beside("forces step", func(rank, _ int) float64 { return 2 + when(rank == 1, 6) })}, "load_imbalance", "main -> step -> forces", 1.8, 0.9},
+		"in a library":     {job{ranks: 2, step: beside("libm:exp chemistry step", onRankOne)}, "load_imbalance", "main -> step -> chemistry", 1.8, 0.9},
+		"one of many":      {job{ranks: 40, step: beside("refine step", onRankOne)}, "load_imbalance", "main -> step -> refine", 1.8, 1.8 * 39 / 40},
+		"taking turns": {
+			job{ranks: 2, step: beside("refine step", func(rank, step int) float64 { return when(step%2 == rank, 6) })}, "wait_at_collective", "main -> step -> refine", 0.9, 0.9,
+		},
+		"turns beside a long balanced step": {job{ranks: 4, step: func(rank, step int) []piece {
+			return []piece{{"advance step", 10}, {"refine step", when(step%5 == rank, 6)}, {"output", when(step%5 == 4, 40)}}
+		}}, "wait_at_collective", "main -> step -> refine", 0.36, 1.08},
+		"spread over what it calls": {job{ranks: 2, step: func(rank, _ int) []piece {
+			ms := when(rank == 1, 2)
+			return []piece{{"advance", 10}, {"a mesh", ms}, {"b mesh", ms}, {"c mesh", ms}, {"d mesh", ms}}
+		}}, "load_imbalance", "main -> mesh", 2.4, 1.2},
+	} {
+		c.steps, c.rate = 300, 100
+		f, report := first(t, c.run())
+		if f.Kind != c.kind || !f.Cause.Named() || f.Cause.Chain() != c.chain || math.Abs(float64(f.Cause.Seconds)/c.seconds-1) > 0.2 || math.Abs(f.Gain.Number/c.gain-1) > 0.2 {
+			t.Errorf("%s: got %s with %+v and a gain of %v", name, f.Kind, f.Cause, f.Gain.Number)
+		} else if !strings.Contains(report.Verdict(), f.Cause.Function+" (app.c:") || !strings.Contains(f.Advice, f.Cause.Function) {
+			t.Errorf("%s: the verdict is %q and the advice %q", name, report.Verdict(), f.Advice)
+		}
+	}
+}
+
+func TestFewSamplesNameNoInnocentRoutine(t *testing.T) {
+	silent := 0
+	for seed := range uint64(100) {
+		f, _ := first(t, job{ranks: 2, steps: 20, rate: 100, seed: seed, step: beside("refine", onRankOne)}.run())
+		switch {
+		case f.Cause.Named() && f.Cause.Function != "refine":
+			t.Errorf("seed %d: %s", seed, f.Cause.Text)
+		case !f.Cause.Named() && !strings.Contains(f.Cause.Text, "too few samples"):
+			t.Errorf("seed %d: %s", seed, f.Cause.Text)
+		case !f.Cause.Named():
+			silent++
+		}
+	}
+	if silent == 0 {
+		t.Error("a dozen samples were always enough")
+	}
+}
+
+func TestWithoutSamplesThePathIsNamed(t *testing.T) {
+	f, _ := first(t, job{ranks: 2, steps: 100, step: beside("refine", onRankOne)}.run())
+	if c := f.Cause; c == nil || c.Named() || c.Call != "MPI_Allreduce" || len(c.Frames) == 0 || math.Abs(float64(c.Seconds)-0.6) > 0.01 {
+		t.Errorf("got %+v", c)
+	}
+}
+
+func TestFormattingIsOneRanksIO(t *testing.T) {
+	ranks := job{ranks: 4, steps: 300, rate: 100, step: beside("libgfortran:write_float libgfortran:_gfortran_transfer_real_write visit", onRankOne)}.run()
+	ranks[1].FileIO = 0.01
+	if f, _ := first(t, ranks); f.Kind != "one_rank_io" || f.Cause.Function != "visit" || math.Abs(f.Gain.Number-1.35) > 0.05 {
+		t.Errorf("got %s with %+v and a gain of %v", f.Kind, f.Cause, f.Gain.Number)
+	}
+}
+
+func TestSerialCodeIsToldFromParallel(t *testing.T) {
+	ranks := job{ranks: 2, steps: 300, rate: 100, step: func(int, int) []piece {
+		return []piece{{"advance._omp_fn.0 libgomp:GOMP_parallel advance", 10}, {"sort", 6}}
+	}}.run()
+	for _, r := range ranks {
+		r.CPUs = ""
+		r.OpenMP = &profile.OpenMP{Threads: 2, Regions: []profile.Parallel{{Entries: 300, Wall: 3, Threads: []profile.ThreadTimes{{Useful: 3}, {Useful: 3}}}}}
+	}
+	if f, _ := first(t, ranks); f.Kind != "serial_region" || !f.Cause.Named() || f.Cause.Function != "sort" || math.Abs(f.Gain.Number-0.9) > 0.15 {
+		t.Errorf("got %s with %+v and a gain of %v", f.Kind, f.Cause, f.Gain.Number)
+	}
+}
