@@ -11,7 +11,7 @@
 struct listing {
   struct goipm_object *objects;
   size_t capacity, count;
-  char *paths; /* NULL if they are not copied */
+  char *paths;
   size_t room, size;
 };
 
@@ -33,16 +33,13 @@ static void read_build_id(struct goipm_object *object, const ElfW(Phdr) * segmen
 static int list_object(struct dl_phdr_info *info, size_t size, void *argument) {
   (void)size;
   struct listing *listing = argument;
+  const char *path = info->dlpi_name ? info->dlpi_name : "";
+  size_t length = strlen(path) + 1;
+  if (listing->size + length <= listing->room) memcpy(listing->paths + listing->size, path, length);
+  listing->size += length;
   if (listing->count++ >= listing->capacity) return 0;
   struct goipm_object *object = &listing->objects[listing->count - 1];
-  *object = (struct goipm_object){.path = info->dlpi_name, .bias = info->dlpi_addr, .start = UINTPTR_MAX};
-  if (listing->paths) {
-    const char *path = object->path ? object->path : "";
-    size_t length = strlen(path) + 1;
-    if (listing->size + length <= listing->room) memcpy(listing->paths + listing->size, path, length);
-    listing->size += length;
-    object->path = NULL;
-  }
+  *object = (struct goipm_object){.bias = info->dlpi_addr, .start = UINTPTR_MAX};
   for (int i = 0; i < info->dlpi_phnum; i++) {
     const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
     uintptr_t start = object->bias + segment->p_vaddr, end = start + segment->p_memsz;
@@ -61,8 +58,21 @@ size_t goipm_copy_objects(struct goipm_object *objects, size_t capacity, char *p
   return listing.count;
 }
 
-size_t goipm_objects(struct goipm_object *objects, size_t capacity) {
-  return goipm_copy_objects(objects, capacity, NULL, &(size_t){0});
+struct goipm_object *goipm_list_objects(size_t *count) {
+  for (size_t capacity = 0, room = 0;;) { /* until no other thread has loaded more meanwhile */
+    struct goipm_object *objects = malloc(capacity * sizeof *objects + room + 1);
+    *count = 0;
+    if (!objects) return NULL;
+    char *path = (char *)(objects + capacity);
+    size_t size = room, found = goipm_copy_objects(objects, capacity, path, &size);
+    if (found <= capacity && size <= room) {
+      for (; *count < found; path += strlen(path) + 1) objects[(*count)++].path = path;
+      return objects;
+    }
+    free(objects);
+    capacity = found;
+    room = size;
+  }
 }
 
 /* Looks in a loaded object and in what it depends on. A hit keeps the object loaded, since its address is cached. */
@@ -76,11 +86,10 @@ static void *find_from(const char *path, const char *name) {
 }
 
 void *goipm_first_symbol(const char *name) {
-  size_t capacity = goipm_objects(NULL, 0);
-  struct goipm_object *objects = calloc(capacity, sizeof *objects);
+  size_t count;
+  struct goipm_object *objects = goipm_list_objects(&count);
   void *symbol = NULL;
-  if (objects) goipm_objects(objects, capacity);
-  for (size_t i = 0; objects && i < capacity && !symbol; i++) symbol = find_from(objects[i].path, name);
+  for (size_t i = 0; i < count && !symbol; i++) symbol = find_from(objects[i].path, name);
   free(objects);
   dlerror();
   return symbol;

@@ -168,11 +168,12 @@ struct goipm_object {
   size_t build_id_size;
 };
 
-/* Fills in at most capacity objects, and returns how many there are. */
-GOIPM_API size_t goipm_objects(struct goipm_object *objects, size_t capacity);
+/* Returns the loaded objects and their paths in one block for free, or NULL and a count of 0. The paths are copies,
+   since another thread's dlclose frees the originals. */
+GOIPM_API struct goipm_object *goipm_list_objects(size_t *count);
 
-/* The same, but safe from another thread's dlclose, which frees a path: each is NULL, and their copies follow each
-   other in paths. *size is the room there, and then what all of them need. */
+/* The same without malloc. It fills as many as fit, and returns how many there are. Each path is NULL, and their copies
+   follow each other in paths. *size is the room there, and then what all of them need. */
 GOIPM_API size_t goipm_copy_objects(struct goipm_object *objects, size_t capacity, char *paths, size_t *size);
 
 /* The definition that the caller would reach without libgoipm.so, even where it was loaded with local scope. */

@@ -18,10 +18,8 @@ struct listing {
 };
 
 static struct listing list_objects(void) {
-  size_t capacity = goipm_objects(NULL, 0);
-  struct listing listing = {calloc(capacity, sizeof *listing.objects), 0};
-  if (listing.objects) listing.count = goipm_objects(listing.objects, capacity);
-  if (listing.count > capacity) listing.count = capacity;
+  struct listing listing;
+  listing.objects = goipm_list_objects(&listing.count);
   return listing;
 }
 

@@ -34,10 +34,9 @@ static void find_libraries(void) {
   static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
   int saved = errno;
   goipm_local.inside = UINTPTR_MAX;
-  size_t capacity = goipm_objects(NULL, 0);
-  struct goipm_object *objects = calloc(capacity, sizeof *objects);
-  if (objects) goipm_objects(objects, capacity);
-  for (size_t i = 0; objects && i < capacity && objects[i].path; i++) {
+  size_t loaded;
+  struct goipm_object *objects = goipm_list_objects(&loaded);
+  for (size_t i = 0; i < loaded; i++) {
     if (lies_in_mpi(objects[i].start) || !is_part_of_mpi(&objects[i])) continue;
     pthread_mutex_lock(&lock);
     if (count < MOST_LIBRARIES && !lies_in_mpi(objects[i].start)) {

@@ -40,11 +40,10 @@ static size_t lines_known;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* a Python may have no global lock of its own */
 
 static void find_mpi4py(void) {
-  size_t count = goipm_objects(NULL, 0);
-  struct goipm_object *objects = calloc(count, sizeof *objects);
-  if (objects) goipm_objects(objects, count);
-  for (size_t i = 0; objects && i < count; i++) {
-    if (!objects[i].path || !strstr(objects[i].path, "mpi4py/MPI.")) continue;
+  size_t count;
+  struct goipm_object *objects = goipm_list_objects(&count);
+  for (size_t i = 0; i < count; i++) {
+    if (!strstr(objects[i].path, "mpi4py/MPI.")) continue;
     python.start = objects[i].start;
     python.end = objects[i].end;
   }
