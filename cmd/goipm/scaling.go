@@ -21,6 +21,7 @@ type scalingFlags struct {
 	output          studyOutput
 	weak, strong    bool
 	scheme, decimal string
+	symbols         []string
 }
 
 func scalingCommand() *cobra.Command {
@@ -29,8 +30,9 @@ func scalingCommand() *cobra.Command {
 		Use:   "scaling LOG...",
 		Short: "Show how a program scales, from runs of several sizes",
 		Long: `Scaling sets runs side by side in POP's table, with their speed-up over the run
-with the fewest cores. An argument is a log, a folder of logs, or a CSV file with
-the times of runs that another tool measured:
+with the fewest cores. It says where scaling stops, what grew, and which layout of
+ranks and threads is best. An argument is a log, a folder of logs, or a CSV file
+with the times of runs that another tool measured:
 
   ranks,runtime,useful_mean,useful_max
   16,100,92,95
@@ -50,6 +52,8 @@ threads, mpi_mean, mpi_min, ideal_runtime, instructions, cycles and name.`,
 	f.BoolVar(&flags.weak, "weak", false, "the problem grew in step with the cores")
 	f.StringVar(&flags.scheme, "scheme", "multiplicative", "multiplicative or additive")
 	f.StringVar(&flags.decimal, "decimal", "", "point or comma: the decimal mark of a CSV file that does not show it")
+	f.StringArrayVar(&flags.symbols, "symbols", nil, "a `folder` with the runs' binaries or debug files; may be repeated")
+	_ = command.MarkFlagDirname("symbols")
 	command.MarkFlagsMutuallyExclusive("strong", "weak")
 	_ = command.RegisterFlagCompletionFunc("scheme", cobra.FixedCompletions([]string{"multiplicative", "additive"}, cobra.ShellCompDirectiveNoFileComp))
 	_ = command.RegisterFlagCompletionFunc("decimal", cobra.FixedCompletions([]string{"point", "comma"}, cobra.ShellCompDirectiveNoFileComp))
@@ -75,7 +79,7 @@ func (f *scalingFlags) run(command *cobra.Command, names []string) error {
 	var runs []scaling.Run
 	var notes []string
 	for _, path := range paths {
-		some, remarks, err := readRuns(command, path, mark)
+		some, remarks, err := f.readRuns(command, path, mark)
 		if err != nil {
 			return err
 		}
@@ -90,7 +94,7 @@ func (f *scalingFlags) run(command *cobra.Command, names []string) error {
 }
 
 // readRuns reads a log or a table of times, whichever the file holds.
-func readRuns(command *cobra.Command, path string, mark sheet.Mark) ([]scaling.Run, []string, error) {
+func (f *scalingFlags) readRuns(command *cobra.Command, path string, mark sheet.Mark) ([]scaling.Run, []string, error) {
 	input := command.InOrStdin()
 	if path != load.Stdin {
 		file, err := os.Open(path)
@@ -121,7 +125,7 @@ func readRuns(command *cobra.Command, path string, mark sheet.Mark) ([]scaling.R
 		defer command.SetIn(command.InOrStdin())
 		command.SetIn(buffered)
 	}
-	report, err := loadReport(command, []string{from}, load.Options{Replay: true})
+	report, err := loadReport(command, []string{from}, load.Options{Replay: true, Symbols: true, SymbolFolders: f.symbols})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -136,7 +136,7 @@ func (c *Comparison) parts() []Row {
 	count := func(runs []*Run, k key) float64 {
 		return c.centre(each(runs, func(run *Run) float64 { return run.counts[k] }))
 	}
-	var rows []Row
+	rows := c.codeRows()
 	unmeasured := map[Kind]bool{}
 	for _, p := range parts() {
 		unmeasured[p.kind] = c.absent(p.kind) != ""
@@ -271,11 +271,11 @@ func (c *Comparison) Verdict() string {
 	change := fmt.Sprintf("B took %s %s than A (%s against %s)", number.Percent(math.Abs(row.Change())), way, b, a)
 	switch row.Certainty {
 	case Untested:
-		return change + "; with one log on a side, that cannot be told from noise."
+		return change + "; with one log on a side, that cannot be told from noise." + c.whereChanged()
 	case Noise:
 		return fmt.Sprintf("No clear change: %s, which is within the noise of these runs (p=%.2f).", change, row.P)
 	default:
-		return fmt.Sprintf("%s, which is more than noise (p%s).", change, pText(row.P))
+		return fmt.Sprintf("%s, which is more than noise (p%s).", change, pText(row.P)) + c.whereChanged()
 	}
 }
 

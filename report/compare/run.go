@@ -1,5 +1,5 @@
 // Package compare says what changed between two sets of runs, by metric, region,
-// function and call site, and whether a change is more than the noise between
+// function, call site, routine and call path, and whether a change is more than the noise between
 // runs. The statistics are those of golang.org/x/perf/benchmath.
 package compare
 
@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"goipm/internal/analysis/growth"
 	"goipm/internal/tabular"
 	"goipm/record/mpicall"
 	"goipm/report/analysis"
@@ -26,6 +27,8 @@ const (
 	OpenMPRegion Kind = "openmp_region"
 	Function     Kind = "function"
 	Site         Kind = "site"
+	Routine      Kind = "routine"
+	Path         Kind = "path"
 )
 
 // key names the same thing in every run.
@@ -46,10 +49,12 @@ type Run struct {
 	identity string // equal for copies of one log
 	metrics  map[string]profile.Value
 	// The times and counts of all else are those of the average rank.
-	times  map[key]profile.Value
-	counts map[key]float64
-	places map[key]profile.Place // of the keys that are in the code
-	absent map[Kind]string       // why the run has no figures of a kind
+	times   map[key]profile.Value
+	counts  map[key]float64
+	places  map[key]profile.Place // of the keys that are in the code
+	code    *growth.Run
+	present float64         // the ranks that the log has
+	absent  map[Kind]string // why the run has no figures of a kind
 }
 
 type metric struct {
@@ -150,6 +155,8 @@ func FromReport(r *analysis.Report) *Run {
 		}
 	}
 	ranks := float64(max(len(s.Rows), 1))
+	run.code, run.present = growth.Of(s), ranks
+	run.absent[Routine], run.absent[Path] = run.code.NoRoutines, run.code.NoPaths
 	add := func(k key, time profile.Stat, count int64) {
 		run.times[k] = profile.Measured(run.times[k].Number + time.Sum/ranks)
 		run.counts[k] += float64(count) / ranks

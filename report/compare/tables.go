@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"goipm/internal/analysis/growth"
 	"goipm/internal/number"
 	"goipm/internal/tabular"
 	"goipm/report/profile"
@@ -31,6 +32,8 @@ func (c *Comparison) lines(kind Kind) []line {
 			continue
 		case l.Kind == Metric:
 			l.title, l.unit, l.efficiency = list[i].title, list[i].unit, list[i].efficiency
+		case l.Kind == Path:
+			l.title = growth.Caller{Names: l.Name, Call: l.Call}.String()
 		case l.Name != "" && l.Call != "":
 			l.title = l.Call + " at " + l.Name
 		default:
@@ -51,6 +54,7 @@ func parts() []part {
 	return []part{
 		{Region, "regions", "Regions", "Region", "Entries"}, {OpenMPRegion, "openmp_regions", "OpenMP regions", "Region", "Entries"},
 		{Function, "functions", "MPI functions", "Function", "Calls"}, {Site, "sites", "Call sites", "Call site", "Calls"},
+		{Routine, "routines", "Sampled routines", "Routine", "Samples"}, {Path, "paths", "Call paths", "Call path", "Calls"},
 	}
 }
 

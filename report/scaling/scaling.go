@@ -11,11 +11,11 @@ import (
 	"slices"
 	"strings"
 
+	"goipm/internal/analysis/growth"
 	"goipm/internal/number"
 	"goipm/report/analysis"
 	"goipm/report/pop"
 	"goipm/report/profile"
-	"goipm/report/table"
 )
 
 // Run is what a study needs of one run.
@@ -23,12 +23,38 @@ type Run struct {
 	Name        string // a label from a table of times; may be ""
 	Source      string // the file
 	Application string // "" if not known
+	Command     string // the command line; "" if not known
 	Ranks       int
 	Totals      pop.Totals
 	POP         pop.Efficiencies
 	InNodes     bool // Ranks and Totals.Cores count nodes
 	ByIPM       bool
 	Incomplete  bool
+
+	// These are nil for a table of times.
+	code    *growth.Run
+	finding *finding // the main one, if there is any
+	starved *finding // that the run lacked CPUs, so that its times say little of the program
+}
+
+// finding is what a study keeps of one.
+type finding struct {
+	kind, title, phrase, where string
+	severity                   float64
+}
+
+// leastSharing is the loss to other processes from which a run's times are set aside.
+const leastSharing = 0.1
+
+func (run *Run) takeFindings(r *analysis.Report) {
+	for i := range r.Findings {
+		f := &r.Findings[i]
+		kept := &finding{f.Kind, f.Title, f.Phrase, f.Where(r.Summary), f.Severity}
+		run.finding = cmp.Or(run.finding, kept)
+		if f.Kind == "oversubscribed" || f.Kind == "bad_binding" || f.Kind == "shared_cpus" && f.Severity >= leastSharing {
+			run.starved = cmp.Or(run.starved, kept)
+		}
+	}
 }
 
 // FromReport takes a run from its log.
@@ -41,6 +67,8 @@ func FromReport(r *analysis.Report) Run {
 			Parallel: whole.Multiplicative[pop.Parallel], Useful: profile.Measured(float64(r.POP.Useful)),
 		},
 	}
+	run.Command, run.code = strings.TrimSpace(s.Job.Command), growth.Of(s)
+	run.takeFindings(r)
 	run.Totals.Instructions, run.Totals.Cycles = s.Counters.Useful()
 	if reason := cmp.Or(s.MPIAbsent(), s.Failure(profile.ModuleOpenMP)); reason != "" {
 		run.Totals.Useful = profile.NotMeasured(reason)
@@ -67,14 +95,20 @@ type Options struct {
 type Point struct {
 	Run
 	pop.Scaling     // its Metrics are all of pop.ScalingTree
-	Repeats     int // runs of this size, of which Run has the median runtime
+	Repeats     int // runs of this size and command, of which Run has the median runtime
+	reference   int // the index of the point that it is set against
+	// bestLayout says that it beats other layouts of its size, and stops that no larger run gains enough on it.
+	bestLayout, stops bool
 }
 
-// Study is the runs by rising size. The first is the reference.
+// Study is the runs by rising size. The first is the reference, unless commands are kept apart and each has its own.
 type Study struct {
 	Options
 	Points []Point
 	Notes  []string
+
+	commands []string // in order of their first point
+	apart    bool     // the commands are different problems, and not one problem's sizes
 }
 
 // New compares the runs with the smallest of them.
@@ -86,23 +120,25 @@ func New(runs []Run, options Options) (*Study, error) {
 		return nil, fmt.Errorf("%s: the sizes of some runs are in nodes and of others in cores; give every run its ranks or cores", runs[i].Source)
 	}
 	study := &Study{Options: options, Points: medians(runs)}
+	study.divide()
 	for i := range study.Points {
 		p := &study.Points[i]
-		p.Scaling = pop.Scale(study.Points[0].Totals, p.Totals, options.Weak)
+		p.Scaling = pop.Scale(study.Points[p.reference].Totals, p.Totals, options.Weak)
 		if options.Additive {
 			maps.Copy(p.Metrics, p.POP.Additive)
 		} else {
 			maps.Copy(p.Metrics, p.POP.Multiplicative)
 		}
 	}
+	study.mark()
 	study.Notes = slices.Concat(study.cautions(runs), study.absences())
 	return study, nil
 }
 
-// medians keeps one run of each size. It is a real run and not an average, so that POP's identities hold.
+// medians keeps one run of each size and command. It is a real run and not an average, so that POP's identities hold.
 func medians(runs []Run) []Point {
 	kind := func(a, b Run) int {
-		return cmp.Or(cmp.Compare(a.Totals.Cores, b.Totals.Cores), cmp.Compare(b.Ranks, a.Ranks), cmp.Compare(a.Application, b.Application))
+		return cmp.Or(cmp.Compare(a.Totals.Cores, b.Totals.Cores), cmp.Compare(b.Ranks, a.Ranks), cmp.Compare(a.Application, b.Application), cmp.Compare(a.Command, b.Command))
 	}
 	runs = slices.SortedStableFunc(slices.Values(runs), func(a, b Run) int {
 		return cmp.Or(kind(a, b), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Totals.Runtime.Number, b.Totals.Runtime.Number))
@@ -140,6 +176,20 @@ func (s *Study) cautions(runs []Run) []string {
 	if len(applications) > 1 {
 		notes = append(notes, "The runs are of different programs: "+strings.Join(slices.Sorted(maps.Keys(applications)), ", ")+".")
 	}
+	switch {
+	case s.apart:
+		for i, command := range s.commands {
+			notes = append(notes, fmt.Sprintf("Command #%d is %s", i+1, command))
+		}
+	case len(s.commands) > 1 && len(applications) == 1 && !s.Weak:
+		notes = append(notes, "The command lines differ. Check that every run solved the same problem.")
+	}
+	for i := range s.Points {
+		if p := &s.Points[i]; p.starved != nil {
+			notes = append(notes, fmt.Sprintf("The run on %s lost %s to %s, which lowers its efficiencies and is no fault of the code.",
+				strings.TrimSpace(s.size(p)+" "+s.tag(p)), number.WholePercent(p.starved.severity), p.starved.phrase))
+		}
+	}
 	if byIPM > 0 && byIPM < len(runs) {
 		notes = append(notes, "Only some of the logs are IPM's, whose runtime includes start-up.")
 	}
@@ -150,9 +200,10 @@ func (s *Study) cautions(runs []Run) []string {
 		notes = append(notes, "Of several runs of one size, the one with the median runtime is shown.")
 	}
 	// If the runtime stays nearer to constant than to what the cores should give, the flag may be wrong.
-	first, last := s.Points[0], s.Points[len(s.Points)-1]
+	main := s.series()[0]
+	first, last := main[0], main[len(main)-1]
 	other := pop.Scale(first.Totals, last.Totals, !s.Weak).Metrics[pop.Computation]
-	if last.Ideal.Number >= 2 && other.Known && other.Number > 0.8 && other.Number < 1.25 {
+	if last.starved == nil && last.Ideal.Number >= 2 && other.Known && other.Number > 0.8 && other.Number < 1.25 {
 		if s.Weak {
 			notes = append(notes, "The total work hardly grows with the cores. If the problem was the same in every run, leave out --weak.")
 		} else {
@@ -201,56 +252,4 @@ func (s *Study) absences() []string {
 		reasons[i] = fmt.Sprintf("%s: not measured, as %s.", strings.Join(titles[reason], ", "), reason)
 	}
 	return reasons
-}
-
-// Verdict says in a sentence how far the code scales, and what limits it.
-func (s *Study) Verdict() string {
-	first, last := &s.Points[0], &s.Points[len(s.Points)-1]
-	kind := "Strong scaling"
-	if s.Weak {
-		kind = "Weak scaling"
-	}
-	switch {
-	case first.Totals.Cores == last.Totals.Cores:
-		return fmt.Sprintf("Every run has %s; add runs of other sizes to see how the code scales.", number.Plural(first.Totals.Cores, s.unit()))
-	case !last.Speedup.Known:
-		return fmt.Sprintf("%s: the speed-up is not measured, as %s.", kind, last.Speedup.Reason)
-	}
-	verdict := fmt.Sprintf("%s from %s to %s: a speed-up of %s where %s is ideal (%s)", kind, number.Count(first.Totals.Cores),
-		number.Plural(last.Totals.Cores, s.unit()), number.Short(last.Speedup.Number), number.Short(last.Ideal.Number), number.Percent(last.Efficiency.Number))
-	if metric, ok := steepestFall(first, last); ok {
-		verdict += fmt.Sprintf("; %s falls the most, from %s to %s", lowerFirstWord(metric.Title),
-			table.Efficiency(first.Metrics[metric.Key]).Text, table.Efficiency(last.Metrics[metric.Key]).Text)
-	}
-	return verdict + "."
-}
-
-// steepestFall finds the metric that fell the most, as deep in the tree as both runs were measured and the ranges of estimates support.
-func steepestFall(first, last *Point) (steepest pop.Metric, ok bool) {
-	known := func(key pop.Key) bool { return first.Metrics[key].Known && last.Metrics[key].Known }
-	explained := map[pop.Key]bool{}
-	for _, metric := range slices.Backward(pop.ScalingTree()) {
-		explained[metric.Parent] = explained[metric.Parent] || explained[metric.Key] || known(metric.Key)
-	}
-	const noise = 0.02 // of most machines
-	fall := noise
-	for _, metric := range pop.ScalingTree() {
-		if by := first.Metrics[metric.Key].Number - last.Metrics[metric.Key].Number; known(metric.Key) && !explained[metric.Key] && by > fall {
-			steepest, fall, ok = metric, by, true
-		}
-	}
-	before, _ := first.Metrics[steepest.Key].Range()
-	if _, after := last.Metrics[steepest.Key].Range(); ok && !pop.Supports(before-after, fall) {
-		tree := pop.ScalingTree()
-		parent := tree[slices.IndexFunc(tree, func(m pop.Metric) bool { return m.Key == steepest.Parent })]
-		return parent, first.Metrics[parent.Key].Number-last.Metrics[parent.Key].Number > noise
-	}
-	return steepest, ok
-}
-
-func lowerFirstWord(title string) string {
-	if strings.HasPrefix(title, "IPC") || strings.HasPrefix(title, "OpenMP") {
-		return title
-	}
-	return strings.ToLower(title)
 }

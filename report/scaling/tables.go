@@ -12,12 +12,12 @@ import (
 	"goipm/report/pop"
 )
 
-func (p *Point) label() string {
+func (s *Study) label(p *Point) string {
 	label := number.Count(p.Totals.Cores)
 	if p.Totals.Cores > p.Ranks && p.Totals.Cores%p.Ranks == 0 {
 		label += fmt.Sprintf(" (%d×%d)", p.Ranks, p.Totals.Cores/p.Ranks)
 	}
-	return label
+	return strings.TrimSpace(label + " " + s.tag(p))
 }
 
 func (s *Study) unitTitle() string { return strings.ToUpper(s.unit()[:1]) + s.unit()[1:] + "s" }
@@ -64,7 +64,31 @@ func (s *Study) runsTable() *tabular.Table {
 		t.Add(string(metric.Key), title, tabular.Efficiency, func(p Point) tabular.Cell { return tabular.Value(p.Metrics[metric.Key]) })
 	}
 	t.Add("split_method", "", tabular.Words, func(p Point) tabular.Cell { return tabular.Text(p.POP.SplitMethod) })
+	t.Add("command", "", tabular.Code, func(p Point) tabular.Cell { return tabular.Text(p.Command) })
+	t.Add("finding", "", tabular.Words, func(p Point) tabular.Cell { return tabular.Text(p.main().kind) })
+	t.Add("finding_severity", "", tabular.Percent, func(p Point) tabular.Cell { return tabular.Float(p.main().severity).If(p.finding != nil) })
+	t.Add("best_layout", "", tabular.Words, func(p Point) tabular.Cell { return tabular.Flag(true).If(p.bestLayout) })
+	t.Add("scaling_stops", "", tabular.Words, func(p Point) tabular.Cell { return tabular.Flag(true).If(p.stops) })
 	return t.Table
+}
+
+func (p *Point) main() *finding { return cmp.Or(p.finding, &finding{}) }
+
+// findingsTable has the main finding of each log. It is empty if none has any.
+func (s *Study) findingsTable() *tabular.Table {
+	found := s.any(func(p *Point) bool { return p.finding != nil })
+	t := tabular.Of("", "The main finding of each run", slices.DeleteFunc(slices.Clone(s.Points), func(p Point) bool { return !found || p.code == nil }))
+	t.Fixed = true
+	t.Label("", s.unitTitle(), tabular.Count, func(p Point) tabular.Cell { return tabular.Int(p.Totals.Cores).Showing(s.label(&p)) })
+	t.Add("", "Finding", tabular.Words, func(p Point) tabular.Cell { return tabular.Text(cmp.Or(p.main().title, "none")) })
+	t.Add("", "Loss", tabular.Percent, func(p Point) tabular.Cell { return tabular.Float(p.main().severity).If(p.finding != nil) })
+	t.Add("", "Where", tabular.Code, func(p Point) tabular.Cell { return tabular.Text(p.main().where) })
+	return t.Table
+}
+
+// causes returns those of the tables of findings and of growth that have rows.
+func (s *Study) causes() []*tabular.Table {
+	return slices.DeleteFunc([]*tabular.Table{s.findingsTable(), s.grewTable()}, func(t *tabular.Table) bool { return t.Len == 0 })
 }
 
 // popTable is POP's table: a column for each run.
@@ -73,7 +97,7 @@ func (s *Study) popTable() *tabular.Table {
 	if s.Additive {
 		t.Title = "POP efficiencies, additive scheme under parallel efficiency"
 	}
-	t.Caption, t.Fixed = "Each run against the first. 100% is ideal, and under 80% deserves a look.", true
+	t.Caption, t.Fixed = "Each run against the first of its problem. 100% is ideal, and under 80% deserves a look.", true
 	t.Label("", s.unitTitle(), tabular.Words, func(figure tabular.Column) tabular.Cell {
 		cell := tabular.Text(figure.Title)
 		for _, metric := range pop.ScalingTree() {
@@ -84,7 +108,7 @@ func (s *Study) popTable() *tabular.Table {
 		return cell
 	})
 	for run := range s.Points {
-		t.Add("", s.Points[run].label(), tabular.Words, func(figure tabular.Column) tabular.Cell { return figure.At(run) })
+		t.Add("", s.label(&s.Points[run]), tabular.Words, func(figure tabular.Column) tabular.Cell { return figure.At(run) })
 	}
 	return t.Table
 }
@@ -109,7 +133,7 @@ func (s *Study) textPlot() *tabular.Table {
 	}
 	t := tabular.Of("", "", s.Points)
 	t.Fixed = true
-	t.Label("", s.unitTitle(), tabular.Count, func(p Point) tabular.Cell { return tabular.Int(p.Totals.Cores).Showing(p.label()) })
+	t.Label("", s.unitTitle(), tabular.Count, func(p Point) tabular.Cell { return tabular.Int(p.Totals.Cores).Showing(s.label(&p)) })
 	t.Add("", s.speedupName(), tabular.Number, func(p Point) tabular.Cell { return tabular.Value(p.Speedup) })
 	t.Add("", "# reached, . ideal", tabular.Words, func(p Point) tabular.Cell {
 		bar := slices.Repeat([]byte{'.'}, int(math.Round(width*(max(p.Speedup.Number, p.Ideal.Number)/largest))))

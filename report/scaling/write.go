@@ -15,18 +15,19 @@ import (
 
 // WriteText writes the study for a terminal.
 func (s *Study) WriteText(w io.Writer) error {
-	return tabular.Document{Verdict: s.Verdict(), Tables: []*tabular.Table{s.popTable(), s.textPlot()}, Notes: s.Notes}.WriteText(w, 0)
+	return tabular.Document{Verdict: s.Verdict(), Tables: append([]*tabular.Table{s.popTable(), s.textPlot()}, s.causes()...), Notes: s.Notes}.WriteText(w, 0)
 }
 
-// WriteCSV writes a row for each run.
+// WriteCSV writes a row for each run. Scripts count its columns, so later ones are in the JSON alone.
 func (s *Study) WriteCSV(w io.Writer) error {
 	t := s.runsTable()
-	return tabular.WriteCSV(w, t.Keys(), t)
+	keys := t.Keys()
+	return tabular.WriteCSV(w, keys[:slices.Index(keys, "command")], t)
 }
 
 // WriteJSON writes one object, whose "runs" are the rows of the CSV.
 func (s *Study) WriteJSON(w io.Writer) error {
-	return tabular.Document{Verdict: s.Verdict(), Tables: []*tabular.Table{s.optionsTable(), s.runsTable()}, Notes: s.Notes}.WriteJSON(w)
+	return tabular.Document{Verdict: s.Verdict(), Tables: []*tabular.Table{s.optionsTable(), s.runsTable(), s.grewTable()}, Notes: s.Notes}.WriteJSON(w)
 }
 
 // WriteHTML writes the study as one page, with plots.
@@ -48,14 +49,21 @@ func (s *Study) WriteHTML(w io.Writer) error {
 			{Title: "Runs", Blocks: []page.Block{page.TableOf(s.sourcesTable())}},
 		},
 	}
+	if tables := s.causes(); len(tables) > 0 {
+		section := page.Section{Title: "Causes"}
+		for _, t := range tables {
+			section.Blocks = append(section.Blocks, page.TableOf(t))
+		}
+		p.Sections = slices.Insert(p.Sections, 1, section)
+	}
 	return p.Write(w)
 }
 
 // curve has a point for each run in which the value was measured.
-func (s *Study) curve(name string, value func(*Point) profile.Value) page.Curve {
+func (ser series) curve(name string, value func(*Point) profile.Value) page.Curve {
 	curve := page.Curve{Name: name}
-	for i := range s.Points {
-		if p := &s.Points[i]; value(p).Known {
+	for _, p := range ser {
+		if value(p).Known {
 			curve.X, curve.Y = append(curve.X, float64(p.Totals.Cores)), append(curve.Y, value(p).Number)
 			curve.Labels = append(curve.Labels, cmp.Or(p.Name, name))
 		}
@@ -64,9 +72,17 @@ func (s *Study) curve(name string, value func(*Point) profile.Value) page.Curve 
 }
 
 func (s *Study) againstIdeal(y page.Axis, measured, ideal func(*Point) profile.Value) page.Block {
-	line := s.curve("Ideal", ideal)
-	line.Style, line.Colour = page.Dashed, page.Grey
-	return page.Plot{Title: y.Name, X: s.sizeAxis(), Y: y, Curves: []page.Curve{s.curve("Measured", measured), line}}
+	plot, all := page.Plot{Title: y.Name, X: s.sizeAxis(), Y: y}, s.series()
+	for _, ser := range all {
+		tag := ""
+		if len(all) > 1 {
+			tag = " " + s.tag(ser[0])
+		}
+		line := ser.curve("Ideal"+tag, ideal)
+		line.Style, line.Colour = page.Dashed, page.Grey
+		plot.Curves = append(plot.Curves, ser.curve("Measured"+tag, measured), line)
+	}
+	return plot
 }
 
 func (s *Study) sizeAxis() page.Axis {
@@ -85,9 +101,13 @@ func (s *Study) runtimePlot() page.Block {
 
 func (s *Study) efficiencyPlot() page.Block {
 	plot := page.Plot{Title: "Efficiencies by size", X: s.sizeAxis(), Y: page.Axis{Name: "Efficiency", Unit: page.Fraction}}
+	all := s.series()
+	if len(all) > 1 {
+		plot.Title += ", command " + s.tag(all[0][0])
+	}
 	threaded := s.any(func(p *Point) bool { return p.Totals.Cores > p.Ranks })
 	for _, metric := range pop.ScalingTree() {
-		curve := s.curve(metric.Title, func(p *Point) profile.Value { return p.Metrics[metric.Key] })
+		curve := all[0].curve(metric.Title, func(p *Point) profile.Value { return p.Metrics[metric.Key] })
 		shown := slices.Contains([]pop.Key{pop.Global, pop.Parallel, pop.LoadBalance, pop.Communication, pop.Computation}, metric.Key)
 		if len(curve.X) > 0 && (shown || threaded && metric.Key == pop.Thread) {
 			plot.Curves = append(plot.Curves, curve)
