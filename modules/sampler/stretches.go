@@ -65,11 +65,7 @@ func newStretches(t *table) *stretches {
 	s := &stretches{table: t, numbers: map[stretchKey]uint16{}, ends: make([]bool, mpicall.Count())}
 	s.parked = [2]map[*uint64]parkedSamples{{}, {}}
 	for id := range s.ends {
-		switch info := mpicall.ID(id).Info(); info.Kind {
-		case mpicall.Other, mpicall.Send, mpicall.Start, mpicall.OneSided, mpicall.Lifecycle:
-		default:
-			s.ends[id] = info.Mode == mpicall.Blocking || info.Mode == mpicall.Polling
-		}
+		s.ends[id] = profile.CanEndStretch(mpicall.ID(id).Info())
 	}
 	return s
 }

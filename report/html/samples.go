@@ -24,7 +24,16 @@ func (r report) samples() []page.Block {
 	}
 	overall := view.Hottest(r.v.Functions(profile.WholeRun), view.MostFunctions)
 	overall.Title = ""
-	return append([]page.Block{show(sampling), sentences(r.v.SampleNotes(), "note"), show(overall), flameGraph(r.v.Samples())}, r.functionsByRegion()...)
+	return append([]page.Block{show(sampling), sentences(r.v.SampleNotes(), "note"), show(overall), flameGraph(r.v.Samples())},
+		slices.Concat(r.routinesByRank(), r.functionsByRegion())...)
+}
+
+func (r report) routinesByRank() []page.Block {
+	t := r.v.RoutinesByRank()
+	if t.Len == 0 || len(r.s.Rows) < 2 {
+		return nil
+	}
+	return []page.Block{show(t)}
 }
 
 func (r report) functionsByRegion() []page.Block {

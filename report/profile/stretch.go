@@ -1,5 +1,7 @@
 package profile
 
+import "goipm/record/mpicall"
+
 // Stretches is the main thread's stretches of computing that are alike. A stretch runs up to an MPI call that needs
 // something from another rank. Calls that only post, send or poll in vain lie within it, and their time is its waiting too.
 type Stretches struct {
@@ -14,6 +16,16 @@ type Stretches struct {
 	Count     int64   `log:"count"`
 	Computing Seconds `log:"computing"`
 	Waiting   Seconds `log:"waiting"` // all of their time in MPI
+}
+
+// CanEndStretch reports whether a function's calls end a stretch, unless they find nothing or complete only sends.
+func CanEndStretch(function mpicall.Info) bool {
+	switch function.Kind {
+	case mpicall.Other, mpicall.Send, mpicall.Start, mpicall.OneSided, mpicall.Lifecycle:
+		return false
+	default:
+		return function.Mode == mpicall.Blocking || function.Mode == mpicall.Polling
+	}
 }
 
 // WaitLevels is the number of values of WaitLevel.

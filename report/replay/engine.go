@@ -72,6 +72,7 @@ func (h *cursors) Pop() any {
 
 // engine is one sweep.
 type engine struct {
+	code    *changedCode // nil for the program as it ran
 	trace   *trace.Trace
 	machine machine
 	totals  *totals // nil if only the simulated runtime is wanted
@@ -172,7 +173,7 @@ func (e *engine) compute(l *cursor, until float64, site int) {
 		from = l.main.now
 	}
 	l.gap = max(until-from.real, 0)
-	l.now.sim = max(l.now.sim, from.sim+e.machine.compute(l.Rank, l.gap))
+	l.now.sim = max(l.now.sim, from.sim+e.machine.compute(l.Rank, e.code.of(l, l.gap)))
 	l.now.real, l.now.path = from.real+l.gap, from.path
 	e.extend(l, step{site: int32(site), length: l.gap, computes: true})
 }

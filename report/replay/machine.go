@@ -33,6 +33,7 @@ type model struct {
 	rest              rest
 	speed             float64
 	fileShare         []float64 // of each rank's time outside MPI, which faster processors do not shorten
+	code              Code
 }
 
 // rest says what becomes of the time that a transfer took beyond what the measured network explains.
@@ -87,6 +88,7 @@ type Machine struct {
 	Latency   profile.Value // seconds
 	Bandwidth profile.Value // bytes per second; may be infinite
 	Speed     float64       // of its processors, as a multiple of the run's
+	Code      Code          // nil for the program as it ran
 }
 
 // Prediction is the runtime on another machine.
@@ -117,7 +119,7 @@ func Predict(folder string, s *profile.Summary, r *profile.Replay, target Machin
 	if p.Modelled, err = simulate(t, &m); err != nil {
 		return p, err
 	}
-	m.speed, m.rest = target.Speed, restStays
+	m.speed, m.rest, m.code = target.Speed, restStays, target.Code
 	if target.Latency.Known {
 		m.network.latency = target.Latency.Number
 	}
@@ -138,6 +140,9 @@ func Predict(folder string, s *profile.Summary, r *profile.Replay, target Machin
 
 func simulate(t *trace.Trace, m machine) (profile.Seconds, error) {
 	e := newEngine(t, m)
+	if m, ok := m.(*model); ok && m.code != nil {
+		e.code = &changedCode{m.code, t, map[int]*stretchReader{}}
+	}
 	err := e.run()
 	return profile.Seconds(e.runtime()), err
 }

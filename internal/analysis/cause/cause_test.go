@@ -191,3 +191,50 @@ func TestSerialCodeIsToldFromParallel(t *testing.T) {
 		t.Errorf("got %s with %+v and a gain of %v", f.Kind, f.Cause, f.Gain.Number)
 	}
 }
+
+func TestAPipelineNamesTheStageBeforeTheSend(t *testing.T) {
+	const steps = 300
+	ranks := waitstest.Run(2, waitstest.Memory(), waitstest.Steps(steps, func(p *waitstest.Process, _ int) {
+		if p.Compute(0.010); p.Rank == 1 {
+			p.Recv(1, 0, 8)
+		}
+		if p.Compute(0.005); p.Rank == 0 {
+			p.Send(2, 1, 8)
+		}
+		p.Allreduce(3, 8)
+	})).Ranks
+	for _, r := range ranks {
+		ending := func(call string, computing, waiting profile.Seconds) profile.Stretches {
+			at := slices.IndexFunc(r.Entries, func(e profile.Entry) bool { return e.Call == call })
+			whole := uint64((computing + waiting) * 1e9)
+			return profile.Stretches{
+				Call: call, Site: r.Entries[at].Site, Length: bits.Len64(whole), Waited: profile.WaitLevel(uint64(waiting*1e9), whole),
+				Count: steps, Computing: steps * computing, Waiting: steps * waiting,
+			}
+		}
+		r.Samples = &profile.Samples{Rate: 100, Stretches: []profile.Stretches{ending("MPI_Allreduce", 0.015, 0.005)}}
+		if r.Rank == 1 {
+			r.Samples.Stretches = []profile.Stretches{ending("MPI_Recv", 0.010, 0.005), ending("MPI_Allreduce", 0.005, 0)}
+		}
+		r.Samples.Stacks = []profile.Stack{
+			{Sites: sites(r, "advance"), Stretch: 1, BeforeSend: r.Rank == 0, Count: 300, Time: 3},
+			{Sites: sites(r, "sweep"), Stretch: 1 + r.Rank, BeforeSend: r.Rank == 0, Count: 150, Time: 1.5},
+		}
+	}
+	_, report := first(t, ranks)
+	for _, f := range report.Findings {
+		if f.Cause.Named() != (f.Kind == "late_sender") || f.Cause.Named() && f.Cause.Function != "sweep" {
+			t.Errorf("got %s with %+v", f.Kind, f.Cause)
+		}
+	}
+	if !slices.ContainsFunc(report.Findings, func(f findings.Finding) bool { return f.Cause.Named() }) {
+		t.Errorf("got %+v", report.Findings)
+	}
+}
+
+func TestACallerIsNotBlamedForCodeWithoutSymbols(t *testing.T) {
+	f, _ := first(t, job{ranks: 2, steps: 300, rate: 100, step: beside("libsolver: step", onRankOne)}.run())
+	if f.Cause.Named() || !strings.Contains(f.Cause.Reason, "--symbols") {
+		t.Errorf("got %+v", f.Cause)
+	}
+}

@@ -44,7 +44,7 @@ func betweenRanks(heavy, light []*rank) *contrast {
 
 // serial has the average rank's samples outside parallel regions, with nothing to set against them.
 func serial(ranks []*rank, seconds float64) *contrast {
-	c := &contrast{onCPU: onCPU(ranks)}
+	c := &contrast{onCPU: onCPU(ranks), oneSided: true}
 	c.whole = seconds * c.onCPU
 	for _, r := range ranks {
 		for i := range r.samples {

@@ -17,7 +17,8 @@ type contrast struct {
 	terms []term
 	whole float64 // the difference that is to be explained, in seconds of samples
 	// onCPU is the seconds of samples that a second of computing gives.
-	onCPU float64
+	onCPU    float64
+	oneSided bool // nothing is set against the samples, so the whole is of many routines
 }
 
 // term is a sample with its weight, which is negative on the punctual side. other is the size of the other side's.
@@ -106,9 +107,16 @@ func (c *contrast) culprit() *culprit {
 		return nil
 	}
 	d := inclusive[name]
+	if c.sum(func(t *term) bool { return t.nameless && t.has(name) }).excess > d.excess/2 {
+		return nil
+	}
 	found := &culprit{frames: c.path(name), seconds: d.excess / c.onCPU, share: 1, parts: parts}
 	// The whole is measured exactly, so it is the better figure wherever the samples agree with it.
-	if math.Abs(d.excess-c.whole) < min(d.deviation(), c.whole/10) {
+	agrees := min(2*d.deviation(), c.whole/4)
+	if c.oneSided {
+		agrees = min(d.deviation(), c.whole/10)
+	}
+	if math.Abs(d.excess-c.whole) < agrees {
 		found.seconds = c.whole / c.onCPU
 	} else if d.excess < c.whole {
 		found.share = d.excess / c.whole
@@ -191,15 +199,15 @@ func (c *contrast) path(function string) (frames []profile.Source) {
 // reason says why a contrast has no culprit.
 func (c *contrast) reason() string {
 	late := c.sum(func(t *term) bool { return t.weight > 0 })
-	named := c.sum(func(t *term) bool { return t.weight > 0 && len(t.frames) > 0 })
+	named := c.sum(func(t *term) bool { return t.weight > 0 && len(t.frames) > 0 && !t.nameless })
 	inclusive, _ := c.byFunction()
 	// The best case is a routine that only the late side runs.
 	best := difference{excess: c.whole, seen: c.whole * late.seen / late.excess}
 	switch {
 	case late.excess <= 0 || !best.significant(len(inclusive)):
 		return tooFew
-	case named.excess < late.excess/2:
-		return "most samples have no name of the application's; give goipm parse the binaries with --symbols"
+	case named.excess < late.excess/2 || c.sum(func(t *term) bool { return t.nameless }).excess > c.whole/2:
+		return "the samples lack names, which goipm parse reads from the binaries; give it their folder with --symbols if they have moved"
 	}
 	all := c.sum(func(*term) bool { return true })
 	missing, half := all, all

@@ -24,6 +24,7 @@ type sample struct {
 	beforeSend bool
 	parallel   bool // in a parallel region
 	inIO       bool // in a library's code for files or for formatting
+	nameless   bool // its routine's symbols were not read, so that frames has only callers
 	seconds    float64
 	squares    float64 // the sum of the square of each sample's seconds
 }
@@ -69,7 +70,9 @@ func (s *sample) read(frames []hotspots.Frame) bool {
 		switch {
 		case frame.Library:
 			s.inIO = s.inIO || len(s.frames) == 0 && doesIO(&frame)
-		case frame.Function != "" && name != "["+frame.Object+"]" && name != "_start":
+		case name == "["+frame.Object+"]":
+			s.nameless = s.nameless || len(s.frames) == 0
+		case frame.Function != "" && name != "_start":
 			s.frames = append(s.frames, frame.Source)
 		}
 		if name == "main" {
