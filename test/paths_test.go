@@ -89,6 +89,9 @@ func wantBacktraces(t *testing.T, run *harness.Run, depth, cases int) {
 				if frames, wantCut = 1+len(b.callers)-3, false; e.Thread != 0 {
 					frames++
 				}
+				if b.name == "destructor" && len(b.callers) == 5 { // nested, at_end, and one more of libc
+					frames--
+				}
 			}
 			frames, wantCut = min(frames, depth), wantCut || frames > depth
 			if common := min(len(got), len(b.callers)); len(sites) != frames || cut != wantCut || !slices.Equal(got[:common], b.callers[:common]) {
@@ -108,7 +111,7 @@ func wantBacktraces(t *testing.T, run *harness.Run, depth, cases int) {
 
 func TestCallPathsAreThoseOfBacktraceOrEndEarly(t *testing.T) {
 	needWalk(t)
-	const cases = 19
+	const cases = 20
 	plugin := func(frame string) string {
 		return harness.Build(t, "cc", "paths.c", "-shared", "-fPIC", "-DPLUGIN="+frame)
 	}

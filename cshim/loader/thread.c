@@ -16,6 +16,7 @@ static void release(void *slot) {
   struct goipm_thread *thread = slot;
   if (goipm_local.thread != thread) return; /* in a forked child */
   goipm_local.thread = NULL;
+  goipm_local.walker = NULL; /* it goes with the slot, and a later destructor may yet call MPI */
   __atomic_store_n(&thread->live, 0, __ATOMIC_RELEASE);
 }
 

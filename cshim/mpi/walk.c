@@ -205,9 +205,7 @@ READS_STACK GOIPM_ALWAYS_INLINE uintptr_t recall(struct goipm_walker *w, uintptr
   const struct check *failed = NULL;
   w->bp = bp;
   for (const struct check *check = link_for(w, sp, site)->to; goipm_likely(check);) {
-#pragma GCC unroll 4
-    for (; check->place; check++)
-      if (goipm_unlikely(*check->place != check->value)) break;
+    while (check->place && goipm_likely(*check->place == check->value)) check++;
     if (!check->place) return check->value;
     failed = check;
     check = link_for(w, (uintptr_t)check | 1, *check->place)->to;

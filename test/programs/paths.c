@@ -80,6 +80,11 @@ static FRAME void call(void) {
 
 /* ---- Ordinary frames, of which some are alike in size ---- */
 
+static FRAME void nested(void) {
+  call();
+  AFTER;
+}
+
 static unsigned next_random(void) {
   static __thread unsigned state = 1;
   return (state = state * 1103515245 + 12345) >> 16;
@@ -173,6 +178,26 @@ static FRAME void threads(void) {
   }
 }
 
+static pthread_key_t ending;
+
+/* The profiler's own destructor has run by now, and another thread takes over what this one had. */
+static void at_end(void *unused) {
+  pthread_t next;
+  pthread_create(&next, NULL, run_thread, NULL);
+  pthread_join(next, NULL);
+  nested();
+  AFTER;
+}
+
+static void *run_to_end(void *unused) { return call(), pthread_setspecific(ending, &ending), unused; }
+
+static FRAME void in_destructor(void) {
+  pthread_t thread;
+  pthread_key_create(&ending, at_end);
+  pthread_create(&thread, NULL, run_to_end, NULL);
+  pthread_join(thread, NULL);
+}
+
 static FRAME void in_region(void) {
 #pragma omp parallel num_threads(2)
   {
@@ -202,11 +227,6 @@ static FRAME void while_linker_is_locked(void) {
 }
 
 /* ---- Other stacks ---- */
-
-static FRAME void nested(void) {
-  call();
-  AFTER;
-}
 
 static FRAME void run_fiber(void *stack, size_t size) {
   ucontext_t outside, fiber;
@@ -320,6 +340,7 @@ int main(int argc, char **argv) {
   run("realigned", realigned, WHOLE);
   run("callback", callback, WHOLE);
   run("threads", threads, WHOLE);
+  run("destructor", in_destructor, WHOLE);
   run("openmp", in_region, WHOLE);
   run("fiber", fiber, 1);
   run("fiber_on_own_stack", fiber_on_own_stack, 2);
