@@ -248,10 +248,7 @@ func addEntry(sum, e *profile.Entry) (lost Detail) {
 	if sum.Datatype != e.Datatype {
 		sum.Datatype = ""
 	}
-	sum.Count, sum.Bytes = sum.Count+e.Count, profile.AddBytes(sum.Bytes, e.Bytes)
+	sum.AddCalls(e)
 	sum.Size = max(sum.Bytes, 0) / max(sum.Count, 1)
-	sum.Time, sum.Min, sum.Max = sum.Time+e.Time, min(sum.Min, e.Min), max(sum.Max, e.Max)
-	sum.Before, sum.BeforeSquares = sum.Before+e.Before, sum.BeforeSquares+e.BeforeSquares
-	sum.BeforeMin, sum.BeforeMax = min(sum.BeforeMin, e.BeforeMin), max(sum.BeforeMax, e.BeforeMax)
 	return lost
 }

@@ -24,6 +24,43 @@ func (r *Rank) AppendPath(dst []int, site, path int) (sites []int, cut bool) {
 	return sites, cut
 }
 
+// timedBySite returns the entries as they would be without paths, for figures that depend on which calls share an entry.
+func (r *Rank) timedBySite() []Entry {
+	if len(r.Callers) == 0 {
+		return r.Entries
+	}
+	type signature struct {
+		call, op, datatype         string
+		region, site, thread, peer int
+		size                       int64
+		flow                       Flow
+		part                       bool
+	}
+	sums, places := make([]Entry, 0, len(r.Entries)), make(map[signature]int, len(r.Entries))
+	for i := range r.Entries {
+		e := &r.Entries[i]
+		if !timed(e) {
+			continue
+		}
+		key := signature{e.Call, e.Op, e.Datatype, e.Region, e.Site, e.Thread, e.Peer, e.Size, e.Flow, e.Part}
+		place, known := places[key]
+		if !known {
+			places[key], sums = len(sums), append(sums, *e)
+			continue
+		}
+		sums[place].AddCalls(e)
+	}
+	return sums
+}
+
+// AddCalls adds another entry's count, bytes and times.
+func (e *Entry) AddCalls(other *Entry) {
+	e.Count, e.Bytes = e.Count+other.Count, AddBytes(e.Bytes, other.Bytes)
+	e.Time, e.Min, e.Max = e.Time+other.Time, min(e.Min, other.Min), max(e.Max, other.Max)
+	e.Before, e.BeforeSquares = e.Before+other.Before, e.BeforeSquares+other.BeforeSquares
+	e.BeforeMin, e.BeforeMax = min(e.BeforeMin, other.BeforeMin), max(e.BeforeMax, other.BeforeMax)
+}
+
 // repairCallers cuts a path below a frame that cannot be true.
 func (r *Rank) repairCallers() {
 	depths := make([]uint8, len(r.Callers))

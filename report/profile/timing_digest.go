@@ -118,8 +118,9 @@ func digestSites(r *Rank, chosen func(*Entry) bool) []KeyedTiming {
 	var digests []*siteDigest
 	local := map[localSite]*siteDigest{}
 	byKey := map[SiteCall]*siteDigest{} // several of a rank's sites may have one key
-	for i := range r.Entries {
-		e := &r.Entries[i]
+	entries := r.timedBySite()
+	for i := range entries {
+		e := &entries[i]
 		if !chosen(e) || !timed(e) {
 			continue
 		}
