@@ -23,8 +23,9 @@ cut -d' ' -f1 openmp | sort - interposed >wrapped
 for object in loader.o mpi-*.o; do $OBJCOPY --strip-debug "$object" stripped.o && tr -c '[:alnum:]_' '\n' <stripped.o; done |
   grep -E '^(PMPI_[A-Z]|MPIR_[A-Z]|PMIx_[CGP]|ompi_[a-z]|omp_get_[a-z])' | sort -u | comm -23 - wrapped >looked-up
 
+# Call paths need the index of .eh_frame, which gcc -static leaves out.
 {
-  printf '%s\n' --no-as-needed -u__wrap_MPI_Init --export-dynamic-symbol=ompt_start_tool --export-dynamic-symbol=PMIx_Fence_nb
+  printf '%s\n' --eh-frame-hdr --no-as-needed -u__wrap_MPI_Init --export-dynamic-symbol=ompt_start_tool --export-dynamic-symbol=PMIx_Fence_nb
   sed 's/^/--wrap=/' wrapped
   printf '%s\n' -ulongjmp -u__longjmp_chk
   sed -n 's/^PMPI_/MPI_/; /^MPI_\|^mpi_/s/^/-u/p' mpi looked-up | sort -u

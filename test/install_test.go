@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"goipm/internal/version"
+	"goipm/report/profile"
 	"goipm/test/harness"
 )
 
@@ -212,8 +213,12 @@ func TestAProgramWithTheProfilerLinkedInNeedsNoPreload(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			job, state := c.mpi.Launch(3, c.build(t)), "IPM_STATEDIR="+t.TempDir()
-			report := harness.Bare(t, job, state).Report()
+			run := harness.Bare(t, job, state)
+			report := run.Report()
 			wantWholeJob(t, report, 3)
+			if rank := ranksOf(t, run.Log())[0]; runtime.GOARCH == "amd64" && !slices.ContainsFunc(rank.Entries, func(e profile.Entry) bool { return e.Path != 0 }) {
+				t.Error("no call has a path")
+			}
 			if warned := strings.Contains(strings.Join(report.Warnings, ""), "--shared"); warned != (name == "shared MPI") {
 				t.Errorf("the warnings are %q", report.Warnings)
 			}
