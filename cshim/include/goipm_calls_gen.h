@@ -442,6 +442,7 @@ enum goipm_call {
   GOIPM_MPI_Errhandler_create,
   GOIPM_MPI_Register_datarep,
   GOIPM_MPI_Register_datarep_c,
+  GOIPM_MPI_Comm_set_name,
   GOIPM_CALLS
 };
 
@@ -885,6 +886,7 @@ enum goipm_call {
   "Session_create_errhandler\0" \
   "Errhandler_create\0" \
   "Register_datarep\0" \
-  "Register_datarep_c\0"
+  "Register_datarep_c\0" \
+  "Comm_set_name\0"
 
 #endif

@@ -46,7 +46,9 @@ enum goipm_section_kind {
   GOIPM_SECTION_REGIONS = 4,
   GOIPM_SECTION_TABLE = 5, /* index: the thread's slot */
   GOIPM_SECTION_REQUESTS = 6,
-  GOIPM_SECTION_PATHS = 12, /* index: the most frames of a path */
+  GOIPM_SECTION_PATHS = 12,  /* index: the most frames of a path */
+  GOIPM_SECTION_LABELS = 13, /* see struct goipm_labels */
+  GOIPM_SECTION_TALLY = 14,  /* index: the thread's slot; its calls by label */
   GOIPM_SECTION_OPENMP = 16,
   GOIPM_SECTION_IO = 32,
   GOIPM_SECTION_COUNTERS = 48,
@@ -146,7 +148,7 @@ struct goipm_event {
   uint8_t datatype; /* likewise */
   int32_t peer;     /* a world rank, or a goipm_peer */
   int32_t tag;      /* -1 for a wildcard */
-  uint32_t comm;    /* under IPM_TRACE, the same number on all members; 0 if unknown */
+  uint32_t comm;    /* see struct goipm_labels; under IPM_TRACE, the same number on all members; 0 if unknown */
   uint32_t request; /* tells the request from all others that are open on this rank; 0 for none */
 };
 
@@ -170,6 +172,23 @@ struct goipm_thread {
 
   uint64_t scratch[256]; /* the MPI shim's caches */
   struct goipm_event events[GOIPM_BATCH];
+};
+
+enum { GOIPM_OTHER_LABELS = 1, GOIPM_FIRST_LABEL = 2, GOIPM_LABELS = 64, GOIPM_NUMBERED = 8192 };
+
+/* What reports call a communicator. */
+struct goipm_label {
+  int32_t size;     /* 0 while this one is free */
+  int32_t remote;   /* the size of an intercommunicator's other group */
+  uint8_t name[64]; /* padded with zeros */
+};
+
+/* The section of index 0. An event's comm is a place in its list, unless the run is traced. The section of index 1 is
+   then a hash table of GOIPM_NUMBERED words, each comm << 32 | place, probed upwards from comm's remainder. */
+struct goipm_labels {
+  uint32_t traced;
+  uint32_t lost; /* some communicator has no place */
+  struct goipm_label list[GOIPM_LABELS];
 };
 
 /* A request that the application holds. */

@@ -438,3 +438,4 @@ FUNCTION 435, Session_create_errhandler, session_create_errhandler, SESSION_CREA
 FUNCTION 436, Errhandler_create, errhandler_create, ERRHANDLER_CREATE
 FUNCTION 437, Register_datarep, register_datarep, REGISTER_DATAREP
 LARGE 438, Register_datarep_c, register_datarep
+FUNCTION 439, Comm_set_name, comm_set_name, COMM_SET_NAME

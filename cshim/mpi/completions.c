@@ -44,6 +44,7 @@ GOIPM_INLINE void awaited(struct goipm_event *call, enum goipm_flow flow, const 
     call->flow = flow;
     call->bytes = request->bytes;
     call->peer = request->peer;
+    call->comm = request->comm;
   }
 }
 

@@ -5419,6 +5419,19 @@ static int wrap_Register_datarep_c(word a0, word a1, word a2, word a3, word a4) 
   return result;
 }
 
+static int wrap_Comm_set_name(MPI_Comm parent, const char *label) {
+  struct call call;
+  if (!call_begin(&call, GOIPM_MPI_Comm_set_name, false)) return ((__typeof__(&wrap_Comm_set_name))call.real)(parent, label);
+  int result = ((__typeof__(&wrap_Comm_set_name))call.real)(parent, label);
+  call_stop(&call);
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
+    named(&call, parent, label);
+  }
+  call_end(&call);
+  return result;
+}
+
 void *const other_wrappers[GOIPM_CALLS] = {
     [GOIPM_MPI_Init] = (void *)wrap_Init,
     [GOIPM_MPI_Init_thread] = (void *)wrap_Init_thread,
@@ -5829,4 +5842,5 @@ void *const other_wrappers[GOIPM_CALLS] = {
     [GOIPM_MPI_Errhandler_create] = (void *)wrap_Errhandler_create,
     [GOIPM_MPI_Register_datarep] = (void *)wrap_Register_datarep,
     [GOIPM_MPI_Register_datarep_c] = (void *)wrap_Register_datarep_c,
+    [GOIPM_MPI_Comm_set_name] = (void *)wrap_Comm_set_name,
 };

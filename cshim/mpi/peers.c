@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "labels.h"
 #include "numbers.h"
 
 uint32_t peers_generation = 1;
@@ -167,10 +168,13 @@ void peers_start(MPI_Group group, bool with_world) {
               mpi.Win_create_keyval(copy_nothing_of_window, forget_window, &window_key, NULL) == MPI_SUCCESS;
   }
   world_group = group;
+  labels_start();
   if (with_world) {
     world = describe_comm(MPI_COMM_WORLD, (struct making){.origin = 1});
     self = describe_comm(MPI_COMM_SELF, (struct making){.origin = 2});
     if (world) world->is_world = true;
+    label_comm(world, "MPI_COMM_WORLD");
+    label_comm(self, "MPI_COMM_SELF");
   }
   __atomic_fetch_add(&peers_generation, 1, __ATOMIC_RELAXED);
   pthread_mutex_unlock(&lock);
@@ -221,6 +225,7 @@ static bool learn(MPI_Comm comm, struct making making) {
   bool known = find((uintptr_t)comm);
   if (tracing && !known && making.origin == noted_origin) making.origin = note_of((uintptr_t)comm, true);
   struct peers *peers = known ? NULL : describe_comm(comm, making);
+  label_comm(peers, "");
   if (peers) known = keep(peers, (uintptr_t)comm, mpi.Comm_set_attr(comm, comm_key, peers) == MPI_SUCCESS);
   pthread_mutex_unlock(&lock);
   errno = saved;
@@ -231,7 +236,7 @@ bool learn_comm(MPI_Comm comm) { return learn(comm, (struct making){.origin = no
 
 void created(struct call *call, const MPI_Comm *comm) {
   bool known = learn(*comm, (struct making){next_origin(call->peers), call->event->tag});
-  if (!tracing || call->peers) return;
+  if (call->peers) return;
   struct peers *peers = known ? find((uintptr_t)*comm) : *comm == MPI_COMM_NULL ? self : NULL;
   if (peers) call->event->comm = peers->number;
 }

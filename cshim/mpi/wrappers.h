@@ -6,6 +6,7 @@
 #include "collectives.h"
 #include "completions.h"
 #include "failures.h"
+#include "labels.h"
 #include "partners.h"
 #include "transfers.h"
 

@@ -59,6 +59,13 @@ func partsOf(r *profile.Rank, limit int) []*part {
 			alone:  func(r *profile.Rank) *profile.Rank { return &profile.Rank{Samples: r.Samples, Sites: r.Sites} },
 		})
 	}
+	if r.Communicators != nil {
+		parts = append(parts, &part{
+			most: len(r.Communicators.List), ample: len(r.Communicators.List), shares: 1, fold: foldCommunicators,
+			length: func(r *profile.Rank) int { return len(r.Communicators.List) },
+			alone:  func(r *profile.Rank) *profile.Rank { return &profile.Rank{Communicators: r.Communicators} },
+		})
+	}
 	if r.OpenMP != nil {
 		parts = append(parts, &part{
 			most: limit / teamBytes / max(r.OpenMP.Threads, 1), ample: len(r.OpenMP.Regions), shares: 2, shield: paths, fold: foldParallel,

@@ -34,6 +34,7 @@ func subjects() []Subject {
 		{Title: "Findings", Tables: findingTables},
 		{Title: "Time", Tables: timeTables},
 		{Title: "Calls", Tables: callTables},
+		{Title: "Communicators", Tables: communicatorTables, InBanner: true},
 		{Title: "Sizes", Tables: sizeTables},
 		{Title: "Waiting", Tables: waitTables},
 		{Title: "Timeline", Tables: replayTables},

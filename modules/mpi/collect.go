@@ -39,6 +39,7 @@ func (m *Module) Collect(c *modules.Collection) {
 	}
 	addLostRequests(c, rows, unseen)
 	addTotals(c, tables)
+	addCommunicators(c)
 	addPending(c)
 	warnOfOtherThreads(c, tables)
 

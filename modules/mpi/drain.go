@@ -18,6 +18,9 @@ type Module struct {
 	tables  [event.MaxThreads]*hashtable.Table // by slot
 	frames  statefile.Frames
 	opened  bool // by MPI_Init
+
+	tallies   [event.MaxThreads]*tally  // by slot
+	directory atomic.Pointer[directory] // nil until MPI has started
 }
 
 // New returns the module.
@@ -33,6 +36,7 @@ func (m *Module) Open(t *event.Thread) {
 	if header.Flags&event.FlagMPI != 0 && !m.opened {
 		m.opened = true
 		m.startPaths()
+		m.openDirectory()
 	}
 }
 
@@ -55,6 +59,7 @@ func (m *Module) Batch(t *event.Thread, events []event.Event) {
 	if table == nil {
 		table = m.newTable(t.Slot)
 	}
+	m.tallyBatch(t, events)
 	known := table.Len()
 	if dropped := apply(table, t, events, 0); dropped != 0 {
 		atomic.AddUint64(&m.process.State.Header.Dropped, dropped)

@@ -13,6 +13,8 @@ type (
 	Event   C.struct_goipm_event
 	Thread  C.struct_goipm_thread
 	Request C.struct_goipm_request
+	Label   C.struct_goipm_label
+	Labels  C.struct_goipm_labels
 )
 
 // The constants of goipm_state.h.
@@ -38,6 +40,8 @@ const (
 	SectionTable    = C.GOIPM_SECTION_TABLE
 	SectionRequests = C.GOIPM_SECTION_REQUESTS
 	SectionPaths    = C.GOIPM_SECTION_PATHS
+	SectionLabels   = C.GOIPM_SECTION_LABELS
+	SectionTally    = C.GOIPM_SECTION_TALLY
 	SectionOpenMP   = C.GOIPM_SECTION_OPENMP
 	SectionIO       = C.GOIPM_SECTION_IO
 	SectionCounters = C.GOIPM_SECTION_COUNTERS
@@ -82,6 +86,10 @@ const (
 	Cancels   = C.GOIPM_CANCELS
 	Completes = C.GOIPM_COMPLETES
 	Names     = C.GOIPM_NAMES
+
+	OtherLabels = C.GOIPM_OTHER_LABELS
+	MaxLabels   = C.GOIPM_LABELS
+	Numbered    = C.GOIPM_NUMBERED
 
 	SharedLock    = C.GOIPM_SHARED_LOCK
 	ExclusiveLock = C.GOIPM_EXCLUSIVE_LOCK

@@ -78,6 +78,16 @@ type (
 		Source     int32
 		Posted     Event
 	}
+	Label struct {
+		Size   int32
+		Remote int32
+		Name   [64]uint8
+	}
+	Labels struct {
+		Traced uint32
+		Lost   uint32
+		List   [64]Label
+	}
 )
 
 const (
@@ -102,6 +112,8 @@ const (
 	SectionTable    = 0x5
 	SectionRequests = 0x6
 	SectionPaths    = 0xc
+	SectionLabels   = 0xd
+	SectionTally    = 0xe
 	SectionOpenMP   = 0x10
 	SectionIO       = 0x20
 	SectionCounters = 0x30
@@ -146,6 +158,10 @@ const (
 	Cancels   = 0x3
 	Completes = 0x4
 	Names     = 0x5
+
+	OtherLabels = 0x1
+	MaxLabels   = 0x40
+	Numbered    = 0x2000
 
 	SharedLock    = 0x1
 	ExclusiveLock = 0x2

@@ -442,4 +442,5 @@ var functions = [...]Info{
 	{"MPI_Errhandler_create", Other, Blocking},
 	{"MPI_Register_datarep", Other, Blocking},
 	{"MPI_Register_datarep_c", Other, Blocking},
+	{"MPI_Comm_set_name", Other, Blocking},
 }

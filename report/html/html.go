@@ -51,6 +51,7 @@ func layouts() []layout {
 		{"Sizes", report.sizes},
 		{"Calls", report.calls},
 		{"Call paths", report.paths},
+		{"Communicators", func(r report) []page.Block { return tables(r.v.Communicators()) }},
 		{"Waiting", report.waiting},
 		{"Regions", report.regions},
 		{"OpenMP", report.openMP},

@@ -71,6 +71,9 @@ func rankMemory(r *profile.Rank, read int) int {
 			count(event.Region, event.Event)
 		}
 	}
+	if r.Communicators != nil {
+		memory += totalMemory * len(r.Communicators.List)
+	}
 	if r.OpenMP != nil {
 		memory += 2 * totalMemory * len(r.OpenMP.Regions)
 	}

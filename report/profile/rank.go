@@ -99,6 +99,8 @@ type Rank struct {
 	Samples  *Samples  `log:"samples" module:"sampler"`
 	Self     *Self     `log:"self" module:"self"`
 
+	Communicators *Communicators `log:"communicators" module:"mpi"`
+
 	// LoggedTeam is what a log of IPM says of the threads. It has no useful time.
 	LoggedTeam Team
 }

@@ -69,6 +69,7 @@ func (s *Summary) Add(r *Rank) {
 	s.Counters.add(r)
 	s.Samples.add(r)
 	s.Self.add(r)
+	s.Communicators.add(r)
 }
 
 // Merge takes other's ranks into the summary. other must not be used afterwards.
@@ -107,6 +108,7 @@ func (s *Summary) Merge(other *Summary) {
 	s.Counters.merge(&other.Counters)
 	s.Samples.merge(&other.Samples)
 	s.Self.merge(&other.Self)
+	s.Communicators.merge(&other.Communicators)
 }
 
 // mergeJob keeps the lowest rank's account of the job, since the ranks of one

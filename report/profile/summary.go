@@ -35,6 +35,8 @@ type Summary struct {
 	Counters CountersSummary
 	Samples  SamplesSummary
 	Self     SelfSummary
+
+	Communicators CommunicatorsSummary
 }
 
 // RegionSeparator joins the names of a region's path. No name contains it.

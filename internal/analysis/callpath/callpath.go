@@ -10,6 +10,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"goipm/report/profile"
 )
@@ -32,6 +33,8 @@ func (f Frame) Location() string {
 	switch {
 	case f.File != "" && f.Line > 0:
 		return fmt.Sprintf("%s:%d", path.Base(f.File), f.Line)
+	case f.Object != "" && f.Address == 0:
+		return f.Object
 	case f.Object != "":
 		return fmt.Sprintf("%s+%#x", f.Object, f.Address)
 	case f.Address != 0:
@@ -40,10 +43,47 @@ func (f Frame) Location() string {
 	return ""
 }
 
-// function tells a function from all others. Code without a name has one for each address.
-type function struct{ name, object string }
+// Brief is Name without the arguments of C++ templates, which can run to many lines.
+func (f Frame) Brief() string {
+	name := f.Name()
+	if strings.IndexByte(name, '<') <= 0 {
+		return name
+	}
+	var brief []byte
+	depth := 0
+	for i := range len(name) {
+		switch c := name[i]; {
+		case c == '<' && (depth > 0 || i > 0 && endsName(name[:i])):
+			depth++
+		case depth == 0:
+			brief = append(brief, c)
+		case c == '>':
+			depth--
+		}
+	}
+	if depth != 0 {
+		return name
+	}
+	return string(brief)
+}
 
-func (f Frame) function() function { return function{f.Name(), f.Object} }
+// endsName tells a template from an operator, and from Python's Class.<lambda>.
+func endsName(text string) bool {
+	last := rune(text[len(text)-1])
+	return (last == '_' || unicode.IsLetter(last) || unicode.IsDigit(last)) && !strings.HasSuffix(text, "operator")
+}
+
+// function tells a function from all others. The instances of a template are one, in whichever
+// binary they lie, and code without a name has one for each address.
+type function struct{ name, within string }
+
+func (f Frame) function() function {
+	name := f.Brief()
+	if name != f.Name() {
+		return function{name: name}
+	}
+	return function{name, cmp.Or(f.Object, f.File)}
+}
 
 // Path is the calls of one MPI function along one path.
 type Path struct {
@@ -144,13 +184,17 @@ func (p *Paths) framesAt(site profile.SiteKey) []*Frame {
 		if source.Line == 0 || source.File == "" {
 			frame.Address = place.Address
 		}
-		known := profile.At(&p.frames, frame)
-		if known.number == 0 {
-			*known = numbered{frame, uint32(len(p.frames))}
-		}
-		p.atSite[site] = append(p.atSite[site], &known.Frame)
+		p.atSite[site] = append(p.atSite[site], p.intern(frame))
 	}
 	return p.atSite[site]
+}
+
+func (p *Paths) intern(frame Frame) *Frame {
+	known := profile.At(&p.frames, frame)
+	if known.number == 0 {
+		*known = numbered{frame, uint32(len(p.frames))}
+	}
+	return &known.Frame
 }
 
 // Through returns the paths that end in a function at a site's line, the one that took longest first.
@@ -162,7 +206,7 @@ func (p *Paths) Through(at profile.SiteCall) []*Path {
 func Arrows(frames []*Frame) string {
 	names := make([]string, len(frames))
 	for i, frame := range frames {
-		names[len(frames)-1-i] = frame.Name()
+		names[len(frames)-1-i] = frame.Brief()
 	}
 	return strings.Join(names, " -> ")
 }

@@ -98,3 +98,14 @@ func TestASitesWaitingGoesToThePathsThatWereSlow(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyTheArgumentsOfTemplatesAreLeftOutOfAName(t *testing.T) {
+	for name, want := range map[string]string{
+		"Field<Vector<double>, Mesh>::evaluate<int>": "Field::evaluate", "Stream<char>::operator<<": "Stream::operator<<",
+		"Key::operator<": "Key::operator<", "<module>": "<module>", "Grid.sum.<locals>.part": "Grid.sum.<locals>.part", "cut<short": "cut<short",
+	} {
+		if got := (callpath.Frame{Source: profile.Source{Function: name}}).Brief(); got != want {
+			t.Errorf("%s is shown as %s, want %s", name, got, want)
+		}
+	}
+}

@@ -52,7 +52,7 @@ func Tree(paths []*Path, waiting map[*Path]Wait, limit int) *Node {
 		}
 		var from *Frame
 		for depth, frame := range slices.Backward(path.Frames) {
-			descend(frame.function(), Step{Name: frame.Name(), From: from, Wrapper: depth < path.Lead})
+			descend(frame.function(), Step{Name: frame.Brief(), From: from, Wrapper: depth < path.Lead})
 			from = frame
 		}
 		descend(function{path.Call, "/"}, Step{Name: path.Call, From: from, MPI: true}) // which no binary is called

@@ -55,7 +55,11 @@ func (p *Paths) findWrappers() {
 // outermost wrapper among them, or 0 if there is none.
 func (p *Paths) Lead(frames []*Frame) int {
 	for depth := len(frames) - 2; depth >= 0; depth-- {
-		if p.routines[frames[depth].function()].wraps() {
+		r := p.of[frames[depth]]
+		if r == nil { // a line of a sampled stack
+			r = p.routines[frames[depth].function()]
+		}
+		if r.wraps() {
 			return depth + 1
 		}
 	}
@@ -90,7 +94,11 @@ func (p *Paths) Caller(frames []*Frame) Caller {
 			break
 		}
 	}
-	return Caller{frames[lead], Arrows(frames[first : last+1])}
+	line := frames[lead]
+	if line.Function != "" && line.Address != 0 { // addresses would only make rows that read alike
+		line = p.intern(Frame{Source: line.Source, Object: line.Object})
+	}
+	return Caller{line, Arrows(frames[first : last+1])}
 }
 
 // String is "residual -> global_sum (solver.c:41)", with the line that calls the wrapper.
@@ -105,7 +113,7 @@ func (c Caller) String() string {
 }
 
 // Indirect reports whether the caller says more than the call's own site.
-func (c Caller) Indirect() bool { return c.Line != nil && c.Names != c.Line.Name() }
+func (c Caller) Indirect() bool { return c.Line != nil && c.Names != c.Line.Brief() }
 
 // Group is the calls of one MPI function from one Caller.
 type Group struct {
@@ -169,7 +177,7 @@ func Time(total profile.PathTotal) profile.Seconds { return total.Time }
 // String is "residual -> global_sum (solver.c:41) and 2 other callers".
 func (o Origin) String() string { return o.Caller.String() + o.others() }
 
-// Brief is String without an address.
+// Brief is String without the name of a binary.
 func (o Origin) Brief() string {
 	if o.Line != nil && o.Line.Line == 0 {
 		return o.Names + o.others()

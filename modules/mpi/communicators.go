@@ -1,0 +1,150 @@
+package mpi
+
+import (
+	"bytes"
+	"sync/atomic"
+
+	"goipm/modules"
+	"goipm/record/event"
+	"goipm/record/mpicall"
+	"goipm/record/statefile"
+	"goipm/report/profile"
+)
+
+// directory says what the numbers of communicators stand for. The shim writes it; see struct goipm_labels.
+type directory struct {
+	labels   *event.Labels
+	numbered *[event.Numbered]uint64
+}
+
+func readDirectory(state *statefile.State) (d directory) {
+	for _, section := range state.Find(event.SectionLabels) {
+		if section.Index == 0 {
+			d.labels = statefile.As[event.Labels](section.Data)
+		} else {
+			d.numbered = statefile.As[[event.Numbered]uint64](section.Data)
+		}
+	}
+	return d
+}
+
+// place returns where a communicator's label is; 0 for a number that has none, such as a window's.
+func (d directory) place(number uint32) uint32 {
+	if d.labels.Traced == 0 {
+		return number % event.MaxLabels
+	}
+	for probe := uint32(0); d.numbered != nil && probe < event.Numbered; probe++ {
+		if word := atomic.LoadUint64(&d.numbered[(number+probe)%event.Numbered]); word == 0 || uint32(word>>32) == number {
+			return uint32(word) % event.MaxLabels
+		}
+	}
+	return 0
+}
+
+// use is the calls on the communicators of one label. A cancelled send is taken from Bytes, maybe by another thread.
+type use struct{ Count, Ticks, Bytes int64 }
+
+type uses [event.MaxLabels]use
+
+// tally is a thread's uses, in its section of the state. A drain writes the copy that is not
+// current and then changes Current, so a kill finds its events either all counted or not at all.
+type tally struct {
+	Current uint64 // stamp << 1 | which copy
+	Copies  [2]uses
+}
+
+func stamp(t *event.Thread) uint64 { return t.Drains + 1 }
+
+// openDirectory finds what the shim has made before it opens the window.
+func (m *Module) openDirectory() {
+	if d := readDirectory(m.process.State); d.labels != nil {
+		m.directory.Store(&d)
+	}
+}
+
+// tallyBatch counts the events by communicator.
+func (m *Module) tallyBatch(t *event.Thread, events []event.Event) {
+	d := m.directory.Load()
+	if d == nil {
+		return
+	}
+	own := &m.tallies[t.Slot%event.MaxThreads]
+	if *own == nil {
+		if *own = statefile.As[tally](m.process.State.Add(event.SectionTally, int(t.Slot), statefile.SizeOf[tally]())); *own == nil {
+			d.labels.Lost = 1
+			return
+		}
+	}
+	current := (*own).Current & 1
+	next := &(*own).Copies[current^1]
+	*next = (*own).Copies[current]
+	next.add(*d, events)
+	atomic.StoreUint64(&(*own).Current, stamp(t)<<1|(current^1))
+}
+
+// add follows profile.Entry.Total in what it counts as a call's bytes.
+func (u *uses) add(d directory, events []event.Event) {
+	for len(events) > 0 {
+		e := &events[0]
+		sum, done := &u[d.place(e.Comm)], 1
+		switch {
+		case e.Role == event.Call:
+			done = sum.addCalls(events)
+		case e.Role == event.Cancels && e.Flow == event.Sends:
+			sum.Bytes -= int64(e.Bytes)
+		case e.Role > event.Settles || !profile.Flow(e.Flow).Moves():
+		case e.Flow != event.Receives || mpicall.ID(e.Call).Info().Kind != mpicall.Exchange:
+			sum.Bytes += int64(e.Bytes)
+		}
+		events = events[done:]
+	}
+}
+
+// addCalls adds the first event and the calls on its communicator that follow it, and returns
+// their number. It runs for every call, so it sums in registers.
+func (u *use) addCalls(events []event.Event) (n int) {
+	var ticks, moved uint64
+	for number := events[0].Comm; n < len(events); n++ {
+		e := &events[n]
+		if e.Comm != number || e.Role != event.Call {
+			break
+		}
+		if ticks += elapsed(e.Start, e.End); profile.Flow(e.Flow).Moves() {
+			moved += e.Bytes
+		}
+	}
+	*u = use{u.Count + int64(n), u.Ticks + int64(ticks), u.Bytes + int64(moved)}
+	return n
+}
+
+func addCommunicators(c *modules.Collection) {
+	d := readDirectory(c.State)
+	if d.labels == nil {
+		return
+	}
+	var all uses
+	counted := map[int]uint64{}
+	for _, section := range c.State.Find(event.SectionTally) {
+		if own := statefile.As[tally](section.Data); own != nil {
+			counted[section.Index] = own.Current >> 1
+			for place, u := range &own.Copies[own.Current&1] {
+				all[place] = use{all[place].Count + u.Count, all[place].Ticks + u.Ticks, all[place].Bytes + u.Bytes}
+			}
+		}
+	}
+	for _, t := range c.State.Threads() {
+		if counted[int(t.Slot)] != stamp(t) {
+			all.add(d, t.Buffered())
+		}
+	}
+	record := &profile.Communicators{Partial: d.labels.Lost != 0}
+	for place := event.OtherLabels; place < event.MaxLabels; place++ {
+		if u, label := all[place], &d.labels.List[place]; u.Count > 0 {
+			name, _, _ := bytes.Cut(label.Name[:], []byte{0})
+			record.List = append(record.List, profile.Communicator{
+				Name: string(name), Size: int(label.Size), Remote: int(label.Remote), Count: u.Count, Time: c.Seconds(uint64(u.Ticks)), Bytes: max(u.Bytes, 0),
+			})
+		}
+	}
+	c.Rank.Communicators = record
+}
