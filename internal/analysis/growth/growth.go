@@ -67,12 +67,12 @@ func Of(s *profile.Summary) *Run {
 	if run.NoRoutines == "" && (s.Samples.Ranks < len(s.Rows) || s.Samples.Absent != "" || s.Samples.Detail >= profile.NoSites) {
 		run.NoRoutines = "the log lacks the samples of some ranks"
 	}
+	routineOf := routines(s)
 	for _, stack := range hotspots.Stacks(s) {
 		if stack.Call != "" || stack.Count <= 0 {
 			continue
 		}
-		frames := hotspots.Frames(s, stack.Sites)
-		name, time, count := Caller{Names: frames[max(hotspots.Routine(frames), 0)].Function}, float64(stack.Time), float64(stack.Count)
+		name, time, count := Caller{Names: routineOf(stack.Sites)}, float64(stack.Time), float64(stack.Count)
 		run.Routines[name] = run.Routines[name].Plus(Amount{time, count, time * time / count})
 	}
 	paths, deep := callpath.New(s), false
@@ -90,6 +90,31 @@ func Of(s *profile.Summary) *Run {
 		run.NoPaths = cmp.Or(run.NoPaths, "they need the callers of every rank's MPI calls, from IPM_LOG=full and IPM_PATHS above 1")
 	}
 	return run
+}
+
+// routines returns a function that names a stack's routine, or its innermost function if all are libraries'.
+// It looks at each site once, since a large job has millions of frames.
+func routines(s *profile.Summary) func([]profile.SiteKey) string {
+	type function struct {
+		name string
+		own  bool
+	}
+	known := map[profile.SiteKey]function{}
+	return func(sites []profile.SiteKey) string {
+		for i, site := range sites {
+			f, ok := known[site]
+			if !ok {
+				frames := hotspots.Frames(s, sites[i:i+1])
+				routine := hotspots.Routine(frames)
+				f = function{frames[max(routine, 0)].Function, routine >= 0}
+				known[site] = f
+			}
+			if f.own {
+				return f.name
+			}
+		}
+		return known[sites[0]].name
+	}
 }
 
 // Callers sums each run's paths by their caller above the wrappers. What is a wrapper depends on the calls
