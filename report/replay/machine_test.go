@@ -57,7 +57,7 @@ func TestAPredictionIsTheRuntimeOnThatMachine(t *testing.T) {
 	job, wall := ring(ranks, steps, latency, bandwidth, 1)
 	folder, summary := job.Write(t)
 	for _, target := range [][3]float64{{1e-6, 25e9, 2}, {1e-3, 1e8, 0.5}, {0, math.Inf(1), 1}} {
-		p, r := predicted(t, folder, summary, Machine{profile.Measured(target[0]), profile.Measured(target[1]), target[2]})
+		p, r := predicted(t, folder, summary, Machine{Latency: profile.Measured(target[0]), Bandwidth: profile.Measured(target[1]), Speed: target[2]})
 		_, want := ring(ranks, steps, target[0], target[1], target[2])
 		near(t, "predicted", p.Predicted, want, want/1000)
 		near(t, "on the measured network", p.Modelled, wall, wall/1000)
