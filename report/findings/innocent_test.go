@@ -129,6 +129,7 @@ func TestLackOfCPUsAndTheProfilerBringNoFindingAboutTheProgram(t *testing.T) {
 	brief := sim.Synchronised(sim.Always(15))
 	checkVerdicts(t, map[string]verdictCase{
 		"small messages between ranks without a CPU": {run(2, stalled, queued(1, 0.8)), "shared_cpus", "other processes", ""},
+		"too many ranks, and others took the CPUs":   {run(3, stalled, queued(2, 0.9), confined("0-1", 2, 0.1)), "shared_cpus", "other processes", ""},
 		"a slower rank on a busy host":               {run(2, phases(1.5, 1.5, 1.5), queued(1, 0.5)), "shared_cpus", "other processes", ""},
 		"imbalance on a busy host":                   {run(2, slow(1, 1), queued(1, 0.1)), "load_imbalance shared_cpus", "Move work", ""},
 		"the launcher's share of a short run":        {run(2, brief, queued(1, 0.1)), "", "", ""},

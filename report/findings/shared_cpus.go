@@ -2,6 +2,7 @@ package findings
 
 import (
 	"fmt"
+	"slices"
 
 	"goipm/report/profile"
 	"goipm/report/waits"
@@ -17,7 +18,8 @@ const (
 // other processes had their CPUs.
 func sharedCPUs(r *run) (Finding, losses) {
 	queued := r.Stat(func(row *profile.Row) float64 { return float64(row.Queued) })
-	if queued.Max < max(Threshold*r.runtime, min(launcherSeconds, launcherShare*r.runtime)) || len(r.cpuGroups) > 0 { // in such a group, it was the job's own threads
+	ownThreads := func(c cpuGroup) bool { _, contended, _ := r.strain(c); return contended }
+	if queued.Max < max(Threshold*r.runtime, min(launcherSeconds, launcherShare*r.runtime)) || slices.ContainsFunc(r.cpuGroups, ownThreads) {
 		return Finding{}, losses{}
 	}
 	// All that was not spent in MPI delayed the computing.
@@ -30,9 +32,13 @@ func sharedCPUs(r *run) (Finding, losses) {
 	beyondUsual := func(row *profile.Row) float64 { return max(inWork(row)-usual*r.workOf(row), 0) / (1 - usual) }
 	ranks := r.Ranks(func(row *profile.Row) bool { return float64(row.Queued) > queued.Max/2 })
 	worst := r.Row(queued.MaxRank)
+	own := "The job itself has no more threads than CPUs."
+	if len(r.cpuGroups) > 0 {
+		own = "The job has more threads than CPUs too, but used too little of those to be the cause."
+	}
 	f := r.sharingCPUs(ranks,
-		fmt.Sprintf("Rank %d, on %s, was ready to run but had no CPU for %s of %s, and the average rank for %s. The job itself has no more threads than CPUs.",
-			worst.Rank, worst.Host, seconds(queued.Max), seconds(r.runtime), seconds(queued.Mean())),
+		fmt.Sprintf("Rank %d, on %s, was ready to run but had no CPU for %s of %s, and the average rank for %s. %s",
+			worst.Rank, worst.Host, seconds(queued.Max), seconds(r.runtime), seconds(queued.Mean()), own),
 		"Look for other processes on the host, for another job that is bound to the same cores, or for a container's CPU quota. "+
 			"Ask for whole hosts (Slurm: --exclusive), or bind to cores that are free.")
 	charge := losses{
