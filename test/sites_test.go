@@ -57,7 +57,12 @@ func TestCallSiteHasItsLineOrNoneAtAll(t *testing.T) {
 // withPlugins runs plugins.c as ./app, beside one.so and two.so, and returns the summary of its log.
 func withPlugins(t *testing.T, buildID, script string, variables ...string) *profile.Summary {
 	t.Helper()
-	mpi, folder := harness.MPICH(), t.TempDir()
+	return withPluginsOn(t, harness.MPICH(), buildID, script, variables...)
+}
+
+func withPluginsOn(t *testing.T, mpi harness.MPI, buildID, script string, variables ...string) *profile.Summary {
+	t.Helper()
+	folder := t.TempDir()
 	id := "-Wl,--build-id=" + buildID
 	for name, built := range map[string]string{
 		"app":    mpi.Build(t, "plugins.c", id, "-Wl,--no-as-needed", "-fopenmp", "-ldl"),
@@ -137,6 +142,12 @@ func TestPluginsThatShareAnAddressLendNoLines(t *testing.T) {
 	if one := got["one.c:101"]; one < 2*100 || got["two.c:201"] > 2*(one+2) || got["two.c:201"] < 2*(one-2) || one+got["two.c:201"]+got[""] != 6*rounds {
 		t.Errorf("got %v", got)
 	}
+}
+
+func TestTheComponentsThatMPIUnloadsTakeNoPluginsPlace(t *testing.T) {
+	const rounds = 125 // just within the places that are kept empty
+	s := withPluginsOn(t, harness.OpenMPI(), "sha1", fmt.Sprint("open ./one.so work 0 close open ./two.so work 0 close rounds ", rounds))
+	wantCallsByLine(t, s, "MPI_Barrier", map[string]int64{"one.c:101": 2 * rounds, "two.c:201": 2 * rounds})
 }
 
 func TestABinaryThatIsDeletedOrReplacedKeepsItsLines(t *testing.T) {

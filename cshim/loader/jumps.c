@@ -2,6 +2,8 @@
    out of them. Such a call ends at that moment, or else all that the thread did later would be taken for MPI's doing.
    longjmp is interposed, and the unwinder tells the wrappers of an exception. Other ways out, such as setcontext, show
    only at the thread's next call. */
+#include "jumps.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 
@@ -16,6 +18,8 @@ static struct goipm_event *event_in_progress(void) {
   struct goipm_event *event = thread && thread->used < GOIPM_BATCH ? &thread->events[thread->used] : NULL;
   return event && event->start && !event->end ? event : NULL;
 }
+
+bool goipm_is_in_overhead(void) { return goipm_local.inside && !(is_in_mpi() && event_in_progress()); }
 
 /* This may run in a signal handler, so a buffer that it fills is left for the next call to drain. */
 static void end_call(bool just_now) {

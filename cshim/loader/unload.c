@@ -9,6 +9,7 @@
 #include "../openmp/binding.h"
 #include "exports.h"
 #include "goipm_core.h"
+#include "jumps.h"
 
 enum { MOST_PLACES = 256, MOST_BYTES = 1 << 30 };
 
@@ -61,7 +62,7 @@ GOIPM_API int dlclose(void *handle) {
   if (!real) __atomic_store_n(&next, real = (int (*)(void *))dlsym(RTLD_NEXT, "dlclose"), __ATOMIC_RELAXED);
   int error = errno;
   struct listing before = {NULL, 0};
-  if (goipm_header && goipm_local.inside != UINTPTR_MAX) { /* not for the components that MPI tries as it starts */
+  if (goipm_header && !goipm_is_in_overhead()) { /* not for the components that MPI tries as it starts */
     note_objects();
     before = list_objects();
   }
