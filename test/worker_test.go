@@ -33,7 +33,7 @@ func TestTheThreadThatCommunicatesIsFollowed(t *testing.T) {
 	}
 	report.Decode(t, &parts)
 	for _, region := range parts.Regions {
-		if region.Name == "ipm_noregion" && region.Wallclock.Max > report.Wallclock-0.29 {
+		if region.Name == "ipm_noregion" && region.Wallclock.Max > report.Wallclock-0.27 { // rank 1 may miss the first step's wait
 			t.Errorf("%v s of %v are outside the worker's region of 0.3 s", region.Wallclock.Max, report.Wallclock)
 		}
 	}

@@ -1,5 +1,6 @@
-/* Files, a thread and a child, and no MPI. */
+/* Files, a thread, jumps and a child, and no MPI. */
 #include <pthread.h>
+#include <setjmp.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -16,6 +17,10 @@ static void *write_file(void *path) {
 }
 
 int main(void) {
+  static sigjmp_buf back;
+  if (!setjmp(back)) longjmp(back, 1);
+  if (!_setjmp(back)) _longjmp(back, 1);
+  if (!sigsetjmp(back, 1)) siglongjmp(back, 1);
   pthread_t thread;
   int number = 0, status;
   pthread_create(&thread, NULL, write_file, "number");
