@@ -38,6 +38,17 @@ func TestLaterCallsCountAfterACallbackHasNotReturned(t *testing.T) {
 	})
 }
 
+func TestAJobEndsWellAfterAJumpOutOfAWait(t *testing.T) {
+	mpi := harness.OpenMPI()
+	program := mpi.Build(t, "guest/gives_up.c", "-rdynamic")
+	for _, rank := range []string{"0", "1"} { // the root of our tree, and a rank with a parent and a child
+		run := harness.Profiled(t, mpi.Launch(4, program, rank), "OMPI_MCA_mpi_yield_when_idle=1", "IPM_TRACE=1").Succeeded()
+		wantSame(t, "ranks that ended", strings.Count(run.Stdout, "host: ended\n"), 4)
+		wantSaid(t, run.Stderr, "a rank has broken off a call of MPI")
+		harness.Parse(t, run.Logs()...).WantCounts(t, map[string]int64{"MPI_Recv": 1, "MPI_Finalize": 4})
+	}
+}
+
 func TestDeepBindingAndDlsymAreCounted(t *testing.T) {
 	harness.EachMPI(t, func(t *testing.T, mpi harness.MPI) {
 		plugin := mpi.Build(t, "deep.c", slices.Concat(sharedFlags, []string{"-DLIBRARY"})...)

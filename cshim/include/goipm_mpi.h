@@ -15,6 +15,9 @@
 /* As goipm_local.binding_site, this sends a thread's next call the slow way without naming a caller. */
 enum { GOIPM_NO_BINDING = 1 };
 
+/* Whether a call has been left from its midst, as by a signal handler's jump. An error handler's is no such case. */
+GOIPM_API bool goipm_call_was_broken_off(void);
+
 struct goipm_mpi_library {
   void *(*function)(const char *name); /* of the MPI library itself; NULL if it has none such */
   void *(*variable)(const char *name); /* as the application sees it, which may be a copy in the executable */

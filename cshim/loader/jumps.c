@@ -21,11 +21,17 @@ static struct goipm_event *event_in_progress(void) {
 
 bool goipm_is_in_overhead(void) { return goipm_local.inside && !(is_in_mpi() && event_in_progress()); }
 
+static bool broken_off;
+
+bool goipm_call_was_broken_off(void) { return __atomic_load_n(&broken_off, __ATOMIC_RELAXED); }
+
 /* This may run in a signal handler, so a buffer that it fills is left for the next call to drain. */
 static void end_call(bool just_now) {
   struct goipm_thread *thread = goipm_local.thread;
   struct goipm_event *event = event_in_progress();
   if (event) {
+    if (goipm_local.raised_in != event->start && event->call != GOIPM_MPI_Reduce_local)
+      __atomic_store_n(&broken_off, true, __ATOMIC_RELAXED);
     event->end = just_now ? goipm_ticks() : event->start;
     thread->mpi += event->end - event->start;
     __atomic_store_n(&thread->used, thread->used + 1, __ATOMIC_RELEASE);

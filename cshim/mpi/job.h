@@ -23,7 +23,7 @@ void align_clocks(MPI_Comm ours);
 
 /* ---- transport.c ---- */
 
-/* Collective over ours. Returns NULL for MPI_COMM_NULL, and on all ranks if one has no memory for messages. */
+/* Collective over ours. Returns NULL for MPI_COMM_NULL, and on all ranks if one cannot take messages. */
 const struct goipm_transport *transport_over(MPI_Comm ours);
 
 #pragma GCC visibility pop

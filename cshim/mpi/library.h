@@ -76,6 +76,8 @@ typedef int win_deleter(MPI_Win, int, void *, void *);
   X(Get_count, const MPI_Status *, MPI_Datatype, int *) \
   X(Test_cancelled, const MPI_Status *, int *) \
   X(Send, const void *, int, MPI_Datatype, int, int, MPI_Comm) \
+  X(Isend, const void *, int, MPI_Datatype, int, int, MPI_Comm, MPI_Request *) \
+  X(Request_free, MPI_Request *) \
   X(Probe, int, int, MPI_Comm, MPI_Status *) \
   X(Recv, void *, int, MPI_Datatype, int, int, MPI_Comm, MPI_Status *) \
   X(Bcast, void *, int, MPI_Datatype, int, MPI_Comm) \

@@ -93,8 +93,9 @@ static void finish(void) {
   job.finished = true;
   MPI_Comm ours = job.joined ? job.ours : MPI_COMM_NULL;
   goipm_close();
-  if (job.all_trace) align_clocks(ours);
-  goipm_finish(transport_over(ours));
+  const struct goipm_transport *transport = transport_over(ours);
+  if (transport && job.all_trace) align_clocks(ours);
+  goipm_finish(transport);
   if (ours != MPI_COMM_NULL) mpi.Comm_free(&ours);
   peers_stop();
   errno = saved;
