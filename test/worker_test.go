@@ -66,6 +66,19 @@ func TestAThreadThatComputesIsNotReplacedByOneThatListens(t *testing.T) {
 	wantSaid(t, strings.Join(report.Warnings, "\n"), "other threads spent longer in MPI")
 }
 
+func TestAListenerThatIsFollowedComesWithAWarning(t *testing.T) {
+	report := harness.Profiled(t, harness.MPICH().Case(t, "worker.c", "sleeper")).Report()
+	var times rankTimes
+	report.Decode(t, &times)
+	rank := times.PerRank[0]
+	if rank.MPI < 0.25 {
+		t.Errorf("a rank whose one calling thread waited for 0.5 s has %+v", rank)
+	}
+	if rank.MPI > 0.95*rank.Wallclock { // a busy machine may start the thread late
+		wantSaid(t, strings.Join(report.Warnings, "\n"), "only listens")
+	}
+}
+
 func TestAnMPMDJobShowsEachCommand(t *testing.T) {
 	mpi := harness.MPICH()
 	program := mpi.Build(t, "regions.c")

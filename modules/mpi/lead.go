@@ -87,6 +87,9 @@ func warnOfOtherThreads(c *modules.Collection, tables *tables) {
 	if c.HasTeams() {
 		return
 	}
+	if c.State.Main() != c.State.Header.Main && c.Rank.MPI > (1-leastShare)*c.Rank.Wall {
+		c.Warn("a rank's MPI time is that of a thread that did little else; if that thread only listens while others work, the efficiencies are too low")
+	}
 	for thread, entry := range tables.all {
 		if !isMain(c.State, thread) && mpicall.ID(entry.Key.Signature().Call).Info().Kind != mpicall.File {
 			ticks += entry.Total

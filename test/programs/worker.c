@@ -35,6 +35,10 @@ int main(int argc, char **argv) {
     pthread_create(&thread, NULL, listen_for_the_end, NULL);
     for (double end = own_clock(CLOCK_THREAD_CPUTIME_ID) + 0.3; own_clock(CLOCK_THREAD_CPUTIME_ID) < end;) continue;
     MPI_Send(&rank, 1, MPI_INT, rank, 0, MPI_COMM_WORLD);
+  } else if (strcmp(argv[1], "sleeper") == 0) {
+    pthread_create(&thread, NULL, listen_for_the_end, NULL);
+    usleep(500000);
+    MPI_Send(&rank, 1, MPI_INT, rank, 0, MPI_COMM_WORLD);
   } else {
     pthread_create(&thread, NULL, unbalanced, strcmp(argv[1], "killed") == 0 ? argv : NULL);
   }
