@@ -87,6 +87,8 @@ func wantSampled(t *testing.T, what string, stacks []sampledStack, want float64,
 
 func inLeaf(s sampledStack) bool { return s.functions[0] == "leaf" }
 
+func isCutInLeaf(s sampledStack) bool { return inLeaf(s) && !slices.Contains(s.functions, "main") }
+
 func TestSamplesCarryRankRegionAndMPI(t *testing.T) {
 	harness.EachMPI(t, func(t *testing.T, mpi harness.MPI) {
 		run := harness.Profiled(t, withoutPrivileges(sampledCase(t, mpi, "regions")), "IPM_SAMPLE=250")
@@ -114,7 +116,7 @@ func TestSamplesCarryRankRegionAndMPI(t *testing.T) {
 func TestSamplesInBriefCallsAreInsideMPI(t *testing.T) {
 	stacks := sampledStacks(t, harness.Profiled(t, sampledCase(t, harness.OpenMPI(), "brief_calls"), "IPM_SAMPLE=1000"))
 	computes := func(s sampledStack) bool { return s.functions[0] == "brief_calls" }
-	copies := func(s sampledStack) bool { return slices.Contains(s.functions, "[mca_pml_ob1.so]") }
+	copies := func(s sampledStack) bool { return strings.Contains(strings.Join(s.functions, " "), "[mca_pml_ob1.so+0x") }
 	for want, test := range map[string]func(sampledStack) bool{"": computes, "MPI_Sendrecv": copies} {
 		all := sampledSeconds(stacks, test)
 		if right := sampledSeconds(stacks, func(s sampledStack) bool { return test(s) && s.call == want }); all == 0 || right < 0.97*all {
@@ -136,13 +138,16 @@ func TestNoCallerIsFalse(t *testing.T) {
 		{"without optimisation or PIE", []string{"-O0", "-no-pie"}, true},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			run := harness.Profiled(t, sampledCase(t, harness.OpenMPI(), "regions", c.flags...), "IPM_SAMPLE=500")
+			run := harness.Profiled(t, sampledCase(t, harness.OpenMPI(), "regions", c.flags...), "IPM_SAMPLE=250")
 			stacks := sampledStacks(t, run)
 			wantSampled(t, "leaf", stacks, run.Own().Sum("outer of rank 0")+run.Own().Sum("outer of rank 1"), inLeaf)
+			if cut := sampledSeconds(stacks, isCutInLeaf); cut > sampledSeconds(stacks, inLeaf)/2 {
+				t.Errorf("%.3f s of stacks are cut", cut)
+			}
 			for _, stack := range stacks {
 				known, cut := strings.CutSuffix(strings.Join(stack.functions, " ")+" ", "(callers unknown) ")
 				truthful := slices.ContainsFunc(chains, func(chain string) bool { return known == chain || cut && strings.HasPrefix(chain, known) })
-				if inLeaf(stack) && (!truthful || cut == c.whole) {
+				if inLeaf(stack) && (!truthful || cut && c.whole) {
 					t.Errorf("got the stack %q", stack.functions)
 				}
 			}
@@ -213,7 +218,7 @@ run 1000
 		b.Fatal(err)
 	}
 	command := harness.OpenMPI().Launch(2, harness.Need(b, "lmp"), "-in", input, "-log", "none")
-	settings := [][]string{{"IPM_HPM=none"}, {"IPM_HPM=default"}, {"IPM_HPM=none", "IPM_SAMPLE=100"}}
+	settings := [][]string{{"IPM_HPM=none", "IPM_SAMPLE=0"}, {"IPM_HPM=default", "IPM_SAMPLE=0"}, {"IPM_HPM=none", "IPM_SAMPLE=100"}}
 	times := make([][]float64, len(settings))
 	for b.Loop() {
 		for round := range 9 {

@@ -1,6 +1,8 @@
 /* The profiler's start and end in a process. */
 #include <errno.h>
 #include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/random.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -70,6 +72,12 @@ static bool make_header(void) {
   return true;
 }
 
+/* Unasked, the table of stacks is small. */
+static bool is_sampling_asked_for(void) {
+  const char *rate = getenv("IPM_SAMPLE"), *modules = getenv("IPM_MODULES");
+  return rate && *rate ? strcmp(rate, "0") != 0 : modules && strcasestr(modules, "sampler");
+}
+
 static bool start(bool before_mpi) {
   if (!goipm_may_profile() || !goipm_limits_leave_room()) return false;
   goipm_choose_clock();
@@ -80,7 +88,7 @@ static bool start(bool before_mpi) {
     goipm_state_remove();
     return false;
   }
-  if (header->modules & GOIPM_MODULE_SAMPLER) goipm_gate_reserve(FOR_SAMPLES);
+  if (header->modules & GOIPM_MODULE_SAMPLER && is_sampling_asked_for()) goipm_gate_reserve(FOR_SAMPLES);
   __atomic_store_n(&goipm_header, header, __ATOMIC_RELEASE);
   struct goipm_thread *thread = goipm_attach();
   if (!thread) {

@@ -19,6 +19,8 @@ type part struct {
 	shares int
 	// shield, if any, is a part that is shortened in this one's place for as long as it can be.
 	shield *part
+	// yield, if any, shortens it before any other part is, until nothing is left.
+	yield  func(r *profile.Rank, excess int)
 	length func(r *profile.Rank) int
 	// alone returns a rank that has nothing else, to be measured.
 	alone func(r *profile.Rank) *profile.Rank
@@ -53,11 +55,15 @@ func partsOf(r *profile.Rank, limit int) []*part {
 		length: func(r *profile.Rank) int { return len(r.Regions) },
 	}, entries}
 	if r.Samples != nil {
-		parts = append(parts, &part{
+		samples := &part{
 			most: limit / stackBytes, ample: len(r.Samples.Stacks), shares: 1, fold: foldStacks,
 			length: func(r *profile.Rank) int { return max(len(r.Samples.Stacks), len(r.Samples.Stretches)) },
 			alone:  func(r *profile.Rank) *profile.Rank { return &profile.Rank{Samples: r.Samples, Sites: r.Sites} },
-		})
+		}
+		if r.Samples.Unasked {
+			samples.yield = func(r *profile.Rank, excess int) { yieldSamples(samples, paths, r, excess, limit) }
+		}
+		parts = append(parts, samples)
 	}
 	if r.Communicators != nil {
 		parts = append(parts, &part{
@@ -117,6 +123,12 @@ func foldParts(r *profile.Rank, parts []*part, entries []profile.Entry) *profile
 // tighten shortens a part that has more than reports show, or else the one that
 // takes the most for its shares. It reports false if none can be shorter.
 func tighten(parts []*part, r *profile.Rank, excess int) bool {
+	for _, p := range parts {
+		if p.yield != nil && p.length(r) > 0 {
+			p.yield(r, excess)
+			return true
+		}
+	}
 	var chosen *part
 	var size, least int
 	for _, p := range parts {

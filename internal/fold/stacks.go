@@ -12,6 +12,10 @@ import (
 // others lose their callers, and the rarest of those their instruction too.
 func foldStacks(r *profile.Rank, most int) {
 	samples := *r.Samples
+	if samples.Unasked && most == 0 {
+		samples.Stacks, samples.Stretches, samples.Absent, r.Samples = nil, nil, "the log had no room for samples; raise IPM_LOG_LIMIT", &samples
+		return
+	}
 	stacks := slices.Clone(samples.Stacks)
 	samples.Stretches = foldStretches(samples.Stretches, stacks, most/4)
 	cutRare := func(kept, depth int) {
@@ -34,7 +38,24 @@ func foldStacks(r *profile.Rank, most int) {
 		cutRare(max(most-len(bare), 0), 0)
 	}
 	samples.Stacks, r.Samples = stacks, &samples
-	Warn(r, Stacks)
+	if !samples.Unasked {
+		Warn(r, Stacks)
+	}
+}
+
+// yieldSamples shortens samples that nobody asked for. Down to a fifth of the limit they give way to everything, and
+// from there to all but the rarer call paths: a cause is named from both.
+func yieldSamples(samples, paths *part, r *profile.Rank, excess, limit int) {
+	const fewPaths = 64
+	length, size := samples.length(r), measure(samples.alone(r))
+	switch more := paths.length(r); {
+	case size <= limit/5 && more > fewPaths && more <= paths.most:
+		paths.most = max(more-more*excess/measure(paths.alone(r))-more/32-1, more/2)
+	case length > samples.most:
+		samples.most = 0
+	default:
+		samples.most = max(length-length*excess/size-length/32-1, length/2)
+	}
 }
 
 // foldStretches returns the stretches that took longest, and renumbers those of the stacks.

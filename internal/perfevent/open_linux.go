@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"sync"
 
 	perf "github.com/hodgesds/perf-utils"
 	"golang.org/x/sys/unix"
 
 	"goipm/internal/procfile"
+	"goipm/internal/seccomp"
 )
 
 // Attr returns the attributes that count c.
@@ -39,8 +41,15 @@ func (c Code) happensInKernel() bool {
 	return c.IsSoftware() && (c.Config == unix.PERF_COUNT_SW_CPU_MIGRATIONS || c.Config == unix.PERF_COUNT_SW_CONTEXT_SWITCHES)
 }
 
+// Deadly reports whether a seccomp filter would kill the process for perf_event_open. The first call may fork, so a
+// job makes it before MPI_Init.
+var Deadly = sync.OnceValue(func() bool { return seccomp.Kills(unix.SYS_PERF_EVENT_OPEN) })
+
 // Open opens an event for one thread of this process, as a member of leader's group or, if that is -1, of a new one.
 func Open(attr *unix.PerfEventAttr, tid, leader int) (fd int, err error) {
+	if Deadly() {
+		return -1, ErrFiltered
+	}
 	return unix.PerfEventOpen(attr, tid, -1, leader, unix.PERF_FLAG_FD_CLOEXEC)
 }
 
@@ -86,7 +95,7 @@ func paranoia() int64 {
 
 func explain(err error, paranoia int64, hasPMU bool) error {
 	switch {
-	case errors.Is(err, ErrLockedMemory):
+	case errors.Is(err, ErrLockedMemory), errors.Is(err, ErrFiltered):
 		return err
 	case isForbidden(err) && paranoia > 2:
 		return fmt.Errorf("perf_event_paranoid is %d, and 2 or lower is needed: sysctl kernel.perf_event_paranoid=2", paranoia)
@@ -143,6 +152,9 @@ func Check() Status {
 	}
 	return status
 }
+
+// ErrFiltered is why nothing is opened under a filter that would not just refuse.
+var ErrFiltered = errors.New("a seccomp filter would kill the process for it; the filter must allow perf_event_open, and for sampling process_vm_readv, close_range and unshare")
 
 // ErrLockedMemory is why Map may fail for an event that can be opened.
 var ErrLockedMemory = errors.New("too little memory may be locked; raise ulimit -l or kernel.perf_event_mlock_kb")

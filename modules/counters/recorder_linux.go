@@ -65,6 +65,7 @@ func (r *recorder) start(p *modules.Process, src source, cpu perfevent.CPU, rapl
 	if len(choice.Events) == 0 {
 		return
 	}
+	perfevent.Deadly()
 	r.named = choice.Named
 	r.planned = sync.OnceValue(func() *layout {
 		runtime.LockOSThread()

@@ -1,8 +1,10 @@
 package sampler
 
 import (
+	"bufio"
 	"cmp"
 	"errors"
+	"os"
 	"slices"
 	"sort"
 	"strconv"
@@ -10,15 +12,17 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
 	"goipm/internal/perfevent"
-	"goipm/internal/procfile"
+	"goipm/internal/seccomp"
 	"goipm/modules"
 	"goipm/modules/sampler/unwind"
 	"goipm/record/event"
 	"goipm/record/statefile"
+	"goipm/report/profile"
 )
 
 const (
@@ -29,43 +33,50 @@ const (
 // recorder is the module in a job.
 type recorder struct {
 	process *modules.Process
-	rate    int // 0 if the module is off
+	pace
+	filtered bool // a seccomp filter would kill the process for what sampling takes
 
-	mu      sync.Mutex
-	code    perfevent.Code
-	table   *table // nil except while sampling
-	streams []*stream
-	slots   map[uint32]*stream
-	waiting []*event.Thread // attached before sampling began
-	main    *event.Thread
-	others  threadList
-	rules   *unwind.Code
-	buffer  [largestRecord/8 + 1]uint64
-	stack   [deepest]uint64
-	sample  sample
-}
-
-// stream is the samples of one thread.
-type stream struct {
-	*ring
-	tid     int
-	slot    *event.Thread // nil for a thread that has never called the profiler
-	label   label
-	clock   event.Instant // before every sample that waits
-	enabled uint64        // at the last sample
-	drain   uint64        // the slot's Drains at its last batch
-	overran bool          // the ring was full, and the kernel has yet to say how much it lost
-
-	stretches *stretches // of the main thread only
-	born      event.Instant
+	mu       sync.Mutex
+	code     perfevent.Code
+	table    *table // nil except while sampling
+	streams  []*stream
+	slots    map[uint32]*stream
+	known    []*event.Thread // every slot that a thread has taken
+	main     *event.Thread
+	others   threadList
+	memory   unwind.Memory
+	rules    *unwind.Code
+	locked   lockedMemory
+	opened   time.Time
+	attaches int
+	exact    map[uint64]struct{} // the instructions that stand for themselves
+	buffer   []uint64
+	scrap    [1]byte
+	stack    [deepest]uint64
+	sample   sample
 }
 
 // Start implements modules.Starter.
 func (r *recorder) Start(p *modules.Process) {
 	r.process, r.slots = p, map[uint32]*stream{}
-	var complaint string
-	if r.rate, complaint = readRate(p.Getenv("IPM_SAMPLE")); complaint != "" {
+	text, complaint := p.Getenv("IPM_SAMPLE"), ""
+	if r.rate, complaint = readRate(text); complaint != "" {
 		p.Say("%s", complaint)
+	}
+	r.unasked = text == "" && !namesSampler(p.Getenv("IPM_MODULES"))
+	r.locked = newLockedMemory(p.Getenv)
+	r.random.Seed(p.Ticks(), uint64(unix.Getpid()))
+	r.filtered = r.rate != 0 && (perfevent.Deadly() || seccomp.Kills(unix.SYS_PROCESS_VM_READV, unix.SYS_CLOSE_RANGE, unix.SYS_UNSHARE))
+}
+
+func namesSampler(list string) bool {
+	return slices.Contains(strings.FieldsFunc(strings.ToLower(list), func(r rune) bool { return r == ',' || r == ' ' }), profile.ModuleSampler)
+}
+
+// warn tells only a user who asked for samples.
+func (r *recorder) warn(format string, args ...any) {
+	if !r.unasked {
+		r.process.Warn(format, args...)
 	}
 }
 
@@ -73,7 +84,7 @@ func readRate(text string) (rate int, complaint string) {
 	word := strings.ToLower(strings.TrimSpace(text))
 	rate, err := strconv.Atoi(strings.TrimSpace(strings.TrimSuffix(word, "hz")))
 	switch {
-	case slices.Contains([]string{"", "on", "yes", "true"}, word): // empty where IPM_MODULES names the sampler
+	case slices.Contains([]string{"", "on", "yes", "true"}, word):
 		return defaultRate, ""
 	case slices.Contains([]string{"off", "no", "false", "none"}, word):
 		return 0, ""
@@ -92,65 +103,84 @@ func (r *recorder) Open(main *event.Thread) {
 	if r.rate == 0 || r.process.MPIFollows && r.process.State.Header.Flags&event.FlagMPI == 0 {
 		return
 	}
-	r.main = main
+	r.main, r.opened = main, time.Now()
 	if r.table == nil && !r.begin() {
 		r.rate = 0
 		return
 	}
-	for _, slot := range append(r.waiting, main) {
+	for _, slot := range append([]*event.Thread{main}, r.known...) {
 		if atomic.LoadUint32(&slot.Live) != 0 {
 			r.attach(slot)
 		}
 	}
-	r.waiting = nil
 	r.others.list(true)
 	for _, s := range r.streams {
 		s.skipTo(s.head())
+		s.sampled = 0
 	}
 	r.table.clear()
 	r.followMain()
 }
 
 func (r *recorder) begin() bool {
-	s := settings{Rate: r.rate}
-	var err error
-	for _, choice := range []struct {
-		name string
-		code perfevent.Code
-	}{
-		{"cycles", perfevent.Code{Type: unix.PERF_TYPE_HARDWARE, Config: unix.PERF_COUNT_HW_CPU_CYCLES}},
-		{"cpu-clock", perfevent.Code{Type: unix.PERF_TYPE_SOFTWARE, Config: unix.PERF_COUNT_SW_CPU_CLOCK}},
-	} {
-		if r.code, err = perfevent.Permitted(choice.code, r.try); err == nil {
-			s.Event, s.UserOnly = choice.name, r.code.UserOnly
-			break
-		}
-	}
+	s := settings{Rate: r.rate, Unasked: r.unasked}
+	err := r.chooseEvent(&s)
 	if err == nil {
-		if r.table = newTable(r.process.State); r.table == nil {
+		if r.table = newTable(r.process.State, r.unasked); r.table == nil {
 			err = errors.New("there is no memory for the samples")
 		}
 	}
-	if err != nil {
-		s.Absent = err.Error()
-		r.process.Say("sampling is off: %v", err)
-	} else {
-		r.rules = unwind.NewCode(ownMemory(), func() string {
-			text, _ := procfile.Text("/proc/self/maps")
-			return text
-		})
+	if err == nil {
+		r.memory = ownMemory()
+		r.rules = unwind.NewCode(r.memory, ownMappings)
 		go r.watch()
+	} else if s.Absent = err.Error(); !r.unasked {
+		r.process.Say("sampling is off: %v", err)
 	}
 	r.process.State.Note(settingsNote, s)
 	return err == nil
 }
 
+func (r *recorder) chooseEvent(s *settings) (err error) {
+	if r.filtered {
+		return perfevent.ErrFiltered
+	}
+	choices := []struct {
+		name string
+		code perfevent.Code
+	}{
+		{"cycles", perfevent.Code{Type: unix.PERF_TYPE_HARDWARE, Config: unix.PERF_COUNT_HW_CPU_CYCLES}},
+		{"cpu-clock", perfevent.Code{Type: unix.PERF_TYPE_SOFTWARE, Config: unix.PERF_COUNT_SW_CPU_CLOCK}},
+	}
+	if r.unasked {
+		choices = choices[1:] // the application's own perf or PAPI may need every hardware counter
+	}
+	for _, choice := range choices {
+		if r.code, err = perfevent.Permitted(choice.code, r.try); err == nil {
+			s.Event, s.UserOnly = choice.name, r.code.UserOnly
+			break
+		}
+	}
+	return err
+}
+
 func (r *recorder) try(code perfevent.Code) error {
-	trial, err := openRing(code, r.rate, 0)
+	trial, err := r.openRing(code, plan{r.period(), leastCopy, smallestRing}, 0)
 	if err == nil {
 		trial.close()
 	}
 	return err
+}
+
+// ownMappings yields the lines of /proc/self/maps, each valid until the next. The job collects no garbage.
+func ownMappings(yield func([]byte) bool) {
+	file, err := os.Open("/proc/self/maps")
+	if err != nil {
+		return
+	}
+	defer func() { _ = file.Close() }()
+	for lines := bufio.NewScanner(file); lines.Scan() && yield(lines.Bytes()); {
+	}
 }
 
 // ownMemory reads through the kernel, since a library may be unloaded at any time.
@@ -168,55 +198,11 @@ func ownMemory() unwind.Memory {
 func (r *recorder) Attach(slot *event.Thread) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.rate != 0 && !slices.Contains(r.known, slot) {
+		r.known = append(r.known, slot)
+	}
 	if r.table != nil {
 		r.attach(slot)
-	} else if r.rate != 0 && !slices.Contains(r.waiting, slot) {
-		r.waiting = append(r.waiting, slot)
-	}
-}
-
-func (r *recorder) attach(slot *event.Thread) {
-	if earlier := r.slots[slot.Slot]; earlier != nil && earlier.tid != int(slot.Tid) {
-		r.end(earlier)
-	}
-	s := r.streamOf(int(slot.Tid))
-	if s != nil {
-		r.pull(s)
-	} else if s = r.newStream(int(slot.Tid)); s == nil {
-		return
-	}
-	s.slot, s.label = slot, label{Thread: uint16(slot.Slot), Region: uint16(atomic.LoadUint32(&slot.Region))}
-	r.slots[slot.Slot] = s
-}
-
-func (r *recorder) streamOf(tid int) *stream {
-	if i := slices.IndexFunc(r.streams, func(s *stream) bool { return s.tid == tid }); i >= 0 {
-		return r.streams[i]
-	}
-	return nil
-}
-
-func (r *recorder) newStream(tid int) *stream {
-	s := &stream{tid: tid, clock: r.now()}
-	var err error
-	if s.ring, err = openRing(r.code, r.rate, tid); err != nil {
-		if !errors.Is(err, unix.ESRCH) {
-			r.process.Warn("some threads were not sampled: %v", perfevent.Explain(err))
-		}
-		return nil
-	}
-	r.streams = append(r.streams, s)
-	return s
-}
-
-func (r *recorder) end(s *stream) {
-	if r.pull(s); s.overran {
-		r.process.Warn("the last samples of a thread were lost, and are not in the count of lost samples")
-	}
-	s.close()
-	r.streams = slices.DeleteFunc(r.streams, func(other *stream) bool { return other == s })
-	if s.slot != nil && r.slots[s.slot.Slot] == s {
-		delete(r.slots, s.slot.Slot)
 	}
 }
 
@@ -282,11 +268,15 @@ func (r *recorder) pull(s *stream) {
 	if s.waiting(head) == 0 {
 		return
 	}
-	full := s.waiting(head) > len(s.data)-largestRecord
+	full := s.waiting(head) > len(s.data)-s.copy-largestRest
+	if words := (s.copy+largestRest)/8 + 1; len(r.buffer) < words {
+		r.buffer = make([]uint64, words)
+	}
+	buffer := unsafe.Slice((*byte)(unsafe.Pointer(&r.buffer[0])), 8*len(r.buffer))
 	from, to := s.clock, r.now()
 	ticksInNano := float64(to.Ticks-from.Ticks) / float64(max(to.Nanos-from.Nanos, 1))
 	for {
-		switch kind, body := s.next(head, statefile.Cast[[largestRecord]byte](&r.buffer)[:]); kind {
+		switch kind, body := s.next(head, buffer); kind {
 		case 0:
 			s.clock, s.overran = to, full
 			return
@@ -298,7 +288,7 @@ func (r *recorder) pull(s *stream) {
 				r.table.totals.Lost += words[1]
 			}
 		case unix.PERF_RECORD_THROTTLE:
-			r.process.Warn("the kernel throttled the sampling, so CPU times from samples are too low; lower IPM_SAMPLE")
+			r.warn("the kernel throttled the sampling, so CPU times from samples are too low; lower IPM_SAMPLE")
 		}
 	}
 }
@@ -309,19 +299,23 @@ func (r *recorder) add(s *stream, tick uint64) {
 		l.Call, l.Flags = call.Call, l.Flags|isInMPI
 	}
 	// The kernel only aims at a rate of cycles, and starts far too fast.
-	nanos := uint64(time.Second) / uint64(r.rate)
+	nanos := uint64(s.period + s.owed)
 	if !r.code.IsSoftware() {
 		nanos = min(sample.enabled-s.enabled, 2*nanos)
 	}
-	s.enabled = sample.enabled
+	s.enabled, s.owed, s.active = sample.enabled, 0, true
+	s.sampled += time.Duration(nanos)
 	stack, cut := r.stack[:0], true
 	if sample.PC != 0 {
 		if r.rules.Meet(sample.PC) {
 			r.process.NoteObjects()
 		}
 		stack, cut = unwind.Walk(&sample.Sample, r.rules.Rule, stack)
-		// A log has room for only so many sites, so the rare instructions of a long run stand for their functions.
-		if !r.rules.Known(sample.PC) {
+		s.reach.add(sample.Reach, s.copy)
+		if len(sample.Stack) < s.copy {
+			r.fillGap(&sample.Sample)
+		}
+		if !r.isExact(sample.PC) {
 			stack[0] = cmp.Or(r.rules.Rule(sample.PC).Function, sample.PC)
 		}
 	}
@@ -333,6 +327,32 @@ func (r *recorder) add(s *stream, tick uint64) {
 		return
 	}
 	r.table.add(l, stack, nanos)
+}
+
+// fillGap reads the pages of a frame that the program has never touched. The kernel's copy ends at the first such page,
+// and passes it once it has been read. That takes no memory.
+func (r *recorder) fillGap(s *unwind.Sample) {
+	const page = 4096
+	for at := len(s.Stack); at < s.Reach && r.memory != nil && r.memory(s.SP+uint64(at), r.scrap[:]); {
+		at += page - int((s.SP+uint64(at))%page)
+	}
+}
+
+// isExact reports whether an instruction is among the first that were sampled. A table and a log have room for only
+// so many, so the later ones stand for their functions.
+func (r *recorder) isExact(pc uint64) bool {
+	most := 8192
+	if r.unasked {
+		most = 256
+	}
+	if r.exact == nil {
+		r.exact = map[uint64]struct{}{}
+	}
+	if len(r.exact) < most {
+		r.exact[pc] = struct{}{}
+	}
+	_, exact := r.exact[pc]
+	return exact
 }
 
 // callAt returns the MPI call that the thread was in at a tick, or nil. The

@@ -2,7 +2,6 @@ package sampler
 
 import (
 	"encoding/binary"
-	"errors"
 	"os"
 	"runtime"
 	"sync/atomic"
@@ -16,25 +15,27 @@ import (
 )
 
 const (
-	// stackCopy is enough to step over the innermost functions that have no frame pointer.
-	stackCopy     = 2048
-	usualSample   = stackCopy + 256
-	largestRecord = stackCopy + 8*deepest + 256
-	largestRing   = 256 << 10 // half of what a user may lock for each CPU
+	// What a sample has besides its copy of the stack.
+	usualRest   = 256
+	largestRest = 8*deepest + 256
+
+	smallestRing = 16 << 10
+	largestRing  = 256 << 10 // half of what a user may lock for each CPU
 )
 
 // ring is one thread's buffer. The kernel keeps it from a forked child.
 type ring struct {
+	plan
 	mapping []byte
 	page    *unix.PerfEventMmapPage
 	data    []byte
 }
 
-func sampleAttr(code perfevent.Code, rate int) unix.PerfEventAttr {
+func sampleAttr(code perfevent.Code, p plan) unix.PerfEventAttr {
 	attr := code.Attr()
-	attr.Sample = uint64(time.Second) / uint64(rate)
+	attr.Sample = uint64(p.period)
 	if !code.IsSoftware() {
-		attr.Sample = uint64(rate)
+		attr.Sample = uint64(time.Second / p.period)
 		attr.Bits |= unix.PerfBitFreq
 	}
 	attr.Bits |= unix.PerfBitUseClockID | unix.PerfBitExcludeCallchainKernel
@@ -42,7 +43,7 @@ func sampleAttr(code perfevent.Code, rate int) unix.PerfEventAttr {
 	attr.Sample_type = unix.PERF_SAMPLE_TIME | unix.PERF_SAMPLE_READ | unix.PERF_SAMPLE_CALLCHAIN |
 		unix.PERF_SAMPLE_REGS_USER | unix.PERF_SAMPLE_STACK_USER
 	attr.Read_format = unix.PERF_FORMAT_TOTAL_TIME_ENABLED
-	attr.Sample_stack_user = stackCopy
+	attr.Sample_stack_user = uint32(p.copy)
 	attr.Sample_regs_user = 0b111 << 6 // BP, SP and IP
 	if runtime.GOARCH == "arm64" {
 		attr.Sample_regs_user = 0b1111 << 29 // X29, LR, SP and PC
@@ -50,23 +51,13 @@ func sampleAttr(code perfevent.Code, rate int) unix.PerfEventAttr {
 	return attr
 }
 
-// openRing takes room for half a second of samples, or as much of that as it may.
-func openRing(code perfevent.Code, rate, tid int) (*ring, error) {
-	attr, page := sampleAttr(code, rate), os.Getpagesize()
-	smallest := max(page, 16<<10)
-	size := smallest
-	for size < rate*usualSample/2 && size < largestRing {
-		size *= 2
+func openRing(code perfevent.Code, p plan, tid int) (*ring, error) {
+	attr, page := sampleAttr(code, p), os.Getpagesize()
+	mapping, err := perfevent.Map(&attr, tid, -1, page+p.size)
+	if err != nil {
+		return nil, err
 	}
-	for ; ; size /= 2 {
-		mapping, err := perfevent.Map(&attr, tid, -1, page+size)
-		if err == nil {
-			return &ring{mapping, statefile.As[unix.PerfEventMmapPage](mapping), mapping[page:]}, nil
-		}
-		if !errors.Is(err, perfevent.ErrLockedMemory) || size == smallest {
-			return nil, err
-		}
-	}
+	return &ring{p, mapping, statefile.As[unix.PerfEventMmapPage](mapping), mapping[page:]}, nil
 }
 
 func (r *ring) close() { _ = unix.Munmap(r.mapping) }

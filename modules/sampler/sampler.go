@@ -27,6 +27,7 @@ type settings struct {
 	Event    string
 	UserOnly bool
 	Absent   string
+	Unasked  bool `json:",omitempty"`
 }
 
 // Collect adds the samples to the rank.
@@ -35,7 +36,7 @@ func (m *Module) Collect(c *modules.Collection) {
 	if !ok {
 		return
 	}
-	samples := &profile.Samples{Rate: s.Rate, Event: s.Event, UserOnly: s.UserOnly, Absent: s.Absent}
+	samples := &profile.Samples{Rate: s.Rate, Event: s.Event, UserOnly: s.UserOnly, Absent: s.Absent, Unasked: s.Unasked}
 	c.Rank.Samples, samples.Stretches = samples, collectStretches(c)
 	for _, section := range c.State.Find(totalsSection) {
 		if sums := statefile.As[totals](section.Data); sums != nil {

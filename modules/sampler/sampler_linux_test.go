@@ -51,7 +51,7 @@ func TestRatesAreRead(t *testing.T) {
 
 func TestAnEndlessRunKeepsEverySampleInBoundedSpace(t *testing.T) {
 	state := newState(t)
-	table, random := newTable(state), rand.New(rand.NewPCG(1, 1))
+	table, random := newTable(state, false), rand.New(rand.NewPCG(1, 1))
 	const samples = 200_000
 	stack := make([]uint64, 20)
 	for range samples {
@@ -61,13 +61,47 @@ func TestAnEndlessRunKeepsEverySampleInBoundedSpace(t *testing.T) {
 		table.add(label{Region: uint16(random.IntN(4))}, stack, 1e7)
 	}
 	got, count := collected(state)
-	if chunks := len(state.Find(stackSection)); count != samples || got.Lost != 0 || chunks > mostChunks {
+	if chunks := len(state.Find(stackSection)); count != samples || got.Lost != 0 || chunks > 88 {
 		t.Errorf("got %d samples and %d lost in %d chunks", count, got.Lost, chunks)
 	}
 	for _, stack := range got.Stacks {
 		if stack.Cut != (len(stack.Sites) < 20) {
 			t.Fatalf("a stack of %d sites has Cut = %v", len(stack.Sites), stack.Cut)
 		}
+	}
+}
+
+func TestTheUnaskedTableIsSmallAndKeepsEverySample(t *testing.T) {
+	state := newState(t)
+	table, stack := newTable(state, true), make([]uint64, 25)
+	for i := range uint64(20_000) {
+		stack[0] = i + 1
+		table.add(label{}, stack, 1e7)
+	}
+	if got, count := collected(state); count != 20_000 || len(state.Find(stackSection)) > 8 || len(got.Stacks[1000].Sites) != 25 {
+		t.Errorf("got %d samples in %d chunks", count, len(state.Find(stackSection)))
+	}
+}
+
+func TestTheUnaskedRateFallsAndItsPeriodVaries(t *testing.T) {
+	p := pace{rate: defaultRate, unasked: true}
+	for run, want := range map[time.Duration]time.Duration{0: 10, 2 * time.Second: 20, time.Minute: 160, 1000 * time.Hour: 320} {
+		p.age(run)
+		periods := map[time.Duration]bool{}
+		for range 100 {
+			next := p.firstPlan(true)
+			periods[next.period] = true
+			if held := time.Duration(next.size/(next.copy+largestRest)) * next.period; (next.period-want*time.Millisecond).Abs() > want*time.Millisecond/5 || p.nap(next) >= held {
+				t.Fatalf("after %v: got %+v and a nap of %v", run, next, p.nap(next))
+			}
+		}
+		if len(periods) < 90 {
+			t.Errorf("after %v: got only %d periods", run, len(periods))
+		}
+	}
+	asked := pace{rate: 250}
+	if asked.age(time.Hour); asked.firstPlan(true).period != 4*time.Millisecond {
+		t.Errorf("a rate that was asked for became %+v", asked.firstPlan(true))
 	}
 }
 
@@ -122,7 +156,7 @@ func sampling(t *testing.T, rate int) (*recorder, *stream, *[]string) {
 	t.Cleanup(runtime.UnlockOSThread)
 	state, start, warnings := newState(t), time.Now(), new([]string)
 	r := &recorder{
-		rate: rate, table: newTable(state), rules: unwind.NewCode(ownMemory(), func() string { return "" }),
+		pace: pace{rate: rate}, table: newTable(state, false), rules: unwind.NewCode(ownMemory(), func(func([]byte) bool) {}),
 		code: perfevent.Code{Type: unix.PERF_TYPE_SOFTWARE, Config: unix.PERF_COUNT_SW_CPU_CLOCK, UserOnly: true},
 		process: &modules.Process{
 			State: state, Ticks: func() uint64 { return uint64(time.Since(start)) }, NoteObjects: func() {},

@@ -202,7 +202,7 @@ func (s *stretches) move(samples parkedSamples, number uint16, beforeSend bool) 
 	key := s.table.key[:copy(s.table.key[:], from[labelWord:])]
 	l := statefile.Cast[label](&key[0])
 	*l = l.in(number, beforeSend)
-	if to := s.table.record(key, chunksForCallers); to != nil {
+	if to := s.table.record(key, s.table.tiers[0].chunks); to != nil {
 		from[countWord], from[nanosWord] = from[countWord]-samples.count, from[nanosWord]-samples.nanos
 		to[countWord], to[nanosWord] = to[countWord]+samples.count, to[nanosWord]+samples.nanos
 	}

@@ -31,7 +31,7 @@ func TestASampleGetsTheCallThatItsStretchWaitsIn(t *testing.T) {
 	for _, every := range []int{1, 2, len(events)} {
 		state := statefile.InMemory()
 		state.Note(settingsNote, settings{Rate: 100})
-		s, ticks := newStretches(newTable(state)), []uint64{5, 15, 35, 90, 110}
+		s, ticks := newStretches(newTable(state, false)), []uint64{5, 15, 35, 90, 110}
 		for seen := 0; seen < len(events)+every; seen += every {
 			for ; len(ticks) > 0 && (seen >= len(events) || ticks[0]*ms < events[seen].Start); ticks = ticks[1:] {
 				s.hold(label{}, ticks[:1], ticks[0]*ms, 10*ms)

@@ -2,6 +2,7 @@ package sampler
 
 import (
 	"iter"
+	"math"
 	"sync/atomic"
 	"unsafe"
 
@@ -43,11 +44,18 @@ const (
 const (
 	deepest    = 128
 	chunkWords = (64<<10 - 64) / 8
-	// As the table fills, a new stack loses first its callers and then its instruction.
-	chunksForCallers = 64
-	chunksForSites   = chunksForCallers + 16
-	mostChunks       = chunksForSites + 8
 )
+
+// A tier is how deep new stacks are kept, while the table has no more than so many chunks.
+type tier struct{ depth, chunks int }
+
+// tiers says that as the table fills, a new stack loses first its callers and then its instruction.
+func tiers(unasked bool) []tier {
+	if unasked {
+		return []tier{{deepest, 4}, {6, 6}, {1, 7}, {0, 8}}
+	}
+	return []tier{{deepest, 64}, {1, 80}, {0, 88}}
+}
 
 // table sums samples in the state file, in bounded space however long the run.
 type table struct {
@@ -56,16 +64,17 @@ type table struct {
 	records map[string][]uint64 // by label and stack
 	free    []uint64
 	chunks  int
+	tiers   []tier
 	key     [1 + deepest]uint64
 }
 
 // newTable returns nil without memory.
-func newTable(state *statefile.State) *table {
+func newTable(state *statefile.State, unasked bool) *table {
 	sums := statefile.As[totals](state.Add(totalsSection, 0, statefile.SizeOf[totals]()))
 	if sums == nil {
 		return nil
 	}
-	return &table{state: state, totals: sums, records: map[string][]uint64{}}
+	return &table{state: state, totals: sums, tiers: tiers(unasked), records: map[string][]uint64{}}
 }
 
 func asString(words []uint64) string {
@@ -74,7 +83,7 @@ func asString(words []uint64) string {
 
 // add returns the record that took the sample, or nil.
 func (t *table) add(l label, stack []uint64, nanos uint64) []uint64 {
-	for _, try := range []struct{ depth, chunks int }{{deepest, chunksForCallers}, {1, chunksForSites}, {0, mostChunks}} {
+	for _, try := range t.tiers {
 		if len(stack) > try.depth {
 			stack, l.Flags = stack[:try.depth], l.Flags|isCut
 		}
@@ -105,7 +114,7 @@ func (t *table) record(key []uint64, chunks int) []uint64 {
 			return nil
 		}
 		if t.free = statefile.Slice[uint64](t.state.Add(stackSection, t.chunks, 8*chunkWords)); t.free == nil {
-			t.chunks = mostChunks + 1
+			t.chunks = math.MaxInt
 			return nil
 		}
 		t.chunks++

@@ -11,55 +11,67 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const (
-	longestNap = 100 * time.Millisecond
-	// A thread that has never called the profiler is sampled once it has used
-	// this much CPU time between two looks. MPI's and Go's helpers seldom do.
-	busy = 5 * time.Millisecond
-)
+// A thread that has never called the profiler is sampled once it has been on a CPU for
+// one part in so many of the time between two looks. MPI's and Go's helpers seldom are.
+const busyPart = 20
 
 // watch is the sampler's own thread. A thread fills its ring no faster than
 // the rate, so a timed sleep serves as well as poll, and needs no descriptors.
 func (r *recorder) watch() {
+	runtime.LockOSThread()
+	apart := leaveDescriptors()
+	r.keepWatch()
+	if apart {
+		select {} // no other goroutine may run on a thread that lacks the process's descriptors
+	}
+	runtime.UnlockOSThread()
+}
+
+func (r *recorder) keepWatch() {
 	defer func() {
 		if failure := recover(); failure != nil {
 			r.process.Fail(failure)
 		}
 	}()
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
 	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(time.Millisecond), 0, 0, 0)
-	for unlooked := time.Duration(0); ; {
-		nap := r.round(unlooked >= longestNap)
+	for looked := time.Now(); ; {
+		nap := r.round(&looked)
 		if nap == 0 {
 			return
 		}
-		unlooked = unlooked%longestNap + nap
 		interval := unix.NsecToTimespec(nap.Nanoseconds())
 		_ = unix.Nanosleep(&interval, nil) // time.Sleep would wake a second thread each time, to hand this one its turn
 	}
 }
 
-// round empties the rings, and returns the time in which the smallest fills by a quarter; 0 after the end.
-func (r *recorder) round(look bool) time.Duration {
+// round empties the rings, and returns how long they may be left alone; 0 after the end.
+func (r *recorder) round(looked *time.Time) time.Duration {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.table == nil {
 		return 0
 	}
-	if look {
-		r.look()
-	}
-	nap := longestNap
+	now := time.Now()
+	run := now.Sub(r.opened) / 4 // the rate falls also for a process that sleeps, since the watcher does not
 	for _, s := range r.streams {
 		r.pull(s)
-		nap = min(nap, time.Duration(len(s.data)/usualSample)*time.Second/time.Duration(4*r.rate))
+		run = max(run, s.sampled)
+	}
+	r.age(run)
+	if since := now.Sub(*looked); since >= r.longestNap() {
+		r.look(since)
+		*looked = now
+	}
+	nap := r.longestNap()
+	for _, s := range slices.Backward(r.streams) {
+		r.renew(s)
+		nap = min(nap, r.nap(s.plan))
 	}
 	return max(nap, time.Millisecond)
 }
 
 // look ends the streams of threads that have ended, and starts some for busy threads that have none.
-func (r *recorder) look() {
+func (r *recorder) look(since time.Duration) {
 	for _, s := range slices.Backward(r.streams) {
 		if _, alive := cpuTime(s.tid); !alive {
 			r.end(s)
@@ -71,15 +83,35 @@ func (r *recorder) look() {
 		t := &r.others.threads[i]
 		now, alive := cpuTime(t.tid)
 		r.others.stale = r.others.stale || !alive
-		if used := now - t.used; alive && used >= busy && t.tid != self && r.streamOf(t.tid) == nil {
-			if s := r.newStream(t.tid); s != nil {
-				s.label = label{Thread: r.others.adopted % 4096, Region: uint16(atomic.LoadUint32(&r.main.Region)), Flags: hasNoSlot}
-				r.others.adopted++
-			}
-			r.table.totals.Lost += uint64(used.Seconds() * float64(r.rate))
+		if used := now - t.used; alive && used >= since/busyPart && t.tid != self && r.streamOf(t.tid) == nil {
+			r.adopt(t.tid)
+			r.table.totals.Lost += uint64(used / r.period())
 		}
 		t.used = now
 	}
+	for _, s := range r.streams {
+		s.active = false
+	}
+}
+
+// adopt samples a busy thread, if need be in the place of an idle one.
+func (r *recorder) adopt(tid int) {
+	if idle := slices.IndexFunc(r.streams, func(s *stream) bool { return !s.active && !r.isMain(s.tid) }); r.isFull() && idle >= 0 {
+		r.end(r.streams[idle])
+	}
+	s := r.newStream(tid)
+	if s == nil {
+		return
+	}
+	s.active = true
+	for _, slot := range r.known {
+		if atomic.LoadUint32(&slot.Live) != 0 && int(atomic.LoadInt32(&slot.Tid)) == tid {
+			r.link(s, slot)
+			return
+		}
+	}
+	s.label = label{Thread: r.others.adopted % 4096, Region: uint16(atomic.LoadUint32(&r.main.Region)), Flags: hasNoSlot}
+	r.others.adopted++
 }
 
 // threadList is the threads of the process, among which are those of pools that know nothing of MPI or OpenMP.

@@ -114,7 +114,12 @@ func (p *page) hotFunctions() {
 	}
 	p.heading("Hot functions")
 	p.line("%10s %9s %10s", "[CPU time]", "[in MPI]", "<%CPU>")
-	p.table(view.Hottest(p.v.Functions(profile.WholeRun), fullRows), fullRows, "%10.2f %9.2f %10.2f  %.200s", "seconds", "seconds_in_mpi", "share%", "")
+	hottest := view.Hottest(p.v.Functions(profile.WholeRun), fullRows)
+	p.table(hottest, fullRows, "%10.2f %9.2f %10.2f  %.200s", "seconds", "seconds_in_mpi", "share%", "")
+	if callers := hottest.Where(func(row int) bool { return hottest.At(row, "seconds_in_libraries").Value().Number >= 0.005 }); callers.Len > 0 {
+		p.line("%31s", "[in libraries that it calls]")
+		p.table(callers, fullRows, "%31.2f  %.200s", "seconds_in_libraries", "")
+	}
 	p.remarks(p.v.SampleNotes())
 }
 

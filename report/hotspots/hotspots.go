@@ -93,20 +93,29 @@ type Function struct {
 	Symbol
 	Self  profile.SampleTotal
 	InMPI profile.Seconds // the part of Self.Time
+	// InLibraries is the time of the libraries that it called outside MPI, if it is the application's.
+	InLibraries profile.Seconds
 	// Total includes the functions that it called, as far as their stacks reach it.
 	Total profile.Seconds
 }
 
+// Computing returns its time outside MPI, with that of the libraries that it called.
+func (f Function) Computing() profile.Seconds { return f.Self.Time - f.InMPI + f.InLibraries }
+
+// Spins reports whether its time is all inside MPI, but for a sample at the very border of a call.
+func (f Function) Spins() bool { return f.InMPI > 0 && f.Computing() <= f.InMPI/50 }
+
 // Profile is a run's samples by function.
 type Profile struct {
-	stacks []Stack
-	within map[string][]int // indices of stacks, by profile.WholeRun and by each region that they lie in
-	names  map[profile.SiteKey]Symbol
+	stacks    []Stack
+	within    map[string][]int // indices of stacks, by profile.WholeRun and by each region that they lie in
+	names     map[profile.SiteKey]Symbol
+	libraries map[profile.SiteKey]bool
 }
 
 // New reads the samples of s.
 func New(s *profile.Summary) *Profile {
-	p := &Profile{Stacks(s), map[string][]int{}, map[profile.SiteKey]Symbol{}}
+	p := &Profile{Stacks(s), map[string][]int{}, map[profile.SiteKey]Symbol{}, map[profile.SiteKey]bool{}}
 	for i, stack := range p.stacks {
 		for _, path := range profile.Around(stack.Region) {
 			p.within[path] = append(p.within[path], i)
@@ -114,13 +123,14 @@ func New(s *profile.Summary) *Profile {
 		for _, site := range stack.Sites {
 			if _, known := p.names[site]; !known {
 				p.names[site] = functionAt(s, site)
+				p.libraries[site] = isLibrary(p.names[site])
 			}
 		}
 	}
 	return p
 }
 
-// Functions returns the functions of a region or of profile.WholeRun, the one with most time of its own first, and their sum.
+// Functions returns the functions of a region or of profile.WholeRun, the one with most Computing first, and their sum.
 func (p *Profile) Functions(region string) (functions []Function, sum profile.SampleTotal) {
 	totals := map[Symbol]*Function{}
 	seenIn := map[Symbol]int{} // so that recursion counts once
@@ -130,6 +140,8 @@ func (p *Profile) Functions(region string) (functions []Function, sum profile.Sa
 		leaf := profile.At(&totals, p.names[stack.Sites[0]])
 		if leaf.Self.Add(stack.SampleTotal); stack.Call != "" {
 			leaf.InMPI += stack.Time
+		} else if routine := slices.IndexFunc(stack.Sites, func(site profile.SiteKey) bool { return !p.libraries[site] }); routine > 0 {
+			profile.At(&totals, p.names[stack.Sites[routine]]).InLibraries += stack.Time
 		}
 		for _, site := range stack.Sites {
 			if name := p.names[site]; seenIn[name] != i+1 {
@@ -143,7 +155,7 @@ func (p *Profile) Functions(region string) (functions []Function, sum profile.Sa
 		functions = append(functions, *function)
 	}
 	slices.SortFunc(functions, func(a, b Function) int {
-		return cmp.Or(cmp.Compare(b.Self.Time, a.Self.Time), cmp.Compare(b.Total, a.Total),
+		return cmp.Or(cmp.Compare(b.Computing(), a.Computing()), cmp.Compare(b.Self.Time, a.Self.Time), cmp.Compare(b.Total, a.Total),
 			cmp.Compare(a.Name, b.Name), cmp.Compare(a.Object, b.Object))
 	})
 	return functions, sum
@@ -192,8 +204,18 @@ func Absent(s *profile.Summary) string {
 	case samples.Ranks == 0:
 		return "the run was not sampled; set IPM_SAMPLE=100"
 	default:
-		return cmp.Or(samples.Absent, "the run was too short for a sample; raise IPM_SAMPLE")
+		return cmp.Or(samples.Absent, "the run was too short for a sample; set a high IPM_SAMPLE")
 	}
+}
+
+func cutShare(s *profile.Summary) float64 {
+	var cut, all profile.Seconds
+	for _, stack := range Stacks(s) {
+		if all += stack.Time; stack.Cut {
+			cut += stack.Time
+		}
+	}
+	return float64(cut) / max(float64(all), 1e-9)
 }
 
 // Notes returns what a reader must know about the samples, each in lower case and without a full stop.
@@ -208,6 +230,9 @@ func Notes(s *profile.Summary) []string {
 	}
 	if samples.Lost > 0 {
 		notes = append(notes, fmt.Sprintf("%d of %d samples were lost", samples.Lost, samples.Lost+samples.Total().Count))
+	}
+	if cut := cutShare(s); !samples.Asked() && cut >= 0.1 {
+		notes = append(notes, fmt.Sprintf("%.0f%% of the time is in stacks whose outer callers are not known; IPM_SAMPLE=100 keeps more", 100*cut))
 	}
 	if samples.UserOnly {
 		notes = append(notes, "only user mode was sampled, so time in system calls and page faults is missing")

@@ -121,7 +121,7 @@ func (r report) withoutFindings() string {
 		return "There is no advice, because the job's efficiency was not measured."
 	case table.Rate(parallel) == table.Good:
 		return "No single cause of lost time is large enough to act on. To go faster, look at the computation itself: " +
-			"run again with IPM_SAMPLE=100 to see the functions that take the time."
+			"the hot functions are those that take the time."
 	}
 	return "No single cause stands out. Start from the largest loss in the tree, and the calls that took the most time."
 }

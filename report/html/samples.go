@@ -62,7 +62,7 @@ func flameGraph(p *hotspots.Profile) page.Block {
 	}
 	return page.Flame{
 		Title: "Flame graph", Value: page.Axis{Name: "CPU time", Unit: page.Seconds}, Root: flameFrame(root),
-		Caption: "A function lies below its caller. Stacks under " + hotspots.UnknownCallers + " were cut at code without frame pointers.",
+		Caption: "A function lies below its caller. Stacks under " + hotspots.UnknownCallers + " were too deep to copy or too many to keep, or met code without an unwind table.",
 	}
 }
 

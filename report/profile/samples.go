@@ -10,12 +10,15 @@ import (
 
 // Samples is one rank's sampled call stacks.
 type Samples struct {
-	Rate     int     `log:"rate"`      // samples in a second of a thread's CPU time
-	Event    string  `log:"event"`     // that drove them: cycles or cpu-clock
-	UserOnly bool    `log:"user_only"` // time in the kernel was not sampled
-	Lost     int64   `log:"lost"`
-	Absent   string  `log:"absent"` // why nothing could be sampled
-	Stacks   []Stack `log:"stack"`
+	Rate     int    `log:"rate"`      // samples in a second of a thread's CPU time
+	Event    string `log:"event"`     // that drove them: cycles or cpu-clock
+	UserOnly bool   `log:"user_only"` // time in the kernel was not sampled
+	Lost     int64  `log:"lost"`
+	Absent   string `log:"absent"` // why nothing could be sampled
+	// Unasked says that these are the samples which every job takes. Their rate falls as the run grows, so that
+	// only Time compares them, and they give way to all else that was measured.
+	Unasked bool    `log:"unasked"`
+	Stacks  []Stack `log:"stack"`
 
 	Stretches []Stretches `log:"stretch"`
 }
@@ -37,6 +40,9 @@ type Stack struct {
 // MaxStacks bounds a SamplesSummary, which beyond it gives up detail.
 const MaxStacks = 1 << 17
 
+// MaxUnaskedStacks takes the place of MaxStacks where no rank was asked to sample.
+const MaxUnaskedStacks = 1 << 13
+
 // SampleDetail says what a SamplesSummary has given up. Each level includes those before it.
 type SampleDetail int
 
@@ -55,12 +61,13 @@ const Several = -1
 
 // SamplesSummary is the samples of many ranks.
 type SamplesSummary struct {
-	Ranks    int // that were asked to sample
+	Ranks    int // that had sampling on
 	Rate     int
 	Event    string
 	UserOnly bool
 	Lost     int64
 	Absent   string
+	Unasked  int // of Ranks
 	Detail   SampleDetail
 	Stacks   map[StackKey]*SampleTotal
 	Frames   map[uint64]SiteKey // by the hashes in StackKey.Frames
@@ -94,6 +101,9 @@ func (s *SamplesSummary) Sites(key StackKey) []SiteKey {
 	return sites
 }
 
+// Asked reports whether the user asked for samples.
+func (s *SamplesSummary) Asked() bool { return s.Ranks > s.Unasked }
+
 // Total sums all samples.
 func (s *SamplesSummary) Total() SampleTotal {
 	var sum SampleTotal
@@ -118,6 +128,9 @@ func (s *SamplesSummary) add(r *Rank) {
 		Ranks: 1, Rate: samples.Rate, Event: samples.Event, UserOnly: samples.UserOnly, Lost: max(samples.Lost, 0),
 		Absent: samples.Absent, Frames: map[uint64]SiteKey{},
 	}
+	if samples.Unasked {
+		one.Unasked = 1
+	}
 	for _, stack := range samples.Stacks {
 		if stack.Count <= 0 || !(stack.Time >= 0) {
 			continue
@@ -137,6 +150,7 @@ func (s *SamplesSummary) add(r *Rank) {
 
 func (s *SamplesSummary) merge(other *SamplesSummary) {
 	s.Ranks += other.Ranks
+	s.Unasked += other.Unasked
 	s.Lost += other.Lost
 	s.Rate, s.Event, s.Absent = max(s.Rate, other.Rate), max(s.Event, other.Event), max(s.Absent, other.Absent)
 	s.UserOnly = s.UserOnly || other.UserOnly
@@ -144,7 +158,11 @@ func (s *SamplesSummary) merge(other *SamplesSummary) {
 		s.coarsen(other.Detail)
 	}
 	s.addStacks(other.Stacks, other.Frames)
-	for (len(s.Stacks) > MaxStacks || len(s.Frames) > MaxStacks) && s.Detail < NoSites {
+	most := MaxStacks
+	if !s.Asked() {
+		most = MaxUnaskedStacks
+	}
+	for (len(s.Stacks) > most || len(s.Frames) > most) && s.Detail < NoSites {
 		s.coarsen(s.Detail + 1)
 	}
 }

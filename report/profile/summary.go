@@ -24,6 +24,7 @@ type Summary struct {
 	Sites   map[SiteCall]*CallTotal  // from table entries
 	Sizes   map[SizeClass]*CallTotal // from the table entries that move data; Count counts messages
 	Places  map[SiteKey]*Place       // every site that any part of the summary names
+	// A sampled site without a symbol has in Inlined one frame, named for where its function starts.
 	// Inlined has the frames of the sites that lie in inlined code, innermost
 	// first. Package symbols fills it in.
 	Inlined map[SiteKey][]Source

@@ -25,7 +25,8 @@ const (
 type binary struct {
 	functions *functions
 	debug     *debugInfo
-	changed   bool // another file has taken its place
+	path      string // of the file that ran, or a copy; "" if there is none
+	changed   bool   // another file has taken its place
 }
 
 func (r *Resolver) binary(object profile.Object) *binary {
@@ -78,6 +79,9 @@ func (r *Resolver) locate(b *binary, object profile.Object) {
 			present = present || i == 0
 			if !matches(object, next, file, f) {
 				return
+			}
+			if !found {
+				b.path = next.path
 			}
 			found = true
 			b.read(f, r.budget)

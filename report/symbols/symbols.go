@@ -6,8 +6,12 @@ package symbols
 import (
 	"cmp"
 	"debug/elf"
+	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -36,6 +40,10 @@ func Resolve(s *profile.Summary, options Options) {
 	if s.Inlined == nil {
 		s.Inlined = map[profile.SiteKey][]profile.Source{}
 	}
+	sampled := map[profile.SiteKey]bool{}
+	for _, key := range s.Samples.Frames {
+		sampled[key] = true
+	}
 	resolver := NewResolver(options)
 	var objects []profile.Object
 	byObject, seen := map[profile.Object][]profile.SiteKey{}, map[profile.SiteKey]bool{}
@@ -54,6 +62,9 @@ func Resolve(s *profile.Summary, options Options) {
 	}
 	for _, object := range objects {
 		resolver.resolve(s, byObject[object])
+		if stacks {
+			resolver.divide(s, object, byObject[object], sampled)
+		}
 		delete(resolver.binaries, object)
 		if options.Memory > 0 && resolver.budget.taken > collectFrom {
 			runtime.GC() // or the next object would come on top of this one
@@ -68,6 +79,8 @@ func (r *Resolver) resolve(s *profile.Summary, keys []profile.SiteKey) {
 		if frames := r.Frames(place.Object, place.Address); len(frames) > 0 {
 			if len(frames) > 1 {
 				s.Inlined[key] = frames
+			} else if len(s.Inlined[key]) == 1 {
+				delete(s.Inlined, key) // it may have been named without its symbols
 			}
 			if source := applicationFrame(frames); source.Line > 0 || place.Source == (profile.Source{}) {
 				place.Source = source
@@ -76,6 +89,29 @@ func (r *Resolver) resolve(s *profile.Summary, keys []profile.SiteKey) {
 			s.Warn(place.Object.Path + " is not the file that ran, so some sites in it are given as addresses; goipm parse --symbols FOLDER finds a copy")
 		}
 	}
+}
+
+// divide names the sampled functions that have no symbol by where they start, as [pw.x+0x1a2b0]. The sites
+// themselves stay without a Source, since an address says more of a call.
+func (r *Resolver) divide(s *profile.Summary, object profile.Object, keys []profile.SiteKey, sampled map[profile.SiteKey]bool) {
+	keys = slices.DeleteFunc(keys, func(key profile.SiteKey) bool { return !sampled[key] || s.Places[key].Source != (profile.Source{}) })
+	if len(keys) == 0 {
+		return
+	}
+	slices.SortFunc(keys, profile.SiteKey.Compare)
+	withELF(r.binary(object).path, func(_ *os.File, f *elf.File) {
+		table, function := readUnwindTable(f), span{}
+		for _, key := range keys {
+			if address := s.Places[key].Address; r.budget.spent() {
+				return
+			} else if !function.holds(address) {
+				function = table.functionAt(address)
+			}
+			if function != (span{}) {
+				s.Inlined[key] = []profile.Source{{Function: fmt.Sprintf("[%s+%#x]", filepath.Base(object.Path), function.low)}}
+			}
+		}
+	})
 }
 
 // applicationFrame passes over the inline wrappers of libc and of MPI's C++

@@ -33,7 +33,7 @@ func Settings() []Setting {
 		{"IPM_MODULES", nil, "all", "the modules to run, comma-separated: " + strings.Join(ModuleNames(), ", ") + "; `-name` leaves one out"},
 		{"IPM_PATHS", nil, "32", "the most frames of an MPI call's path, up to 128; 1 gives call sites only"},
 		{"IPM_HPM", nil, "instructions, cycles and the software events", "events or sets to count, comma-separated, or `none`"},
-		{"IPM_SAMPLE", nil, "off", "call-stack samples per second"},
+		{"IPM_SAMPLE", nil, "about 100 at first, falling to 3", "call-stack samples per second; `0` for none"},
 		{"IPM_TRACE", flag, "", "also write a journal of every MPI call, for an exact replay"},
 		{"IPM_TRACE_LIMIT", nil, "1GB", "the size at which a rank's journal ends"},
 		{"IPM_STATEDIR", nil, "a private folder in `/dev/shm`", "where each rank keeps its state file; use node-local storage"},

@@ -1,4 +1,5 @@
 // Known CPU times in known call chains. Usage: sampled CASE.
+#include <dirent.h>
 #include <mpi.h>
 #include <omp.h>
 #include <sys/resource.h>
@@ -6,8 +7,12 @@
 #include <time.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <cstring>
+#include <fstream>
+#include <string>
 #include <thread>
+#include <vector>
 
 #include "own.h"
 
@@ -44,7 +49,7 @@ inline __attribute__((always_inline)) void inlined(double seconds) { kernel<16, 
 
 }  // namespace solver
 
-// The frames of the chain are larger than the copy of the stack, so only frame pointers lead through them.
+// The frames of the chain are larger than the first copy of the stack.
 #define LINK(name, body)            \
   APART void name(double seconds) { \
     volatile char scratch[8192];    \
@@ -104,11 +109,73 @@ APART void forks() {
   TIMED(outer(0.2), "outer");
 }
 
+APART void chemistry(double seconds) {
+  for (double end = cpu_seconds() + seconds; cpu_seconds() < end;)
+    for (int i = 0; i < 20000; i++) sink = tgamma(1.5 + 0.1 * sin(sink + i));
+}
+
+// Long enough for the rate to fall.
+APART void long_run() {
+  if (rank == 0) {
+    TIMED(outer(1.6), "outer");
+    TIMED(chemistry(0.8), "chemistry");
+  }
+  MPI_Request request;
+  MPI_Ibarrier(MPI_COMM_WORLD, &request);
+  for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), !done;) usleep(20000);
+}
+
+static void count_threads_without(int fd) {
+  DIR *tasks = opendir("/proc/self/task");
+  for (dirent *task; (task = readdir(tasks));) {
+    std::string link = std::string("/proc/self/task/") + task->d_name + "/fd/" + std::to_string(fd);
+    if (task->d_name[0] != '.') own_add(access(link.c_str(), F_OK) != 0, "threads apart");
+  }
+  closedir(tasks);
+}
+
+// Each number must be the lowest, at any instant, and a pipe must end when the program closes it.
+APART void descriptors(int pipe[2]) {
+  int lowest = dup(0);
+  close(lowest);
+  for (double end = cpu_seconds() + 1; cpu_seconds() < end;)
+    for (int i = 0; i < 100; i++) {
+      int fd = syscall(SYS_dup, 0);
+      for (int j = 0; j < 2000; j++) sink = sink + 1;
+      syscall(SYS_close, fd);
+      if (fd != lowest) MPI_Abort(MPI_COMM_WORLD, 1);
+    }
+  count_threads_without(pipe[1]);
+  close(pipe[1]);
+  char byte;
+  if (read(pipe[0], &byte, 1) != 0) MPI_Abort(MPI_COMM_WORLD, 2);
+}
+
+static void note_rings() {
+  std::ifstream maps("/proc/self/maps");
+  unsigned long start, end;
+  own_add(0, "rings of rank %d", rank);
+  for (std::string line; getline(maps, line);)
+    if (line.find("[perf_event]") != line.npos && sscanf(line.c_str(), "%lx-%lx", &start, &end) == 2 &&
+        end - start > static_cast<unsigned long>(getpagesize()))
+      own_add(end - start - getpagesize(), "rings of rank %d", rank);
+}
+
+APART void many_threads() {
+#pragma omp parallel num_threads(200)
+  leaf();
+  pooled(0.2);
+  note_rings();
+}
+
 int main(int argc, char **argv) {
 #define CASE(name) \
   if (strcmp(argv[1], #name) == 0) name();
+  int ends[2];
+  if (pipe2(ends, O_NONBLOCK) != 0) return 1;
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  CASE(regions) CASE(brief_calls) CASE(threads) CASE(forks);
+  CASE(regions) CASE(brief_calls) CASE(threads) CASE(forks) CASE(long_run) CASE(many_threads);
+  if (strcmp(argv[1], "descriptors") == 0) descriptors(ends);
   MPI_Finalize();
 }

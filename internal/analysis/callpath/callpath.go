@@ -173,7 +173,7 @@ func (p *Paths) framesAt(site profile.SiteKey) []*Frame {
 	}
 	place := cmp.Or(p.s.Places[site], &profile.Place{Object: profile.Object{Path: site.Object}, Address: site.Address, Source: site.Source})
 	sources := p.s.Inlined[site]
-	if len(sources) == 0 {
+	if len(sources) < 2 {
 		sources = []profile.Source{place.Source}
 	}
 	for _, source := range sources {

@@ -5,8 +5,8 @@ const blockSize = 1024 // divides a page, so a block can be read whole or not at
 // cache spares most of the twenty reads that finding a rule takes, each of which is a system call.
 type cache struct {
 	memory Memory
-	starts [251]uint64 // a prime, since a binary search strides by powers of two
-	blocks [251][blockSize]byte
+	starts [61]uint64 // a prime, since a binary search strides by powers of two
+	blocks [61][blockSize]byte
 }
 
 func (c *cache) read(address uint64, into []byte) bool {

@@ -1,23 +1,29 @@
 package unwind
 
 import (
+	"bytes"
 	"debug/elf"
 	"encoding/binary"
-	"fmt"
+	"iter"
 	"slices"
-	"strings"
+	"strconv"
 )
 
-// mostRules bounds the rules that are kept.
-const mostRules = 8192
+// A keptRule lies in the place that its instruction hashes to, until another needs it.
+type keptRule struct {
+	pc uint64
+	Rule
+}
+
+const ruleBits = 11
 
 // Code finds the rules of a process's instructions. It is for one goroutine at a time.
 type Code struct {
 	cache    *cache
 	tables   *tables
-	maps     func() string
+	maps     iter.Seq[[]byte]
 	segments []segment
-	rules    map[uint64]Rule
+	rules    [1 << ruleBits]keptRule
 }
 
 // segment is an executable mapping.
@@ -28,10 +34,10 @@ type segment struct {
 	searched   bool
 }
 
-// NewCode returns the Code of the process whose memory and /proc/PID/maps the functions read.
-func NewCode(memory Memory, maps func() string) *Code {
+// NewCode returns the Code of the process that has this memory and these lines in /proc/PID/maps.
+func NewCode(memory Memory, maps iter.Seq[[]byte]) *Code {
 	blocks := &cache{memory: memory}
-	return &Code{cache: blocks, tables: newTables(blocks.read), maps: maps, rules: map[uint64]Rule{}}
+	return &Code{cache: blocks, tables: newTables(blocks.read), maps: maps}
 }
 
 // Meet is told the sampled instruction before Rule is asked for it. It reads
@@ -40,8 +46,8 @@ func (c *Code) Meet(pc uint64) bool {
 	if c.segment(pc) != nil {
 		return false
 	}
-	c.segments = parseMaps(c.maps())
-	clear(c.rules) // a library may have taken another's place
+	c.segments = parseMaps(c.maps, c.segments[:0])
+	clear(c.rules[:]) // a library may have taken another's place
 	c.cache.clear()
 	if c.segment(pc) == nil {
 		const page = 4096 // it has been unmapped since, and further samples in it need not ask again
@@ -50,18 +56,13 @@ func (c *Code) Meet(pc uint64) bool {
 	return true
 }
 
-// Known reports whether pc is among the first several thousand instructions that were asked for.
-func (c *Code) Known(pc uint64) bool {
-	_, known := c.rules[pc]
-	return known
-}
-
 // Rule returns the rule at an instruction.
 func (c *Code) Rule(pc uint64) Rule {
-	rule, known := c.rules[pc]
-	if known {
-		return rule
+	kept := &c.rules[pc*0x9e3779b97f4a7c15>>(64-ruleBits)]
+	if kept.pc == pc {
+		return kept.Rule
 	}
+	var rule Rule
 	if s := c.segment(pc); s != nil {
 		if !s.searched && s.image != 0 {
 			s.header, s.searched = findHeader(c.tables.memory, s.image), true
@@ -70,9 +71,7 @@ func (c *Code) Rule(pc uint64) Rule {
 			rule = c.tables.rule(s.header, pc)
 		}
 	}
-	if len(c.rules) < mostRules {
-		c.rules[pc] = rule
-	}
+	*kept = keptRule{pc, rule}
 	return rule
 }
 
@@ -83,23 +82,26 @@ func (c *Code) segment(pc uint64) *segment {
 	return nil
 }
 
-func parseMaps(text string) (segments []segment) {
-	var image uint64
-	var imageFile string
-	for line := range strings.Lines(text) {
-		var s segment
-		fields := strings.Fields(line) // addresses, permissions, offset, device, inode, path
-		if len(fields) < 5 {
+func parseMaps(lines iter.Seq[[]byte], segments []segment) []segment {
+	var image, imageFile uint64
+	for line := range lines {
+		var fields [6][]byte // start, end, permissions, offset, device, inode
+		fields[0], line, _ = bytes.Cut(line, []byte("-"))
+		for i := 1; i < len(fields); i++ {
+			fields[i], line, _ = bytes.Cut(line, []byte(" "))
+		}
+		valid := true
+		number := func(field, base int) uint64 {
+			value, err := strconv.ParseUint(string(fields[field]), base, 64)
+			valid = valid && err == nil
+			return value
+		}
+		s, file := segment{start: number(0, 16), end: number(1, 16)}, number(5, 10)
+		first, executable := number(3, 16) == 0, bytes.Contains(fields[2], []byte("x"))
+		if !valid || !executable && (!first || bytes.HasSuffix(fields[2], []byte("s"))) { // a shared mapping of a library is no image of it
 			continue
 		}
-		file, first, executable := fields[4], strings.Trim(fields[2], "0") == "", strings.Contains(fields[1], "x")
-		if !executable && (!first || strings.HasSuffix(fields[1], "s")) { // a shared mapping of a library is no image of it
-			continue
-		}
-		if _, err := fmt.Sscanf(fields[0], "%x-%x", &s.start, &s.end); err != nil {
-			continue
-		}
-		if first && (file != imageFile || file == "0") {
+		if first && (file != imageFile || file == 0) {
 			image, imageFile = s.start, file
 		}
 		if file == imageFile {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"runtime"
+	"slices"
 	"sort"
 	"strings"
 )
@@ -69,11 +70,12 @@ func (t *tables) interpret(address, function, pc uint64) Rule {
 	}
 	m.run(&common)
 	m.initial = m.Rule
+	bare := !slices.ContainsFunc(entry.rest, func(op byte) bool { return op != 0 })
 	m.run(&entry)
 	if common.failed || entry.failed {
 		return Rule{Function: function}
 	}
-	m.Function, m.outermost = function, m.ra.how == undefined
+	m.Function, m.outermost, m.bare = function, m.ra.how == undefined, bare
 	return m.Rule
 }
 
@@ -196,7 +198,10 @@ func (m *machine) defineFrame(op uint64, c *cursor) {
 	case 0x0f: // def_cfa_expression
 		m.base = unknownBase
 		if e := c.skip(c.unsigned()); len(e) > 2 && e[0] == 0x76 && e[len(e)-1] == 0x06 { // breg6 N, deref
-			m.base = realigned
+			operand := cursor{rest: e[1 : len(e)-1]}
+			if offset := operand.signed(); !operand.failed && len(operand.rest) == 0 {
+				m.base, m.offset = realigned, offset
+			}
 		}
 	default:
 		c.failed = true

@@ -12,10 +12,20 @@ type Sample struct {
 	LR         uint64   // aarch64's link register; 0 elsewhere
 	Stack      []byte   // a copy of the memory from SP on
 	Chain      []uint64 // the return addresses that the kernel found by following FP
+
+	// Reach is set by Walk: the bytes of Stack that it used, or would have gone on with.
+	Reach int
 }
 
+// longestCopy is about what the kernel can put into a sample.
+const longestCopy = 62 << 10
+
 func (s *Sample) load(address uint64) (uint64, bool) {
-	if at := address - s.SP; len(s.Stack) >= 8 && at <= uint64(len(s.Stack)-8) {
+	at := address - s.SP
+	if at < longestCopy {
+		s.Reach = max(s.Reach, int(at)+8)
+	}
+	if len(s.Stack) >= 8 && at <= uint64(len(s.Stack)-8) {
 		return binary.LittleEndian.Uint64(s.Stack[at:]), true
 	}
 	return 0, false
@@ -29,6 +39,8 @@ type Rule struct {
 	offset    int64
 	fp, ra    saved
 	outermost bool
+	// bare says that the table has no word on the function. So it is for a true leaf, and for assembly whose author wrote none.
+	bare bool
 }
 
 type base uint8
@@ -37,7 +49,7 @@ const (
 	unknownBase base = iota
 	stackPointer
 	framePointer
-	realigned // GCC aligned the stack for vectors, and then made a frame record
+	realigned // GCC aligned the stack for vectors, and then made a frame record; the frame address is kept at offset from that
 )
 
 // saved says where the caller's value of a register is.
@@ -68,6 +80,16 @@ type walker struct {
 // Walk appends the sampled instruction and its callers' call instructions to
 // stack, as far as it has capacity. cut says that there are further callers.
 func Walk(s *Sample, rules func(pc uint64) Rule, stack []uint64) (_ []uint64, cut bool) {
+	stack, cut = walk(s, rules, stack)
+	// What lies on top of an assembly kernel's stack may be an old return address. A walk from that soon ends.
+	const convincing = 5
+	if cut && len(stack) < convincing && rules(s.PC).bare {
+		stack = stack[:1]
+	}
+	return stack, cut
+}
+
+func walk(s *Sample, rules func(pc uint64) Rule, stack []uint64) (_ []uint64, cut bool) {
 	w := walker{Sample: s, sp: s.SP, fp: s.FP, lr: s.LR, chain: s.Chain}
 	rule := rules(s.PC)
 	for stack = append(stack, s.PC); !rule.outermost; {
@@ -92,6 +114,8 @@ func (w *walker) step(rule Rule) (returnAddress uint64) {
 		frame = w.sp + uint64(rule.offset)
 	case rule.base == framePointer && w.fp != 0:
 		frame = w.fp + uint64(rule.offset)
+	case rule.base == realigned && rule.fp.how == atFramePointer && w.fp != 0:
+		frame, _ = w.load(w.fp + uint64(rule.offset))
 	}
 	if w.pointsToRecord(rule, frame) {
 		returnAddress = w.followRecord()

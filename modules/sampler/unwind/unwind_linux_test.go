@@ -23,6 +23,7 @@ const (
 	frameless = 0x1100 // leaves the frame pointer alone
 	clobbers  = 0x1200 // saves the frame pointer, and uses it for data
 	start     = 0x1300
+	assembly  = 0x1400 // moves the stack pointer, and does not say so
 )
 
 func madeUp(pc uint64) Rule {
@@ -34,6 +35,8 @@ func madeUp(pc uint64) Rule {
 		rule.base, rule.offset = stackPointer, 8
 	case clobbers:
 		rule.base, rule.offset, rule.fp = stackPointer, 24, saved{onStack, -16}
+	case assembly:
+		rule.base, rule.offset, rule.bare = stackPointer, 8, true
 	case start:
 		rule.outermost = true
 	default:
@@ -71,6 +74,9 @@ func TestStacksEndWhereACallerIsNotCertain(t *testing.T) {
 		"an address that is no code": {
 			Sample{PC: framed, FP: far, Chain: []uint64{0xbad0, start + 9}}, []uint64{framed}, true,
 		},
+		"an old return address under assembly": {
+			Sample{PC: assembly, Stack: words(frameless+5, 0xdada)}, []uint64{assembly}, true,
+		},
 		"endless recursion": {
 			Sample{PC: framed + 8, FP: far, Chain: slices.Repeat([]uint64{framed + 9}, 20)}, slices.Repeat([]uint64{framed + 8}, 8), true,
 		},
@@ -107,9 +113,7 @@ func loadLibc(t *testing.T) (path string, image []byte) {
 func codeOf(image []byte) *Code {
 	code := NewCode(func(address uint64, into []byte) bool {
 		return address-loadedAt < uint64(len(image)) && copy(into, image[address-loadedAt:]) == len(into)
-	}, func() string {
-		return fmt.Sprintf("%x-%x r--p 00000000 08:01 77 /lib/libc\n%[2]x-%x r-xp 00001000 08:01 77 /lib/libc\n", loadedAt, loadedAt+4096, loadedAt+len(image))
-	})
+	}, slices.Values(bytes.Split(fmt.Appendf(nil, "%x-%x r--p 00000000 08:01 77 /lib/libc\n%[2]x-%x r-xp 00001000 08:01 77 /lib/libc\n", loadedAt, loadedAt+4096, loadedAt+len(image)), []byte("\n"))))
 	code.Meet(loadedAt + 4096)
 	return code
 }
