@@ -14,12 +14,15 @@ type path struct{ site, callers int }
 
 func pathOf(e *profile.Entry) path { return path{e.Site, e.Path} }
 
-// pathsByTime numbers the paths that have callers from 0, the one that took longest first.
+func countPaths(r *profile.Rank) int { return len(pathsByTime(r.Entries)) }
+
+// pathsByTime numbers the paths that have callers from 0, the one that took longest first. The computing before
+// its calls counts too: a late rank hardly waits, and would lose the very path in which the others wait for it.
 func pathsByTime(entries []profile.Entry) map[path]int32 {
 	times := map[path]profile.Seconds{}
 	for i := range entries {
 		if e := &entries[i]; e.Path != 0 {
-			times[pathOf(e)] += e.Time
+			times[pathOf(e)] += e.Time + e.Before
 		}
 	}
 	places := make(map[path]int32, len(times))

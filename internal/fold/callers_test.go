@@ -2,7 +2,6 @@ package fold_test
 
 import (
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -65,9 +64,32 @@ func TestTheShortestPathsGiveWayBeforeAnythingThatReportsHad(t *testing.T) {
 				t.Fatalf("%d ranks: of %d kept paths, path %d has %d calls", ranks, kept, path, calls[path])
 			}
 		}
-		if said := strings.Join(folded.Warnings, ""); !strings.Contains(said, "merged: some call paths;") {
-			t.Errorf("%d ranks: got the warning %q", ranks, said)
+		if len(folded.Warnings) > 0 || folded.MixedSizes != 0 || !summary(folded).Paths.Merged {
+			t.Errorf("%d ranks: got the warnings %q and %v s of mixed sizes; want only a note on paths", ranks, folded.Warnings, folded.MixedSizes)
 		}
+	}
+}
+
+func TestPathsCostNoSizeItsExactness(t *testing.T) {
+	bySize := func(r *profile.Rank) map[int64]int64 {
+		calls := map[int64]int64{}
+		for _, e := range r.Entries {
+			calls[e.Size] += e.Count
+		}
+		return calls
+	}
+	r := rankWithPaths(200, 10)
+	folded := fold.Rank(r, 100e3)
+	if size := len(text(folded)); size > 100e3 || size < 80e3 || !cmp.Equal(bySize(r), bySize(folded)) || len(folded.Warnings) > 0 {
+		t.Errorf("got %d bytes, %d of %d sizes, and the warnings %q", size, len(bySize(folded)), len(bySize(r)), folded.Warnings)
+	}
+}
+
+func TestALateRankKeepsThePathThatItComputesBefore(t *testing.T) {
+	r := rankWithPaths(1000, 1)
+	r.Entries[0].Before = 1e4
+	if calls := callsByPath(t, fold.Rank(r, 100e3)); calls[0] != 8 {
+		t.Errorf("the path has %d calls, want 8", calls[0])
 	}
 }
 
@@ -92,5 +114,16 @@ func TestAFewDeepPathsGiveWayToo(t *testing.T) {
 	r.SumEntries()
 	if folded := fold.Rank(r, 100e3); len(text(folded)) > 100e3 || len(summary(folded).Sites) != 100 || len(folded.Callers) < 500 {
 		t.Errorf("got %d bytes, %d sites and %d callers", len(text(folded)), len(summary(folded).Sites), len(folded.Callers))
+	}
+}
+
+func TestTheSitesOfManyPathsDoNotCrowdOutAFewSamples(t *testing.T) {
+	r := rankWithPaths(3000, 1)
+	r.Samples = &profile.Samples{Unasked: true}
+	for site := 1; site <= 50; site++ {
+		r.Samples.Stacks = append(r.Samples.Stacks, profile.Stack{Sites: []int{site, 1}, Count: 1, Time: 0.01})
+	}
+	if folded := fold.Rank(r, 100e3); len(text(folded)) > 100e3 || len(folded.Samples.Stacks) != 50 {
+		t.Errorf("got %d bytes and %d of 50 stacks", len(text(folded)), len(folded.Samples.Stacks))
 	}
 }

@@ -1,6 +1,6 @@
 // Package fold merges the details of a rank's profile until its part of the log
 // fits a limit. Counts, times and bytes keep their totals, and a warning names
-// each kind of detail that was given up.
+// each kind of detail that was given up. Call paths get only a note, beside their table.
 package fold
 
 import (
@@ -24,6 +24,8 @@ type part struct {
 	length func(r *profile.Rank) int
 	// alone returns a rank that has nothing else, to be measured.
 	alone func(r *profile.Rank) *profile.Rank
+	// fixed is the bytes of that rank which folding this part cannot save.
+	fixed int
 	// fold leaves r most items, or as few more as it can. It changes nothing that r shares.
 	fold func(r *profile.Rank, most int)
 }
@@ -35,15 +37,55 @@ const (
 	teamBytes  = 40 // for each thread
 )
 
+func entriesAlone(r *profile.Rank) *profile.Rank {
+	return &profile.Rank{Entries: r.Entries, Callers: r.Callers}
+}
+
+func stacksOf(r *profile.Rank, limit int, paths *part) *part {
+	samples := &part{
+		most: limit / stackBytes, ample: len(r.Samples.Stacks), shares: 1, fold: foldStacks,
+		length: func(r *profile.Rank) int { return max(len(r.Samples.Stacks), len(r.Samples.Stretches)) },
+		alone: func(r *profile.Rank) *profile.Rank {
+			alone := &profile.Rank{Samples: r.Samples, Sites: r.Sites, Callers: r.Callers}
+			dropUnusedSites(alone) // those of the paths may be many more
+			return alone
+		},
+	}
+	if r.Samples.Unasked {
+		samples.yield = func(r *profile.Rank, excess int) { yieldSamples(samples, paths, r, excess, limit) }
+	}
+	return samples
+}
+
+// pathsAndStacks returns those two parts if the rest of a rank with paths fits whole, and else nil.
+// So paths cost no size its exactness, which scripts that read the table entries would notice.
+func pathsAndStacks(r *profile.Rank, limit int, entries []profile.Entry) []*part {
+	count := countPaths(r)
+	if count == 0 {
+		return nil
+	}
+	rest := *r
+	rest.Samples = nil
+	paths := &part{ample: count, shares: 1, fold: foldPaths, alone: entriesAlone, length: countPaths}
+	bare := foldParts(&rest, []*part{paths}, entries)
+	if measure(bare) > limit {
+		return nil
+	}
+	paths.most, paths.fixed = count, measure(entriesAlone(bare))
+	if r.Samples == nil {
+		return []*part{paths}
+	}
+	return []*part{paths, stacksOf(r, limit, paths)}
+}
+
 func partsOf(r *profile.Rank, limit int) []*part {
 	entries := &part{
 		most: limit / entryBytes, ample: entriesBySizeClass(r), shares: 1, fold: foldEntries,
 		length: func(r *profile.Rank) int { return len(r.Entries) },
-		alone:  func(r *profile.Rank) *profile.Rank { return &profile.Rank{Entries: r.Entries, Callers: r.Callers} },
+		alone:  entriesAlone,
 	}
 	paths := &part{
-		most: len(r.Entries), alone: entries.alone,
-		length: func(r *profile.Rank) int { return len(pathsByTime(r.Entries)) },
+		most: len(r.Entries), alone: entriesAlone, length: countPaths,
 		fold: func(r *profile.Rank, most int) {
 			foldPaths(r, most)
 			entries.ample = entriesBySizeClass(r)
@@ -55,15 +97,7 @@ func partsOf(r *profile.Rank, limit int) []*part {
 		length: func(r *profile.Rank) int { return len(r.Regions) },
 	}, entries}
 	if r.Samples != nil {
-		samples := &part{
-			most: limit / stackBytes, ample: len(r.Samples.Stacks), shares: 1, fold: foldStacks,
-			length: func(r *profile.Rank) int { return max(len(r.Samples.Stacks), len(r.Samples.Stretches)) },
-			alone:  func(r *profile.Rank) *profile.Rank { return &profile.Rank{Samples: r.Samples, Sites: r.Sites} },
-		}
-		if r.Samples.Unasked {
-			samples.yield = func(r *profile.Rank, excess int) { yieldSamples(samples, paths, r, excess, limit) }
-		}
-		parts = append(parts, samples)
+		parts = append(parts, stacksOf(r, limit, paths))
 	}
 	if r.Communicators != nil {
 		parts = append(parts, &part{
@@ -90,16 +124,25 @@ func Rank(r *profile.Rank, limit int) *profile.Rank {
 	if measure(r) <= limit {
 		return r
 	}
-	parts := partsOf(r, limit)
 	entries := make([]profile.Entry, len(r.Entries))
-	for {
-		folded := foldParts(r, parts, entries)
-		excess := measure(folded) - limit
-		if excess <= 0 {
+	if parts := pathsAndStacks(r, limit, entries); parts != nil {
+		if folded, fits := foldTo(r, limit, parts, entries); fits {
 			return folded
 		}
-		if !tighten(parts, folded, excess) {
-			return strip(folded)
+	}
+	folded, fits := foldTo(r, limit, partsOf(r, limit), entries)
+	if !fits {
+		return strip(folded)
+	}
+	return folded
+}
+
+// foldTo shortens the parts until the rank fits, or none can be shorter.
+func foldTo(r *profile.Rank, limit int, parts []*part, entries []profile.Entry) (folded *profile.Rank, fits bool) {
+	for {
+		folded = foldParts(r, parts, entries)
+		if excess := measure(folded) - limit; excess <= 0 || !tighten(parts, folded, excess) {
+			return folded, excess <= 0
 		}
 	}
 }
@@ -135,7 +178,7 @@ func tighten(parts []*part, r *profile.Rank, excess int) bool {
 		if length := p.length(r); length == 0 || length > p.most || p.shares == 0 {
 			continue
 		}
-		bytes := measure(p.alone(r))
+		bytes := max(measure(p.alone(r))-p.fixed, 1)
 		if p.length(r) > p.ample {
 			chosen, size, least = p, bytes, p.ample
 			break

@@ -36,7 +36,6 @@ var phrases = [...]string{
 	"rare call stacks",
 	"short parallel regions",
 	"all table entries and files",
-	"some call paths",
 }
 
 const (
@@ -44,9 +43,10 @@ const (
 	closing = "; total counts, times and bytes are exact, and IPM_LOG_LIMIT=none lifts the limit"
 )
 
-// Warn adds to the rank's one warning about what was given up.
+// Warn adds to the rank's one warning about what was given up. Ordinary jobs lose some paths, so that is only noted.
 func Warn(r *profile.Rank, lost Detail) {
-	if lost == 0 {
+	r.PathsMerged = r.PathsMerged || lost&Paths != 0
+	if lost &^= Paths; lost == 0 {
 		return
 	}
 	place := slices.IndexFunc(r.Warnings, func(text string) bool { return strings.HasPrefix(text, opening) })

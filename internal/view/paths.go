@@ -58,6 +58,9 @@ func (v *View) fromPaths(t *tab.Table) *tab.Table {
 	if paths := &v.s.Paths; paths.Shortened {
 		t.Warnings = append(t.Warnings, fmt.Sprintf("There were too many different paths, so each keeps only its innermost frames, %d at most.", paths.Depth))
 	}
+	if v.s.Paths.Merged {
+		t.Warnings = append(t.Warnings, "To fit the log's limit, the calls along the paths that took least time have only their call site.")
+	}
 	v.withoutPending(t)
 	return v.fromEntries(t.Unless(unless(!v.s.Job.ByIPM(), "IPM's logs do not hold them")))
 }

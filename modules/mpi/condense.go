@@ -67,14 +67,15 @@ func condense(t *tables, regions []profile.Region, room int) ([]row, fold.Detail
 		c.pathOrder[path] = place
 	}
 	paths := len(c.pathOrder)
-	// What was never drained may repeat entries.
-	if c.fits(&step{grain: hashtable.Exact, paths: paths}, room) || c.fits(&step{grain: hashtable.BucketSizes, paths: paths}, room) {
-		return c.rows, c.lost
+	// What was never drained may repeat entries. Paths take only the room that a grain leaves.
+	for _, grain := range []hashtable.Grain{hashtable.Exact, hashtable.BucketSizes} {
+		fits := func(paths int) bool { return c.fits(&step{grain: grain, paths: paths}, room) }
+		if fits(paths) || paths > 0 && fits(0) && fits(sort.Search(paths, func(kept int) bool { return !fits(kept + 1) })) {
+			return c.rows, c.lost
+		}
 	}
-	paths = sort.Search(paths, func(kept int) bool { return !c.fits(&step{grain: hashtable.BucketSizes, paths: kept + 1}, room) })
 	last := step{grain: hashtable.FoldSites, noThreads: true}
 	for _, s := range []step{
-		{grain: hashtable.BucketSizes, paths: paths},
 		{grain: hashtable.BucketSizes, noThreads: true},
 		{grain: hashtable.BucketSizes, noThreads: true, noSizes: true},
 		{grain: hashtable.FoldPeers, noThreads: true},

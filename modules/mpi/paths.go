@@ -26,12 +26,12 @@ func (m *Module) startPaths() {
 	}
 }
 
-// pathsByTime returns the paths in the tables, those that took longest first.
+// pathsByTime returns the paths in the tables, those that took longest first, with the computing before them as in package fold.
 func pathsByTime(t *tables) []uint64 {
 	times := map[uint64]uint64{}
 	for _, entry := range t.all {
 		if site := entry.Key.Signature().Site; statefile.IsPath(site) {
-			times[site] += entry.Total
+			times[site] += entry.Total + entry.Before
 		}
 	}
 	return slices.SortedFunc(maps.Keys(times), func(a, b uint64) int { return cmp.Or(cmp.Compare(times[b], times[a]), cmp.Compare(a, b)) })

@@ -82,8 +82,27 @@ func TestCondensingKeepsThePathsThatTookLongest(t *testing.T) {
 	fold.SetMostEntries(p.state, 6)
 	want := map[string]int64{"[1 19] false": 20, "[1 18] false": 18, "[1] true": 72}
 	rank, calls := p.collectPaths()
-	if said := strings.Join(rank.Warnings, ""); !cmp.Equal(calls, want) || !strings.Contains(said, "merged: some call paths;") {
-		t.Errorf("got %v, want %v; the warning is %q", calls, want, said)
+	if !cmp.Equal(calls, want) || !rank.PathsMerged || len(rank.Warnings) > 0 {
+		t.Errorf("got %v, want %v; merged %v, with the warnings %q", calls, want, rank.PathsMerged, rank.Warnings)
+	}
+}
+
+func TestCondensingKeepsSizesThatFitWithoutPaths(t *testing.T) {
+	p := newProcess(t)
+	for caller := range 10 {
+		path := p.frame(2*caller+1, 1, p.frame(2*caller, uint64(10+caller), 0))
+		p.addAt(path, "MPI_Send", event.Call, event.Sends, 1, 600)
+		p.addAt(path, "MPI_Send", event.Call, event.Sends, 1, 700)
+	}
+	fold.SetMostEntries(p.state, 10)
+	rank, calls := p.collectPaths()
+	for _, e := range rank.Entries {
+		if e.Size != 600 && e.Size != 700 {
+			t.Errorf("got a size of %d", e.Size)
+		}
+	}
+	if len(calls) != 5 || len(rank.Warnings) > 0 {
+		t.Errorf("got %v and the warnings %q; want 4 paths and the site", calls, rank.Warnings)
 	}
 }
 

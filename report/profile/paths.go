@@ -21,6 +21,7 @@ type PathsSummary struct {
 	// Shortened says that no path kept more than Depth frames, since there were too many.
 	Shortened bool
 	Depth     int
+	Merged    bool // on some rank, as Rank.PathsMerged says
 	Totals    map[PathKey]*PathTotal
 	Frames    map[uint64]SiteKey // by the hashes in PathKey.Frames
 	Length    int                // the frames of all keys
@@ -135,6 +136,7 @@ func (s *Summary) addPaths(r *Rank) {
 		sites  []int
 		frames []byte
 	)
+	p.Merged = p.Merged || r.PathsMerged
 	for i := range r.Entries {
 		e := &r.Entries[i]
 		at := place{e.Call, e.Site, e.Path}
@@ -167,6 +169,7 @@ func (s *Summary) addPaths(r *Rank) {
 }
 
 func (p *PathsSummary) merge(other *PathsSummary) {
+	p.Merged = p.Merged || other.Merged
 	if other.Shortened && (!p.Shortened || other.Depth < p.Depth) {
 		p.shorten(other.Depth)
 	}
@@ -216,6 +219,6 @@ func (p *PathsSummary) fit() {
 
 func (p *PathsSummary) shorten(depth int) {
 	long := *p
-	*p = PathsSummary{Shortened: true, Depth: depth}
+	*p = PathsSummary{Shortened: true, Depth: depth, Merged: long.Merged}
 	p.addTotals(&long)
 }

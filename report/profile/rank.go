@@ -87,6 +87,8 @@ type Rank struct {
 
 	// MixedSizes is the time of the entries in which messages of different classes of size were merged.
 	MixedSizes Seconds `log:"mixed_sizes"`
+	// PathsMerged says that some entries gave up their callers to fit a limit.
+	PathsMerged bool `log:"paths_merged"`
 
 	// Failed names the modules that failed on this rank. Their figures are not measured, whatever the rank holds of them.
 	Failed []string `log:"failed"`
