@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"goipm/internal/fold"
 	"goipm/report/analysis"
 	"goipm/report/banner"
 	"goipm/report/profile"
@@ -69,17 +70,57 @@ func (s spendthrift) Receive(from int) ([]byte, error) {
 }
 
 // busyRank is a rank of the stencil with as many entries, sites and regions as a real application has.
+// Its sends have paths of 8 frames, which differ between ranks.
 func busyRank(rank, size int) *profile.Rank {
 	r := profiletest.Stencil(rank, size)
 	var entries []profile.Entry
 	for i := range 24 {
 		entries = append(entries, profile.Entry{
 			Call: "MPI_Send", Site: profiletest.Site(r, "step", 100+i), Peer: (rank + 1 + i) % size,
-			Size: 64 << (i % 8), Flow: profile.Sends, Count: 100, Time: 0.001,
+			Size: 64 << (i % 8), Flow: profile.Sends, Count: 100, Time: 0.001, Path: callersFor(r, rank%128),
 		})
 	}
 	profiletest.Record(r, entries...)
 	return r
+}
+
+// callersFor returns a path whose frames spell a number below 16,384.
+func callersFor(r *profile.Rank, number int) int {
+	var callers []int
+	for frame := range 7 {
+		callers = append(callers, profiletest.Site(r, "layer", 200+4*frame+number>>(2*frame)&3))
+	}
+	return profiletest.Path(r, callers...)
+}
+
+// The limit is for each rank, so a few with the share that they have in a huge job stand for all.
+func TestRanksWithManyPathsKeepToAHugeJobsLimit(t *testing.T) {
+	const size, paths = 16, 2000
+	limit := fold.RankLimit(0, hugeJob)
+	options := gather.Options{Config: config.Config{LogDir: t.TempDir(), LogWriter: "parallel"}, LogLimit: fold.LogLimit(limit, size)}
+	root := simulate(size, func(transport gather.Transport) gather.Result {
+		r := busyRank(transport.Rank(), size)
+		entries := make([]profile.Entry, paths)
+		for i := range entries {
+			entries[i] = profile.Entry{
+				Call: "MPI_Barrier", Site: profiletest.Site(r, "sync", 99), Path: callersFor(r, 900*r.Rank+i), Peer: profile.NoPeer, Count: 3, Time: 0.0001,
+			}
+		}
+		profiletest.Record(r, entries...)
+		return gather.Run(transport, fold.Rank(r, limit*9/10), options)
+	})[0]
+	if bytes := must(os.Stat(root.LogPath))(t).Size(); bytes > int64(options.LogLimit) || !root.Summary.Complete() || len(root.Summary.Warnings) > 0 {
+		t.Errorf("got %d bytes of %d, and the warnings %v", bytes, options.LogLimit, root.Summary.Warnings)
+	}
+	var barriers, kept int64
+	for key, total := range root.Summary.Paths.Totals {
+		if key.Call == "MPI_Barrier" {
+			barriers, kept = barriers+total.Count, kept+1
+		}
+	}
+	if barriers != 3*paths*size || kept < 100*size || !root.Summary.Paths.Merged {
+		t.Errorf("got %d barriers on %d paths, merged %v", barriers, kept, root.Summary.Paths.Merged)
+	}
 }
 
 func TestMain(m *testing.M) {
