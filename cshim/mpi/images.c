@@ -14,7 +14,7 @@
 enum { MOST_IMAGES = 512, SMALLEST_PAGE = 4096, DIGESTED = 1024 };
 
 static struct image images[MOST_IMAGES];
-static unsigned searches;
+static unsigned used;
 
 bool all_readable(uintptr_t start, size_t size) {
   if (start + size < start) return false;
@@ -103,22 +103,35 @@ static void read_headers(struct image *image, uintptr_t header, uintptr_t addres
   if ((uintptr_t)&goipm_header - header < end - header) image->owner = OF_PROFILER;
 }
 
-const struct image *image_at(uintptr_t address) {
-  unsigned known = __atomic_load_n(&searches, __ATOMIC_RELAXED);
+static const struct image *known_image(uintptr_t address) {
+  unsigned known = __atomic_load_n(&used, __ATOMIC_RELAXED);
   for (const struct image *image = images; image < images + MOST_IMAGES && image < images + known; image++)
     if (address < __atomic_load_n(&image->end, __ATOMIC_ACQUIRE) && address >= image->start &&
         (!image->header || digest_of(image->header) == image->digest))
       return image;
-  /* A search that fails counts too, which bounds their cost. */
-  if (known >= MOST_IMAGES || (known = __atomic_fetch_add(&searches, 1, __ATOMIC_RELAXED)) >= MOST_IMAGES) return NULL;
+  return NULL;
+}
+
+/* A team of threads may all search for one image at once, so a place is taken only afterwards, and if none of them has
+   been quicker. A search that fails takes one too, which bounds their cost. */
+const struct image *image_at(uintptr_t address) {
+  const struct image *known = known_image(address);
+  if (known || __atomic_load_n(&used, __ATOMIC_RELAXED) >= MOST_IMAGES) return known;
   struct search search = {.address = address};
+  struct image image = {0};
   int saved = errno;
-  struct image *image = find_mapping(&search) ? &images[known] : NULL;
-  if (image) {
-    image->start = search.line[START];
-    read_headers(image, search.file[START], address);
-    __atomic_store_n(&image->end, search.line[END], __ATOMIC_RELEASE);
-  }
+  bool found = find_mapping(&search);
+  if (found) read_headers(&image, search.file[START], address);
   errno = saved;
-  return image;
+  if ((known = known_image(address))) return known;
+  unsigned place = __atomic_fetch_add(&used, 1, __ATOMIC_RELAXED);
+  if (!found || place >= MOST_IMAGES) return NULL;
+  struct image *kept = &images[place];
+  kept->start = search.line[START];
+  kept->header = image.header;
+  kept->digest = image.digest;
+  kept->table = image.table;
+  kept->owner = image.owner;
+  __atomic_store_n(&kept->end, search.line[END], __ATOMIC_RELEASE);
+  return kept;
 }
