@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"encoding/xml"
+	"io"
+	"math/rand/v2"
 	"reflect"
 	"slices"
 	"strconv"
@@ -13,6 +15,7 @@ import (
 	pb "github.com/google/pprof/profile"
 
 	"goipm/report/analysis"
+	"goipm/report/profile"
 	"goipm/report/profile/profiletest"
 )
 
@@ -137,4 +140,51 @@ func visitsOfCube(t *testing.T, text []byte) map[string]int64 {
 		}
 	}
 	return visits
+}
+
+func TestMergedPathsGetANoteAndNoWarning(t *testing.T) {
+	merged := profiletest.Wrapped(1)
+	merged.PathsMerged = true
+	r := analysis.Analyse(profiletest.Summarise(profiletest.Wrapped(0), merged), nil)
+	for _, format := range []string{"text", "html", "json"} {
+		if !strings.Contains(written(t, format, r), "least time") {
+			t.Errorf("%s lacks the note", format)
+		}
+	}
+	var document struct{ Warnings []string }
+	if err := json.Unmarshal([]byte(written(t, "json", r)), &document); err != nil || len(document.Warnings) > 0 {
+		t.Errorf("got the warnings %q: %v", document.Warnings, err)
+	}
+}
+
+func TestEveryFormatTakesCallersInCirclesOrOutOfRange(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	index := func() int { return random.IntN(16) - 3 }
+	for range 20 {
+		ranks := []*profile.Rank{profiletest.Wrapped(0), profiletest.Wrapped(1)}
+		for _, r := range ranks {
+			for i := range r.Callers {
+				r.Callers[i] = profile.Caller{Site: index(), Parent: index(), Cut: index() < 0}
+			}
+			r.Entries[0].Path = index()
+			r.Samples = &profile.Samples{
+				Stretches: []profile.Stretches{{Call: "MPI_Allreduce", Site: index(), Path: index(), Count: 1, Computing: 1}},
+				Stacks:    []profile.Stack{{Sites: []int{1}, Stretch: 1, Count: 100, Time: 1}},
+			}
+			if err := r.Repair(); err != nil {
+				t.Fatal(err)
+			}
+		}
+		report := analysis.Analyse(profiletest.Summarise(ranks...), nil)
+		for _, format := range All(true) {
+			for _, r := range ranks {
+				if format.Visit != nil {
+					format.Visit(r)
+				}
+			}
+			if err := format.Write(io.Discard, report); err != nil && !strings.Contains(err.Error(), "no trace") {
+				t.Errorf("%s: %v", format.Name, err)
+			}
+		}
+	}
 }
