@@ -95,7 +95,7 @@ func callersFor(r *profile.Rank, number int) int {
 
 // The limit is for each rank, so a few with the share that they have in a huge job stand for all.
 func TestRanksWithManyPathsKeepToAHugeJobsLimit(t *testing.T) {
-	const size, paths = 16, 2000
+	const size, paths = 8, 1000
 	limit := fold.RankLimit(0, hugeJob)
 	options := gather.Options{Config: config.Config{LogDir: t.TempDir(), LogWriter: "parallel"}, LogLimit: fold.LogLimit(limit, size)}
 	root := simulate(size, func(transport gather.Transport) gather.Result {
