@@ -147,7 +147,7 @@ func TestMergedPathsGetANoteAndNoWarning(t *testing.T) {
 	merged.PathsMerged = true
 	r := analysis.Analyse(profiletest.Summarise(profiletest.Wrapped(0), merged), nil)
 	for _, format := range []string{"text", "html", "json"} {
-		if !strings.Contains(written(t, format, r), "least time") {
+		if !strings.Contains(written(t, format, r), "the calls along the paths") {
 			t.Errorf("%s lacks the note", format)
 		}
 	}
