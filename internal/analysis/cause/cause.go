@@ -217,6 +217,12 @@ func (r *run) serial(f *findings.Finding) {
 		return
 	}
 	c := serial(ranks, seconds)
+	// A stack that was cut below its parallel region passes for serial.
+	beyond := c.sum(func(*term) bool { return true })
+	if beyond.excess -= seconds; beyond.excess > seconds/3 && beyond.significant(1) {
+		f.Cause = r.because("the sampled stacks do not tell the parallel regions from the serial code", nil, "")
+		return
+	}
 	found := c.culprit()
 	if found == nil {
 		f.Cause = r.unnamed(c, nil, "")

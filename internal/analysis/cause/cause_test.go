@@ -238,3 +238,36 @@ func TestACallerIsNotBlamedForCodeWithoutSymbols(t *testing.T) {
 		t.Errorf("got %+v", f.Cause)
 	}
 }
+
+func TestParallelCodeWithCutStacksIsNotCalledSerial(t *testing.T) {
+	ranks := job{ranks: 2, steps: 300, rate: 100, step: func(int, int) []piece { return []piece{{"kernel", 10}, {"sort", 6}} }}.run()
+	for _, r := range ranks {
+		r.CPUs = ""
+		r.OpenMP = &profile.OpenMP{Threads: 2, Regions: []profile.Parallel{{Entries: 300, Wall: 3, Threads: []profile.ThreadTimes{{Useful: 3}, {Useful: 3}}}}}
+	}
+	if f, _ := first(t, ranks); f.Kind != "serial_region" || f.Cause == nil || f.Cause.Named() || strings.Contains(f.Advice, "kernel") {
+		t.Errorf("got %s with %+v", f.Kind, f.Cause)
+	}
+}
+
+// Both ranks spend as long in solve, but only rank 0 does so in the routines that it calls.
+func TestARoutineThatTakesEquallyLongIsNotNamed(t *testing.T) {
+	for _, below := range []profile.Seconds{1, 0.875} {
+		ranks := job{ranks: 2, steps: 300, step: beside("", func(rank, _ int) float64 { return 7 + when(rank == 1, 14) })}.run()
+		add := func(r *profile.Rank, stack string, seconds profile.Seconds) {
+			r.Samples.Stacks = append(r.Samples.Stacks, profile.Stack{Sites: sites(r, stack), Count: int64(128 * seconds), Time: seconds})
+		}
+		ranks[0].Samples, ranks[1].Samples = &profile.Samples{Rate: 128}, &profile.Samples{Rate: 128}
+		add(ranks[0], "advance", 3)
+		add(ranks[0], "a solve", 1)
+		add(ranks[0], "b solve", below)
+		add(ranks[1], "advance", 3)
+		add(ranks[1], "solve", 2)
+		for name := range strings.FieldsSeq("c d e f g h i j") {
+			add(ranks[1], name, 0.5)
+		}
+		if f, _ := first(t, ranks); f.Kind != "load_imbalance" || f.Cause == nil || f.Cause.Function == "solve" {
+			t.Errorf("got %s with %+v", f.Kind, f.Cause)
+		}
+	}
+}

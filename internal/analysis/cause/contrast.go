@@ -84,6 +84,9 @@ func (c *culprit) name() string { return c.frames[0].Function }
 
 // culprit returns the deepest function that holds most of the difference, or nil if none is shown to.
 func (c *contrast) culprit() *culprit {
+	if c.whole <= 0 {
+		return nil
+	}
 	inclusive, own := c.byFunction()
 	name := ""
 	for _, function := range byExcess(inclusive) {
@@ -99,11 +102,13 @@ func (c *contrast) culprit() *culprit {
 		parts = slices.DeleteFunc(slices.Clone(order[:min(len(order), 3)]), func(f string) bool {
 			return f == name || !own[f].significant(len(inclusive)) || name != "" && !c.within(f, name)
 		})
-		if len(parts) > 0 && parts[0] == order[0] && own[parts[0]].excess > c.whole/3 && (len(order) == 1 || own[order[0]].excess > 2*own[order[1]].excess) {
+		// Its own excess is none where the other side only spends the time in what it calls.
+		if len(parts) > 0 && parts[0] == order[0] && min(own[parts[0]].excess, inclusive[parts[0]].excess) > c.whole/3 &&
+			(len(order) == 1 || own[order[0]].excess > 2*own[order[1]].excess) {
 			name, parts = parts[0], nil
 		}
 	}
-	if name == "" || c.whole <= 0 {
+	if name == "" {
 		return nil
 	}
 	d := inclusive[name]
