@@ -16,7 +16,6 @@ import (
 
 	"goipm/internal/atomicfile"
 	"goipm/internal/version"
-	"goipm/report/pop"
 )
 
 // A cache is one line of text, then records in the order of the walk, as gob
@@ -24,7 +23,7 @@ import (
 // the old cache and the folder come in that order, neither is held in memory.
 const (
 	cacheMagic  = "goipm workload cache "
-	cacheFormat = 2
+	cacheFormat = 3
 )
 
 // cacheHeader also names the release, since another may draw other figures from the same log.
@@ -52,8 +51,6 @@ type oldCache struct {
 	file    *os.File
 	decoder *gob.Decoder // nil at the end
 	next    record
-	// Format 1 does not say how much of a job its log lacks, nor whether its calls were measured, so such logs are read again.
-	onlyWhole bool
 }
 
 var errNotCache = errors.New("it is not a cache of goipm workload; name another file with --cache")
@@ -72,8 +69,7 @@ func openCache(path string) (*oldCache, error) {
 	header, _ := input.ReadSlice('\n') // what a short or long line holds is judged below
 	c := &oldCache{file: file}
 	switch line := string(header); {
-	case line == cacheHeader(), strings.HasPrefix(line, cacheMagic+"1 "):
-		c.onlyWhole = line != cacheHeader()
+	case line == cacheHeader():
 		c.decoder = gob.NewDecoder(s2.NewReader(input))
 		c.advance()
 	case !strings.HasPrefix(line, cacheMagic) && !strings.HasPrefix(cacheMagic, line):
@@ -95,13 +91,6 @@ func (c *oldCache) find(file record) *Job {
 		c.advance()
 	}
 	if c.decoder == nil || c.next.Path != file.Path || c.next.Size != file.Size || c.next.Modified != file.Modified {
-		return nil
-	}
-	if job := c.next.Job; c.onlyWhole && job != nil && (!job.Complete || !job.Parallel.Known) {
-		return nil
-	}
-	// The same format once gave a cause to a part of a job, and an efficiency to one that had stopped at once.
-	if job := c.next.Job; job != nil && !job.Complete && (job.Missing > 0 && job.Cause != "" || job.Runtime < pop.Instant && job.Parallel.Known) {
 		return nil
 	}
 	return c.next.Job

@@ -208,14 +208,15 @@ func TestOnlyWhatIsNewIsReadAgain(t *testing.T) {
 	flipped := slices.Clone(good)
 	flipped[len(flipped)-20] ^= 1
 	for when, content := range map[string][]byte{
-		"cut off": good[:len(good)/2], "empty": nil, "damaged": flipped, "of another format": bytes.Replace(good, []byte("cache 2 "), []byte("cache 0 "), 1),
+		"cut off": good[:len(good)/2], "empty": nil, "damaged": flipped, "of another format": bytes.Replace(good, []byte("cache 3 "), []byte("cache 0 "), 1),
 	} {
 		save(t, filepath.Dir(options.Cache), "cache", content)
 		expect("with a cache that is "+when, 3, 0)
 	}
 }
 
-func TestSamplesOfTheCacheAreStillRead(t *testing.T) {
+// Earlier formats have the causes that earlier rules gave, such as load imbalance for a slower core.
+func TestOnlyTheSampleOfTodaysCacheIsUsed(t *testing.T) {
 	// The file is no log, so its job can come only from the cache.
 	folder, content := t.TempDir(), bytes.Repeat([]byte{' '}, 1<<16)
 	saveLog := func(content []byte) {
@@ -226,17 +227,18 @@ func TestSamplesOfTheCacheAreStillRead(t *testing.T) {
 	if *update {
 		log := job{"lmp", "bo", time.March, 2, 2, 0.25}.log()
 		saveLog(append(log, content[len(log):]...))
-		scan(t, folder, workload.Options{Cache: "testdata/cache-2"})
+		scan(t, folder, workload.Options{Cache: "testdata/cache-3"})
 	}
 	saveLog(content)
-	for format := 1; format <= 2; format++ {
+	for format := 1; format <= 3; format++ {
 		kept, err := os.ReadFile(fmt.Sprint("testdata/cache-", format))
 		if err != nil {
 			t.Fatal(err)
 		}
 		_, records, _ := bytes.Cut(kept, []byte("\n"))
 		cache := save(t, t.TempDir(), "cache", append(fmt.Appendln(nil, "goipm workload cache", format, version.Number), records...))
-		if s := scan(t, folder, workload.Options{Cache: cache}); s.Users["bo"] == nil || s.Total.Lost != 1 || s.Calls["MPI_Send"].Count != 2000 {
+		s := scan(t, folder, workload.Options{Cache: cache})
+		if format < 3 && s.Cached != 0 || format == 3 && (s.Users["bo"] == nil || s.Total.Lost != 1 || s.Calls["MPI_Send"].Count != 2000) {
 			t.Errorf("format %d: got %+v", format, s)
 		}
 	}
@@ -289,19 +291,6 @@ func TestExtrapolatedJobIsNotShownAsMeasured(t *testing.T) {
 	estimates := []string{"core_hours", "lost_core_hours", "parallel"}
 	if diff := cmp.Diff(document{row{6, 0.2, 0, estimates}, []row{{0, 0, 2, estimates}, {0, 0, 2, nil}}}, got); diff != "" {
 		t.Errorf("the JSON (-want +got):\n%s", diff)
-	}
-}
-
-func TestCacheOfFormat1IsNotTrustedForAnIncompleteLog(t *testing.T) {
-	folder, options := mixed(t), workload.Options{Cache: filepath.Join(t.TempDir(), "cache")}
-	scan(t, folder, options)
-	cache, err := os.ReadFile(options.Cache)
-	if err != nil {
-		t.Fatal(err)
-	}
-	save(t, filepath.Dir(options.Cache), "cache", bytes.Replace(cache, []byte("cache 2 "), []byte("cache 1 "), 1))
-	if s := scan(t, folder, options); s.Read != 1 || s.Cached != 1 || s.Total.Extrapolated != 6 {
-		t.Errorf("%d read, %d cached, %v hours extrapolated", s.Read, s.Cached, s.Total.Extrapolated)
 	}
 }
 
