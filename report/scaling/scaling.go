@@ -49,8 +49,10 @@ const leastSharing = 0.1
 func (run *Run) takeFindings(r *analysis.Report) {
 	for i := range r.Findings {
 		f := &r.Findings[i]
-		kept := &finding{f.Kind, f.Title, f.Phrase, f.Where(r.Summary), f.Severity}
-		run.finding = cmp.Or(run.finding, kept)
+		kept := &finding{kind: f.Kind, title: f.Title, phrase: f.Phrase, severity: f.Severity}
+		if i == 0 {
+			run.finding, kept.where = kept, f.Where(r.Summary) // which reads all paths
+		}
 		if f.Kind == "oversubscribed" || f.Kind == "bad_binding" || f.Kind == "shared_cpus" && f.Severity >= leastSharing {
 			run.starved = cmp.Or(run.starved, kept)
 		}
