@@ -16,8 +16,7 @@ import (
 type Module struct {
 	process *modules.Process
 	tables  [event.MaxThreads]*hashtable.Table // by slot
-	frames  statefile.Frames
-	opened  bool // by MPI_Init
+	opened  bool                               // by MPI_Init
 
 	tallies   [event.MaxThreads]*tally  // by slot
 	directory atomic.Pointer[directory] // nil until MPI has started
@@ -73,8 +72,8 @@ func (m *Module) newTable(slot uint32) *hashtable.Table {
 	table := hashtable.NewIn(mapped{}, func() *hashtable.Chunk {
 		return statefile.As[hashtable.Chunk](m.process.State.Add(event.SectionTable, int(slot), statefile.SizeOf[hashtable.Chunk]()))
 	})
-	if m.frames != nil {
-		table.Shorten = m.frames.Innermost
+	if frames := m.process.State.Frames(); frames != nil {
+		table.Shorten = frames.Innermost
 	}
 	m.tables[slot%event.MaxThreads] = table
 	return table

@@ -23,6 +23,7 @@ import (
 type process struct {
 	*Module
 	state  *statefile.State
+	frames statefile.Frames
 	thread *event.Thread
 	now    uint64
 }

@@ -22,7 +22,7 @@ func (m *Module) startPaths() {
 		m.process.Say("IPM_PATHS=%q is not valid; use a depth from 1, for call sites only, to %d. Going on with %d", text, event.DeepestPath, depth)
 	}
 	if depth > 1 {
-		m.frames = m.process.State.AddFrames(depth)
+		m.process.State.AddFrames(depth)
 	}
 }
 
