@@ -118,10 +118,14 @@ func (d *computingDigest) addPaths() {
 	}
 }
 
+// possible reports whether one thread can have spent so long in the run. A sample stands for a whole period, so it leaves room.
+func (d *computingDigest) possible(time Seconds) bool { return time >= 0 && time <= 2*d.r.Wall }
+
 func (d *computingDigest) addSamples(samples *Samples) {
+	const mostSamples = 1 << 40 // of a stack, so that no sum overflows
 	for _, s := range samples.Stretches[:min(len(samples.Stretches), mostStretches)] {
 		_, hash := d.path(s.Site, s.Path)
-		if s.Count < 0 || !(s.Computing >= 0 && s.Waiting >= 0) {
+		if s.Count < 0 || !d.possible(s.Computing) || !d.possible(s.Waiting) {
 			s.Count, s.Computing, s.Waiting = 0, 0, 0
 		}
 		d.Stretches = append(d.Stretches, ComputingStretches{
@@ -130,7 +134,7 @@ func (d *computingDigest) addSamples(samples *Samples) {
 	}
 	var own []*Stack
 	for i := range samples.Stacks {
-		if s := &samples.Stacks[i]; s.Thread == 0 && (s.Call == "" || strings.HasPrefix(s.Call, "MPI_File_")) && s.Count > 0 && s.Time >= 0 {
+		if s := &samples.Stacks[i]; s.Thread == 0 && (s.Call == "" || strings.HasPrefix(s.Call, "MPI_File_")) && s.Count > 0 && s.Count < mostSamples && d.possible(s.Time) {
 			own = append(own, s)
 		}
 	}
