@@ -116,7 +116,9 @@ func TestSamplesCarryRankRegionAndMPI(t *testing.T) {
 func TestSamplesInBriefCallsAreInsideMPI(t *testing.T) {
 	stacks := sampledStacks(t, harness.Profiled(t, sampledCase(t, harness.OpenMPI(), "brief_calls"), "IPM_SAMPLE=1000"))
 	computes := func(s sampledStack) bool { return s.functions[0] == "brief_calls" }
-	copies := func(s sampledStack) bool { return strings.Contains(strings.Join(s.functions, " "), "[mca_pml_ob1.so+0x") }
+	copies := func(s sampledStack) bool {
+		return strings.Contains(strings.Join(s.functions, " "), "[mca_pml_ob1.so+0x")
+	}
 	for want, test := range map[string]func(sampledStack) bool{"": computes, "MPI_Sendrecv": copies} {
 		all := sampledSeconds(stacks, test)
 		if right := sampledSeconds(stacks, func(s sampledStack) bool { return test(s) && s.call == want }); all == 0 || right < 0.97*all {
