@@ -132,7 +132,7 @@ func (r *recorder) begin() bool {
 	}
 	if err == nil {
 		r.memory = ownMemory()
-		r.rules = unwind.NewCode(r.memory, ownMappings)
+		r.rules = unwind.NewCodeOfLines(r.memory, ownMappings)
 		go r.watch()
 	} else if s.Absent = err.Error(); !r.unasked {
 		r.process.Say("sampling is off: %v", err)

@@ -156,7 +156,7 @@ func sampling(t *testing.T, rate int) (*recorder, *stream, *[]string) {
 	t.Cleanup(runtime.UnlockOSThread)
 	state, start, warnings := newState(t), time.Now(), new([]string)
 	r := &recorder{
-		pace: pace{rate: rate}, table: newTable(state, false), rules: unwind.NewCode(ownMemory(), func(func([]byte) bool) {}),
+		pace: pace{rate: rate}, table: newTable(state, false), rules: unwind.NewCodeOfLines(ownMemory(), func(func([]byte) bool) {}),
 		code: perfevent.Code{Type: unix.PERF_TYPE_SOFTWARE, Config: unix.PERF_COUNT_SW_CPU_CLOCK, UserOnly: true},
 		process: &modules.Process{
 			State: state, Ticks: func() uint64 { return uint64(time.Since(start)) }, NoteObjects: func() {},

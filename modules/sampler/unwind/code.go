@@ -34,8 +34,13 @@ type segment struct {
 	searched   bool
 }
 
-// NewCode returns the Code of the process that has this memory and these lines in /proc/PID/maps.
-func NewCode(memory Memory, maps iter.Seq[[]byte]) *Code {
+// NewCode returns the Code of the process whose memory and /proc/PID/maps the functions read.
+func NewCode(memory Memory, maps func() string) *Code {
+	return NewCodeOfLines(memory, func(yield func([]byte) bool) { bytes.SplitSeq([]byte(maps()), []byte("\n"))(yield) })
+}
+
+// NewCodeOfLines is NewCode for a caller that reads /proc/PID/maps line by line.
+func NewCodeOfLines(memory Memory, maps iter.Seq[[]byte]) *Code {
 	blocks := &cache{memory: memory}
 	return &Code{cache: blocks, tables: newTables(blocks.read), maps: maps}
 }
@@ -56,9 +61,14 @@ func (c *Code) Meet(pc uint64) bool {
 	return true
 }
 
+func (c *Code) place(pc uint64) *keptRule { return &c.rules[pc*0x9e3779b97f4a7c15>>(64-ruleBits)] }
+
+// Known reports whether the rule at pc was asked for, and is still kept.
+func (c *Code) Known(pc uint64) bool { return pc != 0 && c.place(pc).pc == pc }
+
 // Rule returns the rule at an instruction.
 func (c *Code) Rule(pc uint64) Rule {
-	kept := &c.rules[pc*0x9e3779b97f4a7c15>>(64-ruleBits)]
+	kept := c.place(pc)
 	if kept.pc == pc {
 		return kept.Rule
 	}

@@ -111,7 +111,7 @@ func loadLibc(t *testing.T) (path string, image []byte) {
 }
 
 func codeOf(image []byte) *Code {
-	code := NewCode(func(address uint64, into []byte) bool {
+	code := NewCodeOfLines(func(address uint64, into []byte) bool {
 		return address-loadedAt < uint64(len(image)) && copy(into, image[address-loadedAt:]) == len(into)
 	}, slices.Values(bytes.Split(fmt.Appendf(nil, "%x-%x r--p 00000000 08:01 77 /lib/libc\n%[2]x-%x r-xp 00001000 08:01 77 /lib/libc\n", loadedAt, loadedAt+4096, loadedAt+len(image)), []byte("\n"))))
 	code.Meet(loadedAt + 4096)
