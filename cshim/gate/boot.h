@@ -6,10 +6,10 @@
 #include "goipm_core.h"
 
 /* mk/overlay.sh builds these three into Go's runtime. Its heap lies far from what Linux and the sanitizers hand out,
-   and within 39 bits on aarch64. */
+   and within 39 bits on aarch64. The sampler keeps one of the threads for itself. */
 #define GOIPM_HEAP_AMD64 0x3b6000000000
 #define GOIPM_HEAP_ARM64 0x3000000000
-#define GOIPM_GO_THREADS 5
+#define GOIPM_GO_THREADS 6
 
 enum { GOIPM_GO_STACK = 1 << 20 };
 

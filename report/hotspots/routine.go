@@ -42,9 +42,10 @@ const (
 	// libraryNames are followed by a version or the suffix.
 	libraryNames = " libc libm libmvec libdl librt libpthread libgcc_s libstdc++ libc++ libc++abi libatomic libnuma libz libbz2 liblzma libzstd" +
 		" libgfortran libquadmath libimf libsvml libirc libintlc libirng libflang libflangrti libpgmath libnvf libnvc libnvcpumath libamdlibm libalm" +
-		" libgomp libomp libiomp libnvomp libtbb libtbbmalloc libjemalloc libtcmalloc libgsl libgslcblas libgmp libmpfr libffi libsz libaec ld python "
+		" libgomp libomp libiomp libnvomp libtbb libtbbmalloc libjemalloc libtcmalloc libgsl libgslcblas libgmp libmpfr libffi libsz libaec ld python" +
+		" libblas libcblas libblastrampoline libflame libsatlas libtatlas "
 	libraryPrefixes = "ld-linux ld-musl linux-vdso libgoipm mpi-openmpi.so mpi-mpich.so mpi-abi.so libpython libifcore libifport " +
-		"libblas libcblas libopenblas libscipy_openblas libflexiblas libblis libatlas libflame liblapack libscalapack libmkl libsci_ libarmpl libessl libnvpl " +
+		"libopenblas libscipy_openblas libflexiblas libblis liblapack libscalapack libmkl libsci_ libarmpl libessl libnvpl " +
 		"libfftw libdfftw libsfftw libelpa libarpack libparpack libxsmm libcuda libcublas libcufft libamdhip libhsa " +
 		"libhdf5 libnetcdf libpnetcdf _multiarray_umath _pocketfft _umath_linalg " +
 		"libmpi. libmpi_ libmpich libmpifort libmpicxx libopen-pal libopen-rte libmca_ mca_ libpmi libevent libhwloc libucp libucs libuct libucm libfabric libpsm libibverbs libmlx MPI.cpython"

@@ -21,6 +21,7 @@ func placed(s *profile.Summary, stack string) (sites []profile.SiteKey) {
 func TestTheRoutineIsTheInnermostOfTheApplication(t *testing.T) {
 	for stack, want := range map[string]int{
 		"sin@libm.so.6 tgamma@libm-2.28.so chemistry@app main@app":                2,
+		"@libblas.so.3 search@libblast.so main@app":                               1,
 		"@libopenblasp-r0.3.21.so zgemm_@libblas.so.3 calbec_@pw.x":               2,
 		"erfc@libm.so.6 Pair::compute@liblammps.so.0 main@lmp":                    1,
 		"step@libmeep.so.30 main@app":                                             0,
