@@ -88,6 +88,11 @@ func (m *Module) Collect(c *modules.Collection) {
 		Dropped:  max(int64(c.State.Header.Dropped), 0),
 	}
 	self.Core = c.Seconds(max(cmp.Or(noted.Closing, coreTicks(c.State)), noted.Opening) - noted.Opening)
+	for _, thread := range c.State.Threads() {
+		if thread.Slot != c.State.Main() {
+			self.Beside = min(self.Beside+c.Seconds(thread.Self), self.Core)
+		}
+	}
 	tables := map[int]int64{}
 	for _, section := range c.State.Sections() {
 		self.State += int64(len(section.Data))

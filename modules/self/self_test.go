@@ -14,7 +14,8 @@ func TestCostIsSummedOverThreadsAndFillIsTheFullestTables(t *testing.T) {
 	state := statefile.InMemory()
 	*state.Header = event.Header{Latest: event.Instant{Ticks: 1, Nanos: 1e9}, Setup: 3, Dropped: 7}
 	for slot, signatures := range []int{1500, 10} {
-		statefile.As[event.Thread](state.Add(event.SectionThread, slot, statefile.SizeOf[event.Thread]())).Self = 2
+		thread := statefile.As[event.Thread](state.Add(event.SectionThread, slot, statefile.SizeOf[event.Thread]()))
+		thread.Slot, thread.Self = uint32(slot), 2
 		table := hashtable.New(func() *hashtable.Chunk {
 			return statefile.As[hashtable.Chunk](state.Add(event.SectionTable, slot, statefile.SizeOf[hashtable.Chunk]()))
 		})
@@ -32,7 +33,7 @@ func TestCostIsSummedOverThreadsAndFillIsTheFullestTables(t *testing.T) {
 
 	New().Collect(&modules.Collection{State: state, Rank: rank})
 	want := profile.Self{
-		Setup: 3, Core: 3, Wrappers: 110, State: int64(bytes), Runtime: 99,
+		Setup: 3, Core: 3, Beside: 2, Wrappers: 110, State: int64(bytes), Runtime: 99,
 		Entries: 1510, Fullest: 1500, Capacity: int64(hashtable.Capacity), Dropped: 7,
 	}
 	if *rank.Self != want {

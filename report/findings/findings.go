@@ -150,7 +150,7 @@ func Find(s *profile.Summary, efficiencies pop.Efficiencies, split waits.Split) 
 		finding.Gain = r.gain(&finding, charge)
 		finding.InUseful = charge[useful] / (1 + r.lost[starting])
 		finding.Estimate = !split.Replayed && charge[serialisation]+charge[transfer] > 0
-		found = append(found, finding)
+		found, r.named[k.name] = append(found, finding), true
 	}
 	slices.SortStableFunc(found, func(a, b Finding) int { return cmp.Compare(b.Severity, a.Severity) })
 	return found

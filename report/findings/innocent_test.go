@@ -137,3 +137,36 @@ func TestLackOfCPUsAndTheProfilerBringNoFindingAboutTheProgram(t *testing.T) {
 		"polls that fill a long wait":                {run(2, sim.PollingPipeline(), profiled(20e-9)), "excessive_polling", "poll less often", ""},
 	})
 }
+
+func TestTheCostOnOtherThreadsIsNoShareOfTheRun(t *testing.T) {
+	manyThreads := func(r *profile.Rank) { r.Self = &profile.Self{Core: r.Wall, Beside: r.Wall} }
+	job := run(2, even(), manyThreads)
+	if found := analysis.Analyse(job, nil).Findings; len(found) > 0 || job.Self.Share.Max > 0 {
+		t.Errorf("got %+v, and a share of %v", found, job.Self.Share.Max)
+	}
+}
+
+func TestRanksAtOppositeEdgesAreComparedThoughTheirCallsDiffer(t *testing.T) {
+	job := run(2, sim.Steps(40, func(p *sim.Process, _ int) {
+		factor := 1 + 0.5*float64(p.Rank)
+		p.Compute(0.02 * factor)
+		p.Sendrecv(1+p.Rank, p.Next(), p.Next(), 8)
+		p.Compute(0.01 * factor)
+		p.Allreduce(3, 8)
+	}), onCPU)
+	checkVerdicts(t, map[string]verdictCase{"a slower core": {job, "uneven_speed", "Run again", "Move work"}})
+}
+
+func TestFormattingIsNotMendedByALargerBuffer(t *testing.T) {
+	printing := func(last int) func(*profile.Rank) {
+		return func(r *profile.Rank) {
+			if time := (r.Wall - r.MPI) / 2; r.Rank <= last {
+				r.FileIO, r.IO = time, &profile.IO{Sizes: []profile.IOSize{{IOCall: profile.IOCall{Name: "fprintf", Count: 1e6, Bytes: 5e7, Time: time}, Limit: 64}}}
+			}
+		}
+	}
+	checkVerdicts(t, map[string]verdictCase{
+		"on one rank":   {run(2, slow(0, 0), printing(0)), "one_rank_io", "its own part", "setvbuf"},
+		"on every rank": {run(2, even(), printing(1)), "small_io", "binary", "setvbuf"},
+	})
+}

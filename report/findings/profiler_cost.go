@@ -63,12 +63,12 @@ func profilerCost(r *run) (Finding, losses) {
 	}
 	calls := timedCalls(r.Summary)
 	counted := max(1-profile.Share(free, calls), 0)
-	charge[useful] = counted * r.share(r.Self.Core.Sum+r.Self.Wrappers.Sum/2)
+	charge[useful] = counted * r.share(r.Self.Core.Sum-r.Self.Beside.Sum+r.Self.Wrappers.Sum/2)
 	charge[undivided] = counted * r.Self.Wrappers.Mean() / 2 / r.runtime
 	return Finding{
 		Pervasive: true, Ranks: r.everyRank(),
 		Evidence: fmt.Sprintf("The average rank made %s calls a second. Timing them and adding them up took goipm up to %s, which is no fault of the program.",
-			count(calls/float64(len(r.Rows))/r.runtime), seconds(counted*(r.Self.Core.Mean()+r.Self.Wrappers.Mean()))),
+			count(calls/float64(len(r.Rows))/r.runtime), seconds(counted*(r.Self.Core.Mean()-r.Self.Beside.Mean()+r.Self.Wrappers.Mean()))),
 		Advice: "Take the runtime from a run without goipm, and read the times of very short calls as upper bounds. A trace adds to the cost.",
 	}, charge
 }

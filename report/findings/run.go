@@ -21,7 +21,8 @@ type run struct {
 	modelled  profile.Seconds // what the calls would take at the job's own best, summed over ranks
 	// lost are POP's losses, and left what no finding has yet been charged.
 	lost, left losses
-	doubted    bool // a likely cause was not named, since the estimate's range does not support it
+	named      map[string]bool // the kinds found so far
+	doubted    bool            // a likely cause was not named, since the estimate's range does not support it
 }
 
 // site is one call site with its parts of the job's losses.
@@ -39,7 +40,7 @@ type site struct {
 }
 
 func newRun(s *profile.Summary, e pop.Efficiencies, split waits.Split) *run {
-	r := &run{Summary: s, pop: e, runtime: float64(e.Runtime), lost: lossesOf(s, e)}
+	r := &run{named: map[string]bool{}, Summary: s, pop: e, runtime: float64(e.Runtime), lost: lossesOf(s, e)}
 	r.left = r.lost
 	r.siteRanks = max(s.Ranks(func(row *profile.Row) bool { return split.Replayed || !row.LacksEntries() }).Len(), 1)
 	r.work, r.cpuGroups = s.Stat(r.workOf), r.shortOfCPUs()

@@ -100,7 +100,8 @@ func (r *run) paceOfRanks() pace {
 	return p
 }
 
-// stretchParts has a part for the computing before each call site.
+// stretchParts has a part for the computing before each call site. The sites that only one side
+// uses are one part, since a rank at the other edge of the domain ends the same work with another call.
 func stretchParts(slow *profile.RankDetail, usual []*profile.RankDetail) []part {
 	sites := map[profile.SiteCall]*part{}
 	for _, site := range slow.Sites {
@@ -111,11 +112,15 @@ func stretchParts(slow *profile.RankDetail, usual []*profile.RankDetail) []part 
 			profile.At(&sites, site.Key).usual += site.Before.Sum / float64(len(usual))
 		}
 	}
-	var parts []part
+	var parts, unshared []part
 	for _, p := range sites {
-		parts = append(parts, *p)
+		if p.slow > 0 && p.usual > 0 {
+			parts = append(parts, *p)
+		} else {
+			unshared = append(unshared, *p)
+		}
 	}
-	return parts
+	return append(parts, sumOf(unshared))
 }
 
 // sampled is the number of samples outside MPI, by rank and function.

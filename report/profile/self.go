@@ -7,6 +7,8 @@ type Self struct {
 	// regions. Both are measured.
 	Setup Seconds `log:"setup"`
 	Core  Seconds `log:"core"`
+	// Beside is the part of Core on other threads than the main one. It runs beside the window, and includes their waiting for a CPU.
+	Beside Seconds `log:"core_beside"`
 	// Wrappers estimates the time that timing each MPI and file call added: two readings of the clock for each.
 	Wrappers Seconds `log:"wrappers"`
 
@@ -25,7 +27,8 @@ type Self struct {
 // SelfSummary is what the profiler cost many ranks. See Self for the fields.
 type SelfSummary struct {
 	Setup, Core, Wrappers Stat // seconds
-	Share                 Stat // Core and Wrappers, as a part of the rank's window; an estimate
+	Beside                Stat // seconds
+	Share                 Stat // the main thread's Core, and Wrappers, as a part of the rank's window; an estimate
 	State, Runtime        Stat // bytes
 	Entries               Stat
 	Fill                  Stat // Fullest as a part of Capacity
@@ -42,9 +45,10 @@ func (s *SelfSummary) add(r *Rank) {
 	}
 	s.Setup.Add(r.Rank, float64(self.Setup))
 	s.Core.Add(r.Rank, float64(self.Core))
+	s.Beside.Add(r.Rank, float64(min(self.Beside, self.Core)))
 	s.Wrappers.Add(r.Rank, float64(self.Wrappers))
 	if r.Wall > 0 {
-		s.Share.Add(r.Rank, float64((self.Core+self.Wrappers)/r.Wall))
+		s.Share.Add(r.Rank, float64((max(self.Core-self.Beside, 0)+self.Wrappers)/r.Wall))
 	}
 	s.State.Add(r.Rank, float64(self.State))
 	if self.Runtime > 0 {
@@ -60,6 +64,7 @@ func (s *SelfSummary) add(r *Rank) {
 func (s *SelfSummary) merge(other *SelfSummary) {
 	s.Setup.Merge(other.Setup)
 	s.Core.Merge(other.Core)
+	s.Beside.Merge(other.Beside)
 	s.Wrappers.Merge(other.Wrappers)
 	s.Share.Merge(other.Share)
 	s.State.Merge(other.State)
