@@ -161,7 +161,8 @@ func TestFormattingIsNotMendedByALargerBuffer(t *testing.T) {
 	printing := func(last int) func(*profile.Rank) {
 		return func(r *profile.Rank) {
 			if time := (r.Wall - r.MPI) / 2; r.Rank <= last {
-				r.FileIO, r.IO = time, &profile.IO{Sizes: []profile.IOSize{{IOCall: profile.IOCall{Name: "fprintf", Count: 1e6, Bytes: 5e7, Time: time}, Limit: 64}}}
+				call := profile.IOCall{Name: "fprintf", Count: 1e6, Bytes: 5e7, Time: time}
+				r.FileIO, r.IO = time, &profile.IO{Calls: []profile.IOCall{call}, Sizes: []profile.IOSize{{IOCall: call, Limit: 64}}}
 			}
 		}
 	}
@@ -169,4 +170,12 @@ func TestFormattingIsNotMendedByALargerBuffer(t *testing.T) {
 		"on one rank":   {run(2, slow(0, 0), printing(0)), "one_rank_io", "its own part", "setvbuf"},
 		"on every rank": {run(2, even(), printing(1)), "small_io", "binary", "setvbuf"},
 	})
+}
+
+func TestExtraWorkInManySmallFunctionsIsNoSlowerCore(t *testing.T) {
+	counts := [][2]int64{{200, 200}, {0, 36}}
+	for range 12 {
+		counts = append(counts, [2]int64{0, 7})
+	}
+	checkVerdicts(t, map[string]verdictCase{"a library's": {run(2, phases(1.6), onCPU, sampledIn(counts...)), "load_imbalance", "Move work", "Run again"}})
 }

@@ -123,7 +123,8 @@ func stretchParts(slow *profile.RankDetail, usual []*profile.RankDetail) []part 
 	return append(parts, sumOf(unshared))
 }
 
-// sampled is the number of samples outside MPI, by rank and function.
+// sampled is the number of samples outside MPI, by rank and routine of the application. A library's
+// functions count for their caller, since each alone may have too few to stand out.
 type sampled map[int]map[string]float64
 
 func (r *run) functionsByRank() sampled {
@@ -133,7 +134,8 @@ func (r *run) functionsByRank() sampled {
 	}
 	for key, total := range r.Samples.Stacks {
 		if functions := counts[key.Rank]; functions != nil && key.Call == "" && key.Frames != "" {
-			functions[hotspots.Sources(r.Summary, r.Samples.Sites(key)[0])[0].Function] += float64(total.Count)
+			frames := hotspots.Frames(r.Summary, r.Samples.Sites(key))
+			functions[frames[max(hotspots.Routine(frames), 0)].Function] += float64(total.Count)
 		}
 	}
 	return counts
@@ -164,14 +166,20 @@ func (s sampled) commonFactor(rank int, usual []*profile.RankDetail, work part) 
 		p := (n.slow + n.usual) / (all.slow + all.usual)
 		return math.Sqrt(p * (1 - p) * (1/all.slow + 1/all.usual))
 	}
-	var suspects, largest part
+	var suspects, largest, alone part
 	for _, n := range counts {
 		if n.slow/all.slow-n.usual/all.usual > sure*noise(*n) {
 			suspects, stands = sumOf([]part{suspects, *n}), true
+		} else if n.usual == 0 {
+			alone = sumOf([]part{alone, *n})
 		}
 		if cmp.Or(cmp.Compare(timeOf(*n).excess(), timeOf(largest).excess()), cmp.Compare(n.slow, largest.slow)) > 0 {
 			largest = *n
 		}
+	}
+	// No core's speed explains code that only the slow side runs, over however many functions it is spread.
+	if alone.slow/all.slow > sure*noise(alone) {
+		suspects, stands = sumOf([]part{suspects, alone}), true
 	}
 	if !stands {
 		suspects = largest
