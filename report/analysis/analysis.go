@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"goipm/internal/analysis/cause"
+	"goipm/internal/analysis/phases"
 	"goipm/report/clusters"
 	"goipm/report/findings"
 	"goipm/report/pop"
@@ -21,6 +22,7 @@ type Report struct {
 	// Waits is what POP and Findings rest on: the replay's split if it covered the run, or else Split.
 	Waits    waits.Split
 	Findings []findings.Finding // by falling severity
+	Phases   []phases.Phase     // in order of time; none where no loop was found
 	Clusters []clusters.Cluster
 	LogPath  string           // "" if there is no log
 	Traffic  *profile.Traffic // nil in the job

@@ -34,6 +34,8 @@ type Finding struct {
 	// AtCall says what happens at Call and Site.
 	AtCall Relation
 	Region string // a region's path, or ""
+	// When is the part of the run in which the time was lost; nil if that is the whole run.
+	When *profile.Span
 	// Pervasive says that the cause slows the whole program, so that no code is named.
 	Pervasive bool
 	// InUseful is the part of Severity that POP counts as useful time.

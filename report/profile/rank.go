@@ -103,6 +103,8 @@ type Rank struct {
 
 	Communicators *Communicators `log:"communicators" module:"mpi"`
 
+	Intervals *Intervals
+
 	// LoggedTeam is what a log of IPM says of the threads. It has no useful time.
 	LoggedTeam Team
 }
