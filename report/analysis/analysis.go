@@ -28,6 +28,8 @@ type Report struct {
 	Traffic  *profile.Traffic // nil in the job
 	Journal  string           // the folder of the trace; "" without one
 	Replay   *profile.Replay  // nil without a trace
+	// Whole is the report of the whole run if Summary.Part is set, and otherwise nil. It has the tables that cannot follow a part.
+	Whole *Report
 }
 
 // Analyse draws the conclusions. replay may be nil. Only the findings' causes name

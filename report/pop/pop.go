@@ -148,18 +148,22 @@ func average(s *profile.Summary, mpiOnly bool) averages {
 func Compute(s *profile.Summary, ideal profile.Value) Efficiencies {
 	unseen := Unseen(s)
 	e := efficiencies(average(s, unseen != ""), float64(s.Wall()), ideal)
-	e.MPIOnly, e.FileIO = unseen != "", fileShare(s)
-	if e.MPIOnly {
-		e.withhold(unseen, Thread, OpenMPRegion, SerialRegion)
-		if s.Job.NoMPI {
-			e.withhold(unseen, Parallel) // "MPI only" would be 1.00 whatever the threads did
-		}
-	}
+	e.FileIO = fileShare(s)
+	e.withholdThreads(s, unseen)
 	if reason := cmp.Or(s.MPIAbsent(), stoppedAtOnce(s)); reason != "" {
 		e.withholdAll(reason)
 	}
 	e.qualify(s)
 	return e
+}
+
+func (e *Efficiencies) withholdThreads(s *profile.Summary, unseen string) {
+	if e.MPIOnly = unseen != ""; e.MPIOnly {
+		e.withhold(unseen, Thread, OpenMPRegion, SerialRegion)
+		if s.Job.NoMPI {
+			e.withhold(unseen, Parallel) // "MPI only" would be 1.00 whatever the threads did
+		}
+	}
 }
 
 // efficiencies holds the formulas.

@@ -70,6 +70,7 @@ func (s *Summary) Add(r *Rank) {
 	s.Samples.add(r)
 	s.Self.add(r)
 	s.Communicators.add(r)
+	s.Intervals.add(r)
 }
 
 // Merge takes other's ranks into the summary. other must not be used afterwards.
@@ -109,6 +110,7 @@ func (s *Summary) Merge(other *Summary) {
 	s.Samples.merge(&other.Samples)
 	s.Self.merge(&other.Self)
 	s.Communicators.merge(&other.Communicators)
+	s.Intervals.merge(&other.Intervals)
 }
 
 // mergeJob keeps the lowest rank's account of the job, since the ranks of one

@@ -13,7 +13,8 @@ type Summary struct {
 	Job       Job
 	Rows      []Row // in rank order
 	Commands  Commands
-	Truncated bool // the log ended early
+	Truncated bool  // the log ended early
+	Part      *Part // nil for a whole run
 	Warnings  []Warning
 	Pending   []RankPending
 	// Failed has, by module, the ranks on which it failed. The totals below lack those ranks: ask Failure before showing one.
@@ -38,6 +39,7 @@ type Summary struct {
 	Self     SelfSummary
 
 	Communicators CommunicatorsSummary
+	Intervals     IntervalsSummary
 }
 
 // RegionSeparator joins the names of a region's path. No name contains it.

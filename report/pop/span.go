@@ -1,0 +1,97 @@
+package pop
+
+import (
+	"cmp"
+
+	"goipm/report/profile"
+)
+
+// NeedsTrace says why a part of a run has no transfer and serialisation efficiency.
+const NeedsTrace = "a part of a run needs a trace for it; set IPM_TRACE=1"
+
+// doubtful is the share of a span that may lie in the wrong part of an interval before its figures are estimates.
+const doubtful = 0.04
+
+// OfSpan returns the efficiencies of a part of a run, from its intervals. Transfer and Serialisation are not measured.
+// All are estimates if the span is short beside the intervals that it cuts. In a job of more than profile.MaxSeries ranks,
+// LoadBalance and Communication can be estimates with a range.
+func OfSpan(s *profile.Summary, span profile.Span) Efficiencies {
+	return newSpans(s).of(s.Intervals.Over(span))
+}
+
+// OfIntervals returns the efficiencies of each of the totals, which are those of s.Intervals.Totals.
+func OfIntervals(s *profile.Summary, totals []profile.IntervalTotal) []Efficiencies {
+	job, all := newSpans(s), make([]Efficiencies, len(totals))
+	for i, total := range totals {
+		all[i] = job.of(profile.SpanTotal{Span: total.Span, IntervalSums: total.IntervalSums, Busiest: profile.Measured(total.Spread.Max)})
+	}
+	return all
+}
+
+// spans holds what is the same for every span of a job.
+type spans struct {
+	s              *profile.Summary
+	unseen, absent string
+	threads        int
+	inFiles        profile.Value
+}
+
+func newSpans(s *profile.Summary) spans {
+	job := spans{s: s, unseen: Unseen(s), absent: cmp.Or(s.IntervalsAbsent(), stoppedAtOnce(s)), inFiles: fileShare(s)}
+	job.threads = average(s, job.unseen != "").threads
+	return job
+}
+
+func (job spans) of(total profile.SpanTotal) Efficiencies {
+	e := job.formulas(total, total.Busiest.Number)
+	if total.Busiest.Estimate {
+		_, most := total.Busiest.Range()
+		other := job.formulas(total, most)
+		for _, key := range []Key{LoadBalance, Communication} {
+			e.Additive[key], e.Multiplicative[key] = towards(e.Additive[key], other.Additive[key]), towards(e.Multiplicative[key], other.Multiplicative[key])
+		}
+	}
+	e.DoubtEdges(total.Doubt)
+	if e.FileIO = job.inFiles; e.FileIO.Known {
+		e.FileIO.Number = unit(profile.Share(total.Sum.FileIO, total.Wall))
+	}
+	e.withholdThreads(job.s, job.unseen)
+	if job.absent != "" {
+		e.withholdAll(job.absent)
+		e.FileIO = profile.NotMeasured(job.absent)
+	}
+	e.qualify(job.s)
+	return e
+}
+
+func (job spans) formulas(total profile.SpanTotal, busiest float64) Efficiencies {
+	n := float64(max(job.threads, 1))
+	a := averages{threads: job.threads, maxWork: busiest, work: float64(total.Work) / n}
+	a.serial, a.useful = a.work, a.work
+	if job.unseen == "" {
+		a.work, a.parallel, a.usefulParallel = float64(total.ThreadWork)/n, float64(total.ThreadParallel)/n, float64(total.Sum.Useful)/n
+		a.serial, a.useful = a.work-a.parallel, float64(total.Work-total.Sum.Parallel+total.Sum.Useful)/n
+	}
+	return efficiencies(a, float64(total.Length()), profile.NotMeasured(NeedsTrace))
+}
+
+// towards makes a value an estimate whose range reaches another.
+func towards(value, other profile.Value) profile.Value {
+	if !value.Known || !other.Known {
+		return value
+	}
+	return profile.Estimated(value.Number).Between(value.Number, other.Number)
+}
+
+// DoubtEdges makes the efficiencies of a span estimates, if much of it lies in intervals that it cuts. See profile.SpanTotal.Doubt.
+func (e *Efficiencies) DoubtEdges(doubt profile.Seconds) {
+	if doubt <= doubtful*e.Runtime {
+		return
+	}
+	for _, scheme := range []Scheme{e.Additive, e.Multiplicative} {
+		for key, value := range scheme {
+			value.Estimate = value.Known
+			scheme[key] = value
+		}
+	}
+}
