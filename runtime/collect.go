@@ -123,7 +123,7 @@ func describe(c *modules.Collection) {
 	if withMPI { // otherwise it began before the window
 		rank.Queued = min(profile.Seconds(used.Queued.Seconds()), rank.Wall)
 	}
-	rank.CPUs, rank.HostCPUs = facts.CPUs, facts.HostCPUs
+	rank.CPUs, rank.HostCPUs, rank.MemoryLimit = facts.CPUs, facts.HostCPUs, facts.MemoryLimit
 	rank.MPIOff = withMPI && header.Modules&event.ModuleMPI == 0
 	rank.Unfinished = header.Closed == 0
 	rank.Warnings = statefile.Notes[string](state, warningNote)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"goipm/internal/version"
+	"goipm/report/profile"
 	"goipm/runtime/config"
 )
 
@@ -35,7 +36,8 @@ type facts struct {
 	Nested              bool
 	CPUs                string
 	HostCPUs            int
-	LogLimit            *int // as in config.Config; nil in the state of a release that had no limit
+	MemoryLimit         *profile.MemoryLimit `json:",omitempty"`
+	LogLimit            *int                 // as in config.Config; nil in the state of a release that had no limit
 }
 
 func readFacts(host Host, settings config.Config, mpiFollows bool) facts {
@@ -52,6 +54,7 @@ func readFacts(host Host, settings config.Config, mpiFollows bool) facts {
 		Machine: cmp.Or(settings.Machine, architecture), System: architecture + "_" + system,
 		Command: bytes.ReplaceAll(command, []byte{0}, []byte{' '}), Executable: []byte(executable),
 		Nested: settings.Nested, CPUs: procStatus("Cpus_allowed_list"), HostCPUs: onlineCPUs(), LogLimit: &settings.LogLimit,
+		MemoryLimit: readMemoryLimit(os.DirFS("/")),
 	}
 }
 

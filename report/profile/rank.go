@@ -90,6 +90,8 @@ type Rank struct {
 	// PathsMerged says that some entries gave up their callers to fit a limit.
 	PathsMerged bool `log:"paths_merged"`
 
+	MemoryLimit *MemoryLimit `log:"memory_limit"` // nil if not measured
+
 	// Failed names the modules that failed on this rank. Their figures are not measured, whatever the rank holds of them.
 	Failed []string `log:"failed"`
 

@@ -9,6 +9,7 @@ type Row struct {
 	Wall, Startup, MPI, FileIO Seconds
 	User, System               Seconds
 	PeakMemory                 int64
+	MemoryLimit                MemoryLimit
 	Calls                      int64 // MPI calls
 	Sent, Received             int64
 	CPUs                       string
@@ -29,7 +30,7 @@ func (s *Summary) addRow(r *Rank, calls []Call) {
 	}
 	s.Rows = insertByRank(s.Rows, Row{
 		Rank: r.Rank, Host: r.Host, Wall: r.Wall, Startup: r.Startup, MPI: r.MPI, FileIO: r.FileIO,
-		User: r.User, System: r.System, PeakMemory: r.PeakMemory,
+		User: r.User, System: r.System, PeakMemory: r.PeakMemory, MemoryLimit: *cmp.Or(r.MemoryLimit, &MemoryLimit{}),
 		Calls: all.Count, Sent: all.Sent, Received: all.Received,
 		CPUs: r.CPUs, HostCPUs: r.HostCPUs, Preemptions: r.Preemptions, Queued: r.Queued, MixedSizes: r.MixedSizes, Unseen: r.Unseen, GPU: r.GPU,
 		Unfinished: r.Unfinished, MPIOff: r.MPIOff, HasEntries: len(r.Entries) > 0, Team: cmp.Or(r.OpenMP.Team(), r.LoggedTeam),
