@@ -35,7 +35,7 @@ type Report struct {
 // Analyse draws the conclusions. replay may be nil. Only the findings' causes name
 // sites, so for all else symbols may be resolved before or after.
 func Analyse(s *profile.Summary, replay *profile.Replay) *Report {
-	r := &Report{Summary: s, Split: waits.Estimate(s), Clusters: clusters.Of(s), Replay: replay}
+	r := &Report{Summary: s, Split: waits.Estimate(s), Clusters: clusters.Of(s), Replay: replay, Phases: phases.Of(s)}
 	r.Waits = waits.Replayed(s, replay, r.Split)
 	r.POP = pop.Compute(s, r.Waits.Ideal)
 	if !waits.Stuck(s) { // the losses of a job that hangs are the hang's

@@ -107,6 +107,8 @@ type Rank struct {
 
 	Intervals *Intervals
 
+	Loops *Loops `log:"loops" module:"loops"`
+
 	// LoggedTeam is what a log of IPM says of the threads. It has no useful time.
 	LoggedTeam Team
 }

@@ -64,6 +64,7 @@ func (s *Summary) Add(r *Rank) {
 		}, pendingRank)
 	}
 	s.Timing.add(r)
+	s.Loops.add(r)
 	s.OpenMP.add(r)
 	s.IO.add(r)
 	s.Counters.add(r)
@@ -104,6 +105,7 @@ func (s *Summary) Merge(other *Summary) {
 	MergeTotals(&s.Sizes, other.Sizes)
 	s.Paths.merge(&other.Paths)
 	s.Timing.merge(&other.Timing)
+	s.Loops.merge(&other.Loops)
 	s.OpenMP.merge(&other.OpenMP)
 	s.IO.merge(&other.IO)
 	s.Counters.merge(&other.Counters)

@@ -21,6 +21,8 @@ type Row struct {
 	MPIOff                     bool
 	HasEntries                 bool
 	Team                       Team // the zero value without OpenMP
+	// Iterations is the most that one of its loops has: 0 without a loop, or Uncounted.
+	Iterations int64
 }
 
 func (s *Summary) addRow(r *Rank, calls []Call) {
@@ -28,12 +30,14 @@ func (s *Summary) addRow(r *Rank, calls []Call) {
 	for _, call := range calls {
 		all.Add(call)
 	}
+	_, iterations := r.Loops.sound(r.Wall)
 	s.Rows = insertByRank(s.Rows, Row{
 		Rank: r.Rank, Host: r.Host, Wall: r.Wall, Startup: r.Startup, MPI: r.MPI, FileIO: r.FileIO,
 		User: r.User, System: r.System, PeakMemory: r.PeakMemory, MemoryLimit: *cmp.Or(r.MemoryLimit, &MemoryLimit{}),
 		Calls: all.Count, Sent: all.Sent, Received: all.Received,
 		CPUs: r.CPUs, HostCPUs: r.HostCPUs, Preemptions: r.Preemptions, Queued: r.Queued, MixedSizes: r.MixedSizes, Unseen: r.Unseen, GPU: r.GPU,
 		Unfinished: r.Unfinished, MPIOff: r.MPIOff, HasEntries: len(r.Entries) > 0, Team: cmp.Or(r.OpenMP.Team(), r.LoggedTeam),
+		Iterations: iterations,
 	}, rowRank)
 }
 

@@ -31,6 +31,7 @@ type Summary struct {
 	Inlined map[SiteKey][]Source
 	Paths   PathsSummary
 	Timing  Timing
+	Loops   LoopsSummary
 
 	OpenMP   OpenMPSummary
 	IO       IOSummary
