@@ -57,6 +57,10 @@ type Signaller interface {
 	Signal(t *event.Thread, value int64) int64
 }
 
+// Ticker is told now and then, on a thread of the profiler's own, that time has passed. That is so only while
+// a module has such a thread, as the sampler has.
+type Ticker interface{ Tick() }
+
 // Stopper is told that it has panicked, and that nothing else will be asked of it. It ends
 // what would run on by itself, and takes no lock that the panic may have left held.
 type Stopper interface{ Stop() }
@@ -87,6 +91,8 @@ type Process struct {
 	Warn func(format string, args ...any)
 	// Fail switches the module off, for a panic on a goroutine of its own.
 	Fail func(failure any)
+	// Tick tells every Ticker, for a module whose own thread has woken. It may be nil.
+	Tick func()
 	// NoteObjects records objects that were loaded since it was last called,
 	// so that their addresses can be named later.
 	NoteObjects func()

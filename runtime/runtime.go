@@ -83,7 +83,7 @@ func startWith(rows []moduletable.Row, host Host, start modules.Start) (*Runtime
 		tell(r, m, func(starter modules.Starter) {
 			starter.Start(&modules.Process{
 				State: state, Getenv: host.Getenv, Ticks: host.Ticks, NoteObjects: r.NoteObjects, SiteKeys: r.siteKeys, LogFolder: r.config.LogDir,
-				Start: start, Say: r.say,
+				Start: start, Say: r.say, Tick: r.tick,
 				Warn: func(format string, args ...any) { r.Warn(fmt.Sprintf(format, args...)) },
 				Fail: func(failure any) { r.switchOff(m, failure) },
 			})
@@ -180,6 +180,12 @@ func (r *Runtime) Signal(t *event.Thread, module string, value int64) int64 {
 		tell(r, &r.modules[i], func(m modules.Signaller) { answer = m.Signal(t, value) })
 	}
 	return answer
+}
+
+func (r *Runtime) tick() {
+	if !r.closed.Load() {
+		each(r, modules.Ticker.Tick)
+	}
 }
 
 // Warn adds a warning to the rank's profile, once.

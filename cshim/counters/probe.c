@@ -8,6 +8,7 @@
 
 #include "goipm_core.h"
 #include "goipm_counters.h"
+#include "goipm_lanes.h"
 
 enum {
   MOST_SAVED = 64, /* so a program with few calls has a reading at every border, and an exact split */
@@ -64,8 +65,8 @@ static bool has_room(const struct goipm_counters *counters) {
   return counters->used + counters->width <= GOIPM_COUNTER_WORDS;
 }
 
-void goipm_probe(struct goipm_thread *thread, bool after) {
-  (void)after;
+/* Leaves in thread->due when the next reading is. */
+static void probe_counters(struct goipm_thread *thread) {
   struct goipm_counters *counters = counters_of(thread->slot);
   if (counters && __atomic_exchange_n(&counters->busy, 1, __ATOMIC_ACQUIRE)) return;
   bool needs_core = false;
@@ -82,4 +83,16 @@ void goipm_probe(struct goipm_thread *thread, bool after) {
   }
   __atomic_store_n(&counters->busy, 0, __ATOMIC_RELEASE);
   if (needs_core) goipm_gate((struct goipm_message){.op = GOIPM_OP_MODULE, .thread = thread, .text = "counters"});
+}
+
+/* thread->due is the earlier of the counters' next reading and the next edge of an interval. The core asks for a
+   reading by setting it to 0. */
+void goipm_probe(struct goipm_thread *thread, bool after) {
+  static __thread uint64_t reading_due __attribute__((tls_model("initial-exec"))) = UINT64_MAX;
+  if (thread->due == 0 || thread->due >= reading_due || goipm_ticks() >= reading_due) {
+    probe_counters(thread);
+    reading_due = thread->due;
+  }
+  uint64_t edge = goipm_lane_probe(thread, after);
+  thread->due = edge < reading_due ? edge : reading_due;
 }

@@ -54,6 +54,7 @@ enum goipm_section_kind {
   GOIPM_SECTION_COUNTERS = 48,
   GOIPM_SECTION_SAMPLER = 64,
   GOIPM_SECTION_TRACE = 80,
+  GOIPM_SECTION_INTERVALS = 96,
 };
 
 enum goipm_module {
@@ -64,6 +65,7 @@ enum goipm_module {
   GOIPM_MODULE_SAMPLER = 1 << 4,
   GOIPM_MODULE_SELF = 1 << 5,
   GOIPM_MODULE_TRACE = 1 << 6,
+  GOIPM_MODULE_INTERVALS = 1 << 7,
 };
 
 enum goipm_flag {

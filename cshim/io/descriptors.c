@@ -88,9 +88,9 @@ void goipm_io_end_open(struct io_timer timer, enum io_call call, const char *pat
       goipm_io_window.missed_a_file = true;
     return;
   }
-  uint64_t ticks = goipm_ticks() - timer.start;
+  uint64_t end = goipm_ticks();
   uint32_t file = fd >= 0 ? goipm_io_classify(fd) : sought_a_file(path) ? GOIPM_IO_NO_FILE : 0;
-  if (file) goipm_io_count(file, call, GOIPM_IO_MANAGES, 0, ticks);
+  if (file) goipm_io_count(file, call, GOIPM_IO_MANAGES, 0, timer.start, end);
 }
 
 /* Forgets before the call as well as after it: another thread may be given the number before the call returns. */

@@ -48,7 +48,7 @@ static int scan(scanner *real, FILE *stream, const char *format, va_list values,
   off_t before = ample ? 0 : position(stream);
   uint64_t start = goipm_ticks();
   int result = real(stream, format, values);
-  uint64_t ticks = goipm_ticks() - start;
+  uint64_t stop = goipm_ticks();
 
   int64_t bytes = stream->_IO_read_ptr - next;
   if (!ample) {
@@ -56,7 +56,7 @@ static int scan(scanner *real, FILE *stream, const char *format, va_list values,
   } else if (bytes < 0 || stream->_IO_read_end != end) {
     bytes = (end - next) + (stream->_IO_read_ptr - stream->_IO_read_base);
   }
-  goipm_io_count(file, call, GOIPM_IO_READS, bytes > 0 ? bytes : 0, ticks);
+  goipm_io_count(file, call, GOIPM_IO_READS, bytes > 0 ? bytes : 0, start, stop);
   return result;
 }
 

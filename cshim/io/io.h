@@ -104,7 +104,9 @@ void goipm_io_clear_files(void);
 
 extern unsigned goipm_io_buffers_taken;
 
-void goipm_io_count(uint32_t file, enum io_call call, enum goipm_io_use use, uint64_t bytes, uint64_t ticks);
+/* start and end are 0 for a call that was not timed. */
+void goipm_io_count(uint32_t file, enum io_call call, enum goipm_io_use use, uint64_t bytes, uint64_t start,
+                    uint64_t end);
 
 void goipm_io_add(struct goipm_io_tally *sum, struct goipm_io_tally more);
 
@@ -120,7 +122,7 @@ GOIPM_INLINE struct io_timer io_begin(int fd) { return io_time(io_file(fd)); }
 
 /* bytes is negative if the call failed. */
 GOIPM_INLINE void io_end(struct io_timer timer, enum io_call call, enum goipm_io_use use, int64_t bytes) {
-  if (timer.file) goipm_io_count(timer.file, call, use, bytes > 0 ? bytes : 0, goipm_ticks() - timer.start);
+  if (timer.file) goipm_io_count(timer.file, call, use, bytes > 0 ? bytes : 0, timer.start, goipm_ticks());
 }
 
 /* Around a call that opens path, which is NULL if the call makes up a name. */

@@ -59,7 +59,7 @@ GOIPM_INLINE bool is_instant(const FILE *stream, enum goipm_io_use use, size_t b
     uint32_t file = io_stream_file(stream);                                  \
     if (!file) return REAL(symbol) arguments;                                \
     if (is_instant(stream, GOIPM_IO_##use, asked)) {                         \
-      goipm_io_count(file, CALL_##call, GOIPM_IO_##use, asked, 0);           \
+      goipm_io_count(file, CALL_##call, GOIPM_IO_##use, asked, 0, 0);        \
       return REAL(symbol) arguments;                                         \
     }                                                                        \
     struct io_timer timer = io_time(file);                                   \

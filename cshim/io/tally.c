@@ -2,6 +2,8 @@
    kind takes its place there. */
 #include "io.h"
 
+#include "goipm_lanes.h"
+
 enum { PROBES = 64, LOW_BITS = (1 << GOIPM_IO_KEY_SIZE) - 1 };
 
 unsigned goipm_io_buffers_taken;
@@ -47,13 +49,16 @@ static __attribute__((noinline)) void take_buffer(void) {
   goipm_io_local.buffer = 1 + (buffer < GOIPM_IO_LANES ? buffer : GOIPM_IO_LANES);
 }
 
-void goipm_io_count(uint32_t file, enum io_call call, enum goipm_io_use use, uint64_t bytes, uint64_t ticks) {
+void goipm_io_count(uint32_t file, enum io_call call, enum goipm_io_use use, uint64_t bytes, uint64_t start,
+                    uint64_t end) {
   struct goipm_io_state *state = io_state();
   if (!state) return;
-  if ((int64_t)ticks < 0) ticks = 0; /* the thread moved to a core whose counter lags */
+  uint64_t ticks = end > start ? end - start : 0; /* the thread may have moved to a core whose counter lags */
   struct goipm_io_entry entry = {make_key(call, use, bytes), file, {1, bytes, ticks}};
   struct io_local *local = &goipm_io_local;
   if (goipm_unlikely(!local->buffer)) take_buffer();
+  goipm_lane_file((struct goipm_file_call){ticks, end, bytes, use == GOIPM_IO_WRITES, local == goipm_io_window.main},
+                  local->buffer);
   if (goipm_unlikely(local->busy || local->buffer > GOIPM_IO_LANES)) return share(state, entry);
 
   local->busy = true;

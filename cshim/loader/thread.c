@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "goipm_core.h"
+#include "goipm_lanes.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct goipm_thread *slots[GOIPM_MAX_THREADS];
@@ -16,6 +17,7 @@ static void release(void *slot) {
   struct goipm_thread *thread = slot;
   if (goipm_local.thread != thread) return; /* in a forked child */
   goipm_local.thread = NULL;
+  goipm_lane = NULL;
   goipm_local.walker = NULL; /* it goes with the slot, and a later destructor may yet call MPI */
   __atomic_store_n(&thread->live, 0, __ATOMIC_RELEASE);
 }
@@ -42,7 +44,10 @@ struct goipm_thread *goipm_attach(void) {
 
   pthread_mutex_lock(&lock);
   struct goipm_thread *thread = free_slot(header);
-  if (thread) thread->live = 1;
+  if (thread) {
+    thread->live = 1;
+    goipm_lane_attach(header, thread);
+  }
   pthread_mutex_unlock(&lock);
   if (thread) {
     thread->tid = (int32_t)syscall(SYS_gettid);

@@ -70,7 +70,10 @@ static void join(MPI_Comm everyone, uint64_t *cookie) {
   unsigned long mine[2] = {goipm_header->cookie, !tracing}, sums[2] = {0, 1};
   if (mpi.Allreduce(mine, sums, 2, MPI_UNSIGNED_LONG, MPI_SUM, job.ours) == MPI_SUCCESS) *cookie = sums[0];
   job.all_trace = sums[1] == 0;
-  if (job.all_trace) align_clocks(job.ours);
+  if (!job.all_trace) return;
+  align_clocks(job.ours);
+  /* Ranks leave this together, as they did the first, and so their windows and intervals line up. */
+  mpi.Allreduce(mine, sums, 2, MPI_UNSIGNED_LONG, MPI_SUM, job.ours);
 }
 
 /* Takes over the group. */

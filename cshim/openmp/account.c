@@ -119,6 +119,7 @@ struct goipm_omp_team *goipm_omp_begin(uintptr_t site, uintptr_t caller, enum go
     uint64_t busy_until = self->serial_since + (*self->mpi - self->serial_mpi);
     if (team->began > busy_until) team->serial = team->began - busy_until;
   }
+  if (!outer && !setting.foreign) goipm_lane_turn(GOIPM_DOING_PARALLEL, true, team->began, *self->mpi);
   self->team = team;
   self->cell = NULL;
   return team;
@@ -156,6 +157,7 @@ static void lead(struct goipm_omp_team *team, struct goipm_omp_cell *cell, uint6
 /* A worker stays in a region until it has other work. */
 static void leave_region(struct goipm_omp_local *self) {
   if (self->cell) self->cell->since = 0;
+  if (goipm_lane) goipm_lane->doing &= ~GOIPM_DOING_USEFUL;
   self->cell = NULL;
 }
 
@@ -188,6 +190,7 @@ void goipm_omp_join(struct goipm_omp_team *team, uint32_t number, uint32_t size)
   cell->activity = GOIPM_OMP_USEFUL;
   cell->since = now;
   self->cell = cell;
+  goipm_lane_turn(GOIPM_DOING_USEFUL, !cell->setting.foreign, now, cell->mark);
 }
 
 void goipm_omp_end(void) {
@@ -217,6 +220,7 @@ void goipm_omp_end(void) {
   } else {
     self->serial_since = now;
     self->serial_mpi = *self->mpi;
+    goipm_lane_turn(GOIPM_DOING_PARALLEL, false, now, self->serial_mpi);
   }
 }
 

@@ -2,6 +2,7 @@
 #ifndef GOIPM_OPENMP_ACCOUNT_H
 #define GOIPM_OPENMP_ACCOUNT_H
 
+#include "goipm_lanes.h"
 #include "threads.h"
 
 struct goipm_omp_runtime;
@@ -65,6 +66,7 @@ GOIPM_INLINE void goipm_omp_switch_at(struct goipm_omp_cell *cell, enum goipm_om
   if (cell->activity == GOIPM_OMP_USEFUL && mpi > cell->mark) cell->mpi += mpi - cell->mark;
   cell->mark = mpi;
   cell->activity = next;
+  goipm_lane_turn(GOIPM_DOING_USEFUL, next == GOIPM_OMP_USEFUL && !cell->setting.foreign, now, mpi);
 }
 
 /* Changes what the calling thread is doing, and returns what it did. */

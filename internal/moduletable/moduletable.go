@@ -5,6 +5,7 @@ package moduletable
 import (
 	"slices"
 
+	"goipm/internal/modules/intervals"
 	"goipm/modules"
 	"goipm/modules/counters"
 	"goipm/modules/mpi"
@@ -37,6 +38,7 @@ func Rows() []Row {
 		{Name: profile.ModuleOpenMP, Alias: "omp", Bit: event.ModuleOpenMP, New: openmp.New, Default: true},
 		{Name: profile.ModuleIO, Alias: "io", Bit: event.ModuleIO, New: posixio.New, Default: true},
 		{Name: profile.ModuleCounters, Bit: event.ModuleCounters, New: counters.New, Default: true},
+		{Name: profile.ModuleIntervals, Bit: event.ModuleIntervals, New: intervals.New, Default: true},
 		{Name: profile.ModuleSampler, Bit: event.ModuleSampler, New: sampler.New, Default: true, Setting: "IPM_SAMPLE"},
 		{Name: profile.ModuleTrace, Bit: event.ModuleTrace, New: trace.New, Setting: "IPM_TRACE", Needs: event.ModuleMPI, Unlisted: true},
 		{Name: profile.ModuleSelf, Bit: event.ModuleSelf, New: self.New, Default: true},

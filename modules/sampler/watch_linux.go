@@ -39,6 +39,9 @@ func (r *recorder) keepWatch() {
 		if nap == 0 {
 			return
 		}
+		if r.process.Tick != nil {
+			r.process.Tick()
+		}
 		interval := unix.NsecToTimespec(nap.Nanoseconds())
 		_ = unix.Nanosleep(&interval, nil) // time.Sleep would wake a second thread each time, to hand this one its turn
 	}

@@ -56,6 +56,8 @@ const (
 	ModuleSelf     = C.GOIPM_MODULE_SELF
 	ModuleTrace    = C.GOIPM_MODULE_TRACE
 
+	ModuleIntervals = C.GOIPM_MODULE_INTERVALS
+
 	FlagMPI          = C.GOIPM_FLAG_MPI
 	FlagBypassed     = C.GOIPM_FLAG_BYPASSED
 	FlagPartial      = C.GOIPM_FLAG_PARTIAL

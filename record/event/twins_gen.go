@@ -128,6 +128,8 @@ const (
 	ModuleSelf     = 0x20
 	ModuleTrace    = 0x40
 
+	ModuleIntervals = 0x80
+
 	FlagMPI          = 0x1
 	FlagBypassed     = 0x1000
 	FlagPartial      = 0x2

@@ -105,7 +105,7 @@ type Rank struct {
 
 	Communicators *Communicators `log:"communicators" module:"mpi"`
 
-	Intervals *Intervals
+	Intervals *Intervals `module:"intervals"`
 
 	Loops *Loops `log:"loops" module:"loops"`
 

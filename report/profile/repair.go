@@ -54,6 +54,7 @@ func (r *Rank) Repair() error {
 	r.repairCallers()
 	r.repairRegions()
 	r.repairEntries()
+	r.repairIntervals()
 	return nil
 }
 

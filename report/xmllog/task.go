@@ -130,6 +130,8 @@ func (d *Reader) taskChild(r *profile.Rank) {
 		d.regions(0)
 	case "subregion":
 		d.region(0)
+	case intervalsElement:
+		r.Intervals = d.intervals(true)
 	case "hash":
 		d.table(r)
 	case "object":

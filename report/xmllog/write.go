@@ -83,6 +83,7 @@ func (w *writer) rank(r *profile.Rank, terse bool, between func()) {
 		w.empty()
 	}
 	w.records(r)
+	w.intervals(r.Intervals)
 	for _, text := range r.Warnings {
 		w.open("warning").content("warning", text)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"goipm/internal/atomicfile"
 	"goipm/internal/fold"
+	"goipm/internal/record/grid"
 	"goipm/record/event"
 	"goipm/record/statefile"
 	"goipm/report/profile"
@@ -158,7 +159,7 @@ func (f *File) removeDraft() {
 	}
 }
 
-// snapshot reads a running rank's file until no drain fell within the reading.
+// snapshot reads a running rank's file until no drain or merge of intervals fell within the reading.
 // If one always does, its figures may be off by that one batch of calls.
 func (f *File) snapshot() (*statefile.State, error) {
 	file, size, err := open(f.Path)
@@ -169,7 +170,7 @@ func (f *File) snapshot() (*statefile.State, error) {
 	state, err := decode(file, size)
 	for tries := 0; f.Running && err == nil && tries < steadyTries; tries++ {
 		again, err := decode(file, size)
-		if err != nil || slices.EqualFunc(state.Threads(), again.Threads(), func(a, b *event.Thread) bool {
+		if err != nil || grid.Steady(state, again) && slices.EqualFunc(state.Threads(), again.Threads(), func(a, b *event.Thread) bool {
 			return a.Drains == b.Drains && a.Drains%2 == 0
 		}) {
 			break

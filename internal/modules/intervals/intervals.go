@@ -1,0 +1,127 @@
+// Package intervals records a rank's profile over time. It adds each batch of MPI events to a grid
+// of its own; cshim/intervals adds file I/O, OpenMP and memory to another without entering Go.
+package intervals
+
+import (
+	"math"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"goipm/internal/record/grid"
+	"goipm/modules"
+	"goipm/record/event"
+	"goipm/record/statefile"
+)
+
+// The indices of the grids of calls.
+const (
+	ofStarter = iota
+	ofOthers
+)
+
+// Module is the intervals module.
+type Module struct {
+	process *modules.Process
+	shared  atomic.Pointer[grid.Grid] // the process's; nil until the window has opened
+
+	calls [2]struct {
+		mu sync.Mutex
+		*grid.Grid
+	}
+}
+
+// New returns the module.
+func New() modules.Module { return &Module{} }
+
+// Start implements modules.Starter.
+func (m *Module) Start(p *modules.Process) { m.process = p }
+
+// Open implements modules.Opener. Ranks leave a collective just before, so their origins agree without a comparison of clocks.
+func (m *Module) Open(t *event.Thread) {
+	state := m.process.State
+	if m.process.MPIFollows && state.Header.Flags&event.FlagMPI == 0 || state.Seconds(1) == 0 {
+		return
+	}
+	g := m.shared.Load()
+	if g == nil {
+		g = m.newGrid(grid.SectionProcess, 0)
+	}
+	// A thread that has jumped out of a signal handler may never give the lock back.
+	const tries = 1 << 20
+	for try := 0; !g.Lock(); try++ {
+		if runtime.Gosched(); try == tries {
+			panic("a thread holds the grid")
+		}
+	}
+	defer g.Unlock()
+	clear(g.Rows[:])
+	clear(g.Recent[:])
+	g.Stage, g.Newest, g.Due = 0, 0, 0
+	g.Origin, g.Unit = state.Header.Opened, max(uint64(math.Round(1/state.Seconds(grid.Rate))), 1)
+	m.shared.Store(g)
+	askForProbe(t)
+}
+
+func (m *Module) newGrid(kind uint32, index int) *grid.Grid {
+	g := statefile.As[grid.Grid](m.process.State.Add(kind, index, statefile.SizeOf[grid.Grid]()))
+	if g == nil {
+		panic("there is no memory for its counts")
+	}
+	return g
+}
+
+// askForProbe has the thread's next call of MPI read the memory, unless that is due anyway. The probe then keeps itself going.
+func askForProbe(t *event.Thread) {
+	const soon = 1 // 0 is for the counters
+	if atomic.LoadUint64(&t.Due) != 0 {
+		atomic.StoreUint64(&t.Due, soon)
+	}
+}
+
+// Attach implements modules.ThreadWatcher.
+func (m *Module) Attach(t *event.Thread) { askForProbe(t) }
+
+// Batch implements modules.BatchWatcher.
+func (m *Module) Batch(t *event.Thread, events []event.Event) {
+	shared := m.shared.Load()
+	if shared == nil {
+		return
+	}
+	index := indexOf(m.process.State, t)
+	calls := &m.calls[index]
+	calls.mu.Lock()
+	defer calls.mu.Unlock()
+	if calls.Grid == nil {
+		calls.Grid = m.newGrid(grid.SectionCalls, index)
+		calls.Origin, calls.Unit = shared.Origin, shared.Unit
+	}
+	atomic.StoreUint32(&calls.Applied, 0)
+	calls.Slot, calls.Drain = t.Slot, t.Drains
+	addEvents(grid.Writer{Grid: calls.Grid}, events)
+	atomic.CompareAndSwapUint64(&t.Due, math.MaxUint64, 1) // the counters have given up their probes
+}
+
+func indexOf(state *statefile.State, t *event.Thread) int {
+	if t.Slot == state.Header.Main {
+		return ofStarter
+	}
+	return ofOthers
+}
+
+// Tick implements modules.Ticker. It reads the memory of a process whose threads pass no border of their own.
+func (m *Module) Tick() {
+	g := m.shared.Load()
+	if g == nil {
+		return
+	}
+	now := m.process.Ticks()
+	if now < atomic.LoadUint64(&g.Due) {
+		return
+	}
+	var reading grid.Row
+	if reading.Column[grid.Memory] = residentBytes(); g.Lock() {
+		defer g.Unlock()
+		grid.Writer{Grid: g, Kind: grid.OfProcess}.Add(now, &reading)
+	}
+}
