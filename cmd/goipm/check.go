@@ -15,6 +15,7 @@ import (
 )
 
 type checkFlags struct {
+	part            partFlags
 	minima          []string
 	scheme          string
 	allowIncomplete bool
@@ -37,6 +38,7 @@ its limit, was not measured, or the run is incomplete.
 Metrics:
   ` + strings.Join(metricKeys(), "\n  "),
 		Example: `  goipm check --min parallel=0.8 app.ipm.xml
+  goipm check --min parallel=0.9 --phase loop app.ipm.xml
   goipm check --min load_balance=90%,transfer=0.95 --scheme multiplicative app.ipm.xml`,
 		Args:              needLog,
 		ValidArgsFunction: completeLogs,
@@ -52,6 +54,7 @@ Metrics:
 	}
 	_ = command.RegisterFlagCompletionFunc("min", cobra.FixedCompletions(starts, cobra.ShellCompDirectiveNoFileComp|cobra.ShellCompDirectiveNoSpace))
 	_ = command.RegisterFlagCompletionFunc("scheme", cobra.FixedCompletions([]cobra.Completion{"additive", "multiplicative"}, cobra.ShellCompDirectiveNoFileComp))
+	flags.part.addFlags(command)
 	return command
 }
 
@@ -101,7 +104,11 @@ func (f *checkFlags) run(command *cobra.Command, logs []string) error {
 	if f.scheme != "additive" && f.scheme != "multiplicative" {
 		return fmt.Errorf("--scheme %s: the schemes are additive and multiplicative", f.scheme)
 	}
-	report, err := loadReport(command, logs, load.Options{Replay: true})
+	part, err := f.part.selection(command)
+	if err != nil {
+		return err
+	}
+	report, err := loadReport(command, logs, load.Options{Replay: true, Part: part})
 	if err != nil {
 		return err
 	}
@@ -148,6 +155,9 @@ func (f *checkFlags) judge(report *analysis.Report, m minimum) (passed bool, tex
 	}
 	if m.key == pop.Parallel && report.POP.MPIOnly {
 		labels += ", MPI only"
+	}
+	if part := report.Summary.Part; part != nil {
+		labels += ", in " + part.Title()
 	}
 	const rounding = 1e-9 // a metric that is exactly its limit passes
 	passed, relation, digits := value.Number+rounding >= m.least, "at least", 3

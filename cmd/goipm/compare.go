@@ -14,6 +14,7 @@ import (
 )
 
 type compareFlags struct {
+	part      partFlags
 	output    studyOutput
 	failAbove string
 	symbols   []string
@@ -29,6 +30,7 @@ site. A side is a log or a folder of logs, or else all that stands before or
 after --. With several logs a side it tells a change from noise; with one it cannot.`,
 		Example: `  goipm compare before.ipm.xml after.ipm.xml
   goipm compare before/ after/ -o change.html
+  goipm compare --phase loop before/ after/
   goipm compare --fail-above 5% main-*.ipm.xml -- branch-*.ipm.xml`,
 		ValidArgsFunction: completeLogs,
 		RunE:              func(command *cobra.Command, names []string) error { return flags.run(command, names) },
@@ -37,6 +39,7 @@ after --. With several logs a side it tells a change from noise; with one it can
 	command.Flags().StringVar(&flags.failAbove, "fail-above", "", "exit with status 1 if the runtime grew by more than this `percentage`, unless that is shown to be noise")
 	command.Flags().StringArrayVar(&flags.symbols, "symbols", nil, "a `folder` with the runs' binaries or debug files; may be repeated")
 	_ = command.MarkFlagDirname("symbols")
+	flags.part.addFlags(command)
 	return command
 }
 
@@ -79,11 +82,15 @@ func (f *compareFlags) run(command *cobra.Command, names []string) error {
 }
 
 func (f *compareFlags) readSide(command *cobra.Command, names []string) (runs []*compare.Run, logs []string, err error) {
+	part, err := f.part.selection(command)
+	if err != nil {
+		return nil, nil, err
+	}
 	if logs, err = expandLogs(names); err != nil {
 		return nil, nil, err
 	}
 	for _, log := range logs {
-		report, err := loadReport(command, []string{log}, load.Options{Symbols: true, SymbolFolders: f.symbols, Replay: true})
+		report, err := loadReport(command, []string{log}, load.Options{Symbols: true, SymbolFolders: f.symbols, Replay: true, Part: part})
 		if err != nil {
 			return nil, nil, err
 		}

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"goipm/internal/atomicfile"
+	"goipm/internal/view"
 	"goipm/report/analysis"
 	"goipm/report/formats"
 	"goipm/report/load"
@@ -18,6 +19,7 @@ import (
 )
 
 type parseFlags struct {
+	part               partFlags
 	format, output     string
 	full, html, nested bool
 	symbols            []string
@@ -41,6 +43,8 @@ if they hold different ranks of the same run.
 Formats:` + table.String(),
 		Example: `  goipm parse app.ipm.xml                     write app.ipm.html
   goipm parse --full app.ipm.xml              print the full banner
+  goipm parse --full --phase loop app.ipm.xml the same for the main loop
+  goipm parse --from 2s --to 5s -o part.html app.ipm.xml
   goipm parse --format json app.ipm.xml.gz | jq .pop
   ssh cluster cat app.ipm.xml | goipm parse -o report.html -`,
 		Args:              needLog,
@@ -56,6 +60,7 @@ Formats:` + table.String(),
 	f.StringArrayVar(&flags.symbols, "symbols", nil, "a `folder` with the run's binaries or debug files; may be repeated")
 	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
 	_ = command.MarkFlagDirname("symbols")
+	flags.part.addFlags(command)
 	return command
 }
 
@@ -91,6 +96,13 @@ func (f *parseFlags) run(command *cobra.Command, logs []string) error {
 	if err != nil {
 		return err
 	}
+	part, err := f.part.selection(command)
+	if err != nil {
+		return err
+	}
+	if !part.Whole() && format.Follows == view.Never {
+		return fmt.Errorf("--format %s is always of the whole run; leave out --phase, --from and --to", format.Name)
+	}
 	for _, folder := range f.symbols {
 		if info, err := os.Stat(folder); err != nil || !info.IsDir() {
 			return fmt.Errorf("--symbols %s: there is no such folder", folder)
@@ -104,12 +116,17 @@ func (f *parseFlags) run(command *cobra.Command, logs []string) error {
 		return fmt.Errorf("%s is not text; name a file with -o", format.Name)
 	}
 	report, err := loadReport(command, logs, load.Options{
-		Traffic: format.Traffic, Visit: format.Visit, Symbols: true, SymbolFolders: f.symbols, Replay: true,
+		Traffic: format.Traffic, Visit: format.Visit, Symbols: true, SymbolFolders: f.symbols, Replay: true, Part: part,
 	})
 	if err != nil {
 		return err
 	}
-	report.Summary.Job.Nested = report.Summary.Job.Nested || f.nested
+	if !format.Follows.Follows(report.Summary) {
+		return fmt.Errorf("--format %s of a part needs a trace that holds the part; run the job with IPM_TRACE=1, or leave out --phase, --from and --to", format.Name)
+	}
+	for r := report; r != nil; r = r.Whole {
+		r.Summary.Job.Nested = r.Summary.Job.Nested || f.nested
+	}
 	if err := writeOutput(stdout, output, logs, func(w io.Writer) error { return format.Write(w, report) }); err != nil {
 		return err
 	}

@@ -18,6 +18,7 @@ import (
 )
 
 type scalingFlags struct {
+	part            partFlags
 	output          studyOutput
 	weak, strong    bool
 	scheme, decimal string
@@ -42,6 +43,7 @@ Only ranks (or cores, or nodes) and runtime are needed. Other columns are
 threads, mpi_mean, mpi_min, ideal_runtime, instructions, cycles and name.`,
 		Example: `  goipm scaling runs/*.ipm.xml
   goipm scaling --weak -o scaling.html runs/
+  goipm scaling --phase loop runs/
   goipm scaling times.csv`,
 		Args: needLog,
 		RunE: func(command *cobra.Command, names []string) error { return flags.run(command, names) },
@@ -57,6 +59,7 @@ threads, mpi_mean, mpi_min, ideal_runtime, instructions, cycles and name.`,
 	command.MarkFlagsMutuallyExclusive("strong", "weak")
 	_ = command.RegisterFlagCompletionFunc("scheme", cobra.FixedCompletions([]string{"multiplicative", "additive"}, cobra.ShellCompDirectiveNoFileComp))
 	_ = command.RegisterFlagCompletionFunc("decimal", cobra.FixedCompletions([]string{"point", "comma"}, cobra.ShellCompDirectiveNoFileComp))
+	flags.part.addFlags(command)
 	return command
 }
 
@@ -72,6 +75,10 @@ func (f *scalingFlags) run(command *cobra.Command, names []string) error {
 	if err := f.output.settle(); err != nil {
 		return err
 	}
+	part, err := f.part.selection(command)
+	if err != nil {
+		return err
+	}
 	paths, err := expandLogs(names)
 	if err != nil {
 		return err
@@ -79,7 +86,7 @@ func (f *scalingFlags) run(command *cobra.Command, names []string) error {
 	var runs []scaling.Run
 	var notes []string
 	for _, path := range paths {
-		some, remarks, err := f.readRuns(command, path, mark)
+		some, remarks, err := f.readRuns(command, path, mark, part)
 		if err != nil {
 			return err
 		}
@@ -94,7 +101,7 @@ func (f *scalingFlags) run(command *cobra.Command, names []string) error {
 }
 
 // readRuns reads a log or a table of times, whichever the file holds.
-func (f *scalingFlags) readRuns(command *cobra.Command, path string, mark sheet.Mark) ([]scaling.Run, []string, error) {
+func (f *scalingFlags) readRuns(command *cobra.Command, path string, mark sheet.Mark, part load.Selection) ([]scaling.Run, []string, error) {
 	input := command.InOrStdin()
 	if path != load.Stdin {
 		file, err := os.Open(path)
@@ -106,6 +113,9 @@ func (f *scalingFlags) readRuns(command *cobra.Command, path string, mark sheet.
 	}
 	buffered := bufio.NewReader(input)
 	if !startsAsLog(buffered) {
+		if !part.Whole() {
+			return nil, nil, fmt.Errorf("%s: a table of times cannot be cut to a part; --phase, --from and --to need logs", path)
+		}
 		runs, notes, err := scaling.ReadTimes(buffered, mark)
 		if err != nil {
 			return nil, nil, fmt.Errorf("%s: %w", path, err)
@@ -125,7 +135,7 @@ func (f *scalingFlags) readRuns(command *cobra.Command, path string, mark sheet.
 		defer command.SetIn(command.InOrStdin())
 		command.SetIn(buffered)
 	}
-	report, err := loadReport(command, []string{from}, load.Options{Replay: true, Symbols: true, SymbolFolders: f.symbols})
+	report, err := loadReport(command, []string{from}, load.Options{Replay: true, Symbols: true, SymbolFolders: f.symbols, Part: part})
 	if err != nil {
 		return nil, nil, err
 	}

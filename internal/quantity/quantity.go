@@ -6,6 +6,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 )
 
@@ -71,4 +72,25 @@ func Seconds(text string) (float64, bool) {
 func Factor(text string) (float64, bool) {
 	number, unit, ok := split(text)
 	return number, ok && number > 0 && !math.IsInf(number, 0) && (unit == "" || strings.EqualFold(unit, "x"))
+}
+
+// Duration reads a finite time such as "1.4s", "5m", "1h30m" or "2d12h", in seconds. A bare number is one of seconds.
+func Duration(text string) (float64, bool) {
+	const day = 24 * 60 * 60
+	if number, unit, ok := split(text); ok && (unit == "" || unit == "d") {
+		if unit == "d" {
+			number *= day
+		}
+		return number, !math.IsInf(number, 0)
+	}
+	text, days := strings.TrimSpace(text), 0.0
+	if before, after, found := strings.Cut(text, "d"); found {
+		whole, err := strconv.ParseUint(before, 10, 32)
+		if err != nil {
+			return 0, false
+		}
+		text, days = after, float64(whole)
+	}
+	duration, err := time.ParseDuration(text)
+	return days*day + duration.Seconds(), err == nil && duration >= 0
 }

@@ -115,12 +115,17 @@ func (v *View) CostliestCalls(limit int) *tab.Table {
 	rows := callsOf(totals, v.inRun())
 	t := callTable("", "MPI calls that took the most time", "Of the run", rows[:min(len(rows), limit)]).Select("name", "count", "share")
 	t.Fixed = true
-	return t.IfAsked(v.mpiAbsent == "", v.mpiAbsent)
+	absent := cmp.Or(v.mpiAbsent, v.s.PartLacksCalls())
+	return t.IfAsked(absent == "", absent)
 }
 
 // PosixCalls has the POSIX and stdio functions, which programs find among MPI's. People see them in FileCalls.
 func (v *View) PosixCalls() *tab.Table {
-	return callTable("calls", "", "", callsOf(v.s.IO.Calls, v.inRun())).ForPrograms().Unless(v.s.Failure(profile.ModuleIO))
+	return callTable("calls", "", "", callsOf(v.s.IO.Calls, v.inRun())).ForPrograms().Unless(v.posixAbsent())
+}
+
+func (v *View) posixAbsent() string {
+	return cmp.Or(v.s.Failure(profile.ModuleIO), unless(v.s.Part == nil || !v.s.Part.HasFile, "calls of POSIX and stdio are recorded only for the whole run"))
 }
 
 // Sites has the calls of each function from each line of source.

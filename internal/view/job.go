@@ -8,7 +8,9 @@ import (
 	"goipm/report/profile"
 )
 
-func jobTables(v *View) []*tab.Table { return []*tab.Table{v.Job(), v.Warnings(), v.Commands()} }
+func jobTables(v *View) []*tab.Table {
+	return append([]*tab.Table{v.Job(), v.Warnings(), v.Commands()}, v.partTables()...)
+}
 
 func (v *View) jobName() string { return cmp.Or(v.s.Job.ID, v.s.Job.Application()) }
 

@@ -43,7 +43,7 @@ func (v *View) Ranks() *tab.Table {
 	unseen, noUseful := pop.Unseen(s), reasonOf(e.OfPresentRanks().Additive[pop.Parallel])
 	_, allPeaks := s.Memory()
 	atEnd := func(r row) string {
-		return unless(!r.Unfinished, "it is read at the end, which the rank did not reach")
+		return cmp.Or(v.onlyWhole(), unless(!r.Unfinished, "it is read at the end, which the rank did not reach"))
 	}
 
 	t := tab.Of("ranks", "Ranks, the busiest first", pointers(s.Rows))
@@ -54,7 +54,9 @@ func (v *View) Ranks() *tab.Table {
 	t.Add("outside_mpi", "Outside MPI", tab.Seconds, func(r row) tab.Cell { return tab.Float(workOf(r)).Unless(s.MPIAbsentOn(r)) })
 	t.Add("mpi", "In MPI", tab.Seconds, func(r row) tab.Cell { return tab.Float(r.MPI).Unless(s.MPIAbsentOn(r)) })
 	t.Add("", "MPI share", tab.Share, func(r row) tab.Cell { return tab.Ratio(mpiOf(r), r.Wall).Unless(s.MPIAbsentOn(r)) })
-	t.Add("mpi_calls", "MPI calls", tab.Count, func(r row) tab.Cell { return tab.Int(r.Calls).Unless(s.MPIAbsentOn(r)) })
+	t.Add("mpi_calls", titleIf(s.PartLacksCalls() == "", "MPI calls"), tab.Count, func(r row) tab.Cell {
+		return tab.Int(r.Calls).Unless(cmp.Or(s.MPIAbsentOn(r), s.PartLacksCalls()))
+	})
 	t.Add("computation", "", tab.Seconds, func(r row) tab.Cell { return tab.Float(v.computationOf(r)).Unless(s.MPIAbsentOn(r)) })
 	t.Add("useful", "", tab.Seconds, func(r row) tab.Cell { return tab.Float(pop.RankTimes(r, e.MPIOnly).Useful()).Unless(noUseful) })
 	t.Add("file_io", "", tab.Seconds, func(r row) tab.Cell { return tab.Float(r.FileIO).Unless(noFiles(r)) })

@@ -80,5 +80,5 @@ func (v *View) RegionCalls(paths ...string) *tab.Table {
 
 // RegionPosixCalls has the same for POSIX and stdio. People see their sums in RegionIO.
 func (v *View) RegionPosixCalls(paths ...string) *tab.Table {
-	return v.regionCallTable(paths, v.s.IO.InRegion).ForPrograms().Unless(v.s.Failure(profile.ModuleIO))
+	return v.regionCallTable(paths, v.s.IO.InRegion).ForPrograms().Unless(v.posixAbsent())
 }

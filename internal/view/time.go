@@ -10,7 +10,7 @@ import (
 func timeTables(v *View) []*tab.Table { return []*tab.Table{v.Time(), v.Totals(), v.TimeByKind()} }
 
 func (v *View) startup() tab.Cell {
-	return positive(tab.Float(v.s.Stat(startupOf).Max), notInLog).If(!v.s.Job.NoMPI)
+	return positive(tab.Float(v.s.Stat(startupOf).Max), notInLog).If(!v.s.Job.NoMPI && v.s.Part == nil)
 }
 
 // Time divides the run's time. The shares of computation, file I/O, MPI and ended ranks add up to 1.
@@ -32,6 +32,8 @@ func (v *View) Time() *tab.Table {
 	t.Set("split_method", "", tab.Words, tab.Text(e.SplitMethod))
 
 	switch {
+	case s.Part != nil:
+		t.Caption = "The runtime is that of the part, " + s.Part.Times() + "."
 	case s.Job.ByIPM():
 		t.Caption = "IPM wrote this log, so the runtime includes start-up."
 	case s.Job.NoMPI:
@@ -58,16 +60,16 @@ func (v *View) Totals() *tab.Table {
 	memory, known := s.Memory()
 	t := tab.Record("totals", "", "all ranks")
 	t.Set("wallclock", "", tab.Seconds, over(wallOf).Or("the log has no rank"))
-	t.Set("startup", "", tab.Seconds, positive(over(startupOf), notInLog).If(!s.Job.NoMPI))
+	t.Set("startup", "", tab.Seconds, positive(over(startupOf), notInLog).If(!s.Job.NoMPI && s.Part == nil))
 	t.Set("outside_mpi", "", tab.Seconds, over(workOf).Unless(v.mpiAbsent))
 	t.Set("mpi", "", tab.Seconds, over(func(row *profile.Row) float64 { return float64(row.MPI) }).Unless(v.mpiAbsent))
-	t.Set("mpi_calls", "", tab.Count, over(func(row *profile.Row) float64 { return float64(row.Calls) }).Unless(v.mpiAbsent))
+	t.Set("mpi_calls", "", tab.Count, over(func(row *profile.Row) float64 { return float64(row.Calls) }).Unless(s.PartLacksCalls()).Unless(v.mpiAbsent))
 	t.Set("openmp", "", tab.Seconds, over(parallelOf).If(threaded).Unless(noOpenMP))
 	t.Set("openmp_idle", "", tab.Seconds, over(func(row *profile.Row) float64 {
 		return float64(row.Team.Idle) / float64(max(row.Team.Threads, 1))
 	}).If(threaded).Unless(noOpenMP))
 	t.Set("file_io", "", tab.Seconds, over(func(row *profile.Row) float64 { return float64(row.FileIO) }).
-		Unless(s.Failure(profile.ModuleMPI)).If(s.IO.Count.Sum > 0).Unless(s.Failure(profile.ModuleIO)))
+		Unless(s.Failure(profile.ModuleMPI)).If(s.IO.Count.Sum > 0 || s.Part != nil && s.Part.HasFile).Unless(s.Failure(profile.ModuleIO)))
 	t.Set("peak_memory", "", tab.Bytes, tab.Spread(memory).Unless(unless(known, "the log does not hold it for every rank")))
 	return t
 }
@@ -87,6 +89,9 @@ func (v *View) TimeByKind() *tab.Table {
 		if InWindow(p.Call) && p.For > 0 {
 			profile.At(&kinds, Unreturned).Add(p.Rank, profile.Call{Count: 1, Time: p.For})
 		}
+	}
+	if v.s.PartLacksCalls() != "" {
+		kinds = v.kindsOverTime()
 	}
 	t := tab.Of("time_by_kind", "Its time in MPI, by kind of call", profile.ByTime(kinds))
 	t.Label("kind", "Kind", tab.Words, tab.Text)

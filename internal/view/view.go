@@ -24,21 +24,22 @@ type Subject struct {
 	Tables func(*View) []*tab.Table
 	// InBanner lists the first rows of each table in the full banner. It is for a subject that package banner has no layout for.
 	InBanner bool
+	Follows  Following // a part of the run
 }
 
 // subjects are in the order of the CSV. Those that grow with the job come last, since a spreadsheet cuts a file short.
 func subjects() []Subject {
 	return []Subject{
-		{Title: "Job", Tables: jobTables},
-		{Title: "Efficiencies", Tables: efficiencyTables},
-		{Title: "Findings", Tables: findingTables},
-		{Title: "Time", Tables: timeTables},
-		{Title: "Calls", Tables: callTables},
+		{Title: "Job", Tables: jobTables, Follows: Always},
+		{Title: "Efficiencies", Tables: efficiencyTables, Follows: Always},
+		{Title: "Findings", Tables: findingTables, Follows: Always},
+		{Title: "Time", Tables: timeTables, Follows: Always},
+		{Title: "Calls", Tables: callTables, Follows: WithTrace},
 		{Title: "Communicators", Tables: communicatorTables, InBanner: true},
-		{Title: "Sizes", Tables: sizeTables},
-		{Title: "Waiting", Tables: waitTables},
-		{Title: "Timeline", Tables: replayTables},
-		{Title: "Regions", Tables: regionTables},
+		{Title: "Sizes", Tables: sizeTables, Follows: WithTrace},
+		{Title: "Waiting", Tables: waitTables, Follows: WithTrace},
+		{Title: "Timeline", Tables: replayTables, Follows: WithTrace},
+		{Title: "Regions", Tables: regionTables, Follows: WithTrace},
 		{Title: "OpenMP", Tables: openMPTables},
 		{Title: "I/O", Tables: ioTables},
 		{Title: "Counters", Tables: counterTables},
@@ -46,9 +47,10 @@ func subjects() []Subject {
 		{Title: "Profiler", Tables: selfTables},
 		{Title: "Pending calls", Tables: pendingTables},
 		{Title: "Call paths", Tables: pathTables},
-		{Title: "Memory", Tables: memoryTables},
-		{Title: "Balance", Tables: rankTables},
-		{Title: "Traffic", Tables: trafficTables},
+		{Title: "Intervals", Tables: intervalTables, Follows: Always},
+		{Title: "Memory", Tables: memoryTables, Follows: Always},
+		{Title: "Balance", Tables: rankTables, Follows: Always},
+		{Title: "Traffic", Tables: trafficTables, Follows: WithTrace},
 	}
 }
 
@@ -69,6 +71,7 @@ type View struct {
 	samples         func() *hotspots.Profile
 	hosts           func() []Host
 	paths           func() *callpath.Paths
+	whole           func() *View // of the run that this is a part of
 	pathWaits       func() map[*callpath.Path]callpath.Wait
 }
 
@@ -84,6 +87,7 @@ func New(r *analysis.Report) *View {
 		hosts:    sync.OnceValue(func() []Host { return byHost(s) }),
 		paths:    sync.OnceValue(func() *callpath.Paths { return callpath.New(s) }),
 	}
+	v.whole = sync.OnceValue(func() *View { return New(r.Whole) })
 	v.pathWaits = sync.OnceValue(func() map[*callpath.Path]callpath.Wait { return v.paths().Waiting(v.split()) })
 	return v
 }
@@ -92,7 +96,7 @@ func New(r *analysis.Report) *View {
 func (v *View) Tables() []*tab.Table {
 	var all []*tab.Table
 	for _, subject := range v.Subjects {
-		all = append(all, subject.Tables(v)...)
+		all = append(all, v.TablesOf(subject)...)
 	}
 	return all
 }
@@ -118,7 +122,7 @@ func (v *View) entriesAbsent() string {
 // callsAbsent is mpiAbsent for tables of calls. They remain where the module was switched off on only some ranks.
 func (v *View) callsAbsent() string {
 	some := slices.ContainsFunc(v.s.Rows, func(row profile.Row) bool { return !row.MPIOff })
-	return unless(some && v.s.Failure(profile.ModuleMPI) == "", v.mpiAbsent)
+	return cmp.Or(unless(some && v.s.Failure(profile.ModuleMPI) == "", v.mpiAbsent), v.s.PartLacksCalls())
 }
 
 // ofCalls returns a table of MPI's calls, with a warning if it lacks those of some ranks.

@@ -22,7 +22,7 @@ func (r *Report) Verdict() string {
 		if len(r.Summary.Pending) > 0 {
 			return fmt.Sprintf("%s, and is not judged: %s.", r.stopped(), reason)
 		}
-		return fmt.Sprintf("The job is not judged: %s.", reason)
+		return fmt.Sprintf("%s is not judged: %s.", r.subject(), reason)
 	}
 	parallel := r.POP.Additive[pop.Parallel]
 	if !parallel.Known && len(r.Findings) == 0 {
@@ -30,10 +30,10 @@ func (r *Report) Verdict() string {
 	}
 	opening := "The job's efficiency is not measured"
 	if parallel.Known {
-		subject, measure := "The job", "its core time on useful work"
+		subject, measure := r.subject(), "its core time on useful work"
 		if len(r.Summary.Pending) > 0 {
 			subject = r.stopped() + "; until then it"
-		} else if !r.Summary.Complete() {
+		} else if !r.Summary.Complete() && r.Summary.Part == nil {
 			subject = "The recorded part of the job"
 		}
 		if r.POP.MPIOnly {

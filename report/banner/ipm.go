@@ -20,12 +20,19 @@ const gibibyte = 1 << 30
 func (p *page) ipm(full bool) {
 	p.header()
 	p.overRanks()
-	if full {
-		p.calls(p.v.Calls(), p.v.PosixCalls(), p.total("wallclock").Sum)
+	if full && p.v.For("Calls") == p.v {
+		p.callsAndRegions()
+		return
 	}
 	p.blank()
 	p.rule()
-	if regions := p.v.Regions(); full && regions.Len > 1 {
+}
+
+func (p *page) callsAndRegions() {
+	p.calls(p.v.Calls(), p.v.PosixCalls(), p.total("wallclock").Sum)
+	p.blank()
+	p.rule()
+	if regions := p.v.Regions(); regions.Len > 1 {
 		for row, path := range p.s.ShownRegions() {
 			p.region(regions, row, path)
 		}
@@ -62,14 +69,22 @@ func (p *page) header() {
 	p.pair("stop", date(job.End), "wallclock", fmt.Sprintf("%.2f", p.s.Wall()))
 	p.pair("mpi_tasks", fmt.Sprintf("%d on %d nodes", p.s.Size(), p.s.Hosts()), "%comm", p.percent("mpi"))
 	if p.has("openmp") {
-		p.pair("omp_thrds", fmt.Sprintf("%d", figure{p.v.OpenMP().At(0, "threads")}), "%omp", p.percent("openmp"))
+		p.pair("omp_thrds", fmt.Sprintf("%d", figure{p.v.For("OpenMP").OpenMP().At(0, "threads")}), "%omp", p.percent("openmp"))
 	}
 	if p.has("file_io") {
-		p.pair("files", fmt.Sprintf("%d", figure{p.v.IO().At(0, "files")}), "%i/o", p.percent("file_io"))
+		p.pair("files", fmt.Sprintf("%d", figure{p.ofFiles("files")}), "%i/o", p.percent("file_io"))
 	}
 	memory := scale(p.totals.At(0, "peak_memory"), 1.0/gibibyte)
 	p.pair("mem [GB]", fmt.Sprintf("%.2f", memory), "gflop/sec", p.v.Computation().At(0, "gflops").Value().Text("%.2f"))
 	p.blank()
+}
+
+// ofFiles returns a figure of the file calls, which a part of a run does not have.
+func (p *page) ofFiles(key string) tab.Cell {
+	if p.s.Part != nil {
+		return tab.NotMeasured(profile.OnlyOfWholeRun)
+	}
+	return p.v.IO().At(0, key)
 }
 
 // pair writes a line of the header.
@@ -120,9 +135,8 @@ func (p *page) overRanks() {
 	p.line("#calls    :")
 	p.countRow("  MPI", p.total("mpi_calls"))
 	if p.has("file_io") {
-		io := p.v.IO()
-		p.countRow("  I/O", padded(io.At(0, "count").Stat(), len(p.s.Rows)))
-		p.row("I/O [GB]", scaled(padded(io.At(0, "bytes").Stat(), len(p.s.Rows)), 1.0/gibibyte))
+		p.countRow("  I/O", padded(p.ofFiles("count").Stat(), len(p.s.Rows)))
+		p.row("I/O [GB]", scaled(padded(p.ofFiles("bytes").Stat(), len(p.s.Rows)), 1.0/gibibyte))
 	}
 	p.memoryRow()
 }

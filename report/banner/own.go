@@ -23,23 +23,17 @@ const (
 func (p *page) own(full bool) {
 	p.commands(full)
 	p.blank()
+	if about := p.v.AboutPart(); about != "" {
+		p.paragraph("", about)
+		p.blank()
+	}
 	p.paragraph("", p.r.Verdict())
 	p.efficiencies()
 	p.ownCost()
 	p.findings(full)
 	p.pending(full)
 	if full {
-		p.clusters()
-		p.callers()
-		p.waits()
-		p.deficiency()
-		p.replay()
-		p.openMP()
-		p.io()
-		p.counters()
-		p.hotFunctions()
-		p.otherSubjects()
-		p.self()
+		p.details()
 	}
 	p.notes(full)
 	if p.r.LogPath != "" {

@@ -79,7 +79,7 @@ func New(a, b []*Run) (*Comparison, error) {
 		c.Rows = append(c.Rows, row)
 	}
 	c.Rows = append(c.Rows, c.parts()...)
-	c.Notes = append(c.cautions(), c.Notes...)
+	c.Notes = slices.Concat(profile.AboutParts(each(slices.Concat(c.A, c.B), func(run *Run) *profile.Part { return run.part })), c.cautions(), c.Notes)
 	return c, nil
 }
 

@@ -46,7 +46,8 @@ type Run struct {
 	Complete    bool
 	ByIPM       bool
 
-	identity string // equal for copies of one log
+	part     *profile.Part // nil for a whole run
+	identity string        // equal for copies of one log
 	metrics  map[string]profile.Value
 	// The times and counts of all else are those of the average rank.
 	times   map[key]profile.Value
@@ -133,6 +134,17 @@ func parallelAbsent(s *profile.Summary) string {
 	return s.Failure(profile.ModuleOpenMP)
 }
 
+// lackedByPart says why a metric is not known for the part that the summary is of; "" if it is.
+func lackedByPart(s *profile.Summary, metric string) string {
+	switch {
+	case metric == mpiCalls || metric == "mpi_bytes":
+		return s.PartLacksCalls()
+	case s.Part != nil && slices.Contains([]string{"startup", "instructions", "cycles"}, metric):
+		return profile.OnlyOfWholeRun
+	}
+	return ""
+}
+
 // FromReport takes a run from its log.
 func FromReport(r *analysis.Report) *Run {
 	s := r.Summary
@@ -144,10 +156,21 @@ func FromReport(r *analysis.Report) *Run {
 	if s.Job.ByIPM() || slices.ContainsFunc(s.Rows, func(row profile.Row) bool { return row.Calls > 0 && !row.HasEntries }) {
 		run.absent[Site] = cmp.Or(run.absent[Site], noSites)
 	}
+	if run.part = s.Part; s.Part != nil {
+		for _, kind := range []Kind{Region, Function, Site} {
+			if !s.Part.Traced {
+				run.absent[kind] = cmp.Or(run.absent[kind], "a part of a run has them only with a trace (IPM_TRACE=1)")
+			}
+		}
+		run.absent[OpenMPRegion] = "they are recorded only for the whole run"
+	}
 	run.identity = fmt.Sprint(s.Job.Cookie, s.Job.Start.UnixNano(), r.POP.Runtime, r.POP.Useful)
 	for _, m := range metrics() {
 		run.metrics[m.name] = m.of(r)
 		if reason := s.MPIAbsent(); reason != "" && strings.Contains(m.name, "mpi") {
+			run.metrics[m.name] = profile.NotMeasured(reason)
+		}
+		if reason := lackedByPart(s, m.name); reason != "" {
 			run.metrics[m.name] = profile.NotMeasured(reason)
 		}
 		if r.POP.Part != "" && slices.Contains([]string{mpiCalls, "mpi_bytes", "instructions", "cycles"}, m.name) { // these sums would pass for a gain

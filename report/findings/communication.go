@@ -15,7 +15,9 @@ func communication(r *run) (Finding, losses) {
 	f, charge := r.unplaced(losses{undivided: r.left[undivided]})
 	f.Evidence += fmt.Sprintf(" Whether that was waiting or transfer is not measured: %s.", r.pop.Additive[pop.Transfer].Reason)
 	f.Advice = "Profile a whole run with goipm and IPM_LOG=full, which tells waiting from transfer at each call site. If the time is transfer, run on fewer ranks."
-	if waits.SizesMixed(r.Summary) {
+	if r.PartLacksCalls() != "" {
+		f.Advice = "Trace a run with IPM_TRACE=1, which tells waiting from transfer at each call site in any part of it. If the time is transfer, run on fewer ranks."
+	} else if waits.SizesMixed(r.Summary) {
 		f.Advice = "Profile a run with a higher IPM_LOG_LIMIT, or with IPM_TRACE=1, which tells waiting from transfer at each call site. " +
 			"If the time is transfer, run on fewer ranks."
 	}

@@ -37,6 +37,8 @@ func (r *run) imbalanceSite() Finding {
 	top, sum := r.heaviest(func(s *site) float64 { return max(float64(s.Wait)/ranks/r.runtime-float64(s.serialised.Sum()), 0) })
 	f := Finding{Call: "MPI_Finalize"} // they ended their window early
 	switch {
+	case r.PartLacksCalls() != "":
+		return Finding{}
 	case top != nil && sum > r.lost[imbalance]/4:
 		f = r.at(top.SiteCall)
 	case r.Stat(func(row *profile.Row) float64 { return float64(row.MPI) }).Mean() > r.lost[imbalance]*r.runtime/2:

@@ -28,8 +28,11 @@ func oneRankIO(r *run) (Finding, losses) {
 	}
 	f := r.imbalanceSite()
 	r.blame(&f, ranks, fileTime)
-	f.Evidence = fmt.Sprintf("Rank %d spent %s in file calls, and only %s of %s ranks spent even half as much. The others waited mostly in %s.",
-		files.MaxRank, seconds(files.Max), count(ranks.Len()), count(len(r.Rows)), f.Call)
+	f.Evidence = fmt.Sprintf("Rank %d spent %s in file calls, and only %s of %s ranks spent even half as much.",
+		files.MaxRank, seconds(files.Max), count(ranks.Len()), count(len(r.Rows)))
+	if f.Call != "" {
+		f.Evidence += " The others waited mostly in " + f.Call + "."
+	}
 	f.Advice = spreadIO
 	return f, losses{imbalance: r.imbalanceFrom(fileTime)}
 }

@@ -25,6 +25,9 @@ func openMPImbalance(r *run) (Finding, losses) {
 	}
 	r.blameHeavy(&f, idle)
 	regions := pop.ParallelRegions(r.Summary, r.pop)
+	if r.Part != nil {
+		f.Advice = "See the parallel regions of the whole run, which show whether their threads have unequal work or the regions are too short."
+	}
 	if len(regions) == 0 {
 		return f, charge
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 
+	"goipm/internal/view"
 	"goipm/report/analysis"
 	"goipm/report/banner"
 	"goipm/report/csvout"
@@ -30,6 +31,8 @@ type Format struct {
 	Binary    bool // it must not reach a terminal
 	Warns     bool // it holds the warnings, so they need not be printed beside it
 	Traffic   bool // it shows who sent to whom, which takes memory to gather
+	// Follows says when it can be written for a part of a run.
+	Follows view.Following
 	// Visit must see each rank as it is read, if it is not nil.
 	Visit func(*profile.Rank)
 	Write func(io.Writer, *analysis.Report) error
@@ -43,14 +46,14 @@ func All(full bool) []Format {
 	}
 	ranks := &cube.Builder{}
 	return []Format{
-		{Name: "html", About: "one page that needs no network", Suffix: ".ipm.html", Warns: true, Traffic: true, Write: html.Write},
-		{Name: "text", About: "the banner; with --full, the full one", Extension: ".txt", Warns: true, Write: text},
-		{Name: "json", About: "every figure, for scripts", Extension: ".json", Warns: true, Traffic: true, Write: jsonout.Write},
-		{Name: "csv", About: "one figure a row, for spreadsheets", Extension: ".csv", Warns: true, Traffic: true, Write: csvout.Write},
-		{Name: "cube", About: "a CUBE 3 file, for Scalasca's Cube", Suffix: ".cube", Visit: ranks.Add, Write: ranks.Write},
+		{Name: "html", About: "one page that needs no network", Suffix: ".ipm.html", Warns: true, Traffic: true, Follows: view.Always, Write: html.Write},
+		{Name: "text", About: "the banner; with --full, the full one", Extension: ".txt", Warns: true, Follows: view.Always, Write: text},
+		{Name: "json", About: "every figure, for scripts", Extension: ".json", Warns: true, Traffic: true, Follows: view.Always, Write: jsonout.Write},
+		{Name: "csv", About: "one figure a row, for spreadsheets", Extension: ".csv", Warns: true, Traffic: true, Follows: view.Always, Write: csvout.Write},
+		{Name: "cube", About: "a CUBE 3 file, for Scalasca's Cube", Suffix: ".cube", Visit: ranks.Add, Follows: view.WithTrace, Write: ranks.Write},
 		{Name: "pprof", About: "the samples of IPM_SAMPLE, for go tool pprof", Suffix: ".pb.gz", Binary: true, Write: pprof.Write},
-		{Name: "perfetto", About: "the timeline of IPM_TRACE, for Perfetto", Suffix: ".perfetto.json", Write: perfetto.Write},
-		{Name: "dot", About: "the flow between MPI calls in IPM_TRACE, for Graphviz", Extension: ".dot", Write: flowgraph.Write},
+		{Name: "perfetto", About: "the timeline of IPM_TRACE, for Perfetto", Suffix: ".perfetto.json", Follows: view.WithTrace, Write: perfetto.Write},
+		{Name: "dot", About: "the flow between MPI calls in IPM_TRACE, for Graphviz", Extension: ".dot", Follows: view.WithTrace, Write: flowgraph.Write},
 	}
 }
 

@@ -77,7 +77,11 @@ func (r report) write(w io.Writer) error {
 	}
 	p := page.Page{Title: r.s.Job.Application(), Subtitle: r.s.Job.Command, Head: r.overview()}
 	for _, l := range all {
-		blocks := slices.DeleteFunc(l.blocks(r), func(b page.Block) bool { return b == nil })
+		from := r.v.For(l.title)
+		blocks := slices.DeleteFunc(l.blocks(report{from.Report(), from.Report().Summary, from}), func(b page.Block) bool { return b == nil })
+		if from != r.v && len(blocks) > 0 {
+			blocks = slices.Insert(blocks, 0, page.Block(page.Warning(view.OfWholeRun)))
+		}
 		p.Sections = append(p.Sections, page.Section{Title: l.title, Blocks: blocks})
 	}
 	return p.Write(w)

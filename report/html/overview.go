@@ -20,6 +20,9 @@ func (r report) overview() []page.Block {
 		verdict.Tone = table.Rate(r.POP.Additive[pop.Parallel])
 	}
 	blocks := []page.Block{verdict}
+	if about := r.v.AboutPart(); about != "" {
+		blocks = append(blocks, page.Paragraph(about))
+	}
 	// Without the warnings, the notes are those that say what is missing.
 	missing := profile.Summary{Job: r.s.Job, Rows: r.s.Rows, Truncated: r.s.Truncated, Failed: r.s.Failed}
 	if !r.s.Complete() || len(r.s.Failed) > 0 {

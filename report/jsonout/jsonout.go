@@ -28,25 +28,26 @@ type document struct {
 
 // shape writes some tables otherwise than under their own keys.
 type shape struct {
-	tables string // their keys
-	write  func(*document)
+	subject string // the title of theirs
+	tables  string // their keys
+	write   func(*document)
 }
 
 // shapes are in the order of the document. A table that none lists follows them, as it is.
 func shapes() []shape {
 	return []shape{
-		{"job", (*document).job},
-		{"pop estimate", (*document).efficiencies},
-		{"findings", (*document).findings},
-		{"calls regions region_calls region_counters", (*document).calls},
-		{"pending", (*document).pending},
-		{"counters computation region_computation counter_notes", (*document).counters},
-		{"samples functions region_functions sample_notes", (*document).samples},
-		{"clusters deficiency_models deficiency_sites deficiency_sizes", (*document).waits},
-		{"replay replay_total replay_sites replay_causes replay_unmodelled critical_path critical_path_ranks critical_path_sites", (*document).replay},
-		{"openmp_regions openmp_regions_before_init openmp_threads openmp_threads_before_init", (*document).openMP},
-		{"io files io_sizes", (*document).io},
-		{"self", (*document).self},
+		{"Job", "job", (*document).job},
+		{"Efficiencies", "pop estimate", (*document).efficiencies},
+		{"Findings", "findings", (*document).findings},
+		{"Calls", "calls regions region_calls region_counters", (*document).calls},
+		{"Pending calls", "pending", (*document).pending},
+		{"Counters", "counters computation region_computation counter_notes", (*document).counters},
+		{"Hot functions", "samples functions region_functions sample_notes", (*document).samples},
+		{"Waiting", "clusters deficiency_models deficiency_sites deficiency_sizes", (*document).waits},
+		{"Timeline", "replay replay_total replay_sites replay_causes replay_unmodelled critical_path critical_path_ranks critical_path_sites", (*document).replay},
+		{"OpenMP", "openmp_regions openmp_regions_before_init openmp_threads openmp_threads_before_init", (*document).openMP},
+		{"I/O", "io files io_sizes", (*document).io},
+		{"Profiler", "self", (*document).self},
 	}
 }
 
@@ -55,12 +56,21 @@ func write(w io.Writer, r *analysis.Report, v *view.View) error {
 	d.Set("json_version", Version)
 	var shaped []string
 	for _, shape := range shapes() {
-		shape.write(d)
+		from := v.For(shape.subject)
+		shape.write(&document{d.JSON, from.Report(), from})
 		shaped = append(shaped, strings.Fields(shape.tables)...)
 	}
-	for _, t := range v.Tables() {
+	tables, wholeRun := v.Tables(), []string{}
+	for _, t := range tables {
+		if slices.Contains(t.Warnings, view.OfWholeRun) && t.Key != "" && !slices.Contains(wholeRun, t.Key) {
+			wholeRun = append(wholeRun, t.Key)
+		}
+	}
+	for _, t := range tables {
 		switch {
 		case t.Key == "" || slices.Contains(shaped, t.Key):
+		case t.Key == "part":
+			d.Set(t.Key, d.Row(t.Key, t, 0).With("whole_run_tables", wholeRun))
 		case t.Key == "ranks": // which is the job's size
 			d.Table("per_rank", t)
 		case t.Key == "traffic_total":

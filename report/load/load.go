@@ -37,12 +37,20 @@ type Options struct {
 	// Large is called once, before the run takes more than some tens of MB. It may block, so that
 	// a caller who reads many runs at once holds only one large one. It may be nil.
 	Large func()
+	// Part cuts the Report to a part of the run. Visit then sees the ranks of the part, and none unless there is a trace.
+	Part Selection
 }
 
 // Report reads one run: a log, "-" for stdin, or the files that its ranks wrote one by one.
 // An error names the file and the cause in one line.
 func Report(paths []string, options Options) (*analysis.Report, error) {
-	run, err := read(paths, options)
+	var spool spool
+	defer spool.close()
+	reading := options
+	if !options.Part.Whole() {
+		reading.Visit = spool.add
+	}
+	run, err := read(paths, reading)
 	if err != nil {
 		return nil, err
 	}
@@ -59,6 +67,12 @@ func Report(paths []string, options Options) (*analysis.Report, error) {
 	report.Traffic, report.Journal = run.summer.traffic, journal
 	if paths[0] != Stdin {
 		report.LogPath = paths[0]
+	}
+	if options.Part.Whole() {
+		return report, nil
+	}
+	if report, err = cut(report, &spool, options); err != nil {
+		return nil, errors.New(safetext.Line(name(paths[0]) + ": " + err.Error()))
 	}
 	return report, nil
 }

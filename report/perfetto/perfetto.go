@@ -81,7 +81,7 @@ func quote(text string) string {
 	return string(quoted)
 }
 
-func nanos(seconds float64) int64 { return int64(math.Round(seconds * 1e9)) }
+func nanos(seconds float64) int64 { return int64(math.Round(max(seconds, 0) * 1e9)) }
 
 // begin starts an event. name is JSON.
 func (p *writer) begin(phase string, on track, name string) {

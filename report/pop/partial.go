@@ -72,7 +72,7 @@ func (e *Efficiencies) OfWholeJob() Efficiencies {
 // stoppedAtOnce says why a job that did not finish has no efficiencies; "" if it has. Its window ends at its last sign of life.
 func stoppedAtOnce(s *profile.Summary) string {
 	switch {
-	case s.Wall() >= Instant || len(s.Ranks(func(row *profile.Row) bool { return row.Unfinished })) == 0:
+	case s.Wall() >= Instant || s.Part != nil && s.Intervals.End >= Instant || len(s.Ranks(func(row *profile.Row) bool { return row.Unfinished })) == 0:
 		return ""
 	case s.Wall() == 0 && len(s.Pending) > 0 && s.Pending[0].Call == "MPI_Init":
 		return "MPI_Init had not returned"

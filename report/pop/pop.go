@@ -148,7 +148,9 @@ func average(s *profile.Summary, mpiOnly bool) averages {
 func Compute(s *profile.Summary, ideal profile.Value) Efficiencies {
 	unseen := Unseen(s)
 	e := efficiencies(average(s, unseen != ""), float64(s.Wall()), ideal)
-	e.FileIO = fileShare(s)
+	if e.FileIO = fileShare(s); s.Part != nil {
+		e.doubtEdges(s.Part.Doubt)
+	}
 	e.withholdThreads(s, unseen)
 	if reason := cmp.Or(s.MPIAbsent(), stoppedAtOnce(s)); reason != "" {
 		e.withholdAll(reason)
@@ -243,7 +245,7 @@ func fileShare(s *profile.Summary) profile.Value {
 	}
 	inFiles := s.Stat(func(row *profile.Row) float64 { return float64(row.FileIO) }).Sum
 	wall := s.Stat(func(row *profile.Row) float64 { return float64(row.Wall) }).Sum
-	if wall <= 0 || inFiles == 0 && s.IO.Time.N == 0 {
+	if wall <= 0 || inFiles == 0 && s.IO.Time.N == 0 && (s.Part == nil || !s.Part.HasFile) {
 		return profile.NotMeasured("no file calls were recorded")
 	}
 	return profile.Measured(unit(inFiles / wall))

@@ -6,9 +6,6 @@ import (
 	"goipm/report/profile"
 )
 
-// NeedsTrace says why a part of a run has no transfer and serialisation efficiency.
-const NeedsTrace = "a part of a run needs a trace for it; set IPM_TRACE=1"
-
 // doubtful is the share of a span that may lie in the wrong part of an interval before its figures are estimates.
 const doubtful = 0.04
 
@@ -51,7 +48,7 @@ func (job spans) of(total profile.SpanTotal) Efficiencies {
 			e.Additive[key], e.Multiplicative[key] = towards(e.Additive[key], other.Additive[key]), towards(e.Multiplicative[key], other.Multiplicative[key])
 		}
 	}
-	e.DoubtEdges(total.Doubt)
+	e.doubtEdges(total.Doubt)
 	if e.FileIO = job.inFiles; e.FileIO.Known {
 		e.FileIO.Number = unit(profile.Share(total.Sum.FileIO, total.Wall))
 	}
@@ -72,7 +69,7 @@ func (job spans) formulas(total profile.SpanTotal, busiest float64) Efficiencies
 		a.work, a.parallel, a.usefulParallel = float64(total.ThreadWork)/n, float64(total.ThreadParallel)/n, float64(total.Sum.Useful)/n
 		a.serial, a.useful = a.work-a.parallel, float64(total.Work-total.Sum.Parallel+total.Sum.Useful)/n
 	}
-	return efficiencies(a, float64(total.Length()), profile.NotMeasured(NeedsTrace))
+	return efficiencies(a, float64(total.Length()), profile.NotMeasured(profile.PartNeedsTrace))
 }
 
 // towards makes a value an estimate whose range reaches another.
@@ -83,8 +80,8 @@ func towards(value, other profile.Value) profile.Value {
 	return profile.Estimated(value.Number).Between(value.Number, other.Number)
 }
 
-// DoubtEdges makes the efficiencies of a span estimates, if much of it lies in intervals that it cuts. See profile.SpanTotal.Doubt.
-func (e *Efficiencies) DoubtEdges(doubt profile.Seconds) {
+// doubtEdges makes the efficiencies of a span estimates, if much of it lies in intervals that it cuts. See profile.SpanTotal.Doubt.
+func (e *Efficiencies) doubtEdges(doubt profile.Seconds) {
 	if doubt <= doubtful*e.Runtime {
 		return
 	}

@@ -71,7 +71,7 @@ func (e *engine) join(l *cursor, ev *event.Event, kind mpicall.Kind, treat *trea
 	if r.entered >= r.members {
 		c.rounds[0] = nil
 		c.rounds, c.full = c.rounds[1:], c.full+1
-		e.totals.collective()
+		e.totals.collective(l)
 	}
 	if c.Entries--; c.Entries <= 0 {
 		delete(e.comms, ev.Comm)

@@ -103,7 +103,7 @@ func (e *engine) run() error {
 		shared, main := &process{requests: map[uint32]request{}, windows: map[uint32]*window{}}, len(e.all)
 		e.processes[r.Rank] = shared
 		for index, slot := range r.Threads {
-			l := &cursor{Thread: Thread{r.Rank, index}, rank: r, feed: feed{stream: e.trace.Stream(r, slot)}, process: shared}
+			l := &cursor{Thread: Thread{r.Rank, index}, rank: r, feed: feed{stream: e.trace.EveryCall(r, slot)}, process: shared}
 			e.all = append(e.all, l)
 			l.main, l.now = e.all[main], moment{cursor: l, real: r.Start, sim: r.Start}
 			l.fetch()
@@ -180,7 +180,7 @@ func (e *engine) compute(l *cursor, until float64, site int) {
 
 // extend adds a step that ends now to the thread's critical path.
 func (e *engine) extend(l *cursor, s step) {
-	if e.totals != nil && s.length > 0 {
+	if e.totals != nil && s.length > 0 && e.trace.Covers(l.now.real-s.length, l.now.real) {
 		s.rank, s.end = int32(l.Rank), l.now.real
 		l.now.path = l.now.path.then(s, e.totals.overview.slice)
 	}

@@ -35,15 +35,18 @@ func (g *totals) site(number int) *profile.WaitStates {
 	return &g.sites[number]
 }
 
-func (g *totals) collective() {
-	if g != nil {
+func (g *totals) collective(l *cursor) {
+	if g != nil && g.covers(l) {
 		g.collectives++
 	}
 }
 
+// covers reports whether the thread's call lies in the part of the run that is replayed.
+func (g *totals) covers(l *cursor) bool { return g.trace.Covers(l.call.Start, l.call.End) }
+
 // count notes a call, apart from its time.
 func (g *totals) count(l *cursor, waits []Wait) {
-	if g == nil {
+	if g == nil || !g.covers(l) {
 		return
 	}
 	g.calls++
@@ -69,7 +72,7 @@ func (g *totals) polls(l *cursor, h *hold, waits []Wait) {
 // next is the hold of a call that went on to wait, or nil; it tells for whom they waited.
 func (g *totals) givenUp(l *cursor, next *hold) {
 	p := &l.polls
-	if g == nil || p.length <= 0 {
+	if g == nil || p.length <= 0 || !g.trace.Covers(p.end-p.length, p.end) {
 		return
 	}
 	h := hold{from: p.end - p.length, start: p.end, end: p.end, polls: p}
@@ -138,6 +141,9 @@ func (g *totals) call(l *cursor, h *hold) {
 	if l.polls.givenUp {
 		g.givenUp(l, h)
 	}
+	if !g.trace.Covers(min(h.from, c.Start), c.End) {
+		return
+	}
 	g.waits = g.waits[:0]
 	from := h.from // of what is not known to be waiting
 	if l.knowsWaits() {
@@ -153,7 +159,7 @@ func (g *totals) call(l *cursor, h *hold) {
 		if h.stall != nil && l.reason == "" {
 			g.site(c.Site).Stalled += profile.Seconds(max(h.at(h.stall.real)-waited, 0))
 		}
-		if h.moves && !h.oneSided && l.reason == "" {
+		if h.moves && !h.oneSided && l.reason == "" && g.trace.Covers(c.Start, c.Start) && g.trace.Covers(c.End, c.End) {
 			g.samples.add(h)
 		}
 	}
@@ -177,7 +183,7 @@ func (g *totals) call(l *cursor, h *hold) {
 }
 
 func (g *totals) received(l *cursor, a *await) {
-	if a.role != receives || !a.message.send.posted.came() || a.message.signal {
+	if a.role != receives || !a.message.send.posted.came() || a.message.signal || !g.covers(l) {
 		return
 	}
 	g.messages++

@@ -32,6 +32,7 @@ type Run struct {
 	Incomplete  bool
 
 	// These are nil for a table of times.
+	part    *profile.Part
 	code    *growth.Run
 	finding *finding // the main one, if there is any
 	starved *finding // that the run lacked CPUs, so that its times say little of the program
@@ -72,6 +73,12 @@ func FromReport(r *analysis.Report) Run {
 	run.Command, run.code = strings.TrimSpace(s.Job.Command), growth.Of(s)
 	run.takeFindings(r)
 	run.Totals.Instructions, run.Totals.Cycles = s.Counters.Useful()
+	if run.part = s.Part; r.Whole != nil {
+		var all Run
+		all.takeFindings(r.Whole) // only its CPU times show that it lacked CPUs
+		run.starved = all.starved
+		run.Totals.Instructions, run.Totals.Cycles = profile.NotMeasured(profile.OnlyOfWholeRun), profile.NotMeasured(profile.OnlyOfWholeRun)
+	}
 	if reason := cmp.Or(s.MPIAbsent(), s.Failure(profile.ModuleOpenMP)); reason != "" {
 		run.Totals.Useful = profile.NotMeasured(reason)
 	}
@@ -133,7 +140,11 @@ func New(runs []Run, options Options) (*Study, error) {
 		}
 	}
 	study.mark()
-	study.Notes = slices.Concat(study.cautions(runs), study.absences())
+	parts := make([]*profile.Part, len(runs))
+	for i := range runs {
+		parts[i] = runs[i].part
+	}
+	study.Notes = slices.Concat(profile.AboutParts(parts), study.cautions(runs), study.absences())
 	return study, nil
 }
 

@@ -92,6 +92,8 @@ func obstacle(s *profile.Summary) string {
 	switch {
 	case s.Job.NoMPI:
 		return "the program does not use MPI"
+	case s.PartLacksCalls() != "":
+		return s.PartLacksCalls()
 	case len(s.Rows) == 0 || len(s.Rows) < s.Job.Size:
 		return "the profiles of some ranks are missing"
 	case bare > 0 && len(s.Timing.Ranks) == 0:

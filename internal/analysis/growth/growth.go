@@ -64,6 +64,10 @@ type path struct {
 // Of reads a run whose sites have been named.
 func Of(s *profile.Summary) *Run {
 	run := &Run{Routines: map[Caller]Amount{}, NoRoutines: hotspots.Absent(s), NoPaths: s.MPIAbsent()}
+	if s.Part != nil {
+		run.NoRoutines, run.NoPaths = "they are recorded only for the whole run", "they are recorded only for the whole run"
+		return run
+	}
 	if run.NoRoutines == "" && (s.Samples.Ranks < len(s.Rows) || s.Samples.Absent != "" || s.Samples.Detail >= profile.NoSites) {
 		run.NoRoutines = "the log lacks the samples of some ranks"
 	}

@@ -34,6 +34,7 @@ type Stream struct {
 	reader *journal.Reader
 	next   event.Event
 	ahead  bool // next holds an event
+	every  bool // also the calls outside the part
 	now    float64
 	err    error
 }
@@ -43,6 +44,13 @@ func (t *Trace) Stream(r *Rank, slot int) *Stream {
 	return &Stream{trace: t, rank: r, now: r.Start, reader: r.index.Thread(pooled{&t.files, r.path}, slot)}
 }
 
+// EveryCall is Stream with the calls outside the part of the run too, which take next to no time. Trace.Covers tells them apart.
+func (t *Trace) EveryCall(r *Rank, slot int) *Stream {
+	s := t.Stream(r, slot)
+	s.every = true
+	return s
+}
+
 // Next fills in the next call, and reports whether there was one. It reuses c.Events.
 // Calls never overlap, even where the tick counter stepped back.
 func (s *Stream) Next(c *Call) bool {
@@ -50,7 +58,7 @@ func (s *Stream) Next(c *Call) bool {
 		first := s.next
 		s.ahead = false
 		if first.Role == journal.EntersRegion && s.OnRegion != nil {
-			s.OnRegion(min(max(s.rank.time(first.Start), s.rank.Start), s.rank.End), int(first.Region))
+			s.OnRegion(s.trace.within(min(max(s.rank.time(first.Start), s.rank.Start), s.rank.End)), int(first.Region))
 		}
 		start, end := s.rank.time(first.Start), s.rank.time(first.End)
 		lifecycle := mpicall.ID(first.Call).Info().Kind == mpicall.Lifecycle
@@ -64,7 +72,9 @@ func (s *Stream) Next(c *Call) bool {
 		for s.peek() && s.next.Role != event.Call && s.next.Role != journal.EntersRegion {
 			c.Events, s.ahead = append(c.Events, s.next), false
 		}
-		return true
+		if s.every || s.trace.Covers(c.Start, c.End) {
+			return true
+		}
 	}
 	return false
 }

@@ -38,6 +38,7 @@ type Trace struct {
 	Comms map[uint32]Comm    // those that had collectives
 	Sites []profile.SiteCall // grows as calls are read
 
+	cut         *cut // nil for the whole run
 	files       files
 	keys        []profile.SiteKey
 	keyNumbers  map[profile.SiteKey]uint32
@@ -51,10 +52,12 @@ type Rank struct {
 	Threads    []int // their slots; the main thread is first
 	Start, End float64
 
-	path  string
-	index *journal.Index
-	clock journal.Clock
-	keys  map[uint64]uint32
+	path   string
+	index  *journal.Index
+	clock  journal.Clock
+	opened float64 // Start on the clock of the whole run
+	cut    *cut
+	keys   map[uint64]uint32
 }
 
 // Comm is a communicator, as far as the journals show it.
@@ -67,6 +70,7 @@ type Comm struct {
 var ErrNone = errors.New("there is no trace beside the log; run the job with IPM_TRACE=1, and keep the folder that ends in .ipm.trace beside its log")
 
 // Open reads the journals in folder once. They must belong to the run that s summarises.
+// If that is a part of a run, so is the trace, and its times count from the start of the part.
 func Open(folder string, s *profile.Summary) (*Trace, error) {
 	if reason := s.TraceFailure(folder); reason != "" {
 		return nil, errors.New(reason)
@@ -92,6 +96,9 @@ func Open(folder string, s *profile.Summary) (*Trace, error) {
 	}
 	t.align()
 	t.findFlaws(failures)
+	if s.Part != nil {
+		t.cutTo(s.Part.Span)
+	}
 	return t, nil
 }
 
@@ -224,6 +231,7 @@ func (t *Trace) align() {
 	}
 	for _, r := range ranks {
 		r.Start = float64(r.clock.Opened-origin) / 1e9
+		r.opened = r.Start
 		last := r.index.Closed
 		if !r.whole() {
 			last = max(r.index.Last, r.index.Opened)
@@ -233,7 +241,13 @@ func (t *Trace) align() {
 	}
 }
 
-func (r *Rank) time(ticks uint64) float64 { return r.Start + r.clock.Since(ticks) }
+func (r *Rank) time(ticks uint64) float64 {
+	at := r.opened + r.clock.Since(ticks)
+	if r.cut != nil {
+		return r.cut.time(at)
+	}
+	return at
+}
 
 func (r *Rank) whole() bool { return r.index.Closed != 0 && r.index.Cut == "" && r.index.Damage == nil }
 
