@@ -110,6 +110,9 @@ func (f *parseFlags) run(command *cobra.Command, logs []string) error {
 	}
 	output, stdout := f.output, command.OutOrStdout()
 	if output == "" && format.Suffix != "" {
+		if !part.Whole() { // so that the whole run's report stays
+			format.Suffix = "." + part.String() + format.Suffix
+		}
 		output = defaultOutput(format, logs[0])
 	}
 	if format.Binary && output == "-" && isTerminal(stdout) {

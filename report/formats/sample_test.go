@@ -39,6 +39,9 @@ func fullRanks() []*profile.Rank {
 			{Site: profiletest.Site(r, "relax", 60), Entries: 5, Wall: 4, Serial: 1, Threads: team},
 			{Site: profiletest.Site(r, "fill", 70), Early: true, Entries: 5, Wall: 4, Threads: team},
 		}}
+		profiletest.OverTime(r, 5, func(profile.Span) profile.Interval {
+			return profile.Interval{PointToPoint: 0.5, Collective: r.MPI/2 - 0.5, FileIO: 0.25, Parallel: 2, Useful: 3.5, Sent: 819200, Written: 2048, Memory: r.PeakMemory}
+		})
 		r.Communicators = &profile.Communicators{List: []profile.Communicator{{Name: "rows", Size: 2, Count: 100, Time: 1, Bytes: 800}}}
 		r.Self = &profile.Self{Setup: 0.004, Core: 0.002, Wrappers: 0.001, State: 1 << 20, Runtime: 2 << 20, Entries: 6, Fullest: 6, Capacity: 600}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -48,6 +49,19 @@ func Range(from, to profile.Seconds) (Selection, error) {
 // Whole reports whether nothing is selected but the whole run.
 func (s Selection) Whole() bool { return s == Selection{} }
 
+// String names the selection in a way that suits a file's name, such as "loop-2" or "1.5s-end".
+func (s Selection) String() string {
+	switch {
+	case s.span != nil && math.IsInf(float64(s.span.To), 1):
+		return fmt.Sprintf("%.9gs-end", s.span.From)
+	case s.span != nil:
+		return fmt.Sprintf("%.9gs-%.9gs", s.span.From, s.span.To)
+	case s.number > 0:
+		return fmt.Sprintf("%s-%d", s.kind, s.number)
+	}
+	return string(s.kind)
+}
+
 // in finds the part in a run.
 func (s Selection) in(whole *analysis.Report) (*profile.Part, error) {
 	if reason := whole.Summary.IntervalsAbsent(); reason != "" {
@@ -56,6 +70,8 @@ func (s Selection) in(whole *analysis.Report) (*profile.Part, error) {
 	part, end := &profile.Part{}, whole.Summary.Intervals.End
 	if s.span != nil {
 		part.Span = *s.span
+	} else if reason := phases.Unknown(whole.Summary); reason != "" {
+		return nil, errors.New("the run's phases are not known: " + reason + "; --from and --to cut it by time")
 	} else if err := s.phase(whole.Phases, part); err != nil {
 		return nil, err
 	}

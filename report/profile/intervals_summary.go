@@ -73,7 +73,7 @@ type MapRow struct {
 // IntervalsAbsent says why the job has no profile over time; "" if it has one.
 func (s *Summary) IntervalsAbsent() string {
 	t := &s.Intervals
-	switch reason := cmp.Or(s.Failure("intervals"), s.MPIAbsent()); {
+	switch reason := cmp.Or(s.Failure(ModuleIntervals), s.MPIAbsent()); {
 	case s.Job.ByIPM():
 		return "IPM's logs have no profile over time"
 	case reason != "":
