@@ -90,6 +90,8 @@ type Process struct {
 	// NoteObjects records objects that were loaded since it was last called,
 	// so that their addresses can be named later.
 	NoteObjects func()
+	// NameSite returns the site that stands for a place without an address, or 0 if there are too many. It may be nil.
+	NameSite func(source profile.Source) uint64
 	// SiteKeys returns a function that names addresses as Collection.Site would now. It is slow, and may be nil.
 	SiteKeys func() func(address uint64) profile.SiteKey
 	// LogFolder is the absolute path of the folder that this rank would write a log to.

@@ -83,7 +83,7 @@ func startWith(rows []moduletable.Row, host Host, start modules.Start) (*Runtime
 		tell(r, m, func(starter modules.Starter) {
 			starter.Start(&modules.Process{
 				State: state, Getenv: host.Getenv, Ticks: host.Ticks, NoteObjects: r.NoteObjects, SiteKeys: r.siteKeys, LogFolder: r.config.LogDir,
-				Start: start, Say: r.say,
+				Start: start, Say: r.say, NameSite: r.NameSite,
 				Warn: func(format string, args ...any) { r.Warn(fmt.Sprintf(format, args...)) },
 				Fail: func(failure any) { r.switchOff(m, failure) },
 			})

@@ -165,6 +165,9 @@ GOIPM_INLINE uint64_t scatter(uintptr_t handle) { return handle * UINT64_C(0x9e3
 uintptr_t python_site(uintptr_t site);
 bool python_is_running(void);
 
+/* Lets samples of the calling thread name its Python functions, if it has any (python_samples.c). */
+void python_tell_sampler(void);
+
 #pragma GCC visibility pop
 
 #endif

@@ -83,6 +83,7 @@ static void open_job(MPI_Group world, bool with_world) {
   uint64_t cookie = launch_cookie(size);
   if (with_world) join(MPI_COMM_WORLD, &cookie);
   if (!job.joined || job.ours == MPI_COMM_NULL || mpi.Comm_rank(job.ours, &place) != MPI_SUCCESS) place = rank;
+  if (!job.opened) python_tell_sampler();
   if (!job.opened) goipm_open_mpi(rank, size, cookie, place == 0, library->version);
   if (!job.opened) paths_start();
   job.opened = true;

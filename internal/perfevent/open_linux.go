@@ -162,14 +162,23 @@ var ErrLockedMemory = errors.New("too little memory may be locked; raise ulimit 
 // Map opens an event and maps size bytes of it. The event lives until it is
 // unmapped and has no descriptor, which the application could close or run out of.
 func Map(attr *unix.PerfEventAttr, tid, leader, size int) ([]byte, error) {
-	fd, err := Open(attr, tid, leader)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = unix.Close(fd) }()
-	mapping, err := unix.Mmap(fd, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
-	if errors.Is(err, unix.EPERM) {
-		return nil, ErrLockedMemory
+	fd, mapping, err := OpenMapped(attr, tid, leader, size)
+	if err == nil {
+		_ = unix.Close(fd)
 	}
 	return mapping, err
+}
+
+// OpenMapped is Map for a caller that keeps the descriptor.
+func OpenMapped(attr *unix.PerfEventAttr, tid, leader, size int) (fd int, mapping []byte, err error) {
+	if fd, err = Open(attr, tid, leader); err != nil {
+		return -1, nil, err
+	}
+	if mapping, err = unix.Mmap(fd, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED); err == nil {
+		return fd, mapping, nil
+	}
+	if _ = unix.Close(fd); errors.Is(err, unix.EPERM) {
+		err = ErrLockedMemory
+	}
+	return -1, nil, err
 }

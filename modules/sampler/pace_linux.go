@@ -33,7 +33,8 @@ type pace struct {
 // plan is what an event is opened with. It holds for the event's life, since no descriptor is kept to change it.
 type plan struct {
 	period     time.Duration
-	copy, size int // bytes of the stack in a sample, and of the ring
+	copy, size int  // bytes of the stack in a sample, and of the ring
+	wakes      bool // the watcher, at each sample; only the watcher may open such a ring, since it keeps the descriptor
 }
 
 func (p *pace) period() time.Duration { return time.Second / time.Duration(p.rate) << p.halvings }

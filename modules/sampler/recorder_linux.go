@@ -35,6 +35,8 @@ type recorder struct {
 	process *modules.Process
 	pace
 	filtered bool // a seccomp filter would kill the process for what sampling takes
+	// cannotFollow says the same of what a follower takes.
+	cannotFollow bool
 
 	mu       sync.Mutex
 	code     perfevent.Code
@@ -54,19 +56,24 @@ type recorder struct {
 	scrap    [1]byte
 	stack    [deepest]uint64
 	sample   sample
+	python   *pythonThread // nil without Python
+	follower follower
 }
 
 // Start implements modules.Starter.
 func (r *recorder) Start(p *modules.Process) {
 	r.process, r.slots = p, map[uint32]*stream{}
-	text, complaint := p.Getenv("IPM_SAMPLE"), ""
-	if r.rate, complaint = readRate(text); complaint != "" {
+	text := p.Getenv("IPM_SAMPLE")
+	rate, complaint := readRate(text)
+	if r.rate = rate; complaint != "" {
 		p.Say("%s", complaint)
 	}
 	r.unasked = text == "" && !namesSampler(p.Getenv("IPM_MODULES"))
 	r.locked = newLockedMemory(p.Getenv)
 	r.random.Seed(p.Ticks(), uint64(unix.Getpid()))
-	r.filtered = r.rate != 0 && (perfevent.Deadly() || seccomp.Kills(unix.SYS_PROCESS_VM_READV, unix.SYS_CLOSE_RANGE, unix.SYS_UNSHARE))
+	needed := []uintptr{unix.SYS_PROCESS_VM_READV, unix.SYS_CLOSE_RANGE, unix.SYS_UNSHARE}
+	r.cannotFollow = r.rate != 0 && seccomp.Kills(append(needed, unix.SYS_PPOLL, unix.SYS_SCHED_GETATTR, unix.SYS_SCHED_SETATTR, unix.SYS_SCHED_SETAFFINITY)...)
+	r.filtered = r.rate != 0 && (perfevent.Deadly() || r.cannotFollow && seccomp.Kills(needed...))
 }
 
 func namesSampler(list string) bool {
@@ -165,7 +172,7 @@ func (r *recorder) chooseEvent(s *settings) (err error) {
 }
 
 func (r *recorder) try(code perfevent.Code) error {
-	trial, err := r.openRing(code, plan{r.period(), leastCopy, smallestRing}, 0)
+	trial, err := r.openRing(code, plan{period: r.period(), copy: leastCopy, size: smallestRing}, 0)
 	if err == nil {
 		trial.close()
 	}
@@ -317,6 +324,9 @@ func (r *recorder) add(s *stream, tick uint64) {
 		}
 		if !r.isExact(sample.PC) {
 			stack[0] = cmp.Or(r.rules.Rule(sample.PC).Function, sample.PC)
+		}
+		if r.follower.awake {
+			stack, cut = r.withPython(s, stack, cut, call, tick)
 		}
 	}
 	if cut {

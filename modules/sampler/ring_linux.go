@@ -29,6 +29,7 @@ type ring struct {
 	mapping []byte
 	page    *unix.PerfEventMmapPage
 	data    []byte
+	fd      int // if the plan wakes
 }
 
 func sampleAttr(code perfevent.Code, p plan) unix.PerfEventAttr {
@@ -43,6 +44,9 @@ func sampleAttr(code perfevent.Code, p plan) unix.PerfEventAttr {
 	attr.Sample_type = unix.PERF_SAMPLE_TIME | unix.PERF_SAMPLE_READ | unix.PERF_SAMPLE_CALLCHAIN |
 		unix.PERF_SAMPLE_REGS_USER | unix.PERF_SAMPLE_STACK_USER
 	attr.Read_format = unix.PERF_FORMAT_TOTAL_TIME_ENABLED
+	if p.wakes {
+		attr.Wakeup = 1
+	}
 	attr.Sample_stack_user = uint32(p.copy)
 	attr.Sample_regs_user = 0b111 << 6 // BP, SP and IP
 	if runtime.GOARCH == "arm64" {
@@ -53,11 +57,14 @@ func sampleAttr(code perfevent.Code, p plan) unix.PerfEventAttr {
 
 func openRing(code perfevent.Code, p plan, tid int) (*ring, error) {
 	attr, page := sampleAttr(code, p), os.Getpagesize()
-	mapping, err := perfevent.Map(&attr, tid, -1, page+p.size)
+	fd, mapping, err := perfevent.OpenMapped(&attr, tid, -1, page+p.size)
 	if err != nil {
 		return nil, err
 	}
-	return &ring{p, mapping, statefile.As[unix.PerfEventMmapPage](mapping), mapping[page:]}, nil
+	if !p.wakes {
+		_ = unix.Close(fd)
+	}
+	return &ring{p, mapping, statefile.As[unix.PerfEventMmapPage](mapping), mapping[page:], fd}, nil
 }
 
 func (r *ring) close() { _ = unix.Munmap(r.mapping) }

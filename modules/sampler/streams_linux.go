@@ -102,12 +102,12 @@ func (r *recorder) openRing(code perfevent.Code, p plan, tid int) (opened *ring,
 	}
 }
 
-// renew replaces a thread's event if its stint is over, the rate has fallen, or its stacks need a larger copy.
+// renew replaces a thread's event if its stint is over, the rate has fallen, its stacks need a larger copy, or it runs Python.
 func (r *recorder) renew(s *stream) {
 	next := r.plan(r.isMain(s.tid), s.reach.next(s.copy))
 	grows := s.reach.lacks() && !s.cramped && s.copy < r.affordable(next.size)
 	due := r.unasked && (s.reach.samples >= stint || s.period < r.period()*3/4)
-	if s.overran || !grows && !due {
+	if next.wakes = r.followsPython(s); s.overran || !grows && !due && next.wakes == s.wakes {
 		return
 	}
 	was := s.plan
@@ -116,6 +116,9 @@ func (r *recorder) renew(s *stream) {
 	if err != nil {
 		r.forget(s)
 		return
+	}
+	if fresh.wakes {
+		r.follower.follow(fresh)
 	}
 	s.ring, s.reach, s.enabled, s.owed = fresh, reach{}, 0, was.period/2
 	s.cramped = s.cramped || grows && fresh.copy <= was.copy

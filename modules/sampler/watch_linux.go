@@ -16,11 +16,13 @@ import (
 const busyPart = 20
 
 // watch is the sampler's own thread. A thread fills its ring no faster than
-// the rate, so a timed sleep serves as well as poll, and needs no descriptors.
+// the rate, so a timed sleep serves as well as poll, and needs no descriptors. Only Python needs a follower.
 func (r *recorder) watch() {
 	runtime.LockOSThread()
 	apart := leaveDescriptors()
+	r.follower.able = apart
 	r.keepWatch()
+	r.follower.follow(nil)
 	if apart {
 		select {} // no other goroutine may run on a thread that lacks the process's descriptors
 	}
@@ -39,8 +41,7 @@ func (r *recorder) keepWatch() {
 		if nap == 0 {
 			return
 		}
-		interval := unix.NsecToTimespec(nap.Nanoseconds())
-		_ = unix.Nanosleep(&interval, nil) // time.Sleep would wake a second thread each time, to hand this one its turn
+		r.follower.sleep(nap)
 	}
 }
 
@@ -54,7 +55,9 @@ func (r *recorder) round(looked *time.Time) time.Duration {
 	now := time.Now()
 	run := now.Sub(r.opened) / 4 // the rate falls also for a process that sleeps, since the watcher does not
 	for _, s := range r.streams {
+		r.follower.awake = s.ring == r.follower.ring
 		r.pull(s)
+		r.follower.awake = false
 		run = max(run, s.sampled)
 	}
 	r.age(run)
@@ -66,6 +69,9 @@ func (r *recorder) round(looked *time.Time) time.Duration {
 	for _, s := range slices.Backward(r.streams) {
 		r.renew(s)
 		nap = min(nap, r.nap(s.plan))
+	}
+	if f := &r.follower; f.ring != nil && !slices.ContainsFunc(r.streams, func(s *stream) bool { return s.ring == f.ring }) {
+		f.follow(nil)
 	}
 	return max(nap, time.Millisecond)
 }

@@ -74,10 +74,21 @@ func Sources(s *profile.Summary, site profile.SiteKey) []profile.Source {
 }
 
 func objectName(place *profile.Place) string {
-	if place == nil || place.Object.Path == "" {
-		return ""
+	if file := fileOf(place); file != "" {
+		return path.Base(file)
 	}
-	return path.Base(place.Object.Path)
+	return ""
+}
+
+// fileOf returns the path of the file that holds a place's code: for a line of Python, its source.
+func fileOf(place *profile.Place) string {
+	switch {
+	case place == nil:
+		return ""
+	case place.Object.Path == "" && place.Address == 0:
+		return place.Source.File
+	}
+	return place.Object.Path
 }
 
 // Symbol tells a function from all others.
@@ -123,7 +134,7 @@ func New(s *profile.Summary) *Profile {
 		for _, site := range stack.Sites {
 			if _, known := p.names[site]; !known {
 				p.names[site] = functionAt(s, site)
-				p.libraries[site] = isLibrary(p.names[site])
+				p.libraries[site] = isLibraryAt(s, site)
 			}
 		}
 	}

@@ -21,7 +21,7 @@ type Frame struct {
 func Frames(s *profile.Summary, sites []profile.SiteKey) (frames []Frame) {
 	for _, site := range sites {
 		object, sources := objectName(s.Places[site]), Sources(s, site)
-		library := isLibrary(functionAt(s, site))
+		library := isLibraryAt(s, site)
 		for i, source := range sources {
 			inlined := i < len(sources)-1
 			frames = append(frames, Frame{source, object, library || inlined && isSystemHeader(source.File), inlined})
@@ -52,6 +52,21 @@ const (
 	// functionPrefixes are of libraries that are often linked into the executable.
 	functionPrefixes = "[goipm] [unknown] fftw_ fftwf_ mkl_ bli_ _gfortran_ _gfortrani_ __svml_ __libm_ __intel_ _intel_fast_"
 )
+
+func isLibraryAt(s *profile.Summary, site profile.SiteKey) bool {
+	place := s.Places[site]
+	return isPythonLibrary(fileOf(place)) || (place == nil || place.Object.Path != "" || place.Source.File == "") && isLibrary(functionAt(s, site))
+}
+
+// isPythonLibrary knows the sources and extensions of Python's standard library, and of the packages that stand in for libm, BLAS and MPI.
+func isPythonLibrary(file string) bool {
+	for _, folder := range []string{"/site-packages/", "/dist-packages/"} {
+		if _, inside, found := strings.Cut(file, folder); found {
+			return hasAnyPrefix(inside, "numpy/ numpy.libs/ scipy/ scipy.libs/ mpi4py/ h5py/ h5py.libs/ netCDF4/ pyfftw/")
+		}
+	}
+	return strings.Contains(file, "/lib/python3.") || strings.Contains(file, "/lib64/python3.") || hasAnyPrefix(file, "<frozen <__array_function__")
+}
 
 func isLibrary(function Symbol) bool {
 	name, _, _ := strings.Cut(strings.ReplaceAll(function.Object, "-", "."), ".")

@@ -49,3 +49,21 @@ func TestCodeInlinedFromASystemHeaderIsALibrarys(t *testing.T) {
 		t.Errorf("got %+v of %+v", got, frames)
 	}
 }
+
+func TestPythonsLibrariesAreKnownByTheirFolders(t *testing.T) {
+	for file, want := range map[string]bool{
+		"/usr/lib/python3/dist-packages/numpy/linalg/linalg.py":  true,
+		"/env/lib/python3.12/site-packages/scipy/sparse/_csr.py": true,
+		"/env/lib/python3.12/json/encoder.py":                    true,
+		"<frozen importlib._bootstrap>":                          true,
+		"/env/lib/python3.12/site-packages/gpaw/scf.py":          false,
+		"/home/ada/python.py":                                    false,
+	} {
+		source := profile.Source{Function: "solve", File: file, Line: 3}
+		site := profile.SiteKey{Source: source}
+		s := profile.Summary{Places: map[profile.SiteKey]*profile.Place{site: {Source: source}}}
+		if got := Frames(&s, []profile.SiteKey{site})[0].Library; got != want {
+			t.Errorf("%s: got %v", file, got)
+		}
+	}
+}

@@ -28,3 +28,15 @@ func (c *cache) read(address uint64, into []byte) bool {
 }
 
 func (c *cache) clear() { clear(c.starts[:]) }
+
+// Cache reads memory in blocks, and keeps them until it is cleared.
+type Cache struct{ blocks *cache }
+
+// NewCache returns an empty Cache.
+func NewCache(memory Memory) Cache { return Cache{&cache{memory: memory}} }
+
+// Read is a Memory.
+func (c Cache) Read(address uint64, into []byte) bool { return c.blocks.read(address, into) }
+
+// Clear forgets what was read.
+func (c Cache) Clear() { c.blocks.clear() }
