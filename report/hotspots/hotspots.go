@@ -32,11 +32,11 @@ func Stacks(s *profile.Summary) []Stack {
 	stacks := make([]Stack, len(keys))
 	for i, key := range keys {
 		stack := Stack{key, *s.Samples.Stacks[key], s.Samples.Sites(key)}
-		for depth, site := range slices.Backward(stack.Sites) {
-			if functionAt(s, site).Name == "main" {
-				stack.Sites, stack.Cut = stack.Sites[:depth+1], false
-				break
-			}
+		if depth := depthOfMain(s, stack.Sites); depth >= 0 {
+			stack.Sites, stack.Cut = stack.Sites[:depth+1], false
+		}
+		if stack.Call == "" && InWrapper(s, stack.Sites) {
+			stack.Sites, stack.Cut = []profile.SiteKey{{Source: profile.Source{Function: "[goipm]"}}}, false
 		}
 		if len(stack.Sites) == 0 {
 			stack.Sites = []profile.SiteKey{{}}
