@@ -32,11 +32,11 @@ func Stacks(s *profile.Summary) []Stack {
 	stacks := make([]Stack, len(keys))
 	for i, key := range keys {
 		stack := Stack{key, *s.Samples.Stacks[key], s.Samples.Sites(key)}
-		for depth, site := range slices.Backward(stack.Sites) {
-			if functionAt(s, site).Name == "main" {
-				stack.Sites, stack.Cut = stack.Sites[:depth+1], false
-				break
-			}
+		if depth := depthOfMain(s, stack.Sites); depth >= 0 {
+			stack.Sites, stack.Cut = stack.Sites[:depth+1], false
+		}
+		if stack.Call == "" && InWrapper(s, stack.Sites) {
+			stack.Sites, stack.Cut = []profile.SiteKey{{Source: profile.Source{Function: "[goipm]"}}}, false
 		}
 		if len(stack.Sites) == 0 {
 			stack.Sites = []profile.SiteKey{{}}
@@ -74,10 +74,21 @@ func Sources(s *profile.Summary, site profile.SiteKey) []profile.Source {
 }
 
 func objectName(place *profile.Place) string {
-	if place == nil || place.Object.Path == "" {
-		return ""
+	if file := fileOf(place); file != "" {
+		return path.Base(file)
 	}
-	return path.Base(place.Object.Path)
+	return ""
+}
+
+// fileOf returns the path of the file that holds a place's code: for a line of Python, its source.
+func fileOf(place *profile.Place) string {
+	switch {
+	case place == nil:
+		return ""
+	case place.Object.Path == "" && place.Address == 0:
+		return place.Source.File
+	}
+	return place.Object.Path
 }
 
 // Symbol tells a function from all others.
@@ -123,7 +134,7 @@ func New(s *profile.Summary) *Profile {
 		for _, site := range stack.Sites {
 			if _, known := p.names[site]; !known {
 				p.names[site] = functionAt(s, site)
-				p.libraries[site] = isLibrary(p.names[site])
+				p.libraries[site] = isLibraryAt(s, site)
 			}
 		}
 	}
