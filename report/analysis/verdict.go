@@ -15,6 +15,11 @@ import (
 
 // Verdict says in one sentence how well the job ran and what cost the most. Where that was a routine, its cause follows.
 func (r *Report) Verdict() string {
+	if last := len(r.Findings) - 1; last >= 0 && r.Findings[last].Warns() {
+		losses := *r
+		losses.Findings = r.Findings[:last]
+		return losses.Verdict() + " " + r.Findings[last].Warning()
+	}
 	if waits.Stuck(r.Summary) {
 		return r.stuck()
 	}

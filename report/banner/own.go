@@ -136,8 +136,9 @@ func (p *page) ownCost() {
 func (p *page) findings(full bool) {
 	t := p.v.Findings()
 	for row := range t.Len {
-		if !full && row == terseFindings {
-			break
+		warns := p.r.Findings[row].Warns()
+		if !full && row >= terseFindings && !warns {
+			continue
 		}
 		text := func(key string) string { return t.At(row, key).Show().Text }
 		severity, about := t.At(row, "severity").Value(), ""
@@ -145,10 +146,14 @@ func (p *page) findings(full bool) {
 			about = "an estimated "
 		}
 		p.blank()
-		p.paragraph(fmt.Sprintf("%d. ", row+1), fmt.Sprintf("%s: %s%s of the core time", text("title"), about, number.WholePercent(severity.Number)))
+		title := text("title")
+		if !warns {
+			title += fmt.Sprintf(": %s%s of the core time", about, number.WholePercent(severity.Number))
+		}
+		p.paragraph(fmt.Sprintf("%d. ", row+1), title)
 		p.paragraph("   where: ", text("where"))
 		p.paragraph("   ranks: ", text("ranks"))
-		if cause := p.r.Findings[row].Cause; row > 0 || !cause.Named() || !strings.HasSuffix(p.r.Verdict(), cause.Text) {
+		if cause := p.r.Findings[row].Cause; row > 0 || !cause.Named() || !strings.Contains(p.r.Verdict(), cause.Text) {
 			p.paragraph("   cause: ", text("cause_text"))
 		} else {
 			p.paragraph("   cause: ", cause.Chain())

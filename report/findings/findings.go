@@ -36,6 +36,12 @@ type Finding struct {
 	Region string // a region's path, or ""
 	// When is the part of the run in which the time was lost; nil if that is the whole run.
 	When *profile.Span
+	// These are 0 in a finding without a When, and where they do not apply.
+	Times   int             // how many stalls or spells there were
+	Period  profile.Seconds // from one stall to the next
+	Written int64           // bytes of files, in all of them
+	Extra   profile.Seconds // what the worst rank worked in them beyond the others, or beyond the steps where all ranks did
+	Full    profile.Value   // when growing memory would reach its limit, from the start of the window
 	// Pervasive says that the cause slows the whole program, so that no code is named.
 	Pervasive bool
 	// InUseful is the part of Severity that POP counts as useful time.
@@ -84,6 +90,8 @@ type kind struct {
 	divides bool
 	// excuses says that what the kind would charge is no fault of a later kind, even where it is too little for a finding.
 	excuses bool
+	// warns says that the kind loses no time, and is a finding whenever it has evidence.
+	warns bool
 }
 
 // kinds are in the order in which they draw on the losses: a specific cause before the general one.
@@ -93,6 +101,10 @@ func kinds() []kind {
 		{name: "oversubscribed", title: "Oversubscribed CPUs", phrase: "oversubscription of the CPUs", find: oversubscribed, needs: profile.ModuleOpenMP},
 		{name: "shared_cpus", title: "CPUs shared with other processes", phrase: "sharing CPUs with other processes", find: sharedCPUs, needs: profile.ModuleOpenMP},
 		{name: "profiler_cost", title: "The profiler's own cost", phrase: "the profiler's own cost", find: profilerCost, needs: profile.ModuleSelf, excuses: true},
+		{name: "serial_setup", title: "Serial set-up", phrase: "waiting for a serial set-up", find: serialSetup},
+		{name: "recurring_stall", title: "Recurring stall", phrase: "a stall that recurs", find: recurringStall},
+		{name: "growing_imbalance", title: "Growing imbalance", phrase: "load imbalance that grows", find: growingImbalance},
+		{name: "slow_spell", title: "Slow spell", phrase: "a passing slow spell", find: slowSpell},
 		{name: "one_rank_io", title: "File I/O on few ranks", phrase: "waiting for the file I/O of few ranks", find: oneRankIO, needs: profile.ModuleIO},
 		{name: "slow_host", title: "Slow host", phrase: "a slow host", find: slowHost},
 		{name: "uneven_speed", title: "Ranks slower throughout", phrase: "a slower core or more of all work", find: unevenSpeed, excuses: true},
@@ -109,6 +121,7 @@ func kinds() []kind {
 		{name: "openmp_imbalance", title: "OpenMP imbalance", phrase: "imbalance between OpenMP threads", find: openMPImbalance},
 		{name: "small_io", title: "Small file operations", phrase: "small file operations", find: smallIO, needs: profile.ModuleIO},
 		{name: "startup", title: "Start-up dominates", phrase: "start-up", find: startup},
+		{name: "memory_growth", title: "Growing memory", phrase: "memory that grows", find: memoryGrowth, warns: true},
 	}
 }
 
@@ -133,11 +146,13 @@ func Find(s *profile.Summary, efficiencies pop.Efficiencies, split waits.Split) 
 		if s.Failure(k.needs) != "" {
 			continue
 		}
+		r.claim = claim{}
 		finding, charge := k.find(r)
 		charge = charge.within(r.left)
 		// With a slow start the job's time is more than the window, of which POP's losses are shares.
 		finding.Severity = charge.sum() / (1 + r.lost[starting])
-		if !(finding.Severity >= Threshold) || profile.Seconds(charge.sum()*r.runtime) < LeastLoss {
+		slight := !(finding.Severity >= Threshold) || profile.Seconds(charge.sum()*r.runtime) < LeastLoss
+		if slight && (!k.warns || finding.Evidence == "") {
 			if k.excuses {
 				r.left = r.left.less(charge)
 			}
@@ -150,6 +165,7 @@ func Find(s *profile.Summary, efficiencies pop.Efficiencies, split waits.Split) 
 		r.left = r.left.less(charge)
 		finding.Kind, finding.Title, finding.Phrase = k.name, k.title, k.phrase
 		finding.Gain = r.gain(&finding, charge)
+		r.setAside(r.claim, charge)
 		finding.InUseful = charge[useful] / (1 + r.lost[starting])
 		finding.Estimate = !split.Replayed && charge[serialisation]+charge[transfer] > 0
 		found, r.named[k.name] = append(found, finding), true

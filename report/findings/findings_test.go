@@ -123,7 +123,7 @@ func faults() []fault {
 
 func TestEachFaultGetsItsOneFinding(t *testing.T) {
 	missing := findings.Kinds()
-	for _, want := range faults() {
+	for _, want := range append(faults(), timedFaults()...) {
 		missing = slices.DeleteFunc(missing, func(kind string) bool { return kind == want.kind })
 		t.Run(want.kind, func(t *testing.T) {
 			found := analysis.Analyse(want.job, nil).Findings

@@ -5,6 +5,9 @@ import "goipm/report/profile"
 // gain returns how much shorter the run would be if a finding's advice worked in full.
 func (r *run) gain(f *Finding, charge losses) profile.Value {
 	if f.Gain != (profile.Value{}) {
+		if f.When != nil && charge[useful] == 0 { // an earlier kind may have had some of it
+			f.Gain.Number = min(f.Gain.Number, charge.sum()*r.runtime)
+		}
 		return f.Gain
 	}
 	var gain float64

@@ -34,5 +34,5 @@ func oneRankIO(r *run) (Finding, losses) {
 		f.Evidence += " The others waited mostly in " + f.Call + "."
 	}
 	f.Advice = spreadIO
-	return f, losses{imbalance: r.imbalanceFrom(fileTime)}
+	return f, losses{imbalance: r.imbalanceFrom(func(row *profile.Row) float64 { return r.filesLeft * fileTime(row) })}
 }

@@ -23,6 +23,12 @@ type run struct {
 	lost, left losses
 	named      map[string]bool // the kinds found so far
 	doubted    bool            // a likely cause was not named, since the estimate's range does not support it
+
+	time  timeline
+	claim claim // of the kind that is being looked for
+	// What findings with a time have taken: from each rank's work, and all but this share of the time in file calls.
+	aside     map[int]float64
+	filesLeft float64
 }
 
 // site is one call site with its parts of the job's losses.
@@ -41,7 +47,7 @@ type site struct {
 
 func newRun(s *profile.Summary, e pop.Efficiencies, split waits.Split) *run {
 	r := &run{named: map[string]bool{}, Summary: s, pop: e, runtime: float64(e.Runtime), lost: lossesOf(s, e)}
-	r.left = r.lost
+	r.left, r.time, r.aside, r.filesLeft = r.lost, timelineOf(s), map[int]float64{}, 1
 	r.siteRanks = max(s.Ranks(func(row *profile.Row) bool { return split.Replayed || !row.LacksEntries() }).Len(), 1)
 	r.work, r.cpuGroups = s.Stat(r.workOf), r.shortOfCPUs()
 	r.pace = r.paceOfRanks()
@@ -109,7 +115,9 @@ func (r *run) postedSize() float64 {
 
 func (r *run) times(row *profile.Row) pop.Times { return pop.RankTimes(row, r.pop.MPIOnly) }
 
-func (r *run) workOf(row *profile.Row) float64 { return float64(r.times(row).Work()) }
+func (r *run) workOf(row *profile.Row) float64 {
+	return float64(r.times(row).Work()) - r.aside[row.Rank]
+}
 
 // share turns seconds, summed over threads, into a share of the job's core time.
 func (r *run) share(seconds float64) float64 { return seconds / r.runtime / float64(r.pop.Cores) }

@@ -46,7 +46,7 @@ func smallIO(r *run) (Finding, losses) {
 	if formats(f.Call) {
 		f.Advice = "Most of that time is turning numbers into text, or back. Read and write them in binary, whole arrays at a time, or less often."
 	}
-	return f, losses{useful: r.share(all.Time.Sum)}
+	return f, losses{useful: r.share(min(all.Time.Sum, r.filesLeft*max(r.Stat(fileTime).Sum, all.Time.Sum)))}
 }
 
 // formats reports whether a call's time is mostly formatting, which no larger buffer saves.

@@ -1,6 +1,8 @@
 package html
 
 import (
+	"strings"
+
 	tab "goipm/internal/tabular"
 	"goipm/report/findings"
 	"goipm/report/html/page"
@@ -26,6 +28,9 @@ func (r report) findingCard(t *tab.Table, row int) page.Card {
 		Title: text(t, row, "title"), Badge: text(t, row, "severity") + " of core time", Evidence: text(t, row, "evidence"), Advice: text(t, row, "advice"),
 		Cause: text(t, row, "cause_text"),
 	}
+	if reached := t.At(row, "limit_reached_seconds"); !reached.IsBlank() {
+		card.Badge = "no time lost yet"
+	}
 	if gain := t.At(row, "gain_seconds"); gain.IsNumber() {
 		card.Badge += ", " + gain.Show().Text + " to gain"
 	}
@@ -43,6 +48,11 @@ func (r report) findingCard(t *tab.Table, row int) page.Card {
 		if cell.Text != "" {
 			card.Where = append(card.Where, page.Fact{Label: label, Value: cell})
 		}
+	}
+	if from := t.At(row, "from"); from.IsNumber() {
+		add("From", from.Show())
+		add("to", t.At(row, "to").Show())
+		who = strings.ToLower(who)
 	}
 	add(who, t.At(row, "worst_ranks").Show())
 	if call := t.At(row, "call"); !call.IsBlank() {

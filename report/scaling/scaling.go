@@ -51,7 +51,7 @@ func (run *Run) takeFindings(r *analysis.Report) {
 	for i := range r.Findings {
 		f := &r.Findings[i]
 		kept := &finding{kind: f.Kind, title: f.Title, phrase: f.Phrase, severity: f.Severity}
-		if i == 0 {
+		if i == 0 && !f.Warns() {
 			run.finding, kept.where = kept, f.Where(r.Summary) // which reads all paths
 		}
 		if f.Kind == "oversubscribed" || f.Kind == "bad_binding" || f.Kind == "shared_cpus" && f.Severity >= leastSharing {

@@ -73,7 +73,7 @@ func readJob(path string, large func()) (*Job, error) {
 	if job.Missing == 0 {
 		job.LoadBalance, job.Communication = scheme[pop.LoadBalance], scheme[pop.Communication]
 	}
-	if len(r.Findings) > 0 && job.Missing == 0 {
+	if len(r.Findings) > 0 && !r.Findings[0].Warns() && job.Missing == 0 {
 		job.Cause = r.Findings[0].Title
 	}
 	if job.NoCalls {

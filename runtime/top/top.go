@@ -158,6 +158,10 @@ func findings(report *analysis.Report) []string {
 	}
 	var lines []string
 	for _, finding := range report.Findings {
+		if finding.Warns() {
+			lines = append(lines, finding.Warning())
+			continue
+		}
 		line := fmt.Sprintf("%s: %s of core time", finding.Title, table.Value(
 			profile.Value{Number: finding.Severity, Known: true, Estimate: finding.Estimate}, table.Percent).Text)
 		if len(finding.Ranks) > 0 {

@@ -16,8 +16,10 @@ import (
 
 // InCode reports whether code is at fault in a finding, so that it can have a cause.
 func InCode(f findings.Finding) bool {
-	return slices.Contains([]string{"load_imbalance", "one_rank_io", "late_sender", "late_receiver", "wait_at_collective", "serial_region"}, f.Kind)
+	return hasTimedWork(&f) || slices.Contains([]string{"load_imbalance", "one_rank_io", "late_sender", "late_receiver", "wait_at_collective", "serial_region"}, f.Kind)
 }
+
+func hasTimedWork(f *findings.Finding) bool { return f.When != nil && f.Extra > 0 && !f.Pervasive }
 
 // Sites returns the sites whose names Explain needs, those of the heaviest samples first.
 func Sites(s *profile.Summary) (sites []profile.SiteKey) {
@@ -41,6 +43,9 @@ type run struct {
 	ranks      []*rank
 	paths      *callpath.Paths
 	imbalanced bool // a finding has the difference between the ranks' totals
+	// taken are the stretches of findings with a time, and mixed those findings whose stretches are not known.
+	taken selection
+	mixed []findings.Finding
 }
 
 // Explain gives findings their causes, and fits their gain and advice to them. The sites of s must have been named.
@@ -48,10 +53,16 @@ func Explain(s *profile.Summary, found []findings.Finding) []findings.Finding {
 	if !slices.ContainsFunc(found, InCode) || len(s.Computings()) == 0 {
 		return found
 	}
-	r := &run{Summary: s, ranks: ranksOf(s), paths: callpath.New(s)}
+	r := &run{Summary: s, ranks: ranksOf(s), paths: callpath.New(s), taken: selection{}}
+	// Stalls are known by their number, so they choose before the set-up does.
+	for _, kind := range []string{"recurring_stall", "serial_setup", "slow_spell", "growing_imbalance"} {
+		if i := index(found, kind); i >= 0 && hasTimedWork(&found[i]) {
+			r.timed(&found[i])
+		}
+	}
 	found = r.withFormatting(found)
 	work, files := index(found, "load_imbalance") >= 0, index(found, "one_rank_io") >= 0
-	r.imbalanced = work || files
+	r.imbalanced = work || files || index(found, "growing_imbalance") >= 0
 	for i := range found {
 		switch f := &found[i]; f.Kind {
 		case "load_imbalance", "one_rank_io":
@@ -92,7 +103,7 @@ func (r *run) withFormatting(found []findings.Finding) []findings.Finding {
 	}
 	f := &found[work]
 	c := r.heavyRanks(f)
-	if c == nil || 2*f.Ranks.Len() > len(r.Rows) || files >= 0 && !slices.Equal(f.Ranks, found[files].Ranks) {
+	if c == nil || r.blurred(c) || 2*f.Ranks.Len() > len(r.Rows) || files >= 0 && !slices.Equal(f.Ranks, found[files].Ranks) {
 		return found
 	}
 	inFiles := r.Stat(func(row *profile.Row) float64 { return float64(row.FileIO) })
@@ -124,6 +135,10 @@ func (r *run) imbalance(f *findings.Finding, both bool) {
 	if c == nil {
 		return
 	}
+	if r.blurred(c) {
+		f.Cause = r.because(untimed, nil, "")
+		return
+	}
 	subject, them := capital(f.Who().Phrase())+" spends", "it"
 	if f.Ranks.Len() > 1 {
 		subject, them = capital(f.Who().Phrase())+" each spend", "them"
@@ -151,7 +166,7 @@ func (r *run) imbalance(f *findings.Finding, both bool) {
 			}
 			return -float64(p.Before) / float64(len(light))
 		})
-		if both {
+		if both || len(r.taken) > 0 {
 			before = nil // the paths do not tell the one from the other
 		}
 		f.Cause = r.unnamed(c, before, subject+" %s more")

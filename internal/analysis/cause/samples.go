@@ -13,9 +13,10 @@ type rank struct {
 	*profile.RankDetail
 	samples []sample
 	sampled float64 // their seconds
+	aside   float64 // the computing that they leave out
 }
 
-func (r *rank) work() float64 { return float64(max(r.Wall-r.MPI, 0)) }
+func (r *rank) work() float64 { return max(float64(r.Wall-r.MPI)-r.aside, 0) }
 
 // sample is the samples of one stack.
 type sample struct {

@@ -1,0 +1,90 @@
+/* Programs with one fault that has a time, and the same programs cured.
+   Usage: timed_faults CASE fault|cured, on 2 ranks. Work is sleep, but for the routines that samples must find. */
+#define _GNU_SOURCE
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "own.h"
+
+#define ROUTINE static __attribute__((noipa)) void
+
+enum { STEPS = 100, MIB = 1 << 20 };
+static int rank, fault;
+static double x, sum;
+
+static void work(double ms) {
+  double start = own_now();
+  usleep((useconds_t)(ms * 1000));
+  own_add(own_now() - start - ms / 1000, "overslept");
+}
+
+static inline __attribute__((always_inline)) void compute(double ms) {
+  for (double end = own_now() + ms / 1000; own_now() < end;) {
+    for (volatile int i = 0; i < 10000; i++) {
+    }
+  }
+}
+
+ROUTINE step(double ms) {
+  work(ms);
+  MPI_Allreduce(&x, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+}
+
+ROUTINE make_mesh(double ms) { compute(ms); }
+
+ROUTINE checkpoint(double ms) {
+  static char field[MIB];
+  FILE *file = tmpfile();
+  compute(ms);
+  if (!file || fwrite(field, 1, sizeof field, file) != sizeof field || fclose(file)) abort();
+}
+
+static void serial_setup(void) {
+  make_mesh(!fault ? 50 : rank == 0 ? 700 : 0);
+  MPI_Bcast(&x, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+  for (int i = 0; i < STEPS; i++) step(6);
+}
+
+static void recurring_stall(void) {
+  for (int i = 0; i < STEPS; i++) {
+    if (fault && rank == 0 && i % 25 == 12) checkpoint(180);
+    step(6);
+  }
+}
+
+static void growing_imbalance(void) {
+  for (int i = 0; i < STEPS; i++) step(8 + (!fault ? 0 : rank ? 7.0 : -7.0) * i / STEPS);
+}
+
+static void slow_spell(void) {
+  for (int i = 0; i < STEPS; i++) step(fault && rank == 1 && i / 20 == 2 ? 36 : 6);
+}
+
+/* Cured, the rank takes as much, but all in its set-up. */
+static void memory_growth(void) {
+  static char *volatile kept;
+  if (!fault && rank == 1) kept = memset(malloc(STEPS * MIB), 1, STEPS * MIB);
+  MPI_Barrier(MPI_COMM_WORLD);
+  for (int i = 0; i < STEPS; i++) {
+    if (fault && rank == 1) kept = memset(malloc(MIB), 1, MIB);
+    step(12);
+  }
+  (void)kept;
+}
+
+int main(int argc, char **argv) {
+#define CASE(name) \
+  if (strcmp(argv[1], #name) == 0) name();
+  MPI_Init(&argc, &argv);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  fault = strcmp(argv[2], "fault") == 0;
+  double start = own_now(), queued = own_queued(own_thread());
+  CASE(serial_setup) CASE(recurring_stall) CASE(growing_imbalance) CASE(slow_spell) CASE(memory_growth)
+  own_add(own_now() - start, "runtime");
+  own_add(own_queued(own_thread()) - queued, "queued");
+  MPI_Finalize();
+}
