@@ -55,6 +55,7 @@ enum goipm_section_kind {
   GOIPM_SECTION_SAMPLER = 64,
   GOIPM_SECTION_TRACE = 80,
   GOIPM_SECTION_INTERVALS = 96,
+  GOIPM_SECTION_LOOPS = 112,
 };
 
 enum goipm_module {
@@ -66,6 +67,7 @@ enum goipm_module {
   GOIPM_MODULE_SELF = 1 << 5,
   GOIPM_MODULE_TRACE = 1 << 6,
   GOIPM_MODULE_INTERVALS = 1 << 7,
+  GOIPM_MODULE_LOOPS = 1 << 8,
 };
 
 enum goipm_flag {

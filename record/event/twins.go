@@ -47,6 +47,7 @@ const (
 	SectionCounters = C.GOIPM_SECTION_COUNTERS
 	SectionSampler  = C.GOIPM_SECTION_SAMPLER
 	SectionTrace    = C.GOIPM_SECTION_TRACE
+	SectionLoops    = C.GOIPM_SECTION_LOOPS
 
 	ModuleMPI      = C.GOIPM_MODULE_MPI
 	ModuleOpenMP   = C.GOIPM_MODULE_OPENMP
@@ -55,6 +56,7 @@ const (
 	ModuleSampler  = C.GOIPM_MODULE_SAMPLER
 	ModuleSelf     = C.GOIPM_MODULE_SELF
 	ModuleTrace    = C.GOIPM_MODULE_TRACE
+	ModuleLoops    = C.GOIPM_MODULE_LOOPS
 
 	ModuleIntervals = C.GOIPM_MODULE_INTERVALS
 

@@ -119,6 +119,7 @@ const (
 	SectionCounters = 0x30
 	SectionSampler  = 0x40
 	SectionTrace    = 0x50
+	SectionLoops    = 0x70
 
 	ModuleMPI      = 0x1
 	ModuleOpenMP   = 0x2
@@ -127,6 +128,7 @@ const (
 	ModuleSampler  = 0x10
 	ModuleSelf     = 0x20
 	ModuleTrace    = 0x40
+	ModuleLoops    = 0x100
 
 	ModuleIntervals = 0x80
 

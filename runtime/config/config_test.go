@@ -44,7 +44,7 @@ func TestBadValueGetsOneLineAndTheDefault(t *testing.T) {
 func TestModulesAreListedOrLeftOut(t *testing.T) {
 	for list, want := range map[string]uint32{
 		"MPI, posixio":    event.ModuleMPI | event.ModuleIO,
-		"-counters,-self": event.ModuleMPI | event.ModuleOpenMP | event.ModuleIO | event.ModuleSampler | event.ModuleIntervals,
+		"-counters,-self": event.ModuleMPI | event.ModuleOpenMP | event.ModuleIO | event.ModuleSampler | event.ModuleIntervals | event.ModuleLoops,
 	} {
 		if got, complaints := read(map[string]string{"IPM_MODULES": list}); got.Modules != want || len(complaints) != 0 {
 			t.Errorf("%s: got %b and %q, want %b", list, got.Modules, complaints, want)

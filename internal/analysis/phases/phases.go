@@ -50,6 +50,9 @@ func Of(s *profile.Summary) []Phase {
 		if 2*agree <= voters && s.Complete() { // killed ranks stop an iteration apart
 			phase.Doubt = cmp.Or(phase.Doubt, fmt.Sprintf("the ranks count differently, and this is rank %d's count", chosen.Rank))
 		}
+		if s.Size() == 1 {
+			phase.Doubt = cmp.Or(phase.Doubt, "on one rank a program may skip the calls that mark its steps")
+		}
 		list, at = append(list, phase), loop.To
 	}
 	if wall := s.Wall(); wall > at {

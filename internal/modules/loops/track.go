@@ -1,0 +1,207 @@
+package loops
+
+import (
+	"math"
+
+	"goipm/record/event"
+	"goipm/record/statefile"
+)
+
+const (
+	// longShare is the part of the run so far from which a visit may hold a loop of note.
+	longShare = 128
+	// burstRatio is how much less computing there is between the calls of one exchange than before the first.
+	burstRatio = 8
+	// leastComputing is the number of ticks, some 0.3 us, below which a gap between calls holds no work.
+	leastComputing = 1000
+)
+
+// tracker follows a thread through its call tree. It looks into a visit only if that is long, is not over
+// when the batch ends, or may be a loop's steps; so most calls cost one look at a cache.
+type tracker struct {
+	*state
+	paths   statefile.Frames
+	longest int // the most frames of a path
+	opened  uint64
+	places
+	repeats
+}
+
+// counts reports whether an event is a call that marks progress. An empty poll does not.
+func counts(e *event.Event) bool { return e.Role == event.Call && e.Flow != event.FindsNothing }
+
+func (t *tracker) take(events []event.Event) {
+	t.repeats = repeats{}
+	t.follow(0, events, 0, true, false)
+}
+
+// follow counts the calls from events[i] on that lie within the frame at depth, and returns the index of the first that does not.
+// If open, more calls may follow the events. With probing, the frame is looked into only because it may be all one loop.
+func (t *tracker) follow(depth int, events []event.Event, i int, open, probing bool) int {
+	f := &t.Frames[depth]
+	if depth < int(t.Depth) {
+		if i = t.follow(depth+1, events, i, open, false); i == len(events) {
+			return i
+		}
+		t.leave(events[i].Start)
+	}
+	for i < len(events) {
+		e := &events[i]
+		if !counts(e) {
+			i++
+			continue
+		}
+		l := t.place(depth, e)
+		if l == outside {
+			break
+		}
+		if l == hidden {
+			t.Hidden, t.Previous, i = t.Hidden+1, e.End, i+1
+			continue
+		}
+		if next := t.skip(f, l, events, i); next > i {
+			i = next
+			continue
+		}
+		s, alone := t.site(l), f.Current == 0
+		if s.Node == f.Path { // the frame of a call itself, in which each call is a visit
+			t.visit(f, l, e)
+			t.Seen, t.Previous, i = t.Seen+1, e.End, i+1
+			continue
+		}
+		if l != f.Current {
+			t.visit(f, l, e)
+		}
+		end, calls, left := t.extent(depth, l, events, i)
+		unfinished := open && end == len(events)
+		long := calls >= fewestIterations && elapsed(e.Start, left)*longShare >= elapsed(t.opened, left)
+		probe := calls >= fewestIterations && s.InnerChanges <= steadyChanges && (!probing || alone && end == len(events))
+		if depth+1 < maxFrames && (unfinished || long || probe) {
+			t.enter(s.Node)
+			if t.follow(depth+1, events[:end], i, unfinished, !unfinished && !long); unfinished {
+				return end
+			}
+			t.leave(max(left, events[min(end, len(events)-1)].Start))
+		} else if s.Visits > 1 {
+			s.InnerChanges = steadyChanges + 1
+		}
+		t.Seen, t.Previous, i = t.Seen+uint64(calls), left, end
+	}
+	return i
+}
+
+// extent returns where the visit that events[i] is part of ends, its number of calls, and the end of the last.
+func (t *tracker) extent(depth int, l link, events []event.Event, i int) (end, calls int, left uint64) {
+	last := &events[i]
+	for calls, end = 1, i+1; end < len(events); end++ {
+		e := &events[end]
+		if !counts(e) {
+			continue
+		}
+		if e.Site != last.Site {
+			if other := t.place(depth, e); other == hidden {
+				t.Hidden++
+				continue
+			} else if other != l {
+				break
+			}
+		}
+		last, calls = e, calls+1
+	}
+	return end, calls, last.End
+}
+
+func (t *tracker) enter(path uint64) {
+	t.Depth++
+	t.Frames[t.Depth] = frame{Path: path, Mark: t.Previous}
+	t.renew(int(t.Depth))
+}
+
+// settle ends the frame's current visit.
+func (t *tracker) settle(f *frame) {
+	if f.Current != 0 {
+		s := t.site(f.Current)
+		s.Left, s.Time = t.Previous, s.Time+elapsed(f.Mark, t.Previous)
+	}
+	f.Mark = t.Previous
+}
+
+// visit begins a visit with the call e.
+func (t *tracker) visit(f *frame, l link, e *event.Event) {
+	t.settle(f)
+	f.Current = l
+	s, gap := t.site(l), float32(int64(elapsed(t.Previous, e.Start)))
+	if s.Visits++; s.Visits == 1 {
+		s.First, s.Last, s.Lead, s.Gap, s.Round = e.Start, e.Start, gap, gap, f.Round
+		return
+	}
+	if s.Round == f.Round {
+		f.Round++
+	}
+	if period := f.Round - s.Round; period != s.Period {
+		if s.Visits > 2 && s.Changes <= steadyChanges {
+			s.Changes++
+		}
+		s.Period = period
+	}
+	if s.Gap > max(burstRatio*gap, leastComputing) {
+		s.Bursts++
+		t.calm = 0
+	}
+	took := float32(int64(elapsed(s.Last, e.Start)))
+	s.Round, s.Gap, s.Prior, s.Last = f.Round, gap, s.Last, e.Start
+	s.widen(took, took)
+	s.Squares += float64(took) * float64(took)
+	if s.Visits >= s.Due {
+		s.sample(s.Visits, took)
+	}
+}
+
+func (s *site) widen(least, greatest float32) {
+	if least < s.Least {
+		s.Least = least
+	}
+	if greatest > s.Greatest {
+		s.Greatest = greatest
+	}
+}
+
+// sample keeps the time before the given visit. Each has the same chance to be among those kept,
+// whatever period the times have: the distance to the next is drawn, as in Vitter's reservoir.
+func (s *site) sample(visit uint64, took float32) {
+	random := (visit ^ s.First) * 0x9e3779b97f4a7c15
+	random = (random ^ random>>29) * 0xbf58476d1ce4e5b9
+	place := visit - 2
+	if place >= samples {
+		place = random >> 16 % samples
+	}
+	s.Samples[place], s.Due = briefly(took), visit+1
+	if visit > samples {
+		s.Due += uint64(float64(visit) * math.Expm1(-math.Log(float64(random>>40+1)/(1<<24))/samples))
+	}
+}
+
+// leave ends the innermost frame. The next call starts at next.
+func (t *tracker) leave(next uint64) {
+	f := &t.Frames[t.Depth]
+	t.settle(f)
+	iterations, time := t.judge(f, next)
+	for f.Head != 0 {
+		l := f.Head
+		f.Head, t.site(l).Next, t.Free = t.site(l).Next, t.Free, l
+	}
+	if t.Depth == 0 {
+		return
+	}
+	t.Depth--
+	s := t.site(t.Frames[t.Depth].Current)
+	s.Looked += float32(elapsed(s.Last, t.Previous))
+	switch {
+	case s.InnerChanges > steadyChanges:
+	case iterations == 0 && s.Visits > 1:
+		s.InnerChanges = steadyChanges + 1
+	case s.Visits > 1 && uint32(iterations) != s.InnerPeriod:
+		s.InnerChanges++
+	}
+	s.InnerPeriod, s.InnerIterations, s.InnerTime = uint32(iterations), s.InnerIterations+iterations, s.InnerTime+time
+}
