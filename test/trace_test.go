@@ -221,6 +221,9 @@ func TestTheTraceOfAKilledJobIsShownAsFarAsItGoes(t *testing.T) {
 	run := traced(t, harness.OpenMPI().Case(t, "trace.c", "aborts"), "IPM_STATEDIR="+state)
 	log := filepath.Join(run.Folder, "recovered.ipm.xml")
 	harness.Goipm(t, "recover", state, "-o", log).Succeeded()
+	if _, err := os.Stat(filepath.Join(run.Folder, "recovered.ipm.trace", journal.FileName(1))); err != nil {
+		t.Error("the trace is not named after the recovered log:", err)
+	}
 	var document struct {
 		Replay struct {
 			Complete bool
@@ -234,6 +237,21 @@ func TestTheTraceOfAKilledJobIsShownAsFarAsItGoes(t *testing.T) {
 	_, path, _ := strings.Cut(harness.Goipm(t, "parse", "--format", "csv", log).Succeeded().Stdout, "\ncritical_path_sites")
 	if line, _, _ := strings.Cut(path, "\n"); !strings.Contains(line, "trace.c:") {
 		t.Errorf("the critical path lacks its sites: %s", line)
+	}
+}
+
+func TestATraceIsNamedAfterItsLogAndFoundUnderAnotherName(t *testing.T) {
+	run := traced(t, harness.OpenMPI().Case(t, "trace.c", "last_is_late"))
+	traces, _ := filepath.Glob(filepath.Join(run.Folder, "*.ipm.trace"))
+	if want := strings.TrimSuffix(run.Log(), ".xml") + ".trace"; len(traces) != 1 || traces[0] != want {
+		t.Errorf("got %q, want %s", traces, want)
+	}
+	renamed := filepath.Join(run.Folder, "renamed.ipm.xml")
+	if err := os.Rename(run.Log(), renamed); err != nil {
+		t.Fatal(err)
+	}
+	if method := harness.Parse(t, renamed).POP.SplitMethod; method != "replayed" {
+		t.Errorf("got %q", method)
 	}
 }
 

@@ -6,6 +6,7 @@ package trace
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -237,17 +238,22 @@ func (m *Module) describe(c *modules.Collection) *journal.About {
 	return about
 }
 
-// Publish moves the journal after a log that could not be written where it was meant to be.
+// Publish gives the trace the log's name and place. By now every rank has closed its journal, unless each writes a
+// log of its own. Their trace is named after none of those, and only follows them to another folder.
 func (m *Module) Publish(logPath string) {
 	if m.finished == "" || logPath == "" {
 		return
 	}
-	from := filepath.Dir(m.finished)
-	to := filepath.Join(filepath.Dir(logPath), filepath.Base(from))
-	if sameFolder(filepath.Dir(from), filepath.Dir(to)) {
-		return
+	header, from := m.process.State.Header, filepath.Dir(m.finished)
+	beside := sameFolder(filepath.Dir(from), filepath.Dir(logPath))
+	var err error
+	switch {
+	case header.Size == 1 || !strings.Contains(filepath.Base(logPath), fmt.Sprintf(".rank%d.", header.Rank)):
+		err = journal.NameAfter(logPath, from, header.Cookie)
+	case !beside:
+		err = move(m.finished, filepath.Join(filepath.Dir(logPath), filepath.Base(from)))
 	}
-	if err := move(m.finished, to); err != nil {
+	if err != nil && !beside { // beside the log it is found under any name
 		m.process.Say("the trace is in %s; move it beside the log to have it replayed", from)
 	}
 }

@@ -70,9 +70,9 @@ func (r *rank) collect(m modules.Module) *profile.Rank {
 func (r *rank) finish(logFolder string) (*journal.Index, int, int64) {
 	r.t.Helper()
 	r.Close(&r.thread)
-	name := r.collect(r.Module).Journal
+	r.collect(r.Module)
 	r.Publish(filepath.Join(logFolder, "app.ipm.xml"))
-	data, err := os.ReadFile(filepath.Join(logFolder, name, journal.FileName(0)))
+	data, err := os.ReadFile(filepath.Join(logFolder, "app.ipm.trace", journal.FileName(0)))
 	if err != nil {
 		r.t.Fatal(err)
 	}

@@ -81,8 +81,8 @@ type Region struct {
 	Parent int    `json:"parent"`
 }
 
-// FolderName returns the name of a job's trace.
-func FolderName(cookie uint64) string { return fmt.Sprintf("%016x.ipm.trace", cookie) }
+// FolderName returns the name of a job's trace until it has a log to be named after.
+func FolderName(cookie uint64) string { return fmt.Sprintf("%016x", cookie) + folderExtension }
 
 // FileName returns the name of a rank's journal within the trace.
 func FileName(rank int) string { return fmt.Sprintf("%d.journal", rank) }

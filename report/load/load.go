@@ -9,9 +9,10 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
+	"strconv"
 
+	"goipm/record/journal"
 	"goipm/report/analysis"
 	"goipm/report/profile"
 	"goipm/report/replay"
@@ -98,7 +99,8 @@ type run struct {
 	files     map[int]int // which file each rank came from
 	first     profile.Job
 	firstPath string
-	journal   string
+	// journal is what the log at journalLog calls the trace.
+	journal, journalLog string
 }
 
 func read(paths []string, options Options) (*run, error) {
@@ -252,10 +254,7 @@ func (r *run) add(rank *profile.Rank, memory, file int, path string) error {
 	}
 	r.files[rank.Rank] = file
 	if r.journal == "" && rank.Journal != "" && path != Stdin {
-		r.journal = rank.Journal
-		if !filepath.IsAbs(r.journal) {
-			r.journal = filepath.Join(filepath.Dir(path), r.journal)
-		}
+		r.journal, r.journalLog = rank.Journal, path
 	}
 	return r.sum(rank, memory)
 }
@@ -284,6 +283,8 @@ func (r *run) replay(s *profile.Summary) (string, *profile.Replay) {
 	if r.journal == "" {
 		return "", nil
 	}
+	cookie, _ := strconv.ParseUint(s.Job.Cookie, 16, 64) // without one, only the name counts
+	r.journal = journal.Find(r.journalLog, r.journal, cookie)
 	consequence := ", so waiting and transfer are estimated"
 	if s.MPIAbsent() != "" || waits.SizesMixed(s) {
 		consequence = ""

@@ -10,11 +10,13 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
 	"goipm/internal/atomicfile"
 	"goipm/internal/fold"
+	"goipm/record/journal"
 	"goipm/report/xmllog"
 )
 
@@ -64,8 +66,16 @@ func Write(job *Job, path string, ended time.Time) (saved []File, problems []err
 		for _, file := range saved {
 			file.removeDraft()
 		}
+		nameTrace(job, path)
 	}
 	return saved, problems, err
+}
+
+// nameTrace names a trace that lies beside the log after it, unless the job is still writing it.
+func nameTrace(job *Job, log string) {
+	if cookie, err := strconv.ParseUint(job.Cookie, 16, 64); err == nil && !job.Running() {
+		_ = journal.NameAfter(log, filepath.Join(filepath.Dir(log), journal.FolderName(cookie)), cookie) // it is found under its old name too
+	}
 }
 
 func mergeParts(path, prefix, cookie string, limit int) error {
