@@ -180,6 +180,23 @@ type Overview struct {
 	Bands []Band
 	// Stretches are the exact times; nil if they were too many, or if a band has several ranks.
 	Stretches []Stretch
+	// Costs has each site's time on all main threads, in steps of Step.
+	Costs []SiteCosts
+	Step  Seconds
+}
+
+// SiteCosts is a call site's time in each step of a run. The zero Site stands for those that there was no room for.
+type SiteCosts struct {
+	Site          SiteCall
+	Time, Waiting []float32 // seconds
+}
+
+// Piece is a Stretch or, in a long trace, several brief ones with the computing between them.
+type Piece struct {
+	Start, End Seconds
+	Times      [Activities]Seconds
+	Site       SiteCall // of the longest stretch
+	Merged     bool
 }
 
 // Band is some neighbouring ranks.
@@ -187,6 +204,7 @@ type Band struct {
 	Ranks      RankRange
 	Start, End Seconds               // the window of its first rank, as far as it was replayed
 	Slices     [][Activities]float64 // the share of the band's time in each slice
+	Pieces     []Piece               // the calls of its first rank, in order
 }
 
 // Stretch is a call, or the part of one that waited.

@@ -18,6 +18,8 @@ type overview struct {
 	slice   float64
 	perBand int
 	exact   bool
+	pieces  pieces
+	costs   costs
 }
 
 func newOverview(t *trace.Trace) *overview {
@@ -34,6 +36,7 @@ func newOverview(t *trace.Trace) *overview {
 		}
 		o.Bands = append(o.Bands, band)
 	}
+	o.pieces.lanes, o.costs.step = make([][]piece, len(o.Bands)), o.slice*overviewSlices/costSteps
 	return o
 }
 
@@ -48,6 +51,10 @@ func (o *overview) add(l *cursor, activity profile.Activity, site int, start, en
 	for i := int(min(max(start/o.slice, 0), overviewSlices)); i < overviewSlices && float64(i)*o.slice < end; i++ {
 		band.Slices[i][activity] += weight * max(min(end, float64(i+1)*o.slice)-max(start, float64(i)*o.slice), 0)
 	}
+	o.costs.add(activity, site, start, end, share)
+	if l.Rank == band.Ranks.First {
+		o.pieces.add(number, activity, site, start, end, share)
+	}
 	if o.exact = o.exact && len(o.Stretches) < mostStretches; o.exact {
 		o.Stretches = append(o.Stretches, profile.Stretch{
 			Band: number, Activity: activity, Start: profile.Seconds(start), End: profile.Seconds(end), Site: o.trace.Sites[site],
@@ -59,5 +66,9 @@ func (o *overview) result() profile.Overview {
 	if !o.exact {
 		o.Stretches = nil
 	}
+	for i := range o.Bands {
+		o.Bands[i].Pieces = o.pieces.result(i, o.trace)
+	}
+	o.Costs, o.Step = o.costs.result(o.trace), profile.Seconds(o.costs.step)
 	return o.Overview
 }
