@@ -294,6 +294,9 @@ func hugeJob() *analysis.Report {
 		profiletest.Record(r, profile.Entry{
 			Call: "MPI_Send", Site: site, Region: region, Peer: rank % 256 * 256, Size: 1 + int64(rank)*7919, Flow: profile.Sends, Count: 12345, Time: 0.01,
 		})
+		profiletest.OverTime(r, profiletest.WidthFor(16), func(span profile.Span) profile.Interval {
+			return profile.Interval{Collective: span.Length() * profile.Seconds(random.Float64()), Memory: r.PeakMemory}
+		})
 		r.Unfinished, r.Pending = true, []profile.Pending{{Call: "MPI_Recv", Site: site, Peers: []int{rank ^ 1}, For: 1}}
 		s.Add(r)
 		traffic.Add(r)

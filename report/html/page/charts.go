@@ -129,7 +129,7 @@ type Frame struct {
 }
 
 // Timeline shows spans of time in lanes, and can be zoomed.
-// It draws all that it is given, so keep to some tens of thousands of spans.
+// It is drawn as a Trace, which also has room for spans that were merged.
 type Timeline struct {
 	Title, Caption string
 	Lanes          []string
@@ -207,10 +207,6 @@ func (b HeatMap) view() (string, any) {
 		}
 	}
 	return "chart", v
-}
-
-func (b Timeline) view() (string, any) {
-	return "chart", chartView{"timeline", b.Title, b.Caption, min(130+24*len(b.Lanes), 720), b, ""}
 }
 
 func (b Flame) view() (string, any) {

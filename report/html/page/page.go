@@ -60,7 +60,8 @@ func (p *Page) Write(w io.Writer) error {
 		return err
 	}
 	script, err := concatenate("echarts/echarts.min.js",
-		"assets/dom.js", "assets/packed.js", "assets/units.js", "assets/zoom.js", "assets/charts.js", "assets/tables.js", "assets/page.js")
+		"assets/dom.js", "assets/packed.js", "assets/units.js", "assets/zoom.js", "assets/charts.js",
+		"assets/timeaxis.js", "assets/timemap.js", "assets/timeline.js", "assets/tables.js", "assets/page.js")
 	if err != nil {
 		return err
 	}

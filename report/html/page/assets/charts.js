@@ -230,41 +230,6 @@ const charts = (() => {
     return width > 0 ? { type: "rect", shape: { x, y: y - height / 2, width, height }, style: { fill } } : null;
   }
 
-  function timeline(data, width) {
-    const time = { Name: "Time", Unit: "seconds" };
-    const states = data.States || [];
-    const spans = data.Spans || [];
-    const describe = ({ seriesName, color, data: [row, , start, end, label] }) =>
-      tip(label || seriesName, [
-        [data.Lanes[row], seriesName, color],
-        ["Start", units.exact(time, start)],
-        ["Duration", units.exact(time, end - start)],
-      ]);
-    const xAxis = { ...valueAxis(time), min: "dataMin", max: "dataMax" };
-    xAxis.axisLabel.formatter = (x) => `${Number(x.toPrecision(7))} s`;
-    Object.assign(xAxis.axisLabel, { showMinLabel: false, showMaxLabel: false });
-    const option = frame(states.map((s) => s.Name), width, {
-      tooltip: tooltip(describe),
-      dataZoom: [
-        { type: "slider", filterMode: "weakFilter", showDataShadow: false, showDetail: false, height: 16, bottom: 8, borderColor: edge, backgroundColor: wash },
-        { type: "inside", filterMode: "weakFilter", zoomOnMouseWheel: "ctrl" },
-      ],
-      xAxis,
-      yAxis: categoryAxis("", data.Lanes, { inverse: true }),
-      series: states.map((state, i) => ({
-        name: state.Name,
-        color: themed(state.Colour),
-        type: "custom",
-        progressive: 0,
-        encode: { x: [2, 3], y: 0 },
-        data: spans.filter((span) => span[1] === i),
-        renderItem: ({ coordSys }, api) => box(coordSys, api, api.value(0), api.value(2), api.value(3), api.visual("color")),
-      })),
-    });
-    option.grid.bottom = 40;
-    return option;
-  }
-
   function flame(data, width) {
     const shades = ["#f6d186", "#f2b75c", "#f5c7a1", "#a9d6f2", "#f7e9a0", "#e8c3d8"];
     const shade = (name) => shades[[...name].reduce((sum, c) => sum + c.codePointAt(0), 0) % shades.length];
@@ -295,7 +260,7 @@ const charts = (() => {
     });
   }
 
-  const kinds = { bars, plot, heatmap, timeline, flame };
+  const kinds = { bars, plot, heatmap, flame };
 
   // draw fills a figure at its present width, and returns the chart. A chart calls redraw when it has changed.
   function draw(figure, printing, redraw) {
@@ -305,7 +270,7 @@ const charts = (() => {
     const data = kind === "heatmap" ? zoom.inView(figure, whole) : whole;
     const canvas = figure.querySelector(".canvas");
     // SVG is slow with many thousands of shapes, but a canvas is painted over several frames, too late for a printer.
-    const dense = (data.Cells || data.Spans || []).length > 2000;
+    const dense = (data.Cells || []).length > 2000;
     const chart = echarts.init(canvas, null, { renderer: dense && !printing ? "canvas" : "svg" });
     chart.setOption(kinds[kind](data, canvas.clientWidth, canvas.clientHeight));
     if (kind === "heatmap") zoom.attach(figure, chart, whole, data, redraw);
@@ -318,5 +283,5 @@ const charts = (() => {
     return chart;
   }
 
-  return { draw };
+  return { draw, tip };
 })();

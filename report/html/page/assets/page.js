@@ -8,7 +8,9 @@
   // A chart is drawn when it first has a width, which one in closed details has not.
   const dark = matchMedia("(prefers-color-scheme: dark)");
   const drawn = new Map();
+  const overTime = new Map([...document.querySelectorAll("figure.over-time")].map((figure) => [figure, { timemap: timeMap, timeline }[figure.dataset.kind].create(figure)]));
   function refresh(figure, changed = false) {
+    if (overTime.has(figure)) return overTime.get(figure).paint();
     const printing = root.classList.contains("printing");
     const look = `${figure.clientWidth} ${printing} ${dark.matches}`;
     const before = drawn.get(figure);
