@@ -61,9 +61,9 @@ func (i *Interval) Add(other *Interval) {
 	i.FileIO += other.FileIO
 	i.Parallel += other.Parallel
 	i.Useful += other.Useful
-	i.Sent += other.Sent
-	i.Read += other.Read
-	i.Written += other.Written
+	i.Sent = saturated(i.Sent, other.Sent)
+	i.Read = saturated(i.Read, other.Read)
+	i.Written = saturated(i.Written, other.Written)
 	i.Memory = max(i.Memory, other.Memory)
 }
 

@@ -23,7 +23,7 @@ func SeriesOf(r *Rank) (Series, bool) {
 	s := Series{Rank: r.Rank, Threads: max(r.OpenMP.Team().Threads, 1), Width: in.Width, End: min(r.Wall, in.Width*Seconds(len(in.List)))}
 	s.List = slices.Clone(in.List[:min(intervalsUpTo(s.End, s.Width), len(in.List))])
 	for _, late := range in.List[len(s.List):] { // the rank's window opened a little after the job's
-		s.List[len(s.List)-1].add(&late)
+		s.List[len(s.List)-1].Add(&late)
 	}
 	for i := range s.List {
 		s.List[i].confine(s.Span(i).Length(), s.Threads)
@@ -71,7 +71,7 @@ func (s *Series) WorkOver(span Span) Seconds {
 // widen merges neighbours, so many times over.
 func (s *Series) widen(doublings int, width Seconds) {
 	for ; doublings > 0 && len(s.List) > 1; doublings-- {
-		s.List = halve(s.List, (*Interval).add)
+		s.List = halve(s.List, (*Interval).Add)
 	}
 	s.Width = width
 }
@@ -100,20 +100,6 @@ func bounded(x, most Seconds) Seconds {
 		return min(x, most)
 	}
 	return 0
-}
-
-// add takes in another interval of the same rank.
-func (i *Interval) add(other *Interval) {
-	i.PointToPoint += other.PointToPoint
-	i.Collective += other.Collective
-	i.OtherMPI += other.OtherMPI
-	i.FileIO += other.FileIO
-	i.Parallel += other.Parallel
-	i.Useful += other.Useful
-	i.Sent = saturated(i.Sent, other.Sent)
-	i.Read = saturated(i.Read, other.Read)
-	i.Written = saturated(i.Written, other.Written)
-	i.Memory = max(i.Memory, other.Memory)
 }
 
 func saturated(a, b int64) int64 {

@@ -45,7 +45,7 @@ func sumsOf(did *Interval, ran Seconds, threads int) IntervalSums {
 }
 
 func (s *IntervalSums) add(other *IntervalSums) {
-	s.Sum.add(&other.Sum)
+	s.Sum.Add(&other.Sum)
 	s.Wall += other.Wall
 	s.Work += other.Work
 	s.ThreadWork += other.ThreadWork
