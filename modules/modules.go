@@ -102,6 +102,8 @@ type Process struct {
 	SiteKeys func() func(address uint64) profile.SiteKey
 	// LogFolder is the absolute path of the folder that this rank would write a log to.
 	LogFolder string
+	// LogLimit returns the bytes that this rank's setting gives it in a log. It is right once MPI has started.
+	LogLimit func() int
 	Start
 }
 

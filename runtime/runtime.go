@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"goipm/internal/fold"
 	"goipm/internal/moduletable"
 	"goipm/modules"
 	"goipm/record/event"
@@ -84,8 +85,9 @@ func startWith(rows []moduletable.Row, host Host, start modules.Start) (*Runtime
 			starter.Start(&modules.Process{
 				State: state, Getenv: host.Getenv, Ticks: host.Ticks, NoteObjects: r.NoteObjects, SiteKeys: r.siteKeys, LogFolder: r.config.LogDir,
 				Start: start, Say: r.say, Tick: r.tick, NameSite: r.NameSite,
-				Warn: func(format string, args ...any) { r.Warn(fmt.Sprintf(format, args...)) },
-				Fail: func(failure any) { r.switchOff(m, failure) },
+				Warn:     func(format string, args ...any) { r.Warn(fmt.Sprintf(format, args...)) },
+				Fail:     func(failure any) { r.switchOff(m, failure) },
+				LogLimit: func() int { return fold.RankLimit(r.config.LogLimit, int(state.Header.Size)) },
 			})
 		})
 	}

@@ -58,6 +58,7 @@ Formats:` + table.String(),
 	f.BoolVar(&flags.html, "html", false, "the same as --format html, as in ipm_parse -html")
 	f.BoolVar(&flags.nested, "nested", false, "show nested regions, whatever IPM_NESTED_REGIONS was in the run")
 	f.StringArrayVar(&flags.symbols, "symbols", nil, "a `folder` with the run's binaries or debug files; may be repeated")
+	addRankFlag(command)
 	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
 	_ = command.MarkFlagDirname("symbols")
 	flags.part.addFlags(command)
@@ -93,6 +94,9 @@ func (f *parseFlags) choose() (formats.Format, error) {
 
 func (f *parseFlags) run(command *cobra.Command, logs []string) error {
 	format, err := f.choose()
+	if err == nil {
+		err = chooseRank(command, format)
+	}
 	if err != nil {
 		return err
 	}

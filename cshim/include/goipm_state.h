@@ -56,6 +56,7 @@ enum goipm_section_kind {
   GOIPM_SECTION_TRACE = 80,
   GOIPM_SECTION_INTERVALS = 96,
   GOIPM_SECTION_LOOPS = 112,
+  GOIPM_SECTION_FLOW = 128,
 };
 
 enum goipm_module {
@@ -68,6 +69,7 @@ enum goipm_module {
   GOIPM_MODULE_TRACE = 1 << 6,
   GOIPM_MODULE_INTERVALS = 1 << 7,
   GOIPM_MODULE_LOOPS = 1 << 8,
+  GOIPM_MODULE_FLOW = 1 << 9,
 };
 
 enum goipm_flag {

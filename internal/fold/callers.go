@@ -60,6 +60,7 @@ func eachPath(r *profile.Rank, visit func(path *int)) {
 	for i := range r.Entries {
 		visit(&r.Entries[i].Path)
 	}
+	changeFlow(r, func(n *profile.FlowNodes) { n.Path = changed(n.Path, visit) })
 	if r.Samples != nil {
 		samples := *r.Samples
 		samples.Stretches = changed(samples.Stretches, func(s *profile.Stretches) { visit(&s.Path) })

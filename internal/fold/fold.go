@@ -124,6 +124,7 @@ func Rank(r *profile.Rank, limit int) *profile.Rank {
 	if measure(r) <= limit {
 		return r
 	}
+	r = fitFlow(r, limit)
 	entries := make([]profile.Entry, len(r.Entries))
 	if parts := pathsAndStacks(r, limit, entries); parts != nil {
 		if folded, fits := foldTo(r, limit, parts, entries); fits {

@@ -279,7 +279,9 @@ func TestEveryReferenceToASiteOrRegionIsKnown(t *testing.T) {
 	}
 	visit(reflect.TypeFor[profile.Rank]())
 	known := []string{
-		"Caller.Site", "Count.Region", "Entry.Region", "Entry.Site", "IORegion.Region", "NamedOpenMP.Region", "Parallel.Site", "Pending.Site", "Stack.Region", "Stack.Sites",
+		"Caller.Site", "Count.Region", "Entry.Region", "Entry.Site",
+		"FlowNodes.Region", "FlowNodes.Site", // the former indexes the record's own names
+		"IORegion.Region", "NamedOpenMP.Region", "Parallel.Site", "Pending.Site", "Stack.Region", "Stack.Sites",
 		"Stretches.Site",
 	}
 	if slices.Sort(found); !slices.Equal(found, known) {

@@ -34,6 +34,7 @@ func dropUnusedSites(r *profile.Rank) {
 	for i := range r.Callers {
 		renumber(&r.Callers[i].Site)
 	}
+	changeFlow(r, func(n *profile.FlowNodes) { n.Site = changed(n.Site, renumber) })
 	r.Pending = changed(r.Pending, func(p *profile.Pending) { renumber(&p.Site) })
 	if r.OpenMP != nil {
 		openMP := *r.OpenMP

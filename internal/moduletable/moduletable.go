@@ -5,6 +5,7 @@ package moduletable
 import (
 	"slices"
 
+	"goipm/internal/modules/flow"
 	"goipm/internal/modules/intervals"
 	"goipm/internal/modules/loops"
 	"goipm/modules"
@@ -43,6 +44,7 @@ func Rows() []Row {
 		{Name: profile.ModuleSampler, Bit: event.ModuleSampler, New: sampler.New, Default: true, Setting: "IPM_SAMPLE"},
 		{Name: profile.ModuleLoops, Bit: event.ModuleLoops, New: loops.New, Default: true},
 		{Name: profile.ModuleTrace, Bit: event.ModuleTrace, New: trace.New, Setting: "IPM_TRACE", Needs: event.ModuleMPI, Unlisted: true},
+		{Name: profile.ModuleFlow, Bit: event.ModuleFlow, New: flow.New, Setting: "IPM_FLOW", Needs: event.ModuleMPI, Unlisted: true},
 		{Name: profile.ModuleSelf, Bit: event.ModuleSelf, New: self.New, Default: true},
 	}
 }

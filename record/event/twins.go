@@ -48,6 +48,7 @@ const (
 	SectionSampler  = C.GOIPM_SECTION_SAMPLER
 	SectionTrace    = C.GOIPM_SECTION_TRACE
 	SectionLoops    = C.GOIPM_SECTION_LOOPS
+	SectionFlow     = C.GOIPM_SECTION_FLOW
 
 	ModuleMPI      = C.GOIPM_MODULE_MPI
 	ModuleOpenMP   = C.GOIPM_MODULE_OPENMP
@@ -57,6 +58,7 @@ const (
 	ModuleSelf     = C.GOIPM_MODULE_SELF
 	ModuleTrace    = C.GOIPM_MODULE_TRACE
 	ModuleLoops    = C.GOIPM_MODULE_LOOPS
+	ModuleFlow     = C.GOIPM_MODULE_FLOW
 
 	ModuleIntervals = C.GOIPM_MODULE_INTERVALS
 

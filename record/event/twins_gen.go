@@ -120,6 +120,7 @@ const (
 	SectionSampler  = 0x40
 	SectionTrace    = 0x50
 	SectionLoops    = 0x70
+	SectionFlow     = 0x80
 
 	ModuleMPI      = 0x1
 	ModuleOpenMP   = 0x2
@@ -129,6 +130,7 @@ const (
 	ModuleSelf     = 0x20
 	ModuleTrace    = 0x40
 	ModuleLoops    = 0x100
+	ModuleFlow     = 0x200
 
 	ModuleIntervals = 0x80
 

@@ -1,4 +1,4 @@
-// Package flowgraph writes a trace's event flow graph for Graphviz: a node for
+// Package flowgraph writes the event flow graph of a trace or of IPM_FLOW's records for Graphviz: a node for
 // each signature, an edge for each step from one to the next, and a box round each loop.
 package flowgraph
 
@@ -16,7 +16,7 @@ import (
 	"goipm/report/table"
 )
 
-// Write writes the graph of all ranks together.
+// Write writes the graph of a trace, for all ranks together.
 func Write(w io.Writer, r *analysis.Report) error {
 	t, err := trace.Open(r.Journal, r.Summary)
 	if err != nil {
@@ -27,11 +27,15 @@ func Write(w io.Writer, r *analysis.Report) error {
 	if err != nil {
 		return err
 	}
-	d := &drawing{out: bufio.NewWriter(w), graph: g, summary: r.Summary, repeats: map[step]bool{}}
 	title := []string{r.Summary.Job.Command, "Counts and times are sums over " + number.Plural(len(t.Present()), "rank")}
 	if t.Flaw != "" {
 		title = append(title, t.Flaw)
 	}
+	return draw(w, g, r.Summary, title)
+}
+
+func draw(w io.Writer, g *graph, s *profile.Summary, title []string) error {
+	d := &drawing{out: bufio.NewWriter(w), graph: g, summary: s, callers: g.callerLines(s.Describe), repeats: map[step]bool{}}
 	d.printf("digraph flow {\n  label=%s; labelloc=t; newrank=true; fontname=Helvetica;\n", label(title...))
 	d.printf("  node [shape=box, style=\"rounded,filled\", fillcolor=white, fontname=Helvetica, fontsize=10];\n")
 	d.printf("  edge [fontname=Helvetica, fontsize=9];\n")
@@ -45,6 +49,7 @@ type drawing struct {
 	out     *bufio.Writer
 	graph   *graph
 	summary *profile.Summary
+	callers [][]string    // by node
 	repeats map[step]bool // the edges that begin a further pass through a loop
 }
 
@@ -53,12 +58,14 @@ func (d *drawing) printf(format string, arguments ...any) {
 	_, _ = fmt.Fprintf(d.out, format, arguments...)
 }
 
+const longestLine = 100
+
 // label quotes lines of text. Graphviz gives a meaning to backslashes and to HTML's entities.
 func label(lines ...string) string {
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;")
 	var escaped []string
 	for _, line := range lines {
-		escaped = append(escaped, escape.Replace(safetext.Line(table.Shorten(line, 100))))
+		escaped = append(escaped, escape.Replace(safetext.Line(table.Shorten(line, longestLine))))
 	}
 	return `"` + strings.Join(escaped, `\n`) + `"`
 }
@@ -89,15 +96,17 @@ func (d *drawing) node(index int, indent string) {
 		d.printf("%sn%d [label=%s, shape=oval];\n", indent, index, label(n.Call))
 		return
 	}
-	lines := []string{n.Call, d.summary.Describe(n.Site)}
+	lines := append([]string{n.Call, d.summary.Describe(n.Site)}, d.callers[index]...)
 	if n.region != "" {
 		lines = append(lines, "in "+n.region)
 	}
 	lines = append(lines, number.Plural(n.count, "call")+", "+number.Seconds(n.time))
-	if n.bytes > 0 {
+	if n.bytes > 0 && n.count > 0 {
 		lines = append(lines, number.Bytes(n.bytes/float64(n.count))+" a call")
 	}
-	if n.ranks.Len() < d.graph.ranks {
+	if listed := n.ranks.Len(); n.met > listed && n.met < d.graph.ranks {
+		lines = append(lines, "at least "+number.Plural(n.met, "rank"))
+	} else if max(listed, n.met) < d.graph.ranks {
 		lines = append(lines, n.ranks.Phrase())
 	}
 	// The hue is that of MPI in the HTML report.

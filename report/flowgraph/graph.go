@@ -15,6 +15,7 @@ const (
 type signature struct {
 	profile.SiteCall
 	region string
+	caller int // in graph.callers; a trace has none
 }
 
 type node struct {
@@ -23,7 +24,9 @@ type node struct {
 	time  profile.Seconds
 	bytes float64
 	ranks profile.RankSet
-	next  []int // in the order in which they first followed it
+	// met counts the ranks of a recorded node, which may be more than it lists; latest is the last of them.
+	met, latest int
+	next        []int // in the order in which they first followed it
 }
 
 type step struct{ from, to int }
@@ -37,16 +40,21 @@ type graph struct {
 	nodes   []*node // in the order in which they were first met
 	numbers map[signature]int
 	edges   map[step]*edge
+	callers callers
 	ranks   int
 	longest profile.Seconds // of a node
 }
 
-func build(t *trace.Trace, s *profile.Summary) (*graph, error) {
+func newGraph() *graph {
 	g := &graph{numbers: map[signature]int{}}
 	for _, name := range []string{"start", "end"} {
 		g.number(signature{SiteCall: profile.SiteCall{Call: name}})
 	}
-	same := s.SameLine()
+	return g
+}
+
+func build(t *trace.Trace, s *profile.Summary) (*graph, error) {
+	g, same := newGraph(), s.SameLine()
 	for _, rank := range t.Present() {
 		g.ranks++
 		for index := range rank.Threads {
@@ -90,19 +98,19 @@ func (g *graph) follow(t *trace.Trace, rank *trace.Rank, thread int, same func(p
 		if own := &c.Events[0]; profile.Flow(own.Flow).Moves() {
 			n.bytes += float64(own.Bytes)
 		}
-		g.step(from, to, c.Start-since)
+		g.steps(from, to, 1, profile.Seconds(c.Start-since))
 		from, since = to, c.End
 	}
 	if from != start || thread == 0 {
-		g.step(from, end, rank.End-since)
+		g.steps(from, end, 1, profile.Seconds(rank.End-since))
 	}
 	return stream.Err()
 }
 
-func (g *graph) step(from, to int, time float64) {
+func (g *graph) steps(from, to int, count int64, time profile.Seconds) {
 	e := profile.At(&g.edges, step{from, to})
 	if e.count == 0 {
 		g.nodes[from].next = append(g.nodes[from].next, to)
 	}
-	e.count, e.time = e.count+1, e.time+profile.Seconds(time)
+	e.count, e.time = sum(e.count, count), e.time+time
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 
+	"goipm/internal/format/sequence"
 	"goipm/internal/view"
 	"goipm/report/analysis"
 	"goipm/report/banner"
@@ -36,6 +37,8 @@ type Format struct {
 	// Visit must see each rank as it is read, if it is not nil.
 	Visit func(*profile.Rank)
 	Write func(io.Writer, *analysis.Report) error
+	// OfRank chooses the rank, before any is read. It is nil for a format that covers them all.
+	OfRank func(rank int)
 }
 
 // All returns the formats, the default first, ready for one run. With full, text is the full banner.
@@ -44,7 +47,7 @@ func All(full bool) []Format {
 		_, err := io.WriteString(w, banner.Text(r, full))
 		return err
 	}
-	ranks := &cube.Builder{}
+	ranks, flow, calls := &cube.Builder{}, &flowgraph.Recorded{}, &sequence.Writer{}
 	return []Format{
 		{Name: "html", About: "one page that needs no network", Suffix: ".ipm.html", Warns: true, Traffic: true, Follows: view.Always, Write: html.Write},
 		{Name: "text", About: "the banner; with --full, the full one", Extension: ".txt", Warns: true, Follows: view.Always, Write: text},
@@ -53,7 +56,11 @@ func All(full bool) []Format {
 		{Name: "cube", About: "a CUBE 3 file, for Scalasca's Cube", Suffix: ".cube", Visit: ranks.Add, Follows: view.WithTrace, Write: ranks.Write},
 		{Name: "pprof", About: "the samples of IPM_SAMPLE, for go tool pprof", Suffix: ".pb.gz", Binary: true, Write: pprof.Write},
 		{Name: "perfetto", About: "the timeline of IPM_TRACE, for Perfetto", Suffix: ".perfetto.json", Follows: view.WithTrace, Write: perfetto.Write},
-		{Name: "dot", About: "the flow between MPI calls in IPM_TRACE, for Graphviz", Extension: ".dot", Follows: view.WithTrace, Write: flowgraph.Write},
+		{Name: "dot", About: "the flow between MPI calls in IPM_FLOW or IPM_TRACE, for Graphviz", Extension: ".dot", Follows: view.WithTrace, Visit: flow.Add, Write: flow.Write},
+		{
+			Name: "sequence", About: "one rank's MPI calls in order, from IPM_FLOW or IPM_TRACE", Extension: ".sequence", Follows: view.WithTrace,
+			Visit: calls.Add, Write: calls.Write, OfRank: func(rank int) { calls.Rank = rank },
+		},
 	}
 }
 

@@ -180,8 +180,8 @@ func expectReportOrOneLine(t *testing.T, log []byte) {
 		}
 	}
 	for _, format := range formats {
-		// The others need samples or a trace, and may say that there are none.
-		if err := format.Write(io.Discard, report); err != nil && (format.Warns || format.Visit != nil) {
+		// The others need samples, a trace or a flow record, and may say that there are none.
+		if err := format.Write(io.Discard, report); err != nil && (format.Warns || format.Name == "cube") {
 			t.Errorf("%s: %v", format.Name, err)
 		}
 	}

@@ -107,7 +107,8 @@ type Rank struct {
 
 	Intervals *Intervals `module:"intervals"`
 
-	Loops *Loops `log:"loops" module:"loops"`
+	Loops *Loops     `log:"loops" module:"loops"`
+	Flow  *EventFlow `log:"flow" module:"flow"`
 
 	// LoggedTeam is what a log of IPM says of the threads. It has no useful time.
 	LoggedTeam Team

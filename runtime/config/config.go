@@ -36,6 +36,7 @@ func Settings() []Setting {
 		{"IPM_SAMPLE", nil, "about 100 at first, falling to 3", "call-stack samples per second; `0` for none"},
 		{"IPM_TRACE", flag, "", "also write a journal of every MPI call, for an exact replay"},
 		{"IPM_TRACE_LIMIT", nil, "1GB", "the size at which a rank's journal ends"},
+		{"IPM_FLOW", flag, "", "also record which MPI call follows which, and each rank's sequence of calls, in the log"},
 		{"IPM_STATEDIR", nil, "a private folder in `/dev/shm`", "where each rank keeps its state file; use node-local storage"},
 		{"IPM_ALL_RANKS", flag, "", "every rank loads the library, so gather even under a launcher that cannot confirm it"},
 		{"IPM_OFF", flag, "", "profile nothing"},
