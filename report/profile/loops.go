@@ -40,12 +40,13 @@ type Doubt string
 
 // The doubts.
 const (
-	Certain     Doubt = ""
-	DoubtNested Doubt = "nested" // the calls fit two loops, one within the other, as well as one
-	DoubtUneven Doubt = "uneven" // a few iterations hold most of the time
-	DoubtPaths  Doubt = "paths"  // calls without their callers
-	DoubtRoom   Doubt = "room"   // sites were forgotten
-	DoubtKilled Doubt = "killed" // the state was read while calls were being counted
+	Certain          Doubt = ""
+	DoubtNested      Doubt = "nested"      // the calls fit two loops, one within the other, as well as one
+	DoubtUneven      Doubt = "uneven"      // a few iterations hold most of the time
+	DoubtPaths       Doubt = "paths"       // calls without their callers
+	DoubtRoom        Doubt = "room"        // sites were forgotten
+	DoubtInterpreted Doubt = "interpreted" // the sites are an interpreter's
+	DoubtKilled      Doubt = "killed"      // the state was read while calls were being counted
 )
 
 // LoopsSummary has, for each Row.Iterations, the loops of the lowest rank with that number.

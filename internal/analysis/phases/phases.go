@@ -93,6 +93,8 @@ func doubtOf(loop *profile.MainLoop) string {
 		return fmt.Sprintf("this may be a loop within %d longer steps", loop.Other)
 	case loop.Doubt == profile.DoubtRoom:
 		return "the loop has more call sites than can be followed"
+	case loop.Doubt == profile.DoubtInterpreted:
+		return "the loop lies in an interpreter or a recursive function, whose call sites do not mark its steps"
 	case loop.Doubt == profile.DoubtKilled:
 		return "the rank was stopped while its calls were being counted"
 	case loop.Doubt == profile.DoubtUneven || loop.Iterations == 0:

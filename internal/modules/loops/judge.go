@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"goipm/record/event"
 	"goipm/record/statefile"
 )
 
@@ -61,10 +62,10 @@ func working(sites []*site) bool {
 
 // level is the sites of a loop that are visited about equally often.
 type level struct {
-	lead              *site // the most visited
-	first, last, time uint64
-	bursts            uint64
-	divisor           uint64 // the greatest that all their visits have
+	lead, opener *site // the most visited, and the first
+	last, time   uint64
+	bursts       uint64
+	divisor      uint64 // the greatest that all their visits have
 }
 
 // levelsOf returns the levels that may be a loop's iterations, the most frequent first.
@@ -75,10 +76,13 @@ func levelsOf(sites []*site, levels []level) []level {
 			break
 		}
 		if len(levels) == 0 || 3*s.Visits <= 2*levels[len(levels)-1].lead.Visits {
-			levels = append(levels, level{lead: s, first: s.First})
+			levels = append(levels, level{lead: s, opener: s})
 		}
 		l := &levels[len(levels)-1]
-		l.first, l.last, l.time = min(l.first, s.First), max(l.last, s.Last), l.time+s.Time
+		if s.First < l.opener.First {
+			l.opener = s
+		}
+		l.last, l.time = max(l.last, s.Last), l.time+s.Time
 		for n := s.Visits; n != 0; {
 			l.divisor, n = n, l.divisor%n
 		}
@@ -93,7 +97,7 @@ func levelsOf(sites []*site, levels []level) []level {
 func (l *level) burst() uint64 {
 	visits := l.lead.Visits
 	k := (visits + l.bursts/2) / max(l.bursts, 1)
-	if k < 2 || k > longestBurst || visits%k != 0 || math.Abs(float64(visits/k)-float64(l.bursts)) > float64(visits/k/8) {
+	if k < 2 || k > longestBurst || visits%k != 0 || visits/k < fewestIterations || math.Abs(float64(visits/k)-float64(l.bursts)) > float64(visits/k/8) {
 		return 1
 	}
 	return k
@@ -108,13 +112,15 @@ func steps(levels []level, span uint64) (chosen *level, other uint64) {
 	chosen = &levels[0]
 	for i := 1; i < len(levels); i++ {
 		rare, next := &levels[i], chosen == &levels[i-1]
-		opens, closes, varies := rare.first < chosen.first, rare.last > chosen.last, rare.lead.Changes > steadyChanges
-		within := chosen.lead.Visits / rare.lead.Visits
+		opens, closes := rare.opener.First < chosen.opener.First, rare.last > chosen.last
+		varies, within := rare.opener.Changes > steadyChanges, chosen.lead.Visits/rare.lead.Visits
 		switch {
 		case opens && varies, (opens || closes) && chosen.burst() == within && within > 1:
 			chosen, other = rare, 0
 		case !next || !opens && !closes || !varies && chosen.divisor%rare.lead.Visits != 0:
-		case within < fewestIterations && !varies || 4*chosen.time < span:
+		case opens && closes && within < fewestIterations:
+			chosen, other = rare, 0
+		case opens && closes, within < fewestIterations && !varies, 4*chosen.time < span:
 			chosen, other = rare, chosen.lead.Visits
 		default:
 			other = rare.lead.Visits
@@ -146,17 +152,24 @@ func (t *tracker) loopOf(f *frame, sites []*site, following uint64) (found loop,
 	even := float64(found.Typical)*evenness >= mean
 
 	if k := chosen.burst(); k > 1 {
-		found, mean = loop{From: found.From, To: found.To, Iterations: lead.Visits / k, Hands: found.Hands}, mean*float64(k)
-		few = few || found.Iterations < fewestIterations
+		found.recount(lead.Visits / k)
+		mean *= float64(k)
 		even = !few
-	} else if inner := innerSteps(sites, lead, span); inner != 0 {
-		found = loop{From: found.From, To: found.To, Iterations: inner, Other: lead.Visits, Hands: found.Hands}
+	} else if inner := folded(sites, span); inner != nil {
+		if steps, other := unfold(sites, inner, lead); steps != lead.Visits {
+			found.recount(steps)
+			found.Other = other
+		}
 	}
 	switch {
 	case few && !even, (few || !even) && 2*t.covered(found.From, found.To) >= span:
 		return found, false
-	case !even && !working(sites), hidesSteps(sites, lead, span):
-		found = loop{From: found.From, To: found.To, Doubt: uneven, Hands: found.Hands}
+	case t.interpreted(sites):
+		found.recount(0)
+		found.Doubt = interpreted
+	case found.Iterations == 0, !even && !working(sites):
+		found.recount(0)
+		found.Doubt = uneven
 	case !even:
 		found.Doubt = uneven
 	case !statefile.IsPath(lead.Node):
@@ -171,27 +184,62 @@ func (t *tracker) loopOf(f *frame, sites []*site, following uint64) (found loop,
 	before := min(missing, float64(opening.Lead))
 	found.From -= uint64(before)
 	found.To += uint64(min(missing-before, float64(elapsed(found.To, following))))
+	t.join(&found, lead, opening)
 	return found, true
 }
 
-// innerSteps returns the number of steps if nearly all of the time goes in visits that are each the same number of them; otherwise 0.
-// Steps that make all their calls below one site show as one visit, until something else is done every so often.
-func innerSteps(sites []*site, lead *site, span uint64) uint64 {
-	for _, s := range sites {
-		if s.Visits+1 >= lead.Visits && s.InnerChanges <= steadyChanges && s.InnerIterations > lead.Visits && 2*s.InnerTime >= span {
-			return s.InnerIterations
+// join adds to a loop the one that it goes on from, with no call between them, if its paths end in code that cannot be walked.
+// The outer frames of such a loop change when a compiler takes over from an interpreter.
+func (t *tracker) join(found *loop, lead, opening *site) {
+	if t.Depth == 0 || found.Typical == 0 || found.Other != 0 {
+		return
+	}
+	found.Site = t.paths.Innermost(lead.Node)
+	if _, above := t.paths.Split(t.Frames[1].Path); above != event.Cut {
+		return
+	}
+	for i := range t.Found[:t.Loops] {
+		if l := &t.Found[i]; l.Site == found.Site && l.To <= opening.First && float32(opening.First-l.To) <= opening.Lead {
+			found.resume(l)
 		}
 	}
-	return 0
 }
 
-// hidesSteps reports whether most of the time goes in visits that are each many steps, and that nothing else keeps pace
-// with. Those are no solver's, which has one visit in each step, but the steps between things done at different periods.
-func hidesSteps(sites []*site, lead *site, span uint64) bool {
+// folded returns the site whose visits are each many steps and hold most of the time, or nil.
+// Steps that make all their calls below one site show as one visit, until something else is done.
+func folded(sites []*site, span uint64) *site {
+	for _, s := range sites {
+		if s.Visits >= fewestIterations && 2*s.Time >= span && 2*float32(s.InnerTime) > s.Looked {
+			return s
+		}
+	}
+	return nil
+}
+
+// unfold returns the number of steps if the visits of inner may each be many: 0 if that is not known. A solver has one
+// visit in each step, which other sites open or close. If those are few, and every visit has the same number
+// of iterations, they are more likely something that is done every so many steps.
+func unfold(sites []*site, inner, lead *site) (steps, other uint64) {
 	apace := func(a, b *site) bool { return a.Visits <= b.Visits+1 && b.Visits <= a.Visits+1 }
-	return slices.ContainsFunc(sites, func(s *site) bool {
-		return 2*s.Time >= span && 2*float32(s.InnerTime) > s.Looked &&
-			!(apace(s, lead) && slices.ContainsFunc(sites, func(other *site) bool { return other != s && apace(s, other) }))
+	companions, around := 0, false
+	for _, s := range sites {
+		if s != inner && apace(s, inner) {
+			companions, around = companions+1, around || s.First < inner.First || s.Last > inner.Last
+		}
+	}
+	switch {
+	case !around || !apace(inner, lead):
+		return 0, 0
+	case companions <= 2 && inner.InnerChanges <= steadyChanges:
+		return inner.InnerIterations, lead.Visits
+	}
+	return lead.Visits, 0
+}
+
+// interpreted reports whether a site is also among its own callers, as those of an interpreter are, whichever line it runs.
+func (t *tracker) interpreted(sites []*site) bool {
+	return slices.ContainsFunc(t.Frames[1:t.Depth+1], func(f frame) bool {
+		return slices.ContainsFunc(sites, func(s *site) bool { return s.Node != f.Path && t.paths.Innermost(s.Node) == t.paths.Innermost(f.Path) })
 	})
 }
 
@@ -203,6 +251,20 @@ func (l *loop) time(s *site, mean float64) {
 	l.Least, l.Greatest = s.Least, s.Greatest
 	l.Typical = min(max(kept[len(kept)/2].ticks(), s.Least), s.Greatest)
 	l.Spread = float32(math.Sqrt(max(s.Squares/float64(s.Visits-1)-mean*mean, 0)))
+}
+
+// recount gives the loop iterations that were not timed.
+func (l *loop) recount(iterations uint64) {
+	*l = loop{From: l.From, To: l.To, Iterations: iterations, Hands: l.Hands}
+}
+
+// resume takes in the loop's earlier part. Of the two medians the longer part's stands.
+func (l *loop) resume(earlier *loop) {
+	if earlier.Iterations > l.Iterations {
+		l.Typical, l.Spread = earlier.Typical, earlier.Spread
+	}
+	l.From, l.Iterations, l.Doubt = earlier.From, l.Iterations+earlier.Iterations, max(l.Doubt, earlier.Doubt)
+	l.Least, l.Greatest = min(l.Least, earlier.Least), max(l.Greatest, earlier.Greatest)
 }
 
 func (l *loop) length() uint64 { return elapsed(l.From, l.To) }

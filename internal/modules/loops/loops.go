@@ -135,7 +135,8 @@ func (t *tracker) ofNote(c *modules.Collection) []profile.MainLoop {
 
 func (d doubt) logged() profile.Doubt {
 	names := [...]profile.Doubt{
-		nested: profile.DoubtNested, uneven: profile.DoubtUneven, pathless: profile.DoubtPaths, crowded: profile.DoubtRoom, killed: profile.DoubtKilled,
+		nested: profile.DoubtNested, uneven: profile.DoubtUneven, pathless: profile.DoubtPaths, crowded: profile.DoubtRoom,
+		interpreted: profile.DoubtInterpreted, killed: profile.DoubtKilled,
 	}
 	return names[min(d, killed)]
 }

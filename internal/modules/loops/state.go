@@ -38,6 +38,7 @@ type frame struct {
 	// Round goes up when a site is visited for a second time since it last did.
 	Round         uint32
 	Head, Current link
+	Routine       uint8 // it lies within an iteration of a loop
 }
 
 // site is a call site of a frame. All calls below it, until one is made elsewhere, are one visit.
@@ -82,6 +83,7 @@ func (b brief) ticks() float32 { return math.Float32frombits(uint32(b) << 16) }
 // loop is a loop that has ended.
 type loop struct {
 	From, To, Iterations, Other      uint64
+	Site                             uint64 // the address that marks its iterations, if they were timed; otherwise 0
 	Least, Typical, Greatest, Spread float32
 	Doubt                            doubt
 	Hands                            uint8
@@ -95,6 +97,7 @@ const (
 	uneven
 	pathless
 	crowded
+	interpreted
 	killed
 )
 

@@ -10,6 +10,8 @@ import (
 const (
 	// longShare is the part of the run so far from which a visit may hold a loop of note.
 	longShare = 128
+	// routineVisits to a site make it part of a loop, so that no steps are to be looked for far below it.
+	routineVisits = 32
 	// burstRatio is how much less computing there is between the calls of one exchange than before the first.
 	burstRatio = 8
 	// leastComputing is the number of ticks, some 0.3 us, below which a gap between calls holds no work.
@@ -75,9 +77,9 @@ func (t *tracker) follow(depth int, events []event.Event, i int, open, probing b
 		end, calls, left := t.extent(depth, l, events, i)
 		unfinished := open && end == len(events)
 		long := calls >= fewestIterations && elapsed(e.Start, left)*longShare >= elapsed(t.opened, left)
-		probe := calls >= fewestIterations && s.InnerChanges <= steadyChanges && (!probing || alone && end == len(events))
+		probe := calls >= fewestIterations && s.InnerChanges <= steadyChanges && f.Routine == 0 && (!probing || alone && end == len(events))
 		if depth+1 < maxFrames && (unfinished || long || probe) {
-			t.enter(s.Node)
+			t.enter(f, s)
 			if t.follow(depth+1, events[:end], i, unfinished, !unfinished && !long); unfinished {
 				return end
 			}
@@ -111,9 +113,13 @@ func (t *tracker) extent(depth int, l link, events []event.Event, i int) (end, c
 	return end, calls, last.End
 }
 
-func (t *tracker) enter(path uint64) {
+// enter begins a frame for the current visit of f.
+func (t *tracker) enter(f *frame, s *site) {
 	t.Depth++
-	t.Frames[t.Depth] = frame{Path: path, Mark: t.Previous}
+	t.Frames[t.Depth] = frame{Path: s.Node, Mark: t.Previous, Routine: f.Routine}
+	if s.Visits > routineVisits && s.InnerChanges > steadyChanges {
+		t.Frames[t.Depth].Routine = 1
+	}
 	t.renew(int(t.Depth))
 }
 

@@ -71,24 +71,21 @@ func (t *tracker) below(parent, path uint64) (node uint64, l link) {
 		t.HasPaths = 1
 		t.forget()
 	}
-	if path == parent {
-		node = path
+	if path == parent && parent != 0 {
+		return path, 0
 	}
 	for length := 1; length <= event.DeepestPath; length++ {
-		_, above := t.paths.Split(path)
-		top := !statefile.IsPath(above)
-		if above == parent || top && parent == 0 {
-			node = path
-		}
-		switch {
-		case !top:
+		switch _, above := t.paths.Split(path); {
+		case statefile.IsPath(above) && above == parent:
+			return path, 0
+		case statefile.IsPath(above):
 			path = above
 		case above == event.Cut && length >= t.longest && length > 1:
 			return 0, hidden
-		case node == 0:
+		case parent != 0:
 			return 0, outside
 		default:
-			return node, 0
+			return path, 0
 		}
 	}
 	return 0, hidden
