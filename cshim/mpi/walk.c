@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "call.h"
+#include "goipm_stack.h"
 #include "rules.h"
 
 /* Other functions' frames are read. */
@@ -66,7 +67,7 @@ static void find_stack(struct goipm_walker *w) {
     w->low = w->high = getauxval(AT_RANDOM); /* the kernel puts these bytes above the first frame */
     return;
   }
-  if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+  if (!goipm_find_stack(&low, &size) && pthread_getattr_np(pthread_self(), &attributes) == 0) {
     pthread_attr_getstack(&attributes, &low, &size);
     pthread_attr_destroy(&attributes);
   }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "../boot.h"
+#include "goipm_stack.h"
 
 static struct spare {
   unsigned called;
@@ -47,13 +48,17 @@ int __wrap_pthread_attr_init(pthread_attr_t *attributes) {
 
 int __real_pthread_getattr_np(pthread_t thread, pthread_attr_t *attributes);
 
-/* Go asks where its first thread's stack lies, and libc's answer calls malloc. */
+/* Go asks where the stack lies of its first thread and of each that calls it, and libc's answer calls malloc. */
 int __wrap_pthread_getattr_np(pthread_t thread, pthread_attr_t *attributes) {
   enum { SURELY_THERE = GOIPM_GO_STACK * 3 / 4 };
   for (struct spare *spare = spares; spare < spares + GOIPM_GO_THREADS; spare++)
     if (pthread_equal(thread, __atomic_load_n(&spare->self, __ATOMIC_RELAXED)))
       return __real_pthread_attr_init(attributes)
                  ?: pthread_attr_setstack(attributes, spare->stack_top - SURELY_THERE, SURELY_THERE);
+  void *low;
+  size_t size;
+  if (pthread_equal(thread, pthread_self()) && goipm_find_stack(&low, &size))
+    return __real_pthread_attr_init(attributes) ?: pthread_attr_setstack(attributes, low, size);
   return __real_pthread_getattr_np(thread, attributes);
 }
 
