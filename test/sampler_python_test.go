@@ -65,3 +65,16 @@ func TestPythonsNamesSurviveAKill(t *testing.T) {
 	harness.Profiled(t, mpi.Launch(2, python, harness.Program("sampled.py"), "libm", "killed"), "IPM_STATEDIR="+state)
 	wantPythonStacks(t, sampledStacks(t, harness.Goipm(t, "recover", state).Succeeded()))
 }
+
+// BenchmarkPythonSampling is BenchmarkUnaskedSampling for a rank whose samples have twenty frames of Python.
+func BenchmarkPythonSampling(b *testing.B) {
+	needPerfEvents(b)
+	command := []string{harness.OpenMPI().Launcher, "-n", "1", "--bind-to", "hwthread", "/usr/bin/python3", harness.Program("gaps.py"), "45"}
+	on, off := series{}, series{}
+	readPrinted(harness.Profiled(b, command).Succeeded(), on)
+	readPrinted(harness.Profiled(b, command, "IPM_SAMPLE=0").Succeeded(), off)
+	b.ReportMetric(0, "ns/op")
+	for name := range on {
+		b.ReportMetric(on.best(name)-off.best(name), "more-"+name)
+	}
+}
