@@ -17,6 +17,7 @@ type sampledReport struct {
 	Samples *struct {
 		Rate      int
 		Event     string
+		Lost      float64
 		Functions []struct {
 			Name        string
 			Seconds     float64
@@ -119,6 +120,30 @@ func TestUnaskedRingsAreFewAndLeaveLockedMemory(t *testing.T) {
 			t.Errorf("under a limit of %d two ranks have %g bytes of rings, want at most %g each", limit, rings, most)
 		}
 		wantSilence(t, run)
+	}
+}
+
+func TestSamplingWaitsForNoLockOfTheDynamicLinker(t *testing.T) {
+	run := harness.Profiled(t, sampledCase(t, harness.OpenMPI(), "listing_objects", "-fomit-frame-pointer")).Succeeded()
+	if samplesOf(t, run).Samples == nil {
+		t.Error("nothing was sampled")
+	}
+}
+
+func TestALateLibraryIsFoundAsACaller(t *testing.T) {
+	library := harness.Build(t, "gcc", "clearing.c", sharedFlags...)
+	run := harness.Profiled(t, append(sampledCase(t, harness.OpenMPI(), "late_library", "-fomit-frame-pointer"), library))
+	called := func(s sampledStack) bool { return slices.Contains(s.functions, "clear_often") }
+	if got := sampledSeconds(sampledStacks(t, run), called); got < 0.5 {
+		t.Errorf("%.2f s are under clear_often, where two ranks spent 1 s", got)
+	}
+}
+
+func TestThreadsThatAreNotSampledCountAsLost(t *testing.T) {
+	run := harness.Profiled(t, sampledCase(t, harness.OpenMPI(), "unsampled_threads", "-fomit-frame-pointer"), "OMP_WAIT_POLICY=passive")
+	// Each rank has 8 threads too many, with 6 periods each. Some get the place of one that has finished.
+	if lost := samplesOf(t, run.Succeeded()).Samples.Lost; lost < 48 || lost > 192 {
+		t.Errorf("%g samples were lost, want about 96", lost)
 	}
 }
 

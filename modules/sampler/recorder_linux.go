@@ -37,6 +37,7 @@ type recorder struct {
 	filtered bool // a seccomp filter would kill the process for what sampling takes
 	// cannotFollow says the same of what a follower takes.
 	cannotFollow bool
+	unnoted      atomic.Bool // a sample has met code that is new
 
 	mu       sync.Mutex
 	code     perfevent.Code
@@ -215,6 +216,7 @@ func (r *recorder) Attach(slot *event.Thread) {
 
 // Batch implements modules.BatchWatcher. It is the last chance to tell which samples fell inside these calls.
 func (r *recorder) Batch(slot *event.Thread, _ []event.Event) {
+	defer r.noteObjects()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if s := r.slots[slot.Slot]; s != nil {
@@ -226,8 +228,17 @@ func (r *recorder) Batch(slot *event.Thread, _ []event.Event) {
 	}
 }
 
+// noteObjects is for the application's threads, and outside the lock. It takes the dynamic linker's, which a
+// thread that waits for ours may hold, and which the watcher would leave locked in the child of a fork.
+func (r *recorder) noteObjects() {
+	if r.unnoted.Swap(false) {
+		r.process.NoteObjects()
+	}
+}
+
 // Region implements modules.RegionWatcher.
 func (r *recorder) Region(*event.Thread, int, int) {
+	defer r.noteObjects()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, s := range r.streams {
@@ -246,6 +257,9 @@ func (r *recorder) Region(*event.Thread, int, int) {
 func (r *recorder) Close(*event.Thread) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.table != nil {
+		r.countUnsampled()
+	}
 	for len(r.streams) > 0 {
 		r.end(r.streams[0])
 	}
@@ -315,9 +329,13 @@ func (r *recorder) add(s *stream, tick uint64) {
 	stack, cut := r.stack[:0], true
 	if sample.PC != 0 {
 		if r.rules.Meet(sample.PC) {
-			r.process.NoteObjects()
+			r.unnoted.Store(true)
 		}
 		stack, cut = unwind.Walk(&sample.Sample, r.rules.Rule, stack)
+		if r.rules.MeetCaller(sample.Stranger) {
+			r.unnoted.Store(true)
+			stack, cut = unwind.Walk(&sample.Sample, r.rules.Rule, stack[:0])
+		}
 		s.reach.add(sample.Reach, s.copy)
 		if len(sample.Stack) < s.copy {
 			r.fillGap(&sample.Sample)

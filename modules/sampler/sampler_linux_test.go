@@ -78,7 +78,7 @@ func TestTheUnaskedTableIsSmallAndKeepsEverySample(t *testing.T) {
 		stack[0] = i + 1
 		table.add(label{}, stack, 1e7)
 	}
-	if got, count := collected(state); count != 20_000 || len(state.Find(stackSection)) > 8 || len(got.Stacks[1000].Sites) != 25 {
+	if got, count := collected(state); count != 20_000 || len(state.Find(stackSection)) > 12 || len(got.Stacks[1000].Sites) != 25 {
 		t.Errorf("got %d samples in %d chunks", count, len(state.Find(stackSection)))
 	}
 }

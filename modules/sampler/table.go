@@ -52,7 +52,7 @@ type tier struct{ depth, chunks int }
 // tiers says that as the table fills, a new stack loses first its callers and then its instruction.
 func tiers(unasked bool) []tier {
 	if unasked {
-		return []tier{{deepest, 4}, {6, 6}, {1, 7}, {0, 8}}
+		return []tier{{deepest, 8}, {6, 10}, {1, 11}, {0, 12}}
 	}
 	return []tier{{deepest, 64}, {1, 80}, {0, 88}}
 }

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"goipm/record/event"
 )
 
 // A thread that has never called the profiler is sampled once it has been on a CPU for
@@ -89,15 +91,46 @@ func (r *recorder) look(since time.Duration) {
 		t := &r.others.threads[i]
 		now, alive := cpuTime(t.tid)
 		r.others.stale = r.others.stale || !alive
-		if used := now - t.used; alive && used >= since/busyPart && t.tid != self && r.streamOf(t.tid) == nil {
-			r.adopt(t.tid)
-			r.table.totals.Lost += uint64(used / r.period())
+		if used := now - t.used; alive && t.tid != self && r.streamOf(t.tid) == nil {
+			busy := used >= since/busyPart
+			if busy || r.slotOf(t.tid) != nil {
+				r.lose(used)
+			}
+			if busy {
+				r.adopt(t.tid)
+			}
 		}
 		t.used = now
 	}
 	for _, s := range r.streams {
 		s.active = false
 	}
+}
+
+// countUnsampled adds what the program's threads without a stream have used since the last look.
+func (r *recorder) countUnsampled() {
+	r.others.list(false)
+	for _, t := range r.others.threads {
+		if now, alive := cpuTime(t.tid); alive && r.streamOf(t.tid) == nil && r.slotOf(t.tid) != nil {
+			r.lose(now - t.used)
+		}
+	}
+}
+
+// lose counts the samples that some CPU time would have had.
+func (r *recorder) lose(used time.Duration) {
+	r.others.unsampled += max(used, 0)
+	r.table.totals.Lost += uint64(r.others.unsampled / r.period())
+	r.others.unsampled %= r.period()
+}
+
+func (r *recorder) slotOf(tid int) *event.Thread {
+	for _, slot := range r.known {
+		if atomic.LoadUint32(&slot.Live) != 0 && int(atomic.LoadInt32(&slot.Tid)) == tid {
+			return slot
+		}
+	}
+	return nil
 }
 
 // adopt samples a busy thread, if need be in the place of an idle one.
@@ -110,11 +143,9 @@ func (r *recorder) adopt(tid int) {
 		return
 	}
 	s.active = true
-	for _, slot := range r.known {
-		if atomic.LoadUint32(&slot.Live) != 0 && int(atomic.LoadInt32(&slot.Tid)) == tid {
-			r.link(s, slot)
-			return
-		}
+	if slot := r.slotOf(tid); slot != nil {
+		r.link(s, slot)
+		return
 	}
 	s.label = label{Thread: r.others.adopted % 4096, Region: uint16(atomic.LoadUint32(&r.main.Region)), Flags: hasNoSlot}
 	r.others.adopted++
@@ -126,6 +157,8 @@ type threadList struct {
 	links   uint64 // of the folder of threads, which has one for each
 	stale   bool
 	adopted uint16
+
+	unsampled time.Duration // less than a period, and not yet counted as lost
 }
 
 type listedThread struct {

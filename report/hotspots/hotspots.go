@@ -242,6 +242,9 @@ func Notes(s *profile.Summary) []string {
 	if samples.Lost > 0 {
 		notes = append(notes, fmt.Sprintf("%d of %d samples were lost", samples.Lost, samples.Lost+samples.Total().Count))
 	}
+	if !samples.Asked() && samples.Lost > samples.Total().Count/10 {
+		notes = append(notes, "by default only 8 threads of a rank are sampled at a time, so the time of parallel code is too low; IPM_SAMPLE=100 samples all")
+	}
 	if cut := cutShare(s); !samples.Asked() && cut >= 0.1 {
 		notes = append(notes, fmt.Sprintf("%.0f%% of the time is in stacks whose outer callers are not known; IPM_SAMPLE=100 keeps more", 100*cut))
 	}

@@ -1,5 +1,7 @@
 // Known CPU times in known call chains. Usage: sampled CASE.
 #include <dirent.h>
+#include <dlfcn.h>
+#include <link.h>
 #include <mpi.h>
 #include <omp.h>
 #include <sys/resource.h>
@@ -168,6 +170,32 @@ APART void many_threads() {
   note_rings();
 }
 
+// Twice as many threads as are sampled by default.
+APART void unsampled_threads() {
+#pragma omp parallel num_threads(16)
+  for (double end = cpu_seconds() + 0.06; cpu_seconds() < end;) leaf();
+}
+
+// The buffer is drained while this thread holds the dynamic linker's lock, and after the first samples.
+APART void listing_objects() {
+  dl_iterate_phdr(
+      [](dl_phdr_info *, size_t, void *) {
+        for (double end = cpu_seconds() + 0.4; cpu_seconds() < end;) leaf();
+        for (int i = 0; i < 5000; i++) MPI_Barrier(MPI_COMM_SELF);
+        return 1;
+      },
+      nullptr);
+}
+
+// A library that comes after the first samples, and spends all of its time in libc.
+APART void late_library(const char *path) {
+  std::vector<char> memory(8 << 20);
+  for (double end = cpu_seconds() + 0.4; cpu_seconds() < end;) leaf();
+  usleep(400000);
+  auto clear = reinterpret_cast<void (*)(char *, size_t)>(dlsym(dlopen(path, RTLD_NOW), "clear_often"));
+  for (double end = cpu_seconds() + 0.5; cpu_seconds() < end;) clear(memory.data(), memory.size());
+}
+
 int main(int argc, char **argv) {
 #define CASE(name) \
   if (strcmp(argv[1], #name) == 0) name();
@@ -176,6 +204,8 @@ int main(int argc, char **argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   CASE(regions) CASE(brief_calls) CASE(threads) CASE(forks) CASE(long_run) CASE(many_threads);
+  CASE(unsampled_threads) CASE(listing_objects);
+  if (strcmp(argv[1], "late_library") == 0) late_library(argv[2]);
   if (strcmp(argv[1], "descriptors") == 0) descriptors(ends);
   MPI_Finalize();
 }

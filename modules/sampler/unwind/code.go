@@ -24,6 +24,9 @@ type Code struct {
 	maps     iter.Seq[[]byte]
 	segments []segment
 	rules    [1 << ruleBits]keptRule
+
+	scratch       []segment
+	skip, skipped int // callers that lie in no known mapping, between two looks for one
 }
 
 // segment is an executable mapping.
@@ -61,6 +64,25 @@ func (c *Code) Meet(pc uint64) bool {
 	return true
 }
 
+// MeetCaller is Meet for a Sample's Stranger: a library that spends its time in others is met by no sampled
+// instruction. That may be no address at all, so each look in vain makes the next rarer.
+func (c *Code) MeetCaller(pc uint64) bool {
+	if pc == 0 || c.segment(pc) != nil {
+		return false
+	}
+	if c.skipped++; c.skipped <= c.skip {
+		return false
+	}
+	c.scratch, c.skipped = parseMaps(c.maps, c.scratch[:0]), 0
+	if !slices.ContainsFunc(c.scratch, func(s segment) bool { return s.holds(pc) }) {
+		c.skip = min(2*c.skip+1, 127)
+		return false
+	}
+	return c.Meet(pc)
+}
+
+func (s *segment) holds(pc uint64) bool { return s.start <= pc && pc < s.end }
+
 func (c *Code) place(pc uint64) *keptRule { return &c.rules[pc*0x9e3779b97f4a7c15>>(64-ruleBits)] }
 
 // Known reports whether the rule at pc was asked for, and is still kept.
@@ -86,7 +108,7 @@ func (c *Code) Rule(pc uint64) Rule {
 }
 
 func (c *Code) segment(pc uint64) *segment {
-	if i := slices.IndexFunc(c.segments, func(s segment) bool { return s.start <= pc && pc < s.end }); i >= 0 {
+	if i := slices.IndexFunc(c.segments, func(s segment) bool { return s.holds(pc) }); i >= 0 {
 		return &c.segments[i]
 	}
 	return nil

@@ -15,6 +15,8 @@ type Sample struct {
 
 	// Reach is set by Walk: the bytes of Stack that it used, or would have gone on with.
 	Reach int
+	// Stranger is set by Walk: the caller at which it stopped for want of a rule, or 0.
+	Stranger uint64
 }
 
 // longestCopy is about what the kernel can put into a sample.
@@ -92,6 +94,7 @@ func Walk(s *Sample, rules func(pc uint64) Rule, stack []uint64) (_ []uint64, cu
 func walk(s *Sample, rules func(pc uint64) Rule, stack []uint64) (_ []uint64, cut bool) {
 	w := walker{Sample: s, sp: s.SP, fp: s.FP, lr: s.LR, chain: s.Chain}
 	rule := rules(s.PC)
+	s.Stranger = 0
 	for stack = append(stack, s.PC); !rule.outermost; {
 		const addressBits = 1<<48 - 1 // aarch64 signs return addresses in the rest
 		returnAddress := w.step(rule) & addressBits
@@ -99,6 +102,7 @@ func walk(s *Sample, rules func(pc uint64) Rule, stack []uint64) (_ []uint64, cu
 			return stack, true
 		}
 		if rule = rules(returnAddress - 1); rule.Function == 0 {
+			s.Stranger = returnAddress - 1
 			return stack, true
 		}
 		stack = append(stack, returnAddress-1)
