@@ -33,6 +33,7 @@ func subjects() []Subject {
 		{Title: "Job", Tables: jobTables, Follows: Always},
 		{Title: "Efficiencies", Tables: efficiencyTables, Follows: Always},
 		{Title: "Findings", Tables: findingTables, Follows: Always},
+		{Title: "Phases", Tables: phaseTables, InBanner: true},
 		{Title: "Time", Tables: timeTables, Follows: Always},
 		{Title: "Calls", Tables: callTables, Follows: WithTrace},
 		{Title: "Communicators", Tables: communicatorTables, InBanner: true},

@@ -47,7 +47,7 @@ func (r *Report) Verdict() string {
 		if len(r.Findings) > 0 && r.Findings[0].InUseful >= findings.Threshold {
 			measure = "its core time outside MPI and not idle, but some of that was wasted too"
 		}
-		opening = fmt.Sprintf("%s spent %s of %s", subject, number.WholePercent(parallel.Number), measure)
+		opening = fmt.Sprintf("%s spent %s of %s", subject, number.WholePercent(parallel.Number), measure) + r.inLoop(parallel.Number)
 	}
 	if len(r.Findings) == 0 && r.POP.Runtime*findings.Threshold < findings.LeastLoss && 1-parallel.Number >= findings.Threshold {
 		return opening + ", and ran too briefly for a cause to be named."

@@ -29,6 +29,7 @@ func (p *page) own(full bool) {
 	}
 	p.paragraph("", p.r.Verdict())
 	p.efficiencies()
+	p.phases()
 	p.ownCost()
 	p.findings(full)
 	p.pending(full)
@@ -111,6 +112,12 @@ func (p *page) efficiencies() {
 	}
 	if startup := time.At(0, "startup").Value().Number; startup >= 0.005 {
 		p.line("Start-up took %.2f s, which is in no figure above.", startup)
+	}
+}
+
+func (p *page) phases() {
+	if brief := p.v.For("Phases").PhasesInBrief(); brief != "" {
+		p.heading("phases    : %s", brief)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"goipm/internal/analysis/phases"
 	"goipm/report/analysis"
 	"goipm/report/clusters"
 	"goipm/report/findings"
@@ -42,6 +43,9 @@ func fullRanks() []*profile.Rank {
 		profiletest.OverTime(r, 5, func(profile.Span) profile.Interval {
 			return profile.Interval{PointToPoint: 0.5, Collective: r.MPI/2 - 0.5, FileIO: 0.25, Parallel: 2, Useful: 3.5, Sent: 819200, Written: 2048, Memory: r.PeakMemory}
 		})
+		r.Loops = &profile.Loops{List: []profile.MainLoop{
+			{From: 5, To: 9, Iterations: 100, Least: 0.03125, Typical: 0.0375, Greatest: 0.125, Spread: 0.0125, Doubt: profile.DoubtNested, Other: 10},
+		}}
 		r.Communicators = &profile.Communicators{List: []profile.Communicator{{Name: "rows", Size: 2, Count: 100, Time: 1, Bytes: 800}}}
 		r.Self = &profile.Self{Setup: 0.004, Core: 0.002, Wrappers: 0.001, State: 1 << 20, Runtime: 2 << 20, Entries: 6, Fullest: 6, Capacity: 600}
 	}
@@ -71,6 +75,7 @@ func fullReport() *analysis.Report {
 	replayed.Ideal, replayed.Replayed = profile.Measured(8.5), true
 	return &analysis.Report{
 		Summary: s, POP: pop.Compute(s, replayed.Ideal), Split: estimate, Waits: replayed, Clusters: clusters.Of(s), Traffic: traffic, LogPath: "app.ipm.xml",
+		Phases: phases.Of(s),
 		Findings: []findings.Finding{{
 			Kind: "load_imbalance", Title: "Load imbalance", Phrase: "load imbalance", Severity: 0.1, Ranks: profile.RanksOf(1),
 			Site: site.Site, Call: site.Call, Region: "solve", Evidence: "Rank 1 computed for 8 s.", Advice: "Move work from rank 1.",

@@ -39,6 +39,7 @@ func shapes() []shape {
 		{"Job", "job", (*document).job},
 		{"Efficiencies", "pop estimate", (*document).efficiencies},
 		{"Findings", "findings", (*document).findings},
+		{"Phases", "phases", (*document).phases},
 		{"Calls", "calls regions region_calls region_counters", (*document).calls},
 		{"Pending calls", "pending", (*document).pending},
 		{"Counters", "counters computation region_computation counter_notes", (*document).counters},

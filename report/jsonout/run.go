@@ -18,26 +18,48 @@ func (d *document) job() {
 	d.Set("warnings", column(d.v.Warnings(), "warning"))
 }
 
-func (d *document) efficiencies() {
-	metrics, time, reasons := d.v.Efficiencies(), d.v.Time(), map[string]string{}
+// metricsOf has the POP metrics of a run, or of a phase.
+func metricsOf(v *view.View) map[string]any {
+	metrics, time, reasons := v.Efficiencies(), v.Time(), map[string]string{}
 	for row, cell := range column(metrics, "multiplicative") {
 		if cell.IsAbsent() {
 			reasons[metrics.RowName(row)] = cell.Value().Reason
 		}
 	}
 	pop := map[string]any{
-		"whole_job": d.r.POP.Part == "", "not_measured": reasons,
-		"split_method": time.At(0, "split_method"), "mpi_only": d.r.POP.MPIOnly, "cores": time.At(0, "cores"),
+		"whole_job": v.Report().POP.Part == "", "not_measured": reasons,
+		"split_method": time.At(0, "split_method"), "mpi_only": v.Report().POP.MPIOnly, "cores": time.At(0, "cores"),
 		"useful_seconds": time.At(0, "useful_seconds"), "file_io": time.At(0, "file_io_of_windows"),
 	}
+	for _, end := range []string{"", "_least", "_most"} {
+		for _, key := range []string{"additive" + end, "multiplicative" + end} {
+			pop[key] = byLabel(metrics, key)
+		}
+	}
+	return pop
+}
+
+func (d *document) phases() {
+	t := d.v.Phases()
+	if d.absent("phases", t) {
+		return
+	}
+	rows := d.Rows("phases", t.Without("parallel", "load_balance", "communication", "thread"))
+	for row := range rows {
+		rows[row] = rows[row].With("pop", metricsOf(d.v.OfPhase(row)))
+	}
+	d.Set("phases", rows)
+}
+
+func (d *document) efficiencies() {
 	split, estimate := d.v.Estimate(), map[string]any{}
 	for _, end := range []string{"", "_least", "_most"} {
 		for _, key := range []string{"additive" + end, "multiplicative" + end} {
-			pop[key], estimate[key] = byLabel(metrics, key), byLabel(split, key).Without(view.IdealRuntime)
+			estimate[key] = byLabel(split, key).Without(view.IdealRuntime)
 		}
 		estimate[view.IdealRuntime+end] = split.At(split.Find("metric", view.IdealRuntime), "additive"+end)
 	}
-	d.Set("pop", pop)
+	d.Set("pop", metricsOf(d.v))
 	d.Set("estimate", estimate)
 }
 

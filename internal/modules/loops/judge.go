@@ -55,9 +55,9 @@ func (t *tracker) judge(f *frame, next uint64) (iterations, time uint64) {
 	return iterations, time
 }
 
-// working reports whether the last iteration had any computing.
+// working reports whether the iterations have any computing.
 func working(sites []*site) bool {
-	return slices.ContainsFunc(sites, func(s *site) bool { return s.Gap >= leastComputing })
+	return slices.ContainsFunc(sites, func(s *site) bool { return s.Gap >= leastComputing || s.bursting() })
 }
 
 // level is the sites of a loop that are visited about equally often.
@@ -174,7 +174,7 @@ func (t *tracker) loopOf(f *frame, sites []*site, following uint64) (found loop,
 		found.Doubt = uneven
 	case !statefile.IsPath(lead.Node):
 		found.Doubt = pathless
-	case float64(f.Forgotten) > float64(found.From)-mean:
+	case f.Forgotten != 0 && float64(f.Forgotten) > float64(found.From)-mean:
 		found.Doubt = crowded
 	case found.Other != 0:
 		found.Doubt = nested

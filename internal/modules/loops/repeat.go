@@ -43,13 +43,22 @@ func (t *tracker) skip(f *frame, l link, events []event.Event, i int) int {
 // alike returns how many events at the start of b are the calls that a begins with.
 func alike(a, b []event.Event) int {
 	a = a[:len(b)]
-	for i := range b {
-		// The call, its region, role and flow lie side by side.
-		if (a[i].Site^b[i].Site)|(*statefile.Cast[uint64](&a[i].Call)^*statefile.Cast[uint64](&b[i].Call)) != 0 {
-			return i
+	i := 0
+	for ; i+4 <= len(b); i += 4 {
+		x, y := (*[4]event.Event)(a[i:i+4]), (*[4]event.Event)(b[i:i+4])
+		if differ(&x[0], &y[0])|differ(&x[1], &y[1])|differ(&x[2], &y[2])|differ(&x[3], &y[3]) != 0 {
+			break
 		}
 	}
-	return len(b)
+	for i < len(b) && differ(&a[i], &b[i]) == 0 {
+		i++
+	}
+	return i
+}
+
+// differ is 0 for like events. The call, its region, role and flow lie side by side.
+func differ(a, b *event.Event) uint64 {
+	return (a.Site ^ b.Site) | (*statefile.Cast[uint64](&a.Call) ^ *statefile.Cast[uint64](&b.Call))
 }
 
 // plain reports whether the sites that events[from:to] visit had one visit each, as in the period before, and need no looking into.
@@ -66,8 +75,8 @@ func (t *tracker) plain(f *frame, events []event.Event, from, to int) bool {
 		if at < period || at < from || at >= to || events[at].Start != s.Last || s.Period != 1 || s.InnerChanges <= steadyChanges && s.Node != f.Path {
 			return false
 		}
-		// A visit in between would have left the site less time than that since the period before.
-		if s.Prior != events[at-period].Start {
+		// Bursts are counted one by one.
+		if s.Prior != events[at-period].Start || s.Visits < 2*longestBurst || s.bursting() {
 			return false
 		}
 	}
@@ -109,10 +118,14 @@ func (t *tracker) repeat(f *frame, first link, events []event.Event, from, perio
 
 // timesOf describes the times from every period'th event to the next such.
 func timesOf(events []event.Event, period int) (least, greatest float32, squares float64) {
-	low, high, previous := int64(1<<63-1), int64(0), events[0].Start
+	previous := events[0].Start
+	low := int64(events[period].Start - previous)
+	high := low
 	for i := period; i < len(events); i += period {
 		took := int64(events[i].Start - previous)
-		previous, low, high = events[i].Start, min(low, took), max(high, took)
+		if previous = events[i].Start; uint64(took-low) > uint64(high-low) {
+			low, high = min(low, took), max(high, took)
+		}
 		squares += float64(took) * float64(took)
 	}
 	return float32(max(low, 0)), float32(high), squares

@@ -47,12 +47,8 @@ func (t *tracker) follow(depth int, events []event.Event, i int, open, probing b
 		}
 		t.leave(events[i].Start)
 	}
-	for i < len(events) {
+	for i = nextCall(events, i); i < len(events); i = nextCall(events, i) {
 		e := &events[i]
-		if !counts(e) {
-			i++
-			continue
-		}
 		l := t.place(depth, e)
 		if l == outside {
 			break
@@ -94,23 +90,39 @@ func (t *tracker) follow(depth int, events []event.Event, i int, open, probing b
 
 // extent returns where the visit that events[i] is part of ends, its number of calls, and the end of the last.
 func (t *tracker) extent(depth int, l link, events []event.Event, i int) (end, calls int, left uint64) {
-	last := &events[i]
-	for calls, end = 1, i+1; end < len(events); end++ {
+	serial, site := t.serials[depth], events[i].Site
+	calls, left = 1, events[i].End
+	for end = i + 1; end < len(events); end++ {
 		e := &events[end]
 		if !counts(e) {
 			continue
 		}
-		if e.Site != last.Site {
-			if other := t.place(depth, e); other == hidden {
+		if e.Site != site {
+			at := placeOf(e.Site | serial)
+			other := t.links[at]
+			if t.keys[at] != e.Site|serial {
+				other = t.learn(depth, e)
+				serial = t.serials[depth]
+			}
+			if other != l {
+				if other != hidden {
+					break
+				}
 				t.Hidden++
 				continue
-			} else if other != l {
-				break
 			}
 		}
-		last, calls = e, calls+1
+		site, left, calls = e.Site, e.End, calls+1
 	}
-	return end, calls, last.End
+	return end, calls, left
+}
+
+// nextCall returns the index of the first event from i on that counts.
+func nextCall(events []event.Event, i int) int {
+	for i < len(events) && !counts(&events[i]) {
+		i++
+	}
+	return i
 }
 
 // enter begins a frame for the current visit of f.
@@ -162,6 +174,9 @@ func (t *tracker) visit(f *frame, l link, e *event.Event) {
 		s.sample(s.Visits, took)
 	}
 }
+
+// bursting reports whether there are enough bursts for all visits to come in them.
+func (s *site) bursting() bool { return 2*longestBurst*uint64(s.Bursts) > s.Visits }
 
 func (s *site) widen(least, greatest float32) {
 	if least < s.Least {

@@ -40,7 +40,7 @@ func (p *places) renew(depth int) {
 	p.serials[depth] = p.serial << event.FrameSiteBits
 }
 
-func placeOf(key uint64) uint64 { return (key ^ key>>45) * 0x9e3779b97f4a7c15 >> (64 - cacheBits) }
+func placeOf(key uint64) uint64 { return (key ^ key>>32) * 0x9e3779b97f4a7c15 >> (64 - cacheBits) }
 
 // place returns the site of the innermost frame below which a call lies, or outside or hidden.
 func (t *tracker) place(depth int, e *event.Event) link {
