@@ -18,6 +18,16 @@ type timedFinding struct {
 	Cause          struct{ Function, Reason string }
 }
 
+func TestTheMainLoopAloneKeepsItsMemoryGrowthAndLimit(t *testing.T) {
+	mpi := harness.OpenMPI()
+	log := harness.Profiled(t, mpi.Launch(2, mpi.Build(t, "timed_faults.c"), "memory_growth", "fault")).Log()
+	var part struct{ Findings []timedFinding }
+	harness.Parse(t, "--phase", "loop", log).Decode(t, &part)
+	if !slices.ContainsFunc(part.Findings, func(f timedFinding) bool { return f.Kind == "memory_growth" && f.Full > f.To }) {
+		t.Errorf("got %+v", part.Findings)
+	}
+}
+
 func TestEachFaultWithATimeIsFoundAndItsCureIsNot(t *testing.T) {
 	mpi := harness.OpenMPI()
 	for _, c := range []struct {
@@ -47,7 +57,7 @@ func TestEachFaultWithATimeIsFoundAndItsCureIsNot(t *testing.T) {
 				if f.Cause.Function != c.routine && (f.Cause.Function != "" || f.Cause.Reason == "") {
 					t.Errorf("got %+v, want %q or the reason why no routine is named", f.Cause, c.routine)
 				}
-			case c.kind != "memory_growth" && delayed >= leastFault:
+			case c.kind != "memory_growth" && (delayed >= leastFault || blamesCPUs(report)):
 				t.Logf("the machine took %.2f of the run, which blurs the fault: %+v", delayed, report.Findings)
 			default:
 				t.Errorf("got %+v among %+v; the machine took %.2f of the run", f, report.Findings, delayed)

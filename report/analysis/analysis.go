@@ -34,12 +34,15 @@ type Report struct {
 
 // Analyse draws the conclusions. replay may be nil. Only the findings' causes name
 // sites, so for all else symbols may be resolved before or after.
-func Analyse(s *profile.Summary, replay *profile.Replay) *Report {
+func Analyse(s *profile.Summary, replay *profile.Replay) *Report { return analyse(s, s, replay) }
+
+// analyse is Analyse for s, which is the whole run or a part of it.
+func analyse(s, whole *profile.Summary, replay *profile.Replay) *Report {
 	r := &Report{Summary: s, Split: waits.Estimate(s), Clusters: clusters.Of(s), Replay: replay, Phases: phases.Of(s)}
 	r.Waits = waits.Replayed(s, replay, r.Split)
 	r.POP = pop.Compute(s, r.Waits.Ideal)
 	if !waits.Stuck(s) { // the losses of a job that hangs are the hang's
-		r.Findings = findings.Find(s, *r.POP.OfPresentRanks(), r.Waits)
+		r.Findings = findings.FindInPart(s, whole, *r.POP.OfPresentRanks(), r.Waits)
 	}
 	if r.POP.Part != "" {
 		r.Findings = slices.DeleteFunc(r.Findings, func(f findings.Finding) bool { return !f.Local() })

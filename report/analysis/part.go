@@ -10,7 +10,7 @@ import (
 
 // OfPart is Analyse for a summary whose Part is set. whole is the report of the whole run.
 func OfPart(s *profile.Summary, replay *profile.Replay, whole *Report) *Report {
-	r := Analyse(s, replay)
+	r := analyse(s, whole.Summary, replay)
 	r.Whole, r.Phases, r.LogPath = whole, whole.Phases, whole.LogPath
 	for i := range r.Findings {
 		r.Findings[i].Cause = nil // it rests on samples, which a part has none of

@@ -136,10 +136,16 @@ func Kinds() []string {
 
 // Find returns the job's findings by falling severity. A healthy run has none.
 func Find(s *profile.Summary, efficiencies pop.Efficiencies, split waits.Split) []Finding {
+	return FindInPart(s, s, efficiencies, split)
+}
+
+// FindInPart is Find for a part of a run. The summary of the whole has the loops, the memory limits and the time without a CPU.
+func FindInPart(s, whole *profile.Summary, efficiencies pop.Efficiencies, split waits.Split) []Finding {
 	if efficiencies.Runtime <= 0 {
 		return nil
 	}
 	r := newRun(s, efficiencies, split)
+	r.whole, r.time = whole, timelineOf(whole, s.Focus())
 	certain := r.certain(split)
 	var found []Finding
 	for _, k := range kinds() {

@@ -117,8 +117,8 @@ func (r *run) untilFull(growths map[int]growth, intervals []int) (soonest float6
 	poolOf := func(row *profile.Row) pool { return pool{row.Host, row.MemoryLimit.Cgroup, row.MemoryLimit.Shared} }
 	var pools map[pool]*growth
 	usual := r.time.restGrowth(intervals)
-	for i := range r.Rows {
-		row := &r.Rows[i]
+	for i := range r.whole.Rows {
+		row := &r.whole.Rows[i]
 		g, grows := growths[row.Rank]
 		if !grows {
 			if g.to = float64(row.PeakMemory); r.time.Of(row.Rank) == nil {
@@ -128,8 +128,8 @@ func (r *run) untilFull(growths map[int]growth, intervals []int) (soonest float6
 		sum := profile.At(&pools, poolOf(row))
 		sum.to, sum.rate = sum.to+g.to, sum.rate+g.rate
 	}
-	for i := range r.Rows {
-		row := &r.Rows[i]
+	for i := range r.whole.Rows {
+		row := &r.whole.Rows[i]
 		if g, grows := growths[row.Rank]; grows {
 			consider(row.MemoryLimit.Own, g, fmt.Sprintf("rank %d would reach the %%s that its ulimit leaves", row.Rank))
 			words := "the ranks of a host would fill its %s"

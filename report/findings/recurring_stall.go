@@ -2,6 +2,7 @@ package findings
 
 import (
 	"fmt"
+	"slices"
 
 	"goipm/report/profile"
 )
@@ -12,7 +13,7 @@ func recurringStall(r *run) (Finding, losses) {
 	var worst dips
 	for _, l := range t.loops() {
 		// What is usual is judged nearby, so that a drift makes no dips.
-		if ds := t.dipsOf(l, len(l.intervals)/5); ds.delay() > worst.delay() && t.recur(ds, l) {
+		if ds := t.ofOneKind(t.dipsOf(l, len(l.intervals)/5)); ds.delay() > worst.delay() && t.recur(ds, l) {
 			worst = ds
 		}
 	}
@@ -42,6 +43,15 @@ func recurringStall(r *run) (Finding, losses) {
 	return f, charge
 }
 
+// ofOneKind keeps only the dips that write files, if they have most of the delay. The others would spoil their count and period.
+func (t *timeline) ofOneKind(ds dips) dips {
+	writing := dips{slices.DeleteFunc(slices.Clone(ds.list), func(d dip) bool { return !t.wrote(t.tally(d.intervals)) }), ds.ordinary}
+	if len(writing.list) >= 2 && writing.delay() > ds.delay()/2 {
+		return writing
+	}
+	return ds
+}
+
 // recur reports whether dips are a habit of the program. Files tell that, or else a rhythm, which takes the more dips to show the shallower they are.
 func (t *timeline) recur(ds dips, l loop) bool {
 	n := len(ds.list)
@@ -49,13 +59,8 @@ func (t *timeline) recur(ds dips, l loop) bool {
 		return false // what happens in most steps is no stall
 	}
 	h := t.holdup(ds)
-	writing := 0
-	for _, d := range ds.list {
-		if t.wrote(t.tally(d.intervals)) {
-			writing++
-		}
-	}
-	if usual := t.tally(ds.ordinary); l.steps > 0 && t.wrote(h.tally) && 3*writing >= 2*n && h.written/h.length > 4*usual.written/usual.length {
+	writing := !slices.ContainsFunc(ds.list, func(d dip) bool { return !t.wrote(t.tally(d.intervals)) })
+	if usual := t.tally(ds.ordinary); l.steps > 0 && t.wrote(h.tally) && writing && h.written/h.length > 4*usual.written/usual.length {
 		return true
 	}
 	_, regular := ds.period()

@@ -24,6 +24,7 @@ type run struct {
 	named      map[string]bool // the kinds found so far
 	doubted    bool            // a likely cause was not named, since the estimate's range does not support it
 
+	whole *profile.Summary // of the run that this may be a part of
 	time  timeline
 	claim claim // of the kind that is being looked for
 	// What findings with a time have taken: from each rank's work, and all but this share of the time in file calls.
@@ -47,7 +48,7 @@ type site struct {
 
 func newRun(s *profile.Summary, e pop.Efficiencies, split waits.Split) *run {
 	r := &run{named: map[string]bool{}, Summary: s, pop: e, runtime: float64(e.Runtime), lost: lossesOf(s, e)}
-	r.left, r.time, r.aside, r.filesLeft = r.lost, timelineOf(s), map[int]float64{}, 1
+	r.left, r.aside, r.filesLeft = r.lost, map[int]float64{}, 1
 	r.siteRanks = max(s.Ranks(func(row *profile.Row) bool { return split.Replayed || !row.LacksEntries() }).Len(), 1)
 	r.work, r.cpuGroups = s.Stat(r.workOf), r.shortOfCPUs()
 	r.pace = r.paceOfRanks()

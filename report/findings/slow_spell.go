@@ -23,7 +23,8 @@ func slowSpell(r *run) (Finding, losses) {
 	h := t.holdup(worst)
 	f, charge := r.heldUp(&h)
 	by, files := h.holder(), h.files*float64(len(r.Rows))/float64(max(f.Ranks.Len(), 1)) > h.delay/4 || f.Written > 0 && h.deep
-	if !files && (by == allRanks || r.withoutCPU(f.Ranks, h.delay)) {
+	crowded := r.named["shared_cpus"] || r.named["oversubscribed"] || r.named["bad_binding"]
+	if !files && (by == allRanks || crowded || r.withoutCPU(f.Ranks, h.delay)) {
 		return Finding{}, losses{}
 	}
 	// Within a loop the parts of the code keep their mix, so the comparison of those parts holds for the spell.

@@ -155,6 +155,17 @@ func TestStallsHaveTheirPeriodAndTheirFiles(t *testing.T) {
 	}
 }
 
+func TestAHiccupDoesNotCountAsACheckpoint(t *testing.T) {
+	f := analysis.Analyse(overTime(2, 200, 0, func(rank, i int) sim.Step {
+		s := checkpoints(0)(rank, i)
+		s.Compute += only(rank == 0 && i == 75, 0.1)
+		return s
+	}), nil).Findings[0]
+	if f.Kind != "recurring_stall" || f.Times != 5 || math.Abs(float64(f.Period)-0.625) > 0.03 {
+		t.Errorf("got %+v", f)
+	}
+}
+
 func TestEachOfSeveralFaultsIsChargedItsOwn(t *testing.T) {
 	both := func(a, b stepper) stepper {
 		return func(rank, i int) sim.Step { s := a(rank, i); s.Compute += b(rank, i).Compute; return s }

@@ -18,12 +18,12 @@ type timeline struct {
 }
 
 // timelineOf has no intervals and no phases where the log has no profile over time.
-func timelineOf(s *profile.Summary) timeline {
+func timelineOf(s *profile.Summary, focus profile.Span) timeline {
 	if s.IntervalsAbsent() != "" {
 		return timeline{IntervalsSummary: &profile.IntervalsSummary{}}
 	}
 	totals := s.Intervals.Totals()
-	return timeline{&s.Intervals, totals, s.Focus(), phases.Of(s), make([]bool, len(totals))}
+	return timeline{&s.Intervals, totals, focus, phases.Of(s), make([]bool, len(totals))}
 }
 
 // in returns the intervals of a span that are in focus.
@@ -177,7 +177,7 @@ func (r *run) setAside(c claim, charge losses) {
 
 // withoutCPU reports whether some of the ranks had no CPU for long enough to explain a delay of so many seconds.
 func (r *run) withoutCPU(ranks profile.RankSet, delay float64) bool {
-	return slices.ContainsFunc(r.Rows, func(row profile.Row) bool { return ranks.Has(row.Rank) && float64(row.Queued) > delay/2 })
+	return slices.ContainsFunc(r.whole.Rows, func(row profile.Row) bool { return ranks.Has(row.Rank) && float64(row.Queued) > delay/2 })
 }
 
 // during is "between 1.50 s and 4.60 s".

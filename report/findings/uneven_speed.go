@@ -133,7 +133,7 @@ func (r *run) functionsByRank() sampled {
 		counts[d.Rank] = map[string]float64{}
 	}
 	for key, total := range r.Samples.Stacks {
-		if functions := counts[key.Rank]; functions != nil && key.Call == "" && key.Frames != "" {
+		if functions := counts[key.Rank]; functions != nil && key.Call == "" && key.Frames != "" && !hotspots.InWrapper(r.Summary, r.Samples.Sites(key)) {
 			frames := hotspots.Frames(r.Summary, r.Samples.Sites(key))
 			functions[frames[max(hotspots.Routine(frames), 0)].Function] += float64(total.Count)
 		}

@@ -205,12 +205,10 @@ func (r *run) turns(f *findings.Finding) {
 		return
 	}
 	if f.Kind == "late_sender" && explained < loss/2 {
-		c = beforeSends(r.ranks, profile.SiteCall{Site: f.Site, Call: f.Call})
+		c = beforeSends(r.ranks)
 		// A stage keeps at least one rank waiting, and at most all.
 		if found := c.culprit(); found != nil && found.seconds < 2*loss && found.seconds*float64(len(r.Rows)) > loss/2 {
-			f.Advice = fmt.Sprintf("The messages wait for %s. %s", found.name(), f.Advice)
-			f.Cause = found.cause(fmt.Sprintf("Before it sends, the average rank spends %s in %s, while its receiver waits%s.",
-				number.Seconds(found.seconds), found.place(), r.in(f)), r.saving(f, "Running those stages side by side"))
+			r.stage(f, found)
 			return
 		}
 	}
@@ -220,6 +218,24 @@ func (r *run) turns(f *findings.Finding) {
 	if explained < loss/2 && slices.ContainsFunc(r.ranks, func(one *rank) bool { return len(one.Computing.Stretches) > 0 }) {
 		f.Cause = r.because("the computing just before the calls does not explain the waiting", before, opening)
 	}
+}
+
+// stage makes a routine that runs before a send the cause of late senders.
+func (r *run) stage(f *findings.Finding, found *culprit) {
+	numbers, ownWait := senders(r.ranks, found.name(), profile.SiteCall{Site: f.Site, Call: f.Call})
+	found.seconds *= float64(len(r.ranks)) / float64(max(len(numbers), 1))
+	who, where := "the average rank", r.in(f)
+	if len(numbers) == 1 {
+		who = profile.RanksOf(numbers...).Phrase()
+	} else if len(numbers) < len(r.ranks) {
+		who = "the average rank that runs it"
+	}
+	if ownWait {
+		where = ""
+	}
+	f.Advice = fmt.Sprintf("The messages wait for %s. %s", found.name(), f.Advice)
+	f.Cause = found.cause(fmt.Sprintf("Before it sends, %s spends %s in %s, while its receiver waits%s.", who, number.Seconds(found.seconds), found.place(), where),
+		r.saving(f, "Running those stages side by side"))
 }
 
 func (r *run) serial(f *findings.Finding) {

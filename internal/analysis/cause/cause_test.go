@@ -223,7 +223,7 @@ func TestAPipelineNamesTheStageBeforeTheSend(t *testing.T) {
 	}
 	_, report := first(t, ranks)
 	for _, f := range report.Findings {
-		if f.Cause.Named() != (f.Kind == "late_sender") || f.Cause.Named() && f.Cause.Function != "sweep" {
+		if f.Cause.Named() != (f.Kind == "late_sender") || f.Cause.Named() && (f.Cause.Function != "sweep" || !strings.Contains(f.Cause.Text, "rank 0 spends 1.50 s")) {
 			t.Errorf("got %s with %+v", f.Kind, f.Cause)
 		}
 	}

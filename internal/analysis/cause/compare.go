@@ -36,7 +36,8 @@ func betweenRanks(heavy, light []*rank) *contrast {
 			}
 		}
 	}
-	h, l := 1/float64(len(heavy)), 1/float64(len(light))
+	h, l := 1/float64(len(heavy)), profile.Share(1, float64(len(light)))
+	c.oneSided = len(light) == 0
 	add(heavy, h, l)
 	add(light, -l, h)
 	return c
@@ -151,9 +152,9 @@ func betweenStretches(ranks []*rank, sameRank bool) (c *contrast, explained floa
 	return c, explained
 }
 
-// beforeSends is for a pipeline, where every rank waits in every step. It sets what the average rank
-// computes before it sends, and then waits itself, against what it computes before it waits at the call.
-func beforeSends(ranks []*rank, at profile.SiteCall) *contrast {
+// beforeSends is for a pipeline, where every rank waits in every step. It sets what the average rank computes
+// before it sends, and then waits itself, against what it computes before it waits without having sent.
+func beforeSends(ranks []*rank) *contrast {
 	c, each := &contrast{onCPU: onCPU(ranks)}, 1/float64(len(ranks))
 	for _, r := range ranks {
 		for i := range r.samples {
@@ -161,7 +162,7 @@ func beforeSends(ranks []*rank, at profile.SiteCall) *contrast {
 			case s.stretch == nil || s.stretch.Waited == 0:
 			case s.beforeSend:
 				c.terms = append(c.terms, term{s, each, each})
-			case s.stretch.End == at:
+			default:
 				c.terms = append(c.terms, term{s, -each, each})
 			}
 		}
@@ -171,4 +172,24 @@ func beforeSends(ranks []*rank, at profile.SiteCall) *contrast {
 		c.whole += max(own[function].excess, 0)
 	}
 	return c
+}
+
+// senders returns the ranks that run a routine before they send and wait. ownWait says that most of the
+// waiting at the given call is theirs, so that it is not where their receivers wait.
+func senders(ranks []*rank, routine string, at profile.SiteCall) (numbers []int, ownWait bool) {
+	var byThem, byOthers profile.Seconds
+	for _, r := range ranks {
+		var waited profile.Seconds
+		for _, s := range r.Computing.Stretches {
+			if s.End == at {
+				waited += s.Waiting
+			}
+		}
+		if slices.ContainsFunc(r.samples, func(s sample) bool { return s.beforeSend && s.stretch != nil && s.stretch.Waited > 0 && s.has(routine) }) {
+			numbers, byThem = append(numbers, r.Rank), byThem+waited
+		} else {
+			byOthers += waited
+		}
+	}
+	return numbers, len(numbers) < len(ranks) && byThem > byOthers
 }

@@ -219,11 +219,14 @@ func (c *contrast) reason() string {
 	missing.excess, half.excess = c.whole-all.excess, c.whole/2
 	switch {
 	case missing.excess > c.whole/2 && missing.significant(100*len(inclusive)):
-		return "the time was spent asleep or in the kernel, where there are no samples"
+		return asleep
 	case !half.significant(len(inclusive)):
 		return tooFew
 	}
 	return "no routine holds most of it"
 }
 
-const tooFew = "there are too few samples to tell; run longer or raise IPM_SAMPLE"
+const (
+	tooFew = "there are too few samples to tell; run longer or raise IPM_SAMPLE"
+	asleep = "the time was spent asleep or in the kernel, where there are no samples"
+)

@@ -36,12 +36,16 @@ func ranksOf(s *profile.Summary) []*rank {
 	for _, detail := range s.Computings() {
 		r := &rank{RankDetail: &detail}
 		for _, stack := range r.Computing.Stacks {
+			sites := r.Computing.Keys(stack.Sites)
+			if hotspots.InWrapper(s, sites) {
+				continue
+			}
 			one := sample{beforeSend: stack.BeforeSend, seconds: float64(stack.Time), squares: float64(stack.Time*stack.Time) / float64(stack.Count)}
 			if stack.Stretch > 0 {
 				one.stretch = &r.Computing.Stretches[stack.Stretch-1]
 			}
 			var frames []hotspots.Frame
-			for _, site := range r.Computing.Keys(stack.Sites) {
+			for _, site := range sites {
 				if known[site] == nil {
 					known[site] = hotspots.Frames(s, []profile.SiteKey{site})
 				}

@@ -129,7 +129,9 @@ func (r *run) timed(f *findings.Finding) {
 	}
 	found := c.culprit()
 	if found == nil {
-		f.Cause = r.unnamed(c, nil, "")
+		if f.Cause = r.unnamed(c, nil, ""); f.Cause != nil && r.slept(f) {
+			f.Cause = r.because(asleep, nil, "")
+		}
 		return
 	}
 	subject := f.Who().Phrase() + " spends"
@@ -158,6 +160,11 @@ func (r *run) timed(f *findings.Finding) {
 		f.Gain.Number *= found.share
 	}
 	f.Cause = found.cause(fmt.Sprintf("%s %s %s%s in %s.", opening, subject, number.Seconds(min(found.seconds, float64(f.Extra))), more, found.place()), r.saving(f, change))
+}
+
+// slept reports whether a finding's ranks had or wanted a CPU for too little time to have run its extra work.
+func (r *run) slept(f *findings.Finding) bool {
+	return !slices.ContainsFunc(r.Rows, func(row profile.Row) bool { return f.Ranks.Has(row.Rank) && row.User+row.Queued > f.Extra/2 })
 }
 
 // blurred reports whether a contrast holds much of a finding with a time, whose samples could not be taken out of it.

@@ -63,6 +63,19 @@ func TestEachFindingWithATimeNamesItsOwnRoutine(t *testing.T) {
 	}
 }
 
+func TestACheckpointOfAllRanksNamesItsRoutine(t *testing.T) {
+	j := job{ranks: 2, steps: 200, rate: 100, step: func(_, step int) []piece { return []piece{{"advance", 10}, {"dump", when(step%40 == 20, 200)}} }}
+	ranks := j.run()
+	for i, timed := range waitstest.OverTime(j.ranks, j.steps, 0, func(_, step int) waitstest.Step {
+		return waitstest.Step{Compute: 0.01, Files: when(step%40 == 20, 0.2), Written: int64(when(step%40 == 20, 1<<20))}
+	}) {
+		ranks[i].Intervals, ranks[i].Loops = timed.Intervals, timed.Loops
+	}
+	if f, _ := first(t, ranks); f.Kind != "recurring_stall" || !f.Cause.Named() || f.Cause.Function != "dump" {
+		t.Errorf("got %s with %+v", f.Kind, f.Cause)
+	}
+}
+
 func TestAStallWithFewSamplesNamesNoRoutine(t *testing.T) {
 	f := overTime(200, 2, func(rank, step int) []piece {
 		return []piece{{"advance", 10}, {"dump", when(step%40 == 20 && rank == 0, 200)}}
