@@ -36,8 +36,9 @@ func topCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "top [STATEDIR...] [-- LAUNCHER...]",
 		Short: "Watch a running job: its efficiency, its findings, and who waits for whom",
-		Long: `Watch a running job: its share of time in MPI, its efficiency and findings so far, and
-who waits for whom. A cycle of waiting is named as a deadlock. The job does nothing for this.
+		Long: `Watch a running job: its share of time in MPI, its efficiency and findings so far, its
+last minute, and who waits for whom. A cycle of waiting is named as a deadlock. The job
+does nothing for this.
 
 It shows the ranks on this host. To see all, give after -- a launcher that starts one
 process on each of the job's hosts, and be in a folder that they share.

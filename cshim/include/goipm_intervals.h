@@ -7,7 +7,7 @@
 
 enum goipm_intervals_section {
   GOIPM_GRID_PROCESS = GOIPM_SECTION_INTERVALS, /* the columns of enum goipm_column */
-  GOIPM_GRID_CALLS,                             /* the core's own. Index 0: of the thread that started MPI; 1: of the rest */
+  GOIPM_GRID_CALLS, /* the core's own. Index 0: of the thread that started MPI; 1: of the rest */
   GOIPM_GRID_LANES,
 };
 
@@ -41,8 +41,8 @@ struct goipm_grid {
   /* The level << 16 | the next step of a merge, or 0. Each step can be repeated, so a reader can finish the merge.
      Step n writes row n - 1, the first of them from spare; the last step clears the upper half. */
   uint32_t stage;
-  uint64_t newest;     /* recent[n % GOIPM_GRID_RECENT] is row n at its level, up to this one */
-  uint64_t due;        /* the tick from which the memory is to be read again */
+  uint64_t newest; /* recent[n % GOIPM_GRID_RECENT] is row n at its level, up to this one */
+  uint64_t due;    /* the tick from which the memory is to be read again */
   /* In a grid of calls: so many events of that drain of that slot have been added. */
   uint64_t drain;
   uint32_t slot, applied;

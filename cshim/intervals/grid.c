@@ -83,7 +83,8 @@ static void spread_over(struct goipm_row *rows, uint64_t count, uint64_t oldest,
                         const struct portion *portion) {
   uint64_t first = portion->from / width;
   for (uint64_t n = first > oldest ? first : oldest; n * width < portion->to; n++)
-    rows[n % count].column[portion->column] += share_before(portion, (n + 1) * width) - share_before(portion, n * width);
+    rows[n % count].column[portion->column] +=
+        share_before(portion, (n + 1) * width) - share_before(portion, n * width);
 }
 
 void goipm_grid_spread(enum goipm_column column, uint64_t from, uint64_t to, uint64_t amount) {

@@ -170,8 +170,10 @@ static void open_window(void) {
     if (section->kind == GOIPM_GRID_PROCESS && grid->unit) __atomic_store_n(&goipm_grid, grid, __ATOMIC_RELEASE);
   }
   if (!goipm_grid) return;
-  if (!(goipm_header->flags & GOIPM_FLAG_MPI) && goipm_header->modules & GOIPM_MODULE_IO) add_early();
-  goipm_read_memory_if_due(goipm_ticks());
+  bool with_mpi = goipm_header->flags & GOIPM_FLAG_MPI;
+  if (!with_mpi && goipm_header->modules & GOIPM_MODULE_IO) add_early();
+  __atomic_store_n(&goipm_grid->due, 0, __ATOMIC_RELAXED);
+  goipm_read_memory_if_due(with_mpi ? goipm_header->opened : goipm_ticks()); /* MPI_Init has yet to return */
 }
 
 static void close_window(void) {

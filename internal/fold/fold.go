@@ -125,6 +125,9 @@ func Rank(r *profile.Rank, limit int) *profile.Rank {
 		return r
 	}
 	r = fitFlow(r, limit)
+	if r = withShortIntervals(r, limit); measure(r) <= limit {
+		return r
+	}
 	entries := make([]profile.Entry, len(r.Entries))
 	if parts := pathsAndStacks(r, limit, entries); parts != nil {
 		if folded, fits := foldTo(r, limit, parts, entries); fits {

@@ -21,6 +21,7 @@ const (
 	Regions
 	Stacks
 	ParallelRegions
+	Intervals
 	Tables
 	Paths
 )
@@ -35,6 +36,7 @@ var phrases = [...]string{
 	"later regions into " + FurtherRegions,
 	"rare call stacks",
 	"short parallel regions",
+	"neighbouring intervals of time",
 	"all table entries and files",
 }
 

@@ -26,8 +26,17 @@ type Intervals struct {
 // Recent is the end of a run in short intervals.
 type Recent struct {
 	First int // the number of the first, counted in their width from the start of the window
-	Intervals
+	Width Seconds
+	List  []Interval
 }
+
+// AsRecent returns the intervals as the end of a run, numbered from first.
+func (v *Intervals) AsRecent(first int) *Recent {
+	return &Recent{First: first, Width: v.Width, List: v.List}
+}
+
+// Intervals returns the list without its place in the run.
+func (r *Recent) Intervals() *Intervals { return &Intervals{Width: r.Width, List: r.List} }
 
 // Halved returns the intervals merged in pairs.
 func (v *Intervals) Halved() *Intervals {
@@ -74,7 +83,7 @@ func (r *Rank) repairIntervals() {
 	case !v.possible(0, r.Wall):
 		r.Intervals = nil
 		r.Warn("the log has a damaged profile over time; it was left out")
-	case v.Recent != nil && (len(v.Recent.List) > MaxRecent || !v.Recent.possible(v.Recent.First, r.Wall)):
+	case v.Recent != nil && (len(v.Recent.List) > MaxRecent || !v.Recent.Intervals().possible(v.Recent.First, r.Wall)):
 		v.Recent = nil
 		r.Warn("the log has a damaged record of the last minute; it was left out")
 	}

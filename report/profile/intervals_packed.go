@@ -153,7 +153,7 @@ func (v *Intervals) Rounded() *Intervals {
 		_ = rounded.Unpack(column) // Pack makes none that is refused
 	}
 	if v.Recent != nil {
-		rounded.Recent = &Recent{First: v.Recent.First, Intervals: *v.Recent.Rounded()}
+		rounded.Recent = v.Recent.Intervals().Rounded().AsRecent(v.Recent.First)
 	}
 	return rounded
 }

@@ -18,7 +18,7 @@ func (w *writer) intervals(v *profile.Intervals) {
 	}
 	w.open(intervalsElement).columns(v)
 	if v.Recent != nil {
-		w.open(recentElement).int("first", int64(v.Recent.First)).columns(&v.Recent.Intervals)
+		w.open(recentElement).int("first", int64(v.Recent.First)).columns(v.Recent.Intervals())
 		w.close(recentElement)
 	}
 	w.close(intervalsElement)
@@ -50,7 +50,7 @@ func (d *Reader) intervals(outermost bool) *profile.Intervals {
 			}) == nil
 		case string(d.name) == recentElement && outermost:
 			first := d.intOf("first")
-			v.Recent = &profile.Recent{First: first, Intervals: *d.intervals(false)}
+			v.Recent = d.intervals(false).AsRecent(first)
 		}
 	}
 	if !sound || d.unreadable > unreadable {

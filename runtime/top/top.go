@@ -1,5 +1,5 @@
 // Package top draws one screen about a running job: its efficiency and findings
-// so far, and who waits for whom. It reads nothing itself.
+// so far, its last minute, and who waits for whom. It reads nothing itself.
 package top
 
 import (
@@ -32,6 +32,7 @@ type View struct {
 
 	summary profile.Summary
 	graph   waitfor.Graph
+	recent  recent
 	before  profile.Summary // of the last frame
 	sources map[profile.SiteKey]profile.Source
 }
@@ -40,6 +41,7 @@ type View struct {
 func (v *View) Add(r *profile.Rank) {
 	v.summary.Add(r)
 	v.graph.Add(r)
+	v.recent.add(r)
 }
 
 // Empty reports whether the next frame has no rank.
@@ -73,11 +75,12 @@ func (v *View) Frame(height int) []string {
 	for i := range lines {
 		lines[i] = safetext.Line(lines[i])
 	}
-	rows := len(s.Rows)
+	rows, lastMinute := len(s.Rows), v.recent.lines()
 	if height > 0 {
-		rows = max(height-2*len(lines)-4, minRows) // a sentence may wrap
+		rows = max(height-2*len(lines)-len(lastMinute)-4, minRows) // a sentence may wrap
 	}
-	lines = append(append(lines, ""), v.ranks(cycle, rows)...)
+	lines = slices.Concat(lines, lastMinute, []string{""}, v.ranks(cycle, rows))
+	v.recent = recent{}
 	v.before, v.summary, v.graph = profile.Summary{Rows: s.Rows}, profile.Summary{}, waitfor.Graph{}
 	return lines
 }

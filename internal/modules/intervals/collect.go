@@ -30,7 +30,7 @@ func (m *Module) Collect(c *modules.Collection) {
 			}
 			return g.Recent[n%grid.RecentRows]
 		})
-		whole.Recent = &profile.Recent{First: int(first), Intervals: *recent}
+		whole.Recent = recent.AsRecent(int(first))
 	}
 	for len(whole.List) < int(math.Ceil(float64(c.Rank.Wall/whole.Width))) { // the ticks' rate is now known better
 		whole.List = append(whole.List, profile.Interval{Memory: whole.List[len(whole.List)-1].Memory})

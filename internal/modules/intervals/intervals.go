@@ -20,6 +20,9 @@ const (
 	ofOthers
 )
 
+// soon is a thread's Due that asks for a probe. 0 asks for a reading of its counters too.
+const soon = 1
+
 // Module is the intervals module.
 type Module struct {
 	process *modules.Process
@@ -57,7 +60,8 @@ func (m *Module) Open(t *event.Thread) {
 	defer g.Unlock()
 	clear(g.Rows[:])
 	clear(g.Recent[:])
-	g.Stage, g.Newest, g.Due = 0, 0, 0
+	g.Stage, g.Newest = 0, 0
+	atomic.StoreUint64(&g.Due, math.MaxUint64) // until the gate has shed the pages of the start
 	g.Origin, g.Unit = state.Header.Opened, max(uint64(math.Round(1/state.Seconds(grid.Rate))), 1)
 	m.shared.Store(g)
 	askForProbe(t)
@@ -73,7 +77,6 @@ func (m *Module) newGrid(kind uint32, index int) *grid.Grid {
 
 // askForProbe has the thread's next call of MPI read the memory, unless that is due anyway. The probe then keeps itself going.
 func askForProbe(t *event.Thread) {
-	const soon = 1 // 0 is for the counters
 	if atomic.LoadUint64(&t.Due) != 0 {
 		atomic.StoreUint64(&t.Due, soon)
 	}
@@ -99,7 +102,7 @@ func (m *Module) Batch(t *event.Thread, events []event.Event) {
 	atomic.StoreUint32(&calls.Applied, 0)
 	calls.Slot, calls.Drain = t.Slot, t.Drains
 	addEvents(grid.Writer{Grid: calls.Grid}, events)
-	atomic.CompareAndSwapUint64(&t.Due, math.MaxUint64, 1) // the counters have given up their probes
+	atomic.CompareAndSwapUint64(&t.Due, math.MaxUint64, soon) // the counters have given up their probes
 }
 
 func indexOf(state *statefile.State, t *event.Thread) int {
@@ -115,8 +118,11 @@ func (m *Module) Tick() {
 	if g == nil {
 		return
 	}
-	now := m.process.Ticks()
-	if now < atomic.LoadUint64(&g.Due) {
+	now, due := m.process.Ticks(), atomic.LoadUint64(&g.Due)
+	if now < due {
+		return
+	}
+	if _, edge := g.Edges(now); !atomic.CompareAndSwapUint64(&g.Due, due, edge) {
 		return
 	}
 	var reading grid.Row
