@@ -46,7 +46,7 @@ func (t *tracker) judge(f *frame, next uint64) (iterations, time uint64) {
 		}
 		if found, ok := t.loopOf(f, sites[from:to], following); ok {
 			t.note(found)
-			if steps := found.Iterations; to-from == len(sites) && steps != 0 && found.Doubt <= uneven && found.Other == 0 && working(sites) {
+			if steps := found.Iterations; to-from == len(sites) && steps != 0 && found.Doubt <= uneven && found.Other == 0 && (found.Typical == 0 || working(sites)) {
 				iterations, time = steps, found.To-found.From
 			}
 		}
@@ -55,9 +55,13 @@ func (t *tracker) judge(f *frame, next uint64) (iterations, time uint64) {
 	return iterations, time
 }
 
-// working reports whether the iterations have any computing.
+// working reports whether the last iteration had computing, and not far less than came before the first, as in one exchange.
 func working(sites []*site) bool {
-	return slices.ContainsFunc(sites, func(s *site) bool { return s.Gap >= leastComputing || s.bursting() })
+	var lead, gap float32
+	for _, s := range sites {
+		lead, gap = max(lead, s.Lead), max(gap, s.Gap)
+	}
+	return gap >= max(leastComputing, lead/burstRatio)
 }
 
 // level is the sites of a loop that are visited about equally often.
@@ -97,7 +101,7 @@ func levelsOf(sites []*site, levels []level) []level {
 func (l *level) burst() uint64 {
 	visits := l.lead.Visits
 	k := (visits + l.bursts/2) / max(l.bursts, 1)
-	if k < 2 || k > longestBurst || visits%k != 0 || visits/k < fewestIterations || math.Abs(float64(visits/k)-float64(l.bursts)) > float64(visits/k/8) {
+	if l.lead.holdsSteps() || k < 2 || k > longestBurst || visits%k != 0 || visits/k < fewestIterations || math.Abs(float64(visits/k)-float64(l.bursts)) > float64(visits/k/8) {
 		return 1
 	}
 	return k
@@ -167,7 +171,7 @@ func (t *tracker) loopOf(f *frame, sites []*site, following uint64) (found loop,
 	case t.interpreted(sites):
 		found.recount(0)
 		found.Doubt = interpreted
-	case found.Iterations == 0, !even && !working(sites):
+	case found.Iterations == 0, !even && !slices.ContainsFunc(sites, func(s *site) bool { return s.Gap >= leastComputing }):
 		found.recount(0)
 		found.Doubt = uneven
 	case !even:
@@ -205,11 +209,14 @@ func (t *tracker) join(found *loop, lead, opening *site) {
 	}
 }
 
+// holdsSteps reports whether the visits that were looked into were mostly loops with computing in them.
+func (s *site) holdsSteps() bool { return 2*float32(s.InnerTime) > s.Looked }
+
 // folded returns the site whose visits are each many steps and hold most of the time, or nil.
 // Steps that make all their calls below one site show as one visit, until something else is done.
 func folded(sites []*site, span uint64) *site {
 	for _, s := range sites {
-		if s.Visits >= fewestIterations && 2*s.Time >= span && 2*float32(s.InnerTime) > s.Looked {
+		if s.Visits >= fewestIterations && 2*s.Time >= span && s.holdsSteps() {
 			return s
 		}
 	}
@@ -228,7 +235,9 @@ func unfold(sites []*site, inner, lead *site) (steps, other uint64) {
 		}
 	}
 	switch {
-	case !around || !apace(inner, lead):
+	case !apace(inner, lead):
+		return lead.Visits, 0
+	case !around:
 		return 0, 0
 	case companions <= 2 && inner.InnerChanges <= steadyChanges:
 		return inner.InnerIterations, lead.Visits

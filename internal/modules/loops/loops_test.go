@@ -91,6 +91,14 @@ func TestIterationsAreTheProgramsSteps(t *testing.T) {
 				p.call("Allreduce")
 			}
 		}), "0 uneven"},
+		"exchanges that take longer than the computing": {times(200, func(p *program, step int) {
+			p.exchange([]string{"borders", "forward"}[min((step+1)%20, 1)], 6)
+			p.work(ms)
+			for range 6 {
+				p.work(5 * us)
+				p.wait(ms, "reverse/Sendrecv")
+			}
+		}), "200"},
 		"polling": {times(100, func(p *program, step int) {
 			p.work(ms)
 			for range 20 + step%30 {

@@ -65,11 +65,14 @@ func (p *program) site(path string) (site uint64) {
 func (p *program) work(ticks uint64) { p.now += ticks }
 
 // call makes a call at each path. Its function is the last name, up to a dot.
-func (p *program) call(paths ...string) {
+func (p *program) call(paths ...string) { p.wait(500, paths...) }
+
+// wait is call for calls that last so many ticks.
+func (p *program) wait(ticks uint64, paths ...string) {
 	for _, path := range paths {
 		name, _, _ := strings.Cut(path[strings.LastIndex(path, "/")+1:], ".")
 		id, _ := mpicall.Find("MPI_" + name)
-		e := event.Event{Start: p.now + 100, End: p.now + 600, Site: p.site(path), Call: uint16(id)}
+		e := event.Event{Start: p.now + 100, End: p.now + 100 + ticks, Site: p.site(path), Call: uint16(id)}
 		if name == "Iprobe" {
 			e.Flow = event.FindsNothing
 		}

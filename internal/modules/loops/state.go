@@ -57,7 +57,7 @@ type site struct {
 	Least, Greatest float32
 
 	Lead, Gap float32 // the computing before the first visit and before the last
-	Looked    float32 // the time of the visits that were looked into
+	Looked    float32 // the time of the visits that were looked into, and of the computing before them
 	Bursts    uint32  // visits after far less computing than the one before
 
 	Round, Period uint32 // the frame's at the last visit, and its advance since the one before

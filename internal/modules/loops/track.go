@@ -216,7 +216,7 @@ func (t *tracker) leave(next uint64) {
 	}
 	t.Depth--
 	s := t.site(t.Frames[t.Depth].Current)
-	s.Looked += float32(elapsed(s.Last, t.Previous))
+	s.Looked += float32(elapsed(t.Frames[t.Depth].Mark, t.Previous))
 	switch {
 	case s.InnerChanges > steadyChanges:
 	case iterations == 0 && s.Visits > 1:
