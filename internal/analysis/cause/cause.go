@@ -189,15 +189,8 @@ func (r *run) turns(f *findings.Finding) {
 			number.Seconds(found.seconds), found.place(), r.in(f)), r.saving(f, "Spreading that work in each step"))
 		return
 	}
-	if f.Kind == "late_sender" && explained < loss/2 {
-		c = beforeSends(r.ranks, profile.SiteCall{Site: f.Site, Call: f.Call})
-		// A stage keeps at least one rank waiting, and at most all.
-		if found := c.culprit(); found != nil && found.seconds < 2*loss && found.seconds*float64(len(r.Rows)) > loss/2 {
-			f.Advice = fmt.Sprintf("The messages wait for %s. %s", found.name(), f.Advice)
-			f.Cause = found.cause(fmt.Sprintf("Before it sends, the average rank spends %s in %s, while its receiver waits%s.",
-				number.Seconds(found.seconds), found.place(), r.in(f)), r.saving(f, "Running those stages side by side"))
-			return
-		}
+	if f.Kind == "late_sender" && explained < loss/2 && r.pipeline(f, loss) {
+		return
 	}
 	before := heaviestPath(r.ranks, loss, func(_ *rank, p *profile.ComputingPath) float64 { return float64(p.Spread) / float64(len(r.ranks)) })
 	const opening = "From step to step, the average rank's time varies by %s in all"

@@ -223,7 +223,7 @@ func TestAPipelineNamesTheStageBeforeTheSend(t *testing.T) {
 	}
 	_, report := first(t, ranks)
 	for _, f := range report.Findings {
-		if f.Cause.Named() != (f.Kind == "late_sender") || f.Cause.Named() && f.Cause.Function != "sweep" {
+		if f.Cause.Named() != (f.Kind == "late_sender") || f.Cause.Named() && (f.Cause.Function != "sweep" || math.Abs(float64(f.Cause.Seconds)-1.5) > 0.1) {
 			t.Errorf("got %s with %+v", f.Kind, f.Cause)
 		}
 	}
@@ -269,5 +269,15 @@ func TestARoutineThatTakesEquallyLongIsNotNamed(t *testing.T) {
 		if f, _ := first(t, ranks); f.Kind != "load_imbalance" || f.Cause == nil || f.Cause.Function == "solve" {
 			t.Errorf("got %s with %+v", f.Kind, f.Cause)
 		}
+	}
+}
+
+func TestACallbackIsLeftForTheRoutineThatSharesItsWork(t *testing.T) {
+	f, _ := first(t, job{ranks: 2, steps: 300, rate: 100, step: func(rank, _ int) []piece {
+		extra := float64(rank)
+		return []piece{{"advance", 10}, {"compare libc:qsort order", 6 * extra}, {"libc:qsort order", 4.5 * extra}}
+	}}.run())
+	if !f.Cause.Named() || f.Cause.Function != "order" || math.Abs(f.Gain.Number-1.575) > 0.3 {
+		t.Errorf("got a gain of %g and %+v", f.Gain.Number, f.Cause)
 	}
 }

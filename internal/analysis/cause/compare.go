@@ -150,25 +150,3 @@ func betweenStretches(ranks []*rank, sameRank bool) (c *contrast, explained floa
 	}
 	return c, explained
 }
-
-// beforeSends is for a pipeline, where every rank waits in every step. It sets what the average rank
-// computes before it sends, and then waits itself, against what it computes before it waits at the call.
-func beforeSends(ranks []*rank, at profile.SiteCall) *contrast {
-	c, each := &contrast{onCPU: onCPU(ranks)}, 1/float64(len(ranks))
-	for _, r := range ranks {
-		for i := range r.samples {
-			switch s := &r.samples[i]; {
-			case s.stretch == nil || s.stretch.Waited == 0:
-			case s.beforeSend:
-				c.terms = append(c.terms, term{s, each, each})
-			case s.stretch.End == at:
-				c.terms = append(c.terms, term{s, -each, each})
-			}
-		}
-	}
-	_, own := c.byFunction()
-	for _, function := range byExcess(own) {
-		c.whole += max(own[function].excess, 0)
-	}
-	return c
-}

@@ -111,6 +111,12 @@ func (c *contrast) culprit() *culprit {
 	if name == "" {
 		return nil
 	}
+	// A function that a library calls back, such as qsort's comparison, is half of the work of the routine that asked for it.
+	if frames := c.path(name); len(frames) > 1 {
+		if rest := own[frames[1].Function]; rest != nil && rest.excess > c.whole/3 && rest.significant(len(inclusive)) {
+			name, parts = frames[1].Function, nil
+		}
+	}
 	d := inclusive[name]
 	if c.sum(func(t *term) bool { return t.nameless && t.has(name) }).excess > d.excess/2 {
 		return nil
