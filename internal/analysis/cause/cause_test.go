@@ -271,3 +271,13 @@ func TestARoutineThatTakesEquallyLongIsNotNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestACallbackIsLeftForTheRoutineThatSharesItsWork(t *testing.T) {
+	f, _ := first(t, job{ranks: 2, steps: 300, rate: 100, step: func(rank, _ int) []piece {
+		extra := float64(rank)
+		return []piece{{"advance", 10}, {"compare libc:qsort order", 6 * extra}, {"libc:qsort order", 4.5 * extra}}
+	}}.run())
+	if !f.Cause.Named() || f.Cause.Function != "order" || math.Abs(f.Gain.Number-1.575) > 0.3 {
+		t.Errorf("got a gain of %g and %+v", f.Gain.Number, f.Cause)
+	}
+}
