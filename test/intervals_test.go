@@ -38,7 +38,10 @@ func timedRanks(t *testing.T, log, output string) (ranks []timedRank) {
 			var name string
 			var span profile.Span
 			if _, err := fmt.Sscan(strings.TrimPrefix(line, "span"), &of, &name, &span.From, &span.To); err == nil && of == r.Rank {
-				rank.spans[name], end = span, max(end, span.To)
+				if r.Job.NoMPI && strings.HasPrefix(name, "grow") { // the window leaves out the profiler's start, at the first region
+					span = profile.Span{From: span.From - r.Self.Setup, To: span.To - r.Self.Setup}
+				}
+				rank.spans[name], end = span, span.To
 			}
 		}
 		rank.lead = max(r.Wall-end, 0)
@@ -129,8 +132,6 @@ func TestIntervalsSumToTheTotalsAndHaveEachThingAtItsTime(t *testing.T) {
 func TestAProgramWithoutMPIHasIntervalsFromBeforeItsFirstRegion(t *testing.T) {
 	run := harness.Profiled(t, []string{harness.Build(t, "gcc", "intervals.c", "-fopenmp", "-pthread"), "alone"})
 	r := timedRanks(t, run.Log(), run.Stdout)[0]
-	// The window leaves out the profiler's start, which moves all before it.
-	r.lead += r.Self.Setup
 	r.wantTotals(0)
 	r.wantOwnWork()
 }
