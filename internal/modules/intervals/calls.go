@@ -1,6 +1,7 @@
 package intervals
 
 import (
+	"math"
 	"sort"
 	"sync"
 
@@ -69,42 +70,62 @@ func addEvents(w grid.Writer, events []event.Event) {
 	}
 }
 
-// sends has a bit for each flow whose bytes are sent.
-const sends = 1<<event.Sends | 1<<event.Puts | 1<<event.Contributes
+// sentMasks is all ones for a flow whose bytes are sent.
+var sentMasks = [256]uint64{event.Sends: math.MaxUint64, event.Puts: math.MaxUint64, event.Contributes: math.MaxUint64}
 
-// sum is the module's cost for each call, so it keeps the usual sums in registers.
+// sum is the module's cost for each call, so the usual ones take a short loop that keeps its sums in registers.
 func sum(row *grid.Row, events []event.Event) {
 	table := timeColumns()
-	var ticks, inCollectives, bytes uint64
-	for i := range events {
-		e := &events[i]
-		column, took := table.of(e), uint64(max(int64(e.End-e.Start), 0))
-		if e.Role != event.Call || column > collective {
-			sumUnusual(row, e, column, took)
-			continue
+	for {
+		events = events[sumUsual(row, events, table):]
+		if len(events) == 0 {
+			return
 		}
-		ticks += took
-		inCollectives += took & -uint64(column)
-		bytes += e.Bytes & -(uint64(sends) >> (e.Flow & 63) & 1)
+		sumUnusual(row, &events[0], table)
+		events = events[1:]
 	}
-	row.Column[pointToPoint] += ticks - inCollectives
-	row.Column[collective] += inCollectives
-	row.Column[sent] += bytes
 }
 
-func sumUnusual(row *grid.Row, e *event.Event, column int, took uint64) {
+// sumUsual adds events up to the first of MPI-IO, or further send of a call, and returns its place.
+func sumUsual(row *grid.Row, events []event.Event, table *columns) (done int) {
+	var ticks, inCollectives, bytes uint64
+	for ; done < len(events); done++ {
+		e := &events[done]
+		column := uint64(table.of(e))
+		if column|uint64(e.Role)<<1 <= collective {
+			took := e.End - e.Start
+			ticks += took
+			inCollectives += took * column
+			bytes += e.Bytes & sentMasks[e.Flow]
+		} else if e.Role == event.Call && column == otherMPI {
+			row.Column[otherMPI] += atLeastZero(e.End - e.Start)
+			bytes += e.Bytes & sentMasks[e.Flow]
+		} else if e.Role == event.Call || e.Flow != event.Receives {
+			break
+		}
+	}
+	// A thread may move to a core whose counter is a little behind.
+	row.Column[pointToPoint] += atLeastZero(ticks - inCollectives)
+	row.Column[collective] += atLeastZero(inCollectives)
+	row.Column[sent] += bytes
+	return done
+}
+
+func atLeastZero(ticks uint64) uint64 { return uint64(max(int64(ticks), 0)) }
+
+func sumUnusual(row *grid.Row, e *event.Event, table *columns) {
 	switch {
 	case e.Role == event.Call:
-		row.Column[column&fileTime] += took
+		row.Column[table.of(e)] += atLeastZero(e.End - e.Start)
 	case e.Role > event.Settles:
 		return
 	}
 	switch e.Flow {
-	case event.Sends, event.Puts, event.Contributes:
-		row.Column[sent] += e.Bytes
 	case event.ReadsFile:
 		row.Column[read] += e.Bytes
 	case event.WritesFile:
 		row.Column[written] += e.Bytes
+	default:
+		row.Column[sent] += e.Bytes & sentMasks[e.Flow]
 	}
 }
