@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	cellWidth  profile.Seconds = 2
-	shownCells                 = 30
+	cellWidth  = profile.Seconds(2)
+	shownCells = 30
 )
 
 // recent is the job's last minute, summed over the ranks.
