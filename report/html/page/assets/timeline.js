@@ -49,10 +49,11 @@ const timeline = (() => {
           y = next;
         });
       }
+      // A name loses its last words first: "MPI_Send at solve app.c:42".
       for (const [piece, left, right] of wide) {
         pen.box(left, top, left + 1 / pen.scale, bottom, pen.paper);
         const name = labels[piece.label];
-        const text = [name, name.split(" ")[0]].map((words) => (piece.merged ? `${words} …` : words)).find((words) => pen.measure(words) < right - left - 8);
+        const text = [Infinity, 3, 1].map((words) => name.split(" ").slice(0, words).join(" ")).map((words) => (piece.merged ? `${words} …` : words)).find((words) => pen.measure(words) < right - left - 8);
         if (!name || !text) continue;
         const middle = (top + bottom) / 2;
         if (piece.merged) pen.box(left + 2, middle - 7, left + 6 + pen.measure(text), middle + 7, "#ffffffd0");
