@@ -3,6 +3,8 @@ package html_test
 import (
 	"fmt"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -16,11 +18,13 @@ import (
 	"goipm/report/analysis"
 	"goipm/report/findings"
 	"goipm/report/html/page/pagetest"
+	"goipm/report/load"
 	"goipm/report/pop"
 	"goipm/report/profile"
 	"goipm/report/profile/profiletest"
 	"goipm/report/replay"
 	"goipm/report/replay/trace/tracetest"
+	"goipm/report/xmllog"
 )
 
 func TestTimeInBrowser(t *testing.T) {
@@ -61,8 +65,31 @@ func (v viewer) drag(from, to float64) {
 	v.Settle()
 }
 
-// agrees checks that the figures of the selected range are those of package pop for the command that the page gives.
-func (v viewer) agrees(s *profile.Summary, keys ...pop.Key) {
+// logged writes the log of a job.
+func logged(t *testing.T, size int, rank func(rank int) *profile.Rank) (path string) {
+	job := profiletest.Job(size)
+	log := xmllog.AppendHeader(nil, &job)
+	for i := range size {
+		log = xmllog.AppendRank(log, rank(i), false)
+	}
+	path = filepath.Join(t.TempDir(), "it's.ipm.xml")
+	if err := os.WriteFile(path, xmllog.AppendFooter(log, nil), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func loaded(t *testing.T, log string, part load.Selection) *analysis.Report {
+	t.Helper()
+	r, err := load.Report([]string{log}, load.Options{Part: part, Traffic: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+// agrees checks that the figures of the selected range are those of the report that the page's command makes, and returns that.
+func (v viewer) agrees(log string, keys ...pop.Key) *analysis.Report {
 	v.t.Helper()
 	command := strings.Join(v.Texts("#over-time .range code"), "")
 	flag := func(name string) profile.Seconds {
@@ -74,22 +101,30 @@ func (v viewer) agrees(s *profile.Summary, keys ...pop.Key) {
 		}
 		return profile.Seconds(at.Seconds())
 	}
-	want := pop.OfSpan(s, profile.Span{From: flag("--from"), To: flag("--to")})
+	part, err := load.Range(flag("--from"), flag("--to"))
+	if err != nil {
+		v.t.Fatal(err)
+	}
+	cut := loaded(v.t, log, part)
+	want := cut.POP
 	got := pagetest.Eval[[]float64](v.Browser, `[...document.querySelectorAll("#over-time .range [data-n]")].map(e => +e.dataset.n)`)
 	if !slices.EqualFunc(got, keys, func(x float64, key pop.Key) bool { return math.Abs(x-want.Multiplicative[key].Number) < 1e-4 }) {
 		v.t.Errorf("%q has %v for %v, want those of %v", command, got, keys, want.Multiplicative)
 	}
+	return cut
 }
 
 // rangeOfFew has rank 0 work alone for 4 s. Then it works for 50% of the time, and rank 1 for 80%.
 func rangeOfFew(v viewer) {
-	r := analysis.Analyse(profiletest.WorkingJob(2, 16, func(rank int, at profile.Seconds) float64 {
-		if at < 4 {
-			return float64(1 - rank)
-		}
-		return 0.5 + 0.3*float64(rank)
-	}), nil)
-	r.LogPath = "/home/it's.ipm.xml"
+	log := logged(v.t, 2, func(rank int) *profile.Rank {
+		return profiletest.Working(rank, 2, 16, func(at profile.Seconds) float64 {
+			if at < 4 {
+				return float64(1 - rank)
+			}
+			return 0.5 + 0.3*float64(rank)
+		})
+	})
+	r := loaded(v.t, log, load.Selection{})
 	r.Phases = []phases.Phase{{Kind: phases.Setup, Span: profile.Span{To: 4}}, {Kind: phases.Loop, Span: profile.Span{From: 4, To: 16}, Iterations: 9}}
 	r.Findings = []findings.Finding{{Title: pagetest.Hostile, When: &profile.Span{To: 4}}}
 	v.Open(written(v.t, r))
@@ -101,7 +136,7 @@ func rangeOfFew(v viewer) {
 	v.mentions("#over-time .range .note", "IPM_TRACE=1")
 
 	v.drag(0.2, 0.6)
-	v.agrees(r.Summary, pop.Parallel, pop.LoadBalance, pop.Communication)
+	cut := v.agrees(log, pop.Parallel, pop.LoadBalance, pop.Communication)
 
 	// An interval is 1/16 s.
 	v.press("over-time", kb.Escape+kb.End)
@@ -114,13 +149,15 @@ func rangeOfFew(v viewer) {
 		v.t.Errorf("the zoomed axis has %s", ticks)
 	}
 	v.Fits()
+
+	v.Open(written(v.t, cut))
+	v.shows(`#over-time [aria-pressed="true"]`, "This report")
 }
 
-// rangeOfMany has 1,024 ranks of 2 threads, of which rank 700 works all the time, and the others for about half of it.
+// rangeOfMany has 512 ranks of 2 threads, of which rank 301 works all the time, and the others for about half of it.
 func rangeOfMany(v viewer) {
-	const size, slow = 1024, 700
-	s := &profile.Summary{}
-	for rank := range size {
+	const size, slow = 512, 301
+	log := logged(v.t, size, func(rank int) *profile.Rank {
 		r := profiletest.Working(rank, size, 4, func(at profile.Seconds) float64 {
 			if rank == slow {
 				return 1
@@ -131,11 +168,11 @@ func rangeOfMany(v viewer) {
 			r.Intervals.List[i].Parallel, r.Intervals.List[i].Useful = r.Intervals.Width/4, r.Intervals.Width/3
 		}
 		r.OpenMP = &profile.OpenMP{Threads: 2}
-		s.Add(r)
-	}
-	v.Open(written(v.t, analysis.Analyse(s, nil)))
+		return r
+	})
+	v.Open(written(v.t, loaded(v.t, log, load.Selection{})))
 	v.drag(0.3, 0.7)
-	v.agrees(s, pop.Parallel, pop.LoadBalance, pop.Communication, pop.Thread)
+	v.agrees(log, pop.Parallel, pop.LoadBalance, pop.Communication, pop.Thread)
 	if lanes := chart[struct{ Lanes []string }](v, "over-time").Lanes; !slices.Equal(lanes, []string{"average", fmt.Sprint("rank ", slow)}) {
 		v.t.Errorf("the lanes are %q", lanes)
 	}

@@ -34,10 +34,22 @@ func (r report) addRanges(m *timeMap) {
 		selected := m.mark("This report", part.Span)
 		selected.Figures, c.Selected = m.figures(r.POP), &selected
 	}
-	c.Follows = "In this page only these figures follow the range. That report's efficiencies, findings and times by rank follow it too; its calls would need a trace, which IPM_TRACE=1 gives."
-	if r.Replay != nil {
-		c.Follows = "In this page the timeline and its costliest calls follow the range. In that report the other tables of the trace do too."
+	c.Follows = r.follows()
+}
+
+// follows says what follows a range in this page, and what would in the report of that range.
+func (r report) follows() string {
+	titles := map[view.Following][]string{}
+	for _, subject := range r.v.Subjects {
+		if slices.ContainsFunc(layouts(), func(l layout) bool { return l.title == subject.Title }) && subject.Title != "Job" {
+			titles[subject.Follows] = append(titles[subject.Follows], subject.Title)
+		}
 	}
+	always, traced := strings.Join(titles[view.Always], ", "), strings.Join(titles[view.WithTrace], ", ")
+	if r.Replay != nil {
+		return "In this page the timeline and its costliest calls follow the range, and the other tables do not. In that report these follow it: " + always + ", " + traced + "."
+	}
+	return "The tables of this page do not follow the range. In that report these do: " + always + ". With a trace, from IPM_TRACE=1, so would " + traced + "."
 }
 
 // cutCommand is to be run in the log's folder, since a page should not tell where it was made.
@@ -63,13 +75,16 @@ func (m *timeMap) phaseMarks(list []phases.Phase, command page.Command) (marks [
 	for _, phase := range list {
 		seen[phase.Kind]++
 		mark := m.mark(map[phases.Kind]string{phases.Setup: "Set-up", phases.Loop: "Loop", phases.End: "End"}[phase.Kind], phase.Span)
+		flag := string(phase.Kind)
 		if total[phase.Kind] > 1 {
-			mark.Name += fmt.Sprint(" ", seen[phase.Kind])
-		} else {
-			mark.Command = command.Before + " --phase " + string(phase.Kind) + " " + command.After
+			mark.Name, flag = fmt.Sprint(mark.Name, " ", seen[phase.Kind]), fmt.Sprint(flag, ":", seen[phase.Kind])
 		}
-		if mark.Main = phase.Kind == phases.Loop; phase.Iterations > 0 {
+		mark.Main, mark.Command = phase.Kind == phases.Loop, command.Before+" --phase "+flag+" "+command.After
+		if phase.Iterations > 0 {
 			mark.Detail = number.Plural(phase.Iterations, "iteration")
+			if phase.Doubt != "" {
+				mark.Detail = "~" + mark.Detail
+			}
 		}
 		marks = append(marks, mark)
 	}
@@ -127,5 +142,5 @@ func (r report) phaseTables() []page.Block {
 	if i < 0 || len(r.Phases) == 0 {
 		return nil
 	}
-	return tables(r.v.Subjects[i].Tables(r.v)...)
+	return tables(r.v.Subjects[i].Tables(r.v.For(phasesTitle))...)
 }

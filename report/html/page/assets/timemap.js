@@ -129,20 +129,20 @@ const timeMap = (() => {
       const most = topOf(band);
       const y = (value) => band.bottom - (value / most) * (band.bottom - band.top);
       for (const value of [0, most / 2, most]) pen.box(axis.left, y(value), axis.right, y(value) + 1, pen.rule);
-      // The first curve is the one to read, so its area is filled, and it lies on top.
+      // The first curve is the one to read, so its area is filled. The others are not joined: a noisy run would be a tangle.
       values.Panels[band.index].map((curve, k) => [curve, k]).reverse().forEach(([curve, k]) => {
         const colour = pen.themed(band.item.Curves[k].Colour);
         context.beginPath();
         for (const i of shown) {
           if (curve[i] == null) continue;
           const [left, right] = sides(i);
-          context[curve[i - 1] == null || i === shown[0] ? "moveTo" : "lineTo"](left, y(curve[i]));
+          context[k > 0 || curve[i - 1] == null || i === shown[0] ? "moveTo" : "lineTo"](left, y(curve[i]));
           context.lineTo(right, y(curve[i]));
-          context.globalAlpha = 0.08;
+          context.globalAlpha = 0.14;
           if (k === 0) pen.box(left, y(curve[i]), right, band.bottom, colour);
           context.globalAlpha = 1;
         }
-        Object.assign(context, { strokeStyle: colour, lineWidth: k === 0 ? 1.5 : 2, lineJoin: "round" });
+        Object.assign(context, { strokeStyle: colour, lineWidth: k === 0 ? 1 : 2.5, lineJoin: "round" });
         context.stroke();
       });
     }
@@ -243,7 +243,7 @@ const timeMap = (() => {
         if (Value !== null) shown.dataset.n = Value;
       }
       summary.replaceChildren(facts);
-      if (!range) return;
+      if (!range || (mark && mark === data.Selected)) return;
       const line = summary.appendChild(element("p", "For the whole report of this range: "));
       line.append(element("code", mark?.Command || timeAxis.command(data.Command, from, to, data.Step)));
       summary.append(element("p", data.Follows, "note"));
@@ -291,7 +291,7 @@ const timeMap = (() => {
 
     const tools = figure.querySelector(".tools");
     const marks = tools.appendChild(element("span", "", "choices"));
-    for (const mark of phases.length + findings.length ? [data.Whole, ...phases, ...findings] : [data.Whole]) {
+    for (const mark of [data.Whole, data.Selected, ...phases, ...findings].filter(Boolean)) {
       choices.push([marks.appendChild(button(mark.Name, () => selectMark(mark))), mark]);
     }
     if (rows.length && data.Measures.length > 1) {
