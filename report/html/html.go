@@ -43,7 +43,7 @@ func layouts() []layout {
 		{"Efficiencies", func(report) []page.Block { return nil }}, // they are on the first screen
 		{warningsTitle, report.warnings},
 		{pendingTitle, report.pending},
-		{"Over time", report.overTime},
+		{overTimeTitle, report.overTime},
 		{phasesTitle, func(report) []page.Block { return nil }}, // they are under the map
 		{findingsTitle, report.findings},
 		{"Time", report.time},

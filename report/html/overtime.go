@@ -15,6 +15,7 @@ import (
 const (
 	mostLanes     = 16 // a larger job has thin rows
 	mostStandouts = 3
+	overTimeTitle = "Over time"
 	phasesTitle   = "Phases"
 )
 

@@ -138,9 +138,8 @@ func (m *timeMap) sums() map[string][]page.Numbers {
 
 // phaseTables is empty for a run without a loop.
 func (r report) phaseTables() []page.Block {
-	i := slices.IndexFunc(r.v.Subjects, func(s view.Subject) bool { return s.Title == phasesTitle })
-	if i < 0 || len(r.Phases) == 0 {
+	if len(r.Phases) == 0 {
 		return nil
 	}
-	return tables(r.v.Subjects[i].Tables(r.v.For(phasesTitle))...)
+	return tables(r.v.For(phasesTitle).Phases())
 }

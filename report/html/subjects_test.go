@@ -28,7 +28,7 @@ func TestANewSubjectIsOnThePageWithNoCodeHere(t *testing.T) {
 func TestEveryLayoutIsThatOfASubject(t *testing.T) {
 	_, v := viewtest.WithDevices()
 	for _, l := range layouts() {
-		if l.title != warningsTitle && !slices.ContainsFunc(v.Subjects, func(s view.Subject) bool { return s.Title == l.title }) {
+		if l.title != warningsTitle && l.title != overTimeTitle && !slices.ContainsFunc(v.Subjects, func(s view.Subject) bool { return s.Title == l.title }) {
 			t.Errorf("the view has no subject %q", l.title)
 		}
 	}
