@@ -65,7 +65,9 @@ func (t *timeline) dipsOf(l loop, reach int) dips {
 		smooth[n] = mean(around(shares, n, int(min(l.step/float64(t.Width), profile.MaxIntervals))))
 	}
 	for n := range shares {
-		usual[n] = quantile(around(smooth, n, reach), 0.75)
+		if usual[n] = usual[0]; n == 0 || reach < len(shares) {
+			usual[n] = quantile(around(smooth, n, reach), 0.75)
+		}
 	}
 	// That is too high by the noise, so it is only for finding the ordinary intervals, whose mean is not.
 	found := t.dipsBelow(l, shares, usual)
@@ -155,18 +157,39 @@ func (t *timeline) lengthen(ds dips, l loop) bool {
 	return l.steps >= fewestSteps && delay > 2*float64(len(ds.list))*length/l.steps && delay < 1.5*(length-l.steps*l.least)
 }
 
-// period returns the median time from one dip to the next, and whether two thirds of those times are near it.
-func (ds dips) period() (period float64, regular bool) {
-	var gaps []float64
+// gaps returns the times from each dip to the next, and those of them that are near their median.
+func (ds dips) gaps() (all, near []float64) {
 	for n := 1; n < len(ds.list); n++ {
-		gaps = append(gaps, ds.list[n].middle-ds.list[n-1].middle)
+		all = append(all, ds.list[n].middle-ds.list[n-1].middle)
 	}
-	period = quantile(gaps, 0.5)
-	near := slices.DeleteFunc(slices.Clone(gaps), func(gap float64) bool { return math.Abs(gap-period) > period/5 })
-	if len(gaps) < 2 || 3*len(near) < 2*len(gaps) {
-		return mean(gaps), false
+	median := quantile(all, 0.5)
+	return all, slices.DeleteFunc(slices.Clone(all), func(gap float64) bool { return math.Abs(gap-median) > median/5 })
+}
+
+// period returns the usual time from one dip to the next, and whether two thirds of those times are near it.
+func (ds dips) period() (period float64, regular bool) {
+	all, near := ds.gaps()
+	if len(all) < 2 || 3*len(near) < 2*len(all) {
+		return mean(all), false
 	}
 	return mean(near), true
+}
+
+// inRhythm leaves out a few dips that fall between the beats of the others, as a hiccup of the machine does.
+func (ds dips) inRhythm() dips {
+	const mostLeftOut, fewestKept = 3, 4
+	for range min(mostLeftOut, len(ds.list)-fewestKept, len(ds.list)/3) {
+		best := ds
+		_, beats := ds.gaps()
+		for n := range ds.list {
+			without := dips{slices.Delete(slices.Clone(ds.list), n, n+1), ds.ordinary}
+			if _, near := without.gaps(); len(near) > len(beats) {
+				best, beats = without, near
+			}
+		}
+		ds = best
+	}
+	return ds
 }
 
 // A holdup is what happened in some dips, beyond the ordinary steps that were done in them.

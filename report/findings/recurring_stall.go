@@ -43,13 +43,14 @@ func recurringStall(r *run) (Finding, losses) {
 	return f, charge
 }
 
-// ofOneKind keeps only the dips that write files, if they have most of the delay. The others would spoil their count and period.
+// ofOneKind keeps only the dips that write files, if they have most of the delay, or else those in rhythm.
+// The others would spoil their count and period.
 func (t *timeline) ofOneKind(ds dips) dips {
 	writing := dips{slices.DeleteFunc(slices.Clone(ds.list), func(d dip) bool { return !t.wrote(t.tally(d.intervals)) }), ds.ordinary}
 	if len(writing.list) >= 2 && writing.delay() > ds.delay()/2 {
 		return writing
 	}
-	return ds
+	return ds.inRhythm()
 }
 
 // recur reports whether dips are a habit of the program. Files tell that, or else a rhythm, which takes the more dips to show the shallower they are.

@@ -155,14 +155,20 @@ func TestStallsHaveTheirPeriodAndTheirFiles(t *testing.T) {
 	}
 }
 
-func TestAHiccupDoesNotCountAsACheckpoint(t *testing.T) {
-	f := analysis.Analyse(overTime(2, 200, 0, func(rank, i int) sim.Step {
-		s := checkpoints(0)(rank, i)
-		s.Compute += only(rank == 0 && i == 75, 0.1)
-		return s
-	}), nil).Findings[0]
-	if f.Kind != "recurring_stall" || f.Times != 5 || math.Abs(float64(f.Period)-0.625) > 0.03 {
-		t.Errorf("got %+v", f)
+func TestAHiccupIsNotOneOfTheStalls(t *testing.T) {
+	for _, step := range []stepper{stalling, checkpoints(0)} {
+		for _, at := range []int{30, 75, 112, 147, 170} {
+			for late := range 2 {
+				f := sole(t, overTime(2, 200, 0, func(rank, i int) sim.Step {
+					s := step(rank, i)
+					s.Compute += only(rank == late && i == at, 0.1)
+					return s
+				}))
+				if f.Kind != "recurring_stall" || f.Times != 5 || math.Abs(float64(f.Period)-0.625) > 0.03 {
+					t.Errorf("rank %d in step %d: got %+v", late, at, f)
+				}
+			}
+		}
 	}
 }
 

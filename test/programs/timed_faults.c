@@ -22,24 +22,22 @@ static void work(double ms) {
   own_add(own_now() - start - ms / 1000, "overslept");
 }
 
-static inline __attribute__((always_inline)) void compute(double ms) {
-  for (double end = own_now() + ms / 1000; own_now() < end;) {
-    for (volatile int i = 0; i < 10000; i++) {
-    }
-  }
-}
+/* A macro, so that the samples lie in the routine itself. */
+#define COMPUTE(ms)                                            \
+  for (double end = own_now() + (ms) / 1000; own_now() < end;) \
+    for (volatile int i = 0; i < 10000; i++) continue
 
 ROUTINE step(double ms) {
   work(ms);
   MPI_Allreduce(&x, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
 }
 
-ROUTINE make_mesh(double ms) { compute(ms); }
+ROUTINE make_mesh(double ms) { COMPUTE(ms); }
 
 ROUTINE checkpoint(double ms) {
   static char field[MIB];
   FILE *file = tmpfile();
-  compute(ms);
+  COMPUTE(ms);
   if (!file || fwrite(field, 1, sizeof field, file) != sizeof field || fclose(file)) abort();
 }
 
@@ -83,8 +81,9 @@ int main(int argc, char **argv) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   fault = strcmp(argv[2], "fault") == 0;
   double start = own_now(), queued = own_queued(own_thread());
-  CASE(serial_setup) CASE(recurring_stall) CASE(growing_imbalance) CASE(slow_spell) CASE(memory_growth)
-  own_add(own_now() - start, "runtime");
+  CASE(serial_setup)
+  CASE(recurring_stall) CASE(growing_imbalance) CASE(slow_spell) CASE(memory_growth)
+      own_add(own_now() - start, "runtime");
   own_add(own_queued(own_thread()) - queued, "queued");
   MPI_Finalize();
 }
