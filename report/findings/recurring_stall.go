@@ -23,7 +23,7 @@ func recurringStall(r *run) (Finding, losses) {
 	}
 	h := t.holdup(worst)
 	f, charge := r.heldUp(&h)
-	if f.Written == 0 && (h.holder() == someRanks || r.withoutCPU(f.Ranks, h.delay)) {
+	if f.Written == 0 && h.holder() == someRanks {
 		return Finding{}, losses{}
 	}
 	period, regular := worst.period()
@@ -40,7 +40,7 @@ func recurringStall(r *run) (Finding, losses) {
 		f.Evidence += " No output to files was seen in the stalls."
 	}
 	f.Advice = adviceOnStalls(&f, h.holder())
-	return f, charge
+	return f, r.unlessStarved(&f, h.delay, charge)
 }
 
 // ofOneKind keeps only the dips that write files, if they have most of the delay, or else those in rhythm.

@@ -47,9 +47,6 @@ func serialSetup(r *run) (Finding, losses) {
 	}
 	sum := t.tally(intervals)
 	f, charge := r.timed(t.span(intervals), claim{intervals, sum.lead(), sum.files}, sum.busiest-sum.work)
-	if r.withoutCPU(f.Ranks, sum.busiest) {
-		return Finding{}, losses{}
-	}
 	rank, work := most(sum.ranks)
 	who := fmt.Sprintf("rank %d worked for %s while the others mostly waited", rank, seconds(work))
 	if work < sum.busiest/2 {
@@ -66,5 +63,5 @@ func serialSetup(r *run) (Finding, losses) {
 	if len(t.phases) > 0 && r.Part == nil {
 		f.Advice += " To judge the main loop alone, use goipm parse --phase loop."
 	}
-	return f, charge
+	return f, r.unlessStarved(&f, sum.busiest, charge)
 }

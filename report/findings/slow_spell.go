@@ -23,13 +23,16 @@ func slowSpell(r *run) (Finding, losses) {
 	h := t.holdup(worst)
 	f, charge := r.heldUp(&h)
 	by, files := h.holder(), h.files*float64(len(r.Rows))/float64(max(f.Ranks.Len(), 1)) > h.delay/4 || f.Written > 0 && h.deep
-	crowded := r.named["shared_cpus"] || r.named["oversubscribed"] || r.named["bad_binding"]
-	if !files && (by == allRanks || crowded || r.withoutCPU(f.Ranks, h.delay)) {
+	if !files && by == allRanks {
 		return Finding{}, losses{}
+	}
+	crowded := !files && (r.named["shared_cpus"] || r.named["oversubscribed"] || r.named["bad_binding"] || r.withoutCPU(f.Ranks, h.delay))
+	if crowded {
+		charge = r.onlyImbalance(charge)
 	}
 	// Within a loop the parts of the code keep their mix, so the comparison of those parts holds for the spell.
 	rank, _ := most(h.ranks)
-	moreWork := by == fewRanks && (h.deep || r.pace.judged && r.pace.share < 1.0/3 && rank == r.work.MaxRank)
+	moreWork := !crowded && by == fewRanks && (h.deep || r.pace.judged && r.pace.share < 1.0/3 && rank == r.work.MaxRank)
 	if f.Pervasive = !files && !moreWork; f.Pervasive && max(r.left[imbalance], r.left[serialisation], r.left[transfer], r.left[undivided]) < Threshold {
 		return Finding{}, losses{} // the machine's moods are a finding only where they would be taken for another
 	}
@@ -43,6 +46,9 @@ func slowSpell(r *run) (Finding, losses) {
 		f.Evidence += fmt.Sprintf(" In that time %s was read from files and %s written.", size(h.read), size(h.written))
 		f.Advice = "If the program reads or writes more at that point, let every rank do its own part, in binary, or do it in a thread while the ranks go on. " +
 			"If not, the file system was slow for a while."
+	case crowded:
+		f.Evidence += " Ranks were short of CPUs in this run, which can do that."
+		f.Advice = "Run again on cores that are free, before changing the program."
 	case by == inMPI:
 		f.Advice = again + "If the spell moves or is gone, other jobs had the network. If it comes at the same step, see what the program exchanges there."
 	case moreWork:

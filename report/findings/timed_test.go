@@ -246,6 +246,13 @@ func TestTimeWithoutACPUIsNoStall(t *testing.T) {
 	}
 }
 
+func TestASetUpOnACrowdedHostIsStillNoLoadImbalance(t *testing.T) {
+	got := kindsOf(overTime(2, 201, 1, settingUp(0.015), queued(1, 0.3)))
+	if !slices.Equal(got, []string{"shared_cpus 0-1", "serial_setup 0"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestMemoryThatSettlesIsNoGrowth(t *testing.T) {
 	for name, job := range map[string]*profile.Summary{
 		"touched in the set-up":  overTime(2, 200, 100, holding(func(i int) int { return 10 * min(i, 100) })),

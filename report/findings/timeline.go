@@ -180,6 +180,20 @@ func (r *run) withoutCPU(ranks profile.RankSet, delay float64) bool {
 	return slices.ContainsFunc(r.whole.Rows, func(row profile.Row) bool { return ranks.Has(row.Rank) && float64(row.Queued) > delay/2 })
 }
 
+// onlyImbalance is the charge of a delay that a lack of CPUs may have caused. It keeps what the findings about CPUs
+// have left of its imbalance, which would otherwise be load imbalance, with advice that does not fit.
+func (r *run) onlyImbalance(charge losses) losses {
+	return losses{imbalance: min(charge[imbalance], r.imbalanceFrom(func(row *profile.Row) float64 { return r.claim.extra[row.Rank] }))}
+}
+
+// unlessStarved returns a charge, or only its imbalance if the finding's ranks may have lacked a CPU for the delay.
+func (r *run) unlessStarved(f *Finding, delay float64, charge losses) losses {
+	if f.Written == 0 && r.withoutCPU(f.Ranks, delay) {
+		return r.onlyImbalance(charge)
+	}
+	return charge
+}
+
 // during is "between 1.50 s and 4.60 s".
 func during(span profile.Span) string {
 	if span.From == 0 {

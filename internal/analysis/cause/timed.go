@@ -55,7 +55,8 @@ func (r *run) candidates(f *findings.Finding) (list []selection) {
 			}
 			return -1
 		}
-		list = append(list, r.selected(long, func(count float64) bool { return math.Abs(count-times) <= times/4 }))
+		list = append(list, r.selected(long, func(count float64) bool { return math.Abs(count-times) <= times/4 }),
+			r.selected(long, func(float64) bool { return true })) // the stalls may end at different calls
 	}
 	steps := math.Inf(1)
 	if main := phases.Main(phases.Of(r.Summary)); main != nil {
