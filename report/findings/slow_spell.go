@@ -30,8 +30,11 @@ func slowSpell(r *run) (Finding, losses) {
 	if crowded {
 		charge = r.onlyImbalance(charge)
 	}
-	// Within a loop the parts of the code keep their mix, so the comparison of those parts holds for the spell.
 	rank, _ := most(h.ranks)
+	if (crowded || len(worst.list) > 1) && by == fewRanks && rank == r.work.MaxRank && h.waiting < (r.work.Max-r.work.Mean())/2 {
+		return Finding{}, losses{} // these are only the worst steps of a rank that is late throughout
+	}
+	// Within a loop the parts of the code keep their mix, so the comparison of those parts holds for the spell.
 	moreWork := !crowded && by == fewRanks && (h.deep || r.pace.judged && r.pace.share < 1.0/3 && rank == r.work.MaxRank)
 	if f.Pervasive = !files && !moreWork; f.Pervasive && max(r.left[imbalance], r.left[serialisation], r.left[transfer], r.left[undivided]) < Threshold {
 		return Finding{}, losses{} // the machine's moods are a finding only where they would be taken for another
