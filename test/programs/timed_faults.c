@@ -75,15 +75,16 @@ static void memory_growth(void) {
 }
 
 int main(int argc, char **argv) {
-#define CASE(name) \
-  if (strcmp(argv[1], #name) == 0) name();
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   fault = strcmp(argv[2], "fault") == 0;
   double start = own_now(), queued = own_queued(own_thread());
-  CASE(serial_setup)
-  CASE(recurring_stall) CASE(growing_imbalance) CASE(slow_spell) CASE(memory_growth)
-      own_add(own_now() - start, "runtime");
+  if (strcmp(argv[1], "serial_setup") == 0) serial_setup();
+  if (strcmp(argv[1], "recurring_stall") == 0) recurring_stall();
+  if (strcmp(argv[1], "growing_imbalance") == 0) growing_imbalance();
+  if (strcmp(argv[1], "slow_spell") == 0) slow_spell();
+  if (strcmp(argv[1], "memory_growth") == 0) memory_growth();
+  own_add(own_now() - start, "runtime");
   own_add(own_queued(own_thread()) - queued, "queued");
   MPI_Finalize();
 }
