@@ -35,6 +35,20 @@ func (t *timeline) factor(s tally, rank int) float64 {
 	return max(s.ranks[rank]/max(others, 1e-9), 1)
 }
 
+// startingImbalance is that of a loop's first steps. first is the intervals of its first part, and level each part's imbalance.
+func (t *timeline) startingImbalance(l loop, first []int, level []float64) float64 {
+	start := level[0] - max(level[1]-level[0], 0)/2 // the first part has half a part's growth in it
+	// It may hold a hiccup too, so its best piece of a few steps counts.
+	pieces := min(int(l.steps/driftParts/4), 4, len(first))
+	for k := range pieces {
+		start = min(start, t.tally(first[k*len(first)/pieces:(k+1)*len(first)/pieces]).imbalance())
+	}
+	if start < mean(level)/5 {
+		return 0 // that is within the doubt of carrying the trend back
+	}
+	return start
+}
+
 func (t *timeline) driftOf(l loop) (d drift) {
 	var parts [driftParts]tally
 	var level [driftParts]float64
@@ -59,11 +73,7 @@ func (t *timeline) driftOf(l loop) (d drift) {
 			return drift{}
 		}
 	}
-	// The first part has half a part's growth in it.
-	atStart := profile.Share(max(level[0]-max(level[1]-level[0], 0)/2, 0), level[0])
-	if atStart*level[0] < mean(level[:])/5 {
-		atStart = 0 // that is within the doubt of carrying the trend back
-	}
+	atStart := profile.Share(t.startingImbalance(l, part(0), level[:]), level[0])
 	d.extra = map[int]float64{}
 	for _, p := range parts {
 		steps := atStart * profile.Share(p.work, d.first.work) // as many as in the first part, times this

@@ -172,6 +172,17 @@ func TestAHiccupIsNotOneOfTheStalls(t *testing.T) {
 	}
 }
 
+func TestAnEarlyHiccupLeavesADriftWhole(t *testing.T) {
+	got := kindsOf(overTime(2, 200, 0, func(rank, i int) sim.Step {
+		s := drifting(0.01)(rank, i)
+		s.Compute += only(rank == 1 && i == 15, 0.08)
+		return s
+	}))
+	if !slices.Equal(got, []string{"growing_imbalance 1"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestEachOfSeveralFaultsIsChargedItsOwn(t *testing.T) {
 	both := func(a, b stepper) stepper {
 		return func(rank, i int) sim.Step { s := a(rank, i); s.Compute += b(rank, i).Compute; return s }
