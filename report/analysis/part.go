@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -16,16 +17,42 @@ func OfPart(s *profile.Summary, replay *profile.Replay, whole *Report) *Report {
 		r.Findings[i].Cause = nil // it rests on samples, which a part has none of
 		r.borrowPlace(&r.Findings[i])
 	}
-	// These show only in what is recorded for the whole run, such as CPU time and samples. In a part they would pass for a fault of the code.
-	for _, f := range whole.Findings {
-		if f.Pervasive && f.When == nil && !slices.ContainsFunc(r.Findings, func(own findings.Finding) bool { return own.Kind == f.Kind }) {
-			for i := range r.Findings {
-				r.Findings[i].Advice = "First rule out " + f.Phrase + ", which the whole run's report finds and a part cannot show. " + r.Findings[i].Advice
-			}
-			break
+	r.inheritPervasive()
+	return r
+}
+
+func hasKind(list []findings.Finding, kind string) bool {
+	return slices.ContainsFunc(list, func(f findings.Finding) bool { return f.Kind == kind })
+}
+
+// inheritPervasive deals with causes that slow the whole program, and show only in what is recorded for the whole run, such as CPU time.
+// In a part their losses would pass for faults of the code. The part has such a finding if the rest of the run is too short to hold its loss.
+func (r *Report) inheritPervasive() {
+	share := profile.Share(r.POP.Runtime, r.Whole.POP.Runtime)
+	atLeast := func(loss float64) float64 { return max(loss-(1-share), 0) / share }
+	var inherited []findings.Finding
+	possible := ""
+	for _, f := range r.Whole.Findings {
+		switch {
+		case !f.Pervasive || f.When != nil || f.Warns() || hasKind(r.Findings, f.Kind):
+		case atLeast(f.Severity) >= findings.Threshold:
+			f.Severity, f.InUseful, f.Estimate = atLeast(f.Severity), atLeast(f.InUseful), true
+			f.Evidence, f.Gain = "Over the whole run: "+f.Evidence, profile.NotMeasured(profile.OnlyOfWholeRun)
+			inherited = append(inherited, f)
+		default:
+			possible = cmp.Or(possible, f.Phrase)
 		}
 	}
-	return r
+	if inherited != nil {
+		r.Findings = slices.DeleteFunc(r.Findings, func(f findings.Finding) bool { return !hasKind(r.Whole.Findings, f.Kind) })
+	}
+	for i := range r.Findings {
+		if f := &r.Findings[i]; possible != "" && !f.Warns() {
+			f.Advice = "First rule out " + possible + ", which the whole run's report finds and a part cannot show. " + f.Advice
+		}
+	}
+	r.Findings = append(r.Findings, inherited...)
+	slices.SortStableFunc(r.Findings, func(a, b findings.Finding) int { return cmp.Compare(b.Severity, a.Severity) })
 }
 
 // borrowPlace gives a finding the place and the cause that only the whole run's records can name, if its loss is mostly that of the
