@@ -51,7 +51,7 @@ type partReport struct {
 		Phase    string
 		From, To float64
 		Traced   bool
-		Whole    []string `json:"whole_run_tables"`
+		Whole    []string `json:"whole_run"`
 	}
 	Intervals []struct{ From, To, Parallel float64 }
 	Calls     []struct{ Count, Seconds, Share float64 }

@@ -19,7 +19,7 @@ import (
 // each "table" and "table.column", and "table_warnings".
 type JSON struct {
 	out      *bufio.Writer
-	keys     int
+	keys     []string
 	err      error
 	reasons  map[string][]string
 	warnings map[string][]string
@@ -37,13 +37,16 @@ func NewJSON(w io.Writer) *JSON {
 func (j *JSON) raw(text string) { _, _ = j.out.WriteString(text) }
 
 func (j *JSON) key(name string) {
-	if j.keys++; j.keys == 1 {
+	if j.keys = append(j.keys, name); len(j.keys) == 1 {
 		j.raw("{\n")
 	} else {
 		j.raw(",\n")
 	}
 	j.raw(`  "` + name + `": `)
 }
+
+// Keys returns those that have been written, in order.
+func (j *JSON) Keys() []string { return j.keys }
 
 // Set writes a key with what encoding/json makes of the value, which may hold Cells. A nil slice is an empty list.
 func (j *JSON) Set(key string, value any) {

@@ -9,7 +9,7 @@ import (
 )
 
 func jobTables(v *View) []*tab.Table {
-	return append([]*tab.Table{v.Job(), v.Warnings(), v.Commands()}, v.partTables()...)
+	return append([]*tab.Table{v.Job(), v.Warnings(), v.Commands()}, v.Part()...)
 }
 
 func (v *View) jobName() string { return cmp.Or(v.s.Job.ID, v.s.Job.Application()) }

@@ -52,8 +52,8 @@ func (v *View) TablesOf(subject Subject) []*tab.Table {
 	return tables
 }
 
-// partTables has the record of the part, if the report is of one.
-func (v *View) partTables() []*tab.Table {
+// Part has the record of the part, if the report is of one.
+func (v *View) Part() []*tab.Table {
 	part := v.s.Part
 	if part == nil || v.r.Whole == nil {
 		return nil

@@ -13,12 +13,41 @@ import (
 func OfPart(s *profile.Summary, replay *profile.Replay, whole *Report) *Report {
 	r := analyse(s, whole.Summary, replay)
 	r.Whole, r.Phases, r.LogPath = whole, whole.Phases, whole.LogPath
+	r.inheritKinds()
 	for i := range r.Findings {
 		r.Findings[i].Cause = nil // it rests on samples, which a part has none of
 		r.borrowPlace(&r.Findings[i])
 	}
 	r.inheritPervasive()
 	return r
+}
+
+// inheritKinds keeps a narrow view from giving wrong advice: one stall of many, or a piece of a drift, looks like plain imbalance
+// or a passing spell. Such a finding takes the kind and the advice of the whole run's, if that names its ranks at its time.
+func (r *Report) inheritKinds() {
+	var kept []findings.Finding
+	for _, f := range r.Findings {
+		when := *cmp.Or(f.When, &r.Summary.Part.Span)
+		i := slices.IndexFunc(r.Whole.Findings, func(all findings.Finding) bool {
+			return all.When != nil && !all.Warns() && slices.Equal(all.Ranks, f.Ranks) && min(all.When.To, when.To)-max(all.When.From, when.From) > when.Length()/2
+		})
+		if i >= 0 && (f.Kind == "load_imbalance" || f.Kind == "slow_spell") && !hasKind(r.Whole.Findings, f.Kind) {
+			all := &r.Whole.Findings[i]
+			f.Kind, f.Title, f.Phrase, f.Advice = all.Kind, all.Title, all.Phrase, all.Advice
+			f.When = &profile.Span{From: max(all.When.From, when.From), To: min(all.When.To, when.To)}
+			f.Evidence += " The whole run shows what this is a piece of."
+		}
+		same := slices.IndexFunc(kept, func(other findings.Finding) bool { return other.Kind == f.Kind })
+		if same < 0 {
+			kept = append(kept, f)
+			continue
+		}
+		kept[same].Severity += f.Severity
+		if kept[same].Gain.Known && f.Gain.Known {
+			kept[same].Gain = profile.Estimated(kept[same].Gain.Number + f.Gain.Number)
+		}
+	}
+	r.Findings = kept
 }
 
 func hasKind(list []findings.Finding, kind string) bool {

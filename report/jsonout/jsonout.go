@@ -55,33 +55,43 @@ func shapes() []shape {
 func write(w io.Writer, r *analysis.Report, v *view.View) error {
 	d := &document{tab.NewJSON(w), r, v}
 	d.Set("json_version", Version)
-	var shaped []string
+	var shaped, wholeRun []string
+	// as has something written from the view of a subject, and notes the keys that do not follow a part.
+	as := func(subject string, write func(*document)) {
+		from, before := v.For(subject), len(d.Keys())
+		if write(&document{d.JSON, from.Report(), from}); from != v {
+			wholeRun = append(wholeRun, d.Keys()[before:]...)
+		}
+	}
 	for _, shape := range shapes() {
-		from := v.For(shape.subject)
-		shape.write(&document{d.JSON, from.Report(), from})
+		as(shape.subject, shape.write)
 		shaped = append(shaped, strings.Fields(shape.tables)...)
 	}
-	tables, wholeRun := v.Tables(), []string{}
-	for _, t := range tables {
-		if slices.Contains(t.Warnings, view.OfWholeRun) && t.Key != "" && !slices.Contains(wholeRun, t.Key) {
-			wholeRun = append(wholeRun, t.Key)
-		}
+	for _, subject := range v.Subjects {
+		as(subject.Title, func(d *document) {
+			for _, t := range subject.Tables(d.v) {
+				if t.Key != "" && t.Key != "part" && !slices.Contains(shaped, t.Key) {
+					d.table(t)
+				}
+			}
+		})
 	}
-	for _, t := range tables {
-		switch {
-		case t.Key == "" || slices.Contains(shaped, t.Key):
-		case t.Key == "part":
-			d.Set(t.Key, d.Row(t.Key, t, 0).With("whole_run_tables", wholeRun))
-		case t.Key == "ranks": // which is the job's size
-			d.Table("per_rank", t)
-		case t.Key == "traffic_total":
-			d.Table(t.Key, t)
-			d.Set("traffic_unplaced", t.At(0, "unplaced"))
-		default:
-			d.Table(t.Key, t)
-		}
+	for _, t := range v.Part() {
+		d.Set(t.Key, d.Row(t.Key, t, 0).With("whole_run", wholeRun))
 	}
 	return d.Close()
+}
+
+func (d *document) table(t *tab.Table) {
+	switch t.Key {
+	case "ranks": // which is the job's size
+		d.Table("per_rank", t)
+	case "traffic_total":
+		d.Table(t.Key, t)
+		d.Set("traffic_unplaced", t.At(0, "unplaced"))
+	default:
+		d.Table(t.Key, t)
+	}
 }
 
 // absent writes null for a table that was not measured, and reports whether it did.

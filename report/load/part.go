@@ -30,7 +30,7 @@ func cut(whole *analysis.Report, spool *spool, options Options) (*analysis.Repor
 	if err != nil {
 		return nil, err
 	}
-	part.Whole, part.HasFile, part.Doubt = whole.Summary, whole.POP.FileIO.Known, whole.Summary.Intervals.Doubt(part.Span)
+	part.HasFile, part.Doubt = whole.POP.FileIO.Known, whole.Summary.Intervals.Doubt(part.Span)
 	c := &cutter{options: options, whole: whole, part: part, ranks: map[int]rankPart{}}
 	take := func(s *profile.Series) {
 		did, ran := s.Over(part.Span)
@@ -122,7 +122,7 @@ func (c *cutter) rank(row *profile.Row) *profile.Rank {
 	r := &profile.Rank{
 		Job: job, Rank: row.Rank, Host: row.Host, Start: start, End: start.Add(time.Duration(did.ran * profile.Seconds(time.Second))),
 		Wall: did.ran, MPI: did.MPI(), FileIO: did.FileIO, PeakMemory: did.Memory,
-		MemoryLimit: &row.MemoryLimit, CPUs: row.CPUs, HostCPUs: row.HostCPUs, Unseen: row.Unseen, GPU: row.GPU, Unfinished: row.Unfinished, MPIOff: row.MPIOff,
+		CPUs: row.CPUs, HostCPUs: row.HostCPUs, Unseen: row.Unseen, GPU: row.GPU, Unfinished: row.Unfinished, MPIOff: row.MPIOff,
 	}
 	if threads := row.Team.Threads; threads > 0 {
 		r.LoggedTeam = profile.Team{

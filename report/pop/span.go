@@ -21,6 +21,9 @@ func OfIntervals(s *profile.Summary, totals []profile.IntervalTotal) []Efficienc
 	job, all := newSpans(s), make([]Efficiencies, len(totals))
 	for i, total := range totals {
 		all[i] = job.of(profile.SpanTotal{Span: total.Span, IntervalSums: total.IntervalSums, Busiest: profile.Measured(total.Spread.Max)})
+		if e := &all[i]; total.Spread.Max == 0 && e.Multiplicative[Communication].Known {
+			e.Multiplicative[LoadBalance] = e.Additive[LoadBalance] // no rank worked, so none waited for a busier one
+		}
 	}
 	return all
 }

@@ -10,12 +10,11 @@ import (
 // cannot tell. Its Intervals alone stay those of the whole run, on the same axis as Span.
 type Part struct {
 	Span
-	Whole   *Summary // of the run that it is a part of
-	Phase   string   // as the user can name it, such as "loop" or "loop:2"; "" for a range of time
-	Name    string   // of the phase within a sentence, such as "the main loop"
-	Traced  bool     // the calls come from a trace; without one there are none
-	Doubt   Seconds  // as in SpanTotal, for the times that come from intervals
-	HasFile bool     // the run's file calls were recorded, so that a part without any spent no time in them
+	Phase   string  // as the user can name it, such as "loop" or "loop:2"; "" for a range of time
+	Name    string  // of the phase within a sentence, such as "the main loop"
+	Traced  bool    // the calls come from a trace; without one there are none
+	Doubt   Seconds // as in SpanTotal, for the times that come from intervals
+	HasFile bool    // the run's file calls were recorded, so that a part without any spent no time in them
 }
 
 // Why a part lacks a figure.

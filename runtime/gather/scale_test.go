@@ -2,6 +2,7 @@ package gather_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"strings"
+	"sync"
 	"testing"
 
 	"goipm/internal/fold"
@@ -81,8 +83,28 @@ func busyRank(rank, size int) *profile.Rank {
 		})
 	}
 	profiletest.Record(r, entries...)
+	if size == hugeJob {
+		r.Intervals = fullIntervals()[rank*7919%len(fullIntervals())]
+	}
 	return r
 }
+
+// fullIntervals are some profiles over time with every interval and every figure. The simulated ranks share them.
+var fullIntervals = sync.OnceValue(func() (all []*profile.Intervals) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 61 {
+		r := profiletest.Rank(0, 1, 10)
+		profiletest.OverTime(r, r.Wall/profile.MaxIntervals, func(span profile.Span) profile.Interval {
+			some := func() profile.Seconds { return span.Length() * profile.Seconds(random.Float64()) / 4 }
+			return profile.Interval{
+				PointToPoint: some(), Collective: some(), OtherMPI: some(), FileIO: some(), Parallel: some(), Useful: some(),
+				Sent: random.Int64N(1 << 30), Read: random.Int64N(1 << 30), Written: random.Int64N(1 << 30), Memory: 1 + random.Int64N(1<<30),
+			}
+		})
+		all = append(all, r.Intervals)
+	}
+	return all
+})
 
 // callersFor returns a path whose frames spell a number below 16,384.
 func callersFor(r *profile.Rank, number int) int {

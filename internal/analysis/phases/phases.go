@@ -33,9 +33,6 @@ type Phase struct {
 // Of returns the phases in order of time, or none if no loop was found. They cover the run without a gap.
 // The loops are those of the lowest rank among the most that agree on the count.
 func Of(s *profile.Summary) []Phase {
-	if s.Part != nil && s.Part.Whole != nil {
-		s = s.Part.Whole
-	}
 	chosen, agree, voters := choose(s)
 	if chosen == nil {
 		return nil
