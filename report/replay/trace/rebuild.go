@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"maps"
+	"math"
 	"slices"
 
 	"goipm/record/event"
@@ -28,7 +29,7 @@ func (t *Trace) Rebuild(r *Rank, into *profile.Rank) error {
 	}
 	for i := range into.Entries {
 		e := &into.Entries[i]
-		e.Size = e.Bytes / e.Count
+		e.Size, e.Min = e.Bytes/e.Count, min(e.Min, e.Time/profile.Seconds(e.Count))
 	}
 	into.MPI = min(into.MPI, into.Wall)
 	into.SumEntries()
@@ -61,6 +62,9 @@ func (b *rebuilder) thread(thread int, stream *Stream) error {
 			}
 			if i == 0 {
 				one.Time, one.Min, one.Max = took, took, took
+				if start != call.Start || end != call.End { // a piece of a call must not pass for the fastest
+					one.Min = profile.Seconds(math.Inf(1))
+				}
 				one.Before, one.BeforeMin, one.BeforeMax, one.BeforeSquares = before, before, before, float64(before*before)
 			}
 			b.event(e, one)
