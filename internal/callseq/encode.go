@@ -1,7 +1,5 @@
 package callseq
 
-import "math/bits"
-
 const (
 	// Group is the most symbols that one call of Encoder.Append takes.
 	Group = 256
@@ -15,11 +13,10 @@ const (
 type Encoder struct {
 	Tail Tail
 
-	positions [levels]uint32
-	contexts  [levels]uint64
-	passed    [2][Group + levels]Symbol
-	hints     [len(windows{}) / symbolsPerHint]hint
-	windows   windows
+	recent  [levels]recent
+	passed  [2][Group + levels]Symbol
+	hints   [len(windows{}) / symbolsPerHint]hint
+	windows windows
 }
 
 // A hint has the position of the latest symbol with some hash, and that of the latest 16 symbols with it.
@@ -56,80 +53,94 @@ func (e *Encoder) Append(code []byte, symbols []Symbol) []byte {
 // pass appends at most one symbol more than it takes.
 func (e *Encoder) pass(level int, in, out []Symbol) []Symbol {
 	first, length := window(level)
-	r := recent{
-		ring: e.windows.of(level), hints: e.hints[first/symbolsPerHint:][:length/symbolsPerHint],
-		shift: uint(64 - bits.TrailingZeros(uint(length/symbolsPerHint))), at: e.positions[level], context: e.contexts[level],
-	}
-	open := &e.Tail[level]
+	ring, hints := e.windows.of(level), e.hints[first/symbolsPerHint:][:length/symbolsPerHint]
+	r, open := &e.recent[level], &e.Tail[level]
 	for {
-		agreed := r.follow(in, uint32(open.Back)+1)
+		distance := uint32(open.Back) + 1
+		agreed := follow(ring, in, r.at, distance)
+		r.at += uint32(agreed)
 		if open.Length += uint64(agreed); agreed == len(in) {
-			break
+			return out
 		}
 		if open.Length == 1 {
-			out = append(out, r.back(1))
+			out = append(out, ring[int(r.at-1)&(len(ring)-1)])
 		} else if open.Length > 1 {
-			out = append(out, copyOf(level, uint32(open.Back)+1, open.Length))
+			out = append(out, copyOf(level, distance, open.Length))
+		}
+		if r.hinted != r.at {
+			r.catchUp(ring, hints, distance)
 		}
 		s := in[agreed]
-		if distance := r.add(s); distance != 0 {
+		if distance = r.add(ring, hints, s); distance != 0 {
 			open.Back, open.Length = uint64(distance-1), 1
 		} else { // the distance stays: often only a size has changed
 			out, open.Length = append(out, s), 0
 		}
 		in = in[agreed+1:]
 	}
-	e.positions[level], e.contexts[level] = r.at, r.context
-	return out
 }
 
-// recent is one level's view of its input. The lengths of its slices are powers of two.
-type recent struct {
-	ring    []Symbol
-	hints   []hint
-	shift   uint
-	at      uint32
-	context uint64
+// follow adds symbols for as long as they are those of so far back, and returns their number. It is the usual path.
+//
+//go:noinline
+func follow(ring, in []Symbol, at, distance uint32) int {
+	mask := uint32(len(ring) - 1)
+	_ = ring[mask]
+	for i, s := range in {
+		if old := &ring[(at-distance)&mask]; (old.head^s.head)|(old.value^s.value) != 0 {
+			return i
+		}
+		ring[at&mask] = s
+		at++
+	}
+	return len(in)
 }
+
+// recent is where a level is in its input. The lengths of its ring and hints are powers of two.
+type recent struct {
+	at, hinted uint32 // the next position, and the first that the hints lack
+	context    uint64 // the hash of the symbols before that
+}
+
+// contextLength is the number of symbols that a context's 64 bits have a trace of.
+const contextLength = 16
 
 const golden = 0x9e3779b97f4a7c15
 
-func (s Symbol) hash() uint64 { return (s.head + s.value*0x2545f4914f6cdd1d) * golden }
+// extend takes a symbol into the context, and returns the hints for the two.
+func (r *recent) extend(hints []hint, s Symbol) (symbol, context *uint32) {
+	hash := (s.head + s.value*0x2545f4914f6cdd1d) * golden
+	r.context = r.context<<(64/contextLength) + hash>>32
+	return &hints[int(hash>>50)&(len(hints)-1)].symbol, &hints[int(r.context*golden>>50)&(len(hints)-1)].context
+}
 
-// extend shifts a symbol's hash into those of the last 16.
-func extend(context, hash uint64) uint64 { return context<<4 + hash>>32 }
-
-func (r *recent) back(distance uint32) Symbol { return r.ring[int(r.at-distance)&(len(r.ring)-1)] }
-
-// follow adds symbols for as long as they are those of so far back, and returns their number. It is the usual path.
-func (r *recent) follow(in []Symbol, distance uint32) int {
-	ring, hints, shift, at, context := r.ring, r.hints, r.shift&63, r.at, r.context
-	for _, s := range in {
-		if ring[int(at-distance)&(len(ring)-1)] != s {
-			break
+// catchUp makes the hints for a copy that has ended. Its last period would overwrite those of the others.
+func (r *recent) catchUp(ring []Symbol, hints []hint, distance uint32) {
+	mask := len(ring) - 1
+	if needed := min(distance+contextLength, uint32(len(ring)-contextLength)); r.at-r.hinted > needed+contextLength {
+		r.hinted = r.at - needed
+		for at := r.hinted - contextLength; at != r.hinted; at++ {
+			r.extend(hints, ring[int(at)&mask])
 		}
-		ring[int(at)&(len(ring)-1)] = s
-		hash := s.hash()
-		context = extend(context, hash)
-		hints[hash>>shift].symbol, hints[context*golden>>shift].context = at, at
-		at++
 	}
-	agreed := int(at - r.at)
-	r.at, r.context = at, context
-	return agreed
+	own := *r
+	for at := own.hinted; at != own.at; at++ {
+		symbol, context := own.extend(hints, ring[int(at)&mask])
+		*symbol, *context = at, at
+	}
+	r.context = own.context
 }
 
 // add adds a symbol, and returns how far back it occurred in the most similar place; 0 if none is known.
-func (r *recent) add(s Symbol) (distance uint32) {
-	hash := s.hash()
-	r.context = extend(r.context, hash)
-	for _, latest := range [...]*uint32{&r.hints[hash>>r.shift].symbol, &r.hints[r.context*golden>>r.shift].context} {
-		if d := r.at - *latest; d-1 < uint32(len(r.ring)) && r.back(d) == s {
-			distance = d
-		}
-		*latest = r.at
+func (r *recent) add(ring []Symbol, hints []hint, s Symbol) (distance uint32) {
+	at, mask := r.at, len(ring)-1
+	symbol, context := r.extend(hints, s)
+	if latest := *context; at-latest-1 < uint32(len(ring)) && ring[int(latest)&mask] == s {
+		distance = at - latest
+	} else if latest = *symbol; at-latest-1 < uint32(len(ring)) && ring[int(latest)&mask] == s {
+		distance = at - latest
 	}
-	r.ring[int(r.at)&(len(r.ring)-1)] = s
-	r.at++
+	*symbol, *context, ring[int(at)&mask] = at, at, s
+	r.at, r.hinted = at+1, at+1
 	return distance
 }

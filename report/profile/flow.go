@@ -75,6 +75,9 @@ func (f *EventFlow) Sound(r *Rank) bool {
 	n, s := &f.Nodes, &f.Steps
 	nodes, steps := len(n.Function), len(s.From)
 	const most = 1 << 62
+	if f.Refused == "" && len(f.Threads) == 0 && nodes > 0 {
+		return false
+	}
 	return nodes <= 2*MaxFlowSteps && steps <= 2*MaxFlowSteps && f.Missed >= 0 && f.Missed < most && f.Grain <= FlowByFunction &&
 		column(n.Function, nodes, 0, len(f.Functions)) && column(n.Region, nodes, 0, len(f.Regions)) &&
 		column(n.Site, nodes, 0, max(len(r.Sites), 1)) && column(n.Path, nodes, NoCaller, max(len(r.Callers), 1)) &&

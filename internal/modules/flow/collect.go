@@ -95,10 +95,9 @@ func (g *graph) addThread(t *event.Thread, sections []statefile.Section) {
 func (g *graph) addSteps(w *walk, steps []step) {
 	for i := range steps {
 		if s := &steps[i]; s.Count != 0 {
-			to := place{s.To, s.ToRegion}
-			w.number(to)
+			w.number(s.to())
 			w.counted += s.Count
-			g.add(place{s.From, s.FromRegion}, to, s)
+			g.add(s.from(), s.to(), s)
 		}
 	}
 }

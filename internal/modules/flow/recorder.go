@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"math/bits"
 	"sync/atomic"
 
 	"goipm/internal/callseq"
@@ -32,12 +33,16 @@ type workspace struct {
 }
 
 func slotOf(from, to place) uint16 {
-	const a, b = 0x2545f4914f6cdd1d, 0x9e3779b97f4a7c15
-	return uint16((from.origin*a + to.origin + uint64(from.region)<<16*a + uint64(to.region)<<40) * b >> 48)
+	const golden = 0x9e3779b97f4a7c15
+	return uint16((bits.RotateLeft64(from.origin, 23) + to.origin + uint64(regions(from, to))<<32) * golden >> 48)
+}
+
+func regions(from, to place) uint32 {
+	return uint32(from.region)<<16 | uint32(to.region)
 }
 
 func (s *step) joins(from, to place) bool {
-	return s.To == to.origin && s.From == from.origin && s.ToRegion == to.region && s.FromRegion == from.region
+	return s.To == to.origin && s.From == from.origin && s.Regions == regions(from, to)
 }
 
 func (r *recorder) step(entry uint16) *step {
@@ -71,14 +76,13 @@ func (r *recorder) add(t *event.Thread, events []event.Event) {
 
 // follow adds events for as long as their steps exist, and returns how many it added.
 func (r *recorder) follow(events []event.Event, symbols []callseq.Symbol) (done int, _ []callseq.Symbol) {
-	from, end, calls, n := place{r.now.Origin, r.now.Region}, r.now.End, r.now.Calls, len(symbols)
-	w := r.workspace
+	now, w, n := &r.now, r.workspace, len(symbols) // what is kept in now spares the loop its registers
 events:
 	for ; done < len(events); done++ {
 		e := &events[done]
 		subject := e.Call
 		if e.Role == event.Call {
-			to := placeOf(e)
+			from, to := place{now.Origin, now.Region}, placeOf(e)
 			var s *step
 			for slot := slotOf(from, to); ; slot++ {
 				entry := w.byEnds[slot]
@@ -90,18 +94,17 @@ events:
 				}
 			}
 			s.Count++
-			s.Before += elapsed(end, e.Start)
+			s.Before += elapsed(now.End, e.Start)
 			s.Inside += elapsed(e.Start, e.End)
 			s.Bytes += moved(e)
-			from, end, subject = to, e.End, s.Node
-			calls++
+			now.Origin, now.Region, now.End, subject = to.origin, to.region, e.End, s.Node
+			now.Calls++
 		} else if !callseq.Wanted(e) {
 			continue
 		}
 		w.symbols[uint(n)%callseq.Group] = callseq.Of(e, subject)
 		n++
 	}
-	r.now.Origin, r.now.Region, r.now.End, r.now.Calls = from.origin, from.region, end, calls
 	return done, w.symbols[:n]
 }
 
@@ -120,7 +123,7 @@ func (r *recorder) makeStep(e *event.Event) bool {
 	}
 	r.steps++
 	entry := uint16(r.steps)
-	*r.step(entry) = step{From: from.origin, To: to.origin, FromRegion: from.region, ToRegion: to.region, Node: r.node(to, entry)}
+	*r.step(entry) = step{From: from.origin, To: to.origin, Regions: regions(from, to), Node: r.node(to, entry)}
 	slot := slotOf(from, to)
 	for r.byEnds[slot] != 0 {
 		slot++
@@ -148,7 +151,7 @@ func (r *recorder) roomForStep(state *statefile.State) refusal {
 func (r *recorder) node(to place, entry uint16) uint16 {
 	slot := slotOf(outside, to)
 	for ; r.byNode[slot] != 0; slot++ {
-		if s := r.step(r.byNode[slot]); s.To == to.origin && s.ToRegion == to.region {
+		if s := r.step(r.byNode[slot]); s.to() == to {
 			return s.Node
 		}
 	}

@@ -35,14 +35,18 @@ func placeOf(e *event.Event) place { return place{e.Site<<16 | uint64(e.Call), e
 // A step is an edge of the graph, with the totals of the calls that it led to. Nodes have no record of their own, so a
 // call touches one line of the cache. A step is valid once it has a count.
 type step struct {
-	From, To             uint64 // origins
-	FromRegion, ToRegion uint16
-	Node                 uint16 // the number that the sequence has for To
-	Count                uint64
-	Before, Inside       uint64 // ticks
-	Bytes                uint64
-	_                    uint64
+	From, To       uint64 // origins
+	Regions        uint32 // From's << 16 | To's
+	Node           uint16 // the number that the sequence has for To
+	Count          uint64
+	Before, Inside uint64 // ticks
+	Bytes          uint64
+	_              uint64
 }
+
+func (s *step) from() place { return place{s.From, uint16(s.Regions >> 16)} }
+
+func (s *step) to() place { return place{s.To, uint16(s.Regions)} }
 
 type chunk [stepsPerChunk]step
 
