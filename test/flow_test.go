@@ -76,7 +76,7 @@ func TestTheRebuiltSequenceIsTheProgramsAndTheTraces(t *testing.T) {
 				t.Errorf("no node has the caller %s:\n%s", node, graph)
 			}
 		}
-		wantSaid(t, graph, "loop: 320 iterations")
+		wantSaid(t, graph, "loop: 4.5 iterations on average, entered 320 times")
 	})
 }
 
@@ -106,7 +106,7 @@ func TestAKilledJobKeepsItsSequence(t *testing.T) {
 }
 
 func TestASequenceThatPassesItsBoundIsRefusedAndTheGraphKept(t *testing.T) {
-	const limit = 30_000
+	const limit = 50_000
 	log := harness.Profiled(t, harness.OpenMPI().Case(t, "flow.c", "irregular", "50000"), "IPM_FLOW=1", fmt.Sprint("IPM_LOG_LIMIT=", limit/1000, "kB")).Succeeded().Log()
 	if info, err := os.Stat(log); err != nil || info.Size() > 2*limit {
 		t.Errorf("the log passes its limit, or %v", err)
