@@ -163,11 +163,12 @@ func (g *graph) node(p place, ticks, bytes uint64) int {
 }
 
 func (g *graph) addSequence(number int, w *walk, code [][]byte) {
-	thread, length := profile.FlowThread{Thread: number, Calls: int64(w.Calls)}, 0
-	if thread.Code, length = callseq.Pack(code, g.room); thread.Code == nil {
+	pieces, length := callseq.Pack(code, g.room)
+	if pieces == nil {
 		g.Refuse(fold.SequenceTooLong)
 		return
 	}
+	thread := profile.FlowThread{Thread: number, Calls: int64(w.Calls), Code: pieces}
 	for _, p := range w.places {
 		thread.Nodes = append(thread.Nodes, g.node(p, 0, 0))
 	}
