@@ -19,7 +19,7 @@ const (
 )
 
 // judge notes the loops of a frame that ends. Sites whose visits overlap in time are one loop.
-// If the frame was nothing but one loop of steps, it returns their number and time.
+// If the frame was nothing but one loop of steps, it returns their number and time. If it had too few visits to tell, it returns those and no time.
 func (t *tracker) judge(f *frame, next uint64) (iterations, time uint64) {
 	var room [maxSites]*site
 	sites, most := room[:0], uint64(0)
@@ -28,11 +28,11 @@ func (t *tracker) judge(f *frame, next uint64) (iterations, time uint64) {
 			sites, most = append(sites, s), max(most, s.Visits)
 		}
 	}
-	if len(sites) == 1 && most == 1 {
+	if len(sites) == 1 && most == 1 && sites[0].Node != f.Path {
 		return sites[0].InnerIterations, sites[0].InnerTime
 	}
 	if most < fewestIterations {
-		return 0, 0
+		return most, 0
 	}
 	slices.SortFunc(sites, func(a, b *site) int { return cmp.Compare(a.First, b.First) })
 	for from := 0; from < len(sites); {
@@ -68,7 +68,7 @@ func working(sites []*site) bool {
 type level struct {
 	lead, opener *site // the most visited, and the first
 	last, time   uint64
-	bursts       uint64
+	burster      *site  // the one with the most bursts
 	divisor      uint64 // the greatest that all their visits have
 }
 
@@ -80,7 +80,7 @@ func levelsOf(sites []*site, levels []level) []level {
 			break
 		}
 		if len(levels) == 0 || 3*s.Visits <= 2*levels[len(levels)-1].lead.Visits {
-			levels = append(levels, level{lead: s, opener: s})
+			levels = append(levels, level{lead: s, opener: s, burster: s})
 		}
 		l := &levels[len(levels)-1]
 		if s.First < l.opener.First {
@@ -90,8 +90,8 @@ func levelsOf(sites []*site, levels []level) []level {
 		for n := s.Visits; n != 0; {
 			l.divisor, n = n, l.divisor%n
 		}
-		if s.Visits == l.lead.Visits {
-			l.bursts = max(l.bursts, uint64(s.Bursts))
+		if s.Bursts > l.burster.Bursts {
+			l.burster = s
 		}
 	}
 	return levels
@@ -99,9 +99,8 @@ func levelsOf(sites []*site, levels []level) []level {
 
 // burst returns k if the level's visits come k in a row and then after computing, as those to a rank's neighbours do; otherwise 1.
 func (l *level) burst() uint64 {
-	visits := l.lead.Visits
-	k := (visits + l.bursts/2) / max(l.bursts, 1)
-	if l.lead.holdsSteps() || k < 2 || k > longestBurst || visits%k != 0 || visits/k < fewestIterations || math.Abs(float64(visits/k)-float64(l.bursts)) > float64(visits/k/8) {
+	visits, k, rows := l.lead.Visits, uint64(l.burster.Burst), uint64(l.burster.Bursts)+2 // the first two only set the distance
+	if l.lead.holdsSteps() || l.divisor != visits || k < 2 || visits%k != 0 || rows < fewestIterations || 3*rows*k < 2*visits || rows*k > visits {
 		return 1
 	}
 	return k
@@ -155,14 +154,17 @@ func (t *tracker) loopOf(f *frame, sites []*site, following uint64) (found loop,
 	few := mean*mean*float64(lead.Visits-1)*float64(lead.Visits-1) < (fewestIterations-2)*lead.Squares
 	even := float64(found.Typical)*evenness >= mean
 
+	// The calls span the iterations but for one stretch of computing, which lies before the first call or after the last.
+	missing := min(max(mean*float64(lead.Visits)-float64(span), 0), mean)
 	if k := chosen.burst(); k > 1 {
 		found.recount(lead.Visits / k)
-		mean *= float64(k)
+		missing = float64(span) / float64(found.Iterations-1)
 		even = !few
 	} else if inner := folded(sites, span); inner != nil {
 		if steps, other := unfold(sites, inner, lead); steps != lead.Visits {
 			found.recount(steps)
 			found.Other = other
+			missing = float64(span) / float64(max(steps, lead.Visits))
 		}
 	}
 	switch {
@@ -183,8 +185,6 @@ func (t *tracker) loopOf(f *frame, sites []*site, following uint64) (found loop,
 	case found.Other != 0:
 		found.Doubt = nested
 	}
-	// The calls span the iterations but for one stretch of computing, which lies before the first call or after the last.
-	missing := min(max(mean*float64(max(lead.Visits/chosen.burst(), 1))-float64(span), 0), mean)
 	before := min(missing, float64(opening.Lead))
 	found.From -= uint64(before)
 	found.To += uint64(min(missing-before, float64(elapsed(found.To, following))))
@@ -237,7 +237,7 @@ func unfold(sites []*site, inner, lead *site) (steps, other uint64) {
 	switch {
 	case !apace(inner, lead):
 		return lead.Visits, 0
-	case !around:
+	case !around && (companions == 0 || inner.ShortFirst == 0): // what lies between the visits may be steps too
 		return 0, 0
 	case companions <= 2 && inner.InnerChanges <= steadyChanges:
 		return inner.InnerIterations, lead.Visits

@@ -72,10 +72,13 @@ func (m *Module) Collect(c *modules.Collection) {
 	}
 	t.leave(c.End)
 	c.Rank.Loops.List = t.ofNote(c)
-	if len(c.Rank.Loops.List) == 0 && t.Hidden > t.Seen {
+	if len(c.Rank.Loops.List) == 0 && t.blind() {
 		c.Rank.Loops.Unseen = "most calls lacked their outer callers; raise IPM_PATHS"
 	}
 }
+
+// blind reports whether most calls had no place in the tree, beyond the few that start and end MPI, which never have.
+func (t *tracker) blind() bool { return t.Hidden > t.Seen+8 }
 
 // resume returns a copy of the rank's tracker that has seen the calls still in the buffer, or else says why there is none.
 func resume(c *modules.Collection) (t *tracker, unseen string) {
@@ -118,7 +121,7 @@ func (t *tracker) ofNote(c *modules.Collection) []profile.MainLoop {
 		if to <= from || l.Hands != 0 && slices.ContainsFunc(found[i:], func(later loop) bool { return later.Hands == 0 }) {
 			continue
 		}
-		if t.Hidden > t.Seen {
+		if t.blind() {
 			l.Doubt = pathless
 		} else if t.Busy != 0 && l.Doubt == certain {
 			l.Doubt = killed

@@ -74,6 +74,19 @@ func TestIterationsAreTheProgramsSteps(t *testing.T) {
 				p.call("Allreduce")
 			}
 		}), "200 nested 20"},
+		"a search in every tenth step, and the last": {times(201, func(p *program, step int) {
+			if step%10 == 0 {
+				p.call("md/partition/Send")
+			}
+			p.work(ms)
+			p.call("md/force/Send.coordinates", "md/force/Recv.forces")
+		}), "201 nested 21"},
+		"a sum after every tenth step, from the first": {times(200, func(p *program, step int) {
+			p.work(ms)
+			if p.call("halo/Sendrecv"); step%10 == 0 {
+				p.call("Allreduce")
+			}
+		}), "200 nested 21"},
 		"a fixed solver among other calls": {times(20, func(p *program, _ int) {
 			for range 10 {
 				p.work(ms)
@@ -99,6 +112,10 @@ func TestIterationsAreTheProgramsSteps(t *testing.T) {
 				p.wait(ms, "reverse/Sendrecv")
 			}
 		}), "200"},
+		"one step in six that computes far longer, at random": {times(300, func(p *program, step int) {
+			p.work([]uint64{10 * ms, ms}[min(step*step%31%6, 1)])
+			p.call("Sendrecv", "Allreduce")
+		}), "300"},
 		"polling": {times(100, func(p *program, step int) {
 			p.work(ms)
 			for range 20 + step%30 {

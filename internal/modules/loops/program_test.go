@@ -34,7 +34,7 @@ func newProgram(depth int, batch uint32) *program {
 	if depth > 1 {
 		p.frames = p.file.AddFrames(depth)
 	}
-	p.module.Start(&modules.Process{State: p.file, Getenv: func(string) string { return "" }})
+	p.module.Start(&modules.Process{State: p.file})
 	p.module.Open(p.thread)
 	return p
 }

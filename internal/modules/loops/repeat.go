@@ -76,7 +76,7 @@ func (t *tracker) plain(f *frame, events []event.Event, from, to int) bool {
 			return false
 		}
 		// Bursts are counted one by one.
-		if s.Prior != events[at-period].Start || s.Visits < 2*longestBurst || s.bursting() {
+		if s.Prior != events[at-period].Start || s.Visits < 4*longestBurst || s.bursting() {
 			return false
 		}
 	}

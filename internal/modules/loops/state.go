@@ -58,12 +58,15 @@ type site struct {
 
 	Lead, Gap float32 // the computing before the first visit and before the last
 	Looked    float32 // the time of the visits that were looked into, and of the computing before them
-	Bursts    uint32  // visits after far less computing than the one before
+	Bursts    uint32  // visits after far less computing than the one before, as far from the last such as that from its last
 
 	Round, Period uint32 // the frame's at the last visit, and its advance since the one before
-	InnerPeriod   uint32 // the iterations within the last visit
+	InnerPeriod   uint16 // the iterations within the last visit, modulo 65,536
+	Since, Row    uint8  // visits since the last such, and between the two before
+	Burst         uint8  // the Row of the last that counted
 	Changes       uint8  // of Period, up to steadyChanges+1
 	InnerChanges  uint8  // likewise; beyond it, visits are not looked into for their own sake
+	ShortFirst    uint8  // the first visit had too few iterations for a loop
 	Next          link
 	Hands         uint8 // its first call hands out data: see handsOut
 

@@ -73,14 +73,17 @@ func (t *tracker) follow(depth int, events []event.Event, i int, open, probing b
 		end, calls, left := t.extent(depth, l, events, i)
 		unfinished := open && end == len(events)
 		long := calls >= fewestIterations && elapsed(e.Start, left)*longShare >= elapsed(t.opened, left)
-		probe := calls >= fewestIterations && s.InnerChanges <= steadyChanges && f.Routine == 0 && (!probing || alone && end == len(events))
+		probe := alone && end == len(events)
+		if !probing { // the first run of steps and the last may be short
+			probe = s.InnerChanges <= steadyChanges && f.Routine == 0 && (calls >= fewestIterations || s.Visits == 1 || s.InnerTime != 0)
+		}
 		if depth+1 < maxFrames && (unfinished || long || probe) {
 			t.enter(f, s)
 			if t.follow(depth+1, events[:end], i, unfinished, !unfinished && !long); unfinished {
 				return end
 			}
 			t.leave(max(left, events[min(end, len(events)-1)].Start))
-		} else if s.Visits > 1 {
+		} else {
 			s.InnerChanges = steadyChanges + 1
 		}
 		t.Seen, t.Previous, i = t.Seen+uint64(calls), left, end
@@ -162,9 +165,14 @@ func (t *tracker) visit(f *frame, l link, e *event.Event) {
 		}
 		s.Period = period
 	}
+	if s.Since <= longestBurst {
+		s.Since++
+	}
 	if s.Gap > max(burstRatio*gap, leastComputing) {
-		s.Bursts++
-		t.calm = 0
+		if s.Since == s.Row && s.Row <= longestBurst {
+			s.Bursts, s.Burst = s.Bursts+1, s.Row
+		}
+		s.Since, s.Row, t.calm = 0, s.Since, 0
 	}
 	took := float32(int64(elapsed(s.Last, e.Start)))
 	s.Round, s.Gap, s.Prior, s.Last = f.Round, gap, s.Last, e.Start
@@ -176,7 +184,7 @@ func (t *tracker) visit(f *frame, l link, e *event.Event) {
 }
 
 // bursting reports whether there are enough bursts for all visits to come in them.
-func (s *site) bursting() bool { return 2*longestBurst*uint64(s.Bursts) > s.Visits }
+func (s *site) bursting() bool { return 4*longestBurst*uint64(s.Bursts) > s.Visits }
 
 func (s *site) widen(least, greatest float32) {
 	if least < s.Least {
@@ -217,12 +225,15 @@ func (t *tracker) leave(next uint64) {
 	t.Depth--
 	s := t.site(t.Frames[t.Depth].Current)
 	s.Looked += float32(elapsed(t.Frames[t.Depth].Mark, t.Previous))
+	if s.Visits == 1 && time == 0 {
+		s.ShortFirst = 1
+	}
 	switch {
 	case s.InnerChanges > steadyChanges:
-	case iterations == 0 && s.Visits > 1:
+	case iterations == 0, time == 0 && s.InnerTime == 0 && s.Visits > 1:
 		s.InnerChanges = steadyChanges + 1
-	case s.Visits > 1 && uint32(iterations) != s.InnerPeriod:
+	case s.Visits > 1 && uint16(iterations) != s.InnerPeriod:
 		s.InnerChanges++
 	}
-	s.InnerPeriod, s.InnerIterations, s.InnerTime = uint32(iterations), s.InnerIterations+iterations, s.InnerTime+time
+	s.InnerPeriod, s.InnerIterations, s.InnerTime = uint16(iterations), s.InnerIterations+iterations, s.InnerTime+time
 }
