@@ -68,8 +68,9 @@ func working(sites []*site) bool {
 type level struct {
 	lead, opener *site // the most visited, and the first
 	last, time   uint64
-	burster      *site  // the one with the most bursts
-	divisor      uint64 // the greatest that all their visits have
+	burster      *site   // the one with the most bursts
+	gap          float32 // the most computing before a last visit
+	divisor      uint64  // the greatest that all their visits have
 }
 
 // levelsOf returns the levels that may be a loop's iterations, the most frequent first.
@@ -86,6 +87,7 @@ func levelsOf(sites []*site, levels []level) []level {
 		if s.First < l.opener.First {
 			l.opener = s
 		}
+		l.gap = max(l.gap, s.Gap)
 		l.last, l.time = max(l.last, s.Last), l.time+s.Time
 		for n := s.Visits; n != 0; {
 			l.divisor, n = n, l.divisor%n
@@ -110,7 +112,8 @@ func (l *level) burst() uint64 {
 //
 // A rarer level is either done in some steps, as output is, or is the step around an inner loop. It can be
 // the second only if it begins before or ends after the frequent one. It is that if it opens stretches of varying
-// length, as before a solver, or if the frequent one is no loop of its own: a few stages, a burst, or little of the time.
+// length, as before a solver, or closes such stretches that begin with the computing,
+// or if the frequent one is no loop of its own: a few stages, a burst, or little of the time.
 func steps(levels []level, span uint64) (chosen *level, other uint64) {
 	chosen = &levels[0]
 	for i := 1; i < len(levels); i++ {
@@ -123,7 +126,7 @@ func steps(levels []level, span uint64) (chosen *level, other uint64) {
 		case !next || !opens && !closes || !varies && chosen.divisor%rare.lead.Visits != 0:
 		case opens && closes && within < fewestIterations:
 			chosen, other = rare, 0
-		case opens && closes, within < fewestIterations && !varies, 4*chosen.time < span:
+		case opens && closes, varies && chosen.opener.Lead > burstRatio*chosen.gap, within < fewestIterations && !varies, 4*chosen.time < span:
 			chosen, other = rare, chosen.lead.Visits
 		default:
 			other = rare.lead.Visits

@@ -44,6 +44,13 @@ func TestIterationsAreTheProgramsSteps(t *testing.T) {
 				p.call("Sendrecv.inner", "Allreduce.dot")
 			}
 		}), "200"},
+		"an inlined solver after the computing": {times(200, func(p *program, step int) {
+			p.work(ms)
+			for range 6 + step%7 {
+				p.call("Sendrecv", "Allreduce")
+			}
+			p.call("Barrier")
+		}), "200 nested 1794"},
 		"inlined stages": {times(200, func(p *program, _ int) {
 			p.call("Allreduce.dt")
 			for range 3 {
