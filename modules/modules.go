@@ -58,7 +58,7 @@ type Signaller interface {
 }
 
 // Ticker is told now and then, on a thread of the profiler's own, that time has passed. That is so only while
-// a module has such a thread, as the sampler has.
+// a module has such a thread, as the sampler has. It has its own table of descriptors, so it may open files.
 type Ticker interface{ Tick() }
 
 // Stopper is told that it has panicked, and that nothing else will be asked of it. It ends
@@ -91,7 +91,7 @@ type Process struct {
 	Warn func(format string, args ...any)
 	// Fail switches the module off, for a panic on a goroutine of its own.
 	Fail func(failure any)
-	// Tick tells every Ticker, for a module whose own thread has woken. It may be nil.
+	// Tick tells every Ticker, for a module whose own thread has woken and shares no descriptors. It may be nil.
 	Tick func()
 	// NoteObjects records objects that were loaded since it was last called,
 	// so that their addresses can be named later.

@@ -149,6 +149,19 @@ func TestMemoryIsReadWhileARankCallsNothing(t *testing.T) {
 	r.want("growth in MB", profile.Seconds((soon-r.Intervals.List[0].Memory)>>20), 64, 16)
 }
 
+// Another thread that closes 0 and opens a file at that instant would get some other number.
+func TestReadingTheMemoryTakesNoDescriptorFromAnotherThread(t *testing.T) {
+	for _, mpi := range []harness.MPI{harness.OpenMPI(), harness.MPICH()} {
+		run := harness.Profiled(t, mpi.Launch(1, buildIntervals(t, mpi), "among_threads"), "IPM_SAMPLE=0")
+		wantSaid(t, run.Stdout, "opened alone: 1\nopened before growing: 0\n")
+		wantSaid(t, run.Stdout, "opened after growing: 0\n")
+		r := timedRanks(t, run.Log(), run.Stdout)[0]
+		first, grow := r.Intervals.List[0].Memory, r.spans["grow"]
+		r.want("growth in MB before it", profile.Seconds((r.sum(0, grow.From-r.Intervals.Width).Memory-first)>>20), 0, 8)
+		r.want("growth in MB before the last reading", profile.Seconds((r.sum(0, r.Wall-0.03).Memory-first)>>20), 64, 16)
+	}
+}
+
 func TestIntervalsSurviveAKillWithTheCallInProgress(t *testing.T) {
 	mpi, state := harness.MPICH(), t.TempDir()
 	run := harness.Profiled(t, mpi.Launch(1, buildIntervals(t, mpi), "killed"), "IPM_STATEDIR="+state)

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -17,6 +18,15 @@ static struct {
 } helpers;
 
 #define LOAD(field) __atomic_load_n(&helpers.field, __ATOMIC_SEQ_CST)
+
+bool goipm_is_only_thread(void) {
+  enum { OWN_LINKS = 2 }; /* the folder has one more for each thread */
+  unsigned long started = LOAD(started);
+  struct stat folder;
+  return !goipm_local.helper && LOAD(process) == getpid() &&
+         syscall(SYS_newfstatat, AT_FDCWD, "/proc/self/task", &folder, 0) == 0 &&
+         folder.st_nlink == OWN_LINKS + 1 + started - LOAD(ended);
+}
 
 /* The main thread stays among the process's threads when it has ended. */
 static bool only_helpers_are_left(void) {

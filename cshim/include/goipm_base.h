@@ -81,6 +81,9 @@ int goipm_start_helper(goipm_thread_creator *create, pthread_t *thread, const pt
    that they see. */
 goipm_thread_creator *goipm_unseen_creator(void);
 
+/* Whether the caller is surely the application's only thread. Safe in signal handlers; may change errno. */
+bool goipm_is_only_thread(void);
+
 /* The main thread is about to call pthread_exit. */
 void goipm_main_thread_leaves(void);
 

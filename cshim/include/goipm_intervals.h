@@ -42,7 +42,8 @@ struct goipm_grid {
      Step n writes row n - 1, the first of them from spare; the last step clears the upper half. */
   uint32_t stage;
   uint64_t newest; /* recent[n % GOIPM_GRID_RECENT] is row n at its level, up to this one */
-  uint64_t due;    /* the tick from which the memory is to be read again */
+  uint64_t due;    /* the tick from which the application's threads are to read the memory again */
+  uint64_t memory; /* the latest reading */
   /* In a grid of calls: so many events of that drain of that slot have been added. */
   uint64_t drain;
   uint32_t slot, applied;

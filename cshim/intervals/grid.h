@@ -27,9 +27,10 @@ void goipm_grid_note_memory(uint64_t tick, uint64_t bytes);
 
 /* ---- Resident memory (memory.c) ---- */
 
+/* For the ends of the window, where the profiler opens files anyway. */
 void goipm_read_memory(uint64_t now);
 
-/* Reads it unless a thread has done so since the last edge. */
+/* Reads it unless a thread has done so since the last edge. It takes no descriptor that the program could miss. */
 void goipm_read_memory_if_due(uint64_t now);
 
 #pragma GCC visibility pop

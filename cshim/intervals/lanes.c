@@ -172,8 +172,9 @@ static void open_window(void) {
   if (!goipm_grid) return;
   bool with_mpi = goipm_header->flags & GOIPM_FLAG_MPI;
   if (!with_mpi && goipm_header->modules & GOIPM_MODULE_IO) add_early();
-  __atomic_store_n(&goipm_grid->due, 0, __ATOMIC_RELAXED);
-  goipm_read_memory_if_due(with_mpi ? goipm_header->opened : goipm_ticks()); /* MPI_Init has yet to return */
+  uint64_t now = with_mpi ? goipm_header->opened : goipm_ticks(); /* MPI_Init has yet to return */
+  goipm_read_memory(now);
+  __atomic_store_n(&goipm_grid->due, goipm_grid_edges(now).to, __ATOMIC_RELAXED);
 }
 
 static void close_window(void) {

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/inotify.h>
 #include <time.h>
 #include <unistd.h>
 #ifdef WITH_MPI
@@ -102,6 +103,30 @@ static void *die_soon(void *unused) {
   return unused;
 }
 
+/* Passes many edges, and says whether the memory's file was opened meanwhile. */
+static void watch_for_opens(const char *name) {
+  char events[4096];
+  int watcher = inotify_init1(IN_NONBLOCK);
+  if (inotify_add_watch(watcher, "/proc/self/statm", IN_OPEN) < 0) abort();
+  for (int i = 0; i < 20; i++) rest(0.005), MPI_Barrier(MPI_COMM_SELF);
+  printf("opened %s: %d\n", name, read(watcher, events, sizeof events) > 0);
+  close(watcher);
+}
+
+static void *stay(void *unused) {
+  pause();
+  return unused;
+}
+
+static void among_threads(void) {
+  pthread_t other;
+  watch_for_opens("alone");
+  pthread_create(&other, NULL, stay, NULL);
+  watch_for_opens("before growing");
+  timed("grow", grow);
+  watch_for_opens("after growing");
+}
+
 int main(int argc, char **argv) {
   int level;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
@@ -114,6 +139,8 @@ int main(int argc, char **argv) {
     timed("write", write_twice);
     pthread_create(&killer, NULL, die_soon, NULL);
     MPI_Recv(block, 1, MPI_BYTE, 0, 7, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+  } else if (strcmp(argv[1], "among_threads") == 0) {
+    among_threads();
   } else if (strcmp(argv[1], "silent") == 0) {
     timed("rest", pause_a_while);
     timed("grow", grow);

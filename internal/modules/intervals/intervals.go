@@ -23,10 +23,15 @@ const (
 // soon is a thread's Due that asks for a probe. 0 asks for a reading of its counters too.
 const soon = 1
 
+// notYet is the grid's Due until the gate has shed the pages of the start.
+const notYet = math.MaxUint64
+
 // Module is the intervals module.
 type Module struct {
 	process *modules.Process
 	shared  atomic.Pointer[grid.Grid] // the process's; nil until the window has opened
+	due     uint64                    // the tick from which Tick reads the memory again
+	statm   statm
 
 	calls [2]struct {
 		mu sync.Mutex
@@ -61,7 +66,7 @@ func (m *Module) Open(t *event.Thread) {
 	clear(g.Rows[:])
 	clear(g.Recent[:])
 	g.Stage, g.Newest = 0, 0
-	atomic.StoreUint64(&g.Due, math.MaxUint64) // until the gate has shed the pages of the start
+	atomic.StoreUint64(&g.Due, notYet)
 	g.Origin, g.Unit = state.Header.Opened, max(uint64(math.Round(1/state.Seconds(grid.Rate))), 1)
 	m.shared.Store(g)
 	askForProbe(t)
@@ -112,22 +117,19 @@ func indexOf(state *statefile.State, t *event.Thread) int {
 	return ofOthers
 }
 
-// Tick implements modules.Ticker. It reads the memory of a process whose threads pass no border of their own.
+// Tick implements modules.Ticker. It reads the memory for a process whose threads pass no edge, or may open no file.
 func (m *Module) Tick() {
-	g := m.shared.Load()
-	if g == nil {
+	g, now := m.shared.Load(), m.process.Ticks()
+	if g == nil || now < m.due || atomic.LoadUint64(&g.Due) == notYet {
 		return
 	}
-	now, due := m.process.Ticks(), atomic.LoadUint64(&g.Due)
-	if now < due {
+	_, m.due = g.Edges(now)
+	bytes := m.statm.residentBytes()
+	if bytes == 0 {
 		return
 	}
-	if _, edge := g.Edges(now); !atomic.CompareAndSwapUint64(&g.Due, due, edge) {
-		return
-	}
-	var reading grid.Row
-	if reading.Column[grid.Memory] = residentBytes(); g.Lock() {
+	if atomic.StoreUint64(&g.Memory, bytes); g.Lock() {
 		defer g.Unlock()
-		grid.Writer{Grid: g, Kind: grid.OfProcess}.Add(now, &reading)
+		grid.Writer{Grid: g, Kind: grid.OfProcess}.Add(now, &grid.Row{Column: [grid.Columns]uint64{grid.Memory: bytes}})
 	}
 }

@@ -208,12 +208,26 @@ func TestATickReadsTheMemoryOnceInAnInterval(t *testing.T) {
 	j.now = at(0.5)
 	j.Tick()
 	j.process().Rows[128].Column[grid.Memory] *= 1000
-	if j.Tick(); j.process().Due != at(0.5+1.0/256) {
-		t.Errorf("the next reading is due at %d", j.process().Due)
+	latest := j.process().Memory
+	j.process().Memory = 1
+	if j.Tick(); j.process().Memory != 1 || latest*1000 != j.process().Rows[128].Column[grid.Memory] {
+		t.Errorf("the latest reading went from %d to %d", latest, j.process().Memory)
 	}
 	_, err := os.Stat("/proc/self/statm")
 	if bytes := j.collect(1, profile.Rank{}).List[128].Memory / 1000; (err == nil) != (bytes > 1e6) {
 		t.Errorf("got %d bytes; /proc: %v", bytes, err)
+	}
+}
+
+func TestTicksAndBatchesLeaveNoGarbage(t *testing.T) {
+	j, events := newJob(), []event.Event{call("MPI_Send", 1, 2, event.Sends, 8)}
+	j.process().Due = 0
+	if made := testing.AllocsPerRun(100, func() {
+		j.now += at(1) - at(0)
+		j.Tick()
+		j.Batch(j.main, events)
+	}); made != 0 {
+		t.Errorf("got %g allocations for each", made)
 	}
 }
 

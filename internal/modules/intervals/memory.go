@@ -3,21 +3,31 @@ package intervals
 import (
 	"bytes"
 	"os"
-	"strconv"
 	"syscall"
 )
 
-// residentBytes is 0 if it cannot be read. It leaves next to no garbage, which would in time start the collector.
-func residentBytes() uint64 {
-	file, err := syscall.Open("/proc/self/statm", syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
-	if err != nil {
-		return 0
+// statm is opened by the thread that ticks, in its own table of descriptors, and stays open there.
+type statm struct {
+	file int
+	open bool
+}
+
+// residentBytes is 0 if it cannot be read. It leaves no garbage, which would in time start the collector.
+func (s *statm) residentBytes() uint64 {
+	if !s.open {
+		file, err := syscall.Open("/proc/self/statm", syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+		if err != nil {
+			return 0
+		}
+		s.file, s.open = file, true
 	}
 	var text [64]byte
-	length, _ := syscall.Read(file, text[:])
-	_ = syscall.Close(file) // it was only read
+	length, _ := syscall.Pread(s.file, text[:], 0)
 	_, rest, _ := bytes.Cut(text[:max(length, 0)], []byte(" "))
 	word, _, _ := bytes.Cut(rest, []byte(" "))
-	pages, _ := strconv.ParseUint(string(word), 10, 64)
+	var pages uint64
+	for _, digit := range word {
+		pages = 10*pages + uint64(digit-'0')
+	}
 	return pages * uint64(os.Getpagesize())
 }

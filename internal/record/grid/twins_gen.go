@@ -13,6 +13,7 @@ type (
 		Stage   uint32
 		Newest  uint64
 		Due     uint64
+		Memory  uint64
 		Drain   uint64
 		Slot    uint32
 		Applied uint32
