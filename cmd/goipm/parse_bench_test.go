@@ -33,6 +33,14 @@ func simulatedRank(rank, size int, random *rand.Rand) *profile.Rank {
 		}
 	}
 	profiletest.Record(r, entries...)
+	profiletest.OverTime(r, r.Wall/profile.MaxIntervals, func(span profile.Span) profile.Interval {
+		some := func(whole profile.Seconds) profile.Seconds {
+			return whole / r.Wall * span.Length() * profile.Seconds(0.9+0.2*random.Float64())
+		}
+		return profile.Interval{PointToPoint: some(r.MPI / 2), Collective: some(r.MPI / 2), Sent: random.Int64N(1 << 20), Memory: r.PeakMemory - random.Int64N(1<<20)}
+	})
+	step := r.Wall / 125
+	r.Loops = &profile.Loops{List: []profile.MainLoop{{From: 20 * step, To: 120 * step, Iterations: 100, Least: step / 2, Typical: step, Greatest: 2 * step}}}
 	return r
 }
 

@@ -84,9 +84,19 @@ func busyRank(rank, size int) *profile.Rank {
 	}
 	profiletest.Record(r, entries...)
 	if size == hugeJob {
-		r.Intervals = fullIntervals()[rank*7919%len(fullIntervals())]
+		r.Intervals, r.Loops = intervalsOf(rank), &profile.Loops{List: []profile.MainLoop{{From: 1, To: 9, Iterations: 100}}}
 	}
 	return r
+}
+
+// intervalsOf gives all intervals to enough ranks to fill every message to the measured ones, since a subtree sends on only its
+// leaders and a sum for each group. The others have one interval, or their 65,536 messages at once would take gigabytes here.
+func intervalsOf(rank int) *profile.Intervals {
+	full := fullIntervals()[rank*7919%len(fullIntervals())]
+	if rank%(hugeJob/2) < 4*profile.MaxSeries || rank%32 == 0 {
+		return full
+	}
+	return &profile.Intervals{Width: full.Width, List: full.List[:1]}
 }
 
 // fullIntervals are some profiles over time with every interval and every figure. The simulated ranks share them.
