@@ -25,7 +25,11 @@ func loadImbalance(r *run) (Finding, losses) {
 	}
 	f.Advice = fmt.Sprintf("Move work from %s to the others: divide the domain by cost and not by size, or switch on the program's load balancing. "+
 		"A faster network will not help.", f.Who().Phrase())
-	if r.pace.possible && !r.pace.judged {
+	if n, long := r.lumps(); n > 0 {
+		f.Evidence += fmt.Sprintf(" Most of rank %d's lead lies in only %s of its stretches between calls, of %s on average.", r.work.MaxRank, count(n), seconds(long/float64(n)))
+		f.Advice = fmt.Sprintf("See what rank %d does at those points, such as output, diagnostics or rebuilding a list. Share that work among the ranks, or do it less often. "+
+			"Giving it less of the domain will not help: it would slow the steps in between.", r.work.MaxRank)
+	} else if r.pace.possible && !r.pace.judged {
 		f.Advice += " A slower core could cause a difference of this size too, so check first that a second run names the same ranks."
 	}
 	return f, losses{imbalance: r.left[imbalance]}

@@ -24,7 +24,7 @@ func (f *Finding) Warns() bool { return f.Kind == "memory_growth" }
 func (f *Finding) Warning() string {
 	text := "The memory of " + f.Who().Phrase() + " keeps growing"
 	if f.Full.Known {
-		text += ", and would reach the limit about " + longTime(f.Full.Number) + " into the run"
+		text += ", and at that pace would reach the limit about " + longTime(f.Full.Number) + " into the run"
 	}
 	return text + "."
 }
@@ -98,8 +98,9 @@ func memoryGrowth(r *run) (Finding, losses) {
 		f.Full = profile.Estimated(float64(when.To) + left)
 		f.Evidence += fmt.Sprintf(" At that pace %s about %s into the run.", limit, longTime(f.Full.Number))
 	}
-	f.Advice = "Look for memory that each step takes and never frees, or a list that only grows; heaptrack or Valgrind's massif name the line. " +
-		"MPI requests that are never completed, and datatypes or communicators that are never freed, do it too. If it is meant, make sure that the longest run fits."
+	f.Evidence += " That is a leak, or else an array that is being filled, which stops growing when it is full."
+	f.Advice = "If the program keeps something of each step on purpose, make sure that the longest run fits. Otherwise look for memory that each step takes and never frees; " +
+		"heaptrack or Valgrind's massif name the line. MPI requests that are never completed, and datatypes or communicators that are never freed, do it too."
 	return f, losses{}
 }
 

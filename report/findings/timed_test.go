@@ -230,6 +230,30 @@ func TestWhatHappensInEveryStepHasNoTime(t *testing.T) {
 	}
 }
 
+// The counted loop makes 30 passes of 10 steps of 10 ms, so that no pass stands out.
+func TestAStallInEveryPassOfAnOuterLoopIsNoMatterOfTheDomain(t *testing.T) {
+	type stretches = []profile.Stretches
+	steps := func(n int64, each profile.Seconds) profile.Stretches {
+		return profile.Stretches{Call: "MPI_Allreduce", Length: int(math.Log2(float64(each) * 1e9)), Count: n, Computing: profile.Seconds(n) * each}
+	}
+	for name, c := range map[string]struct {
+		heavy  stretches
+		domain bool
+	}{
+		"a stall in each pass":     {stretches{steps(270, 0.01), steps(30, 0.11)}, false},
+		"twice the work":           {stretches{steps(300, 0.02)}, true},
+		"more work and some noise": {stretches{steps(290, 0.018), steps(10, 0.078)}, true},
+		"not sampled":              {nil, true},
+	} {
+		f := sole(t, overTime(2, 30, 0, computing(func(rank, _ int) float64 { return 0.1 + only(rank == 0, 0.1) }), func(r *profile.Rank) {
+			r.Samples = &profile.Samples{Stretches: []stretches{c.heavy, {steps(300, 0.01)}}[r.Rank]}
+		}))
+		if f.Kind != "load_imbalance" || strings.Contains(f.Advice, "divide the domain") != c.domain || strings.Contains(f.Evidence, "only 30 of its stretches") == c.domain {
+			t.Errorf("%s: got %+v", name, f)
+		}
+	}
+}
+
 // Each core's speed jumps between 1 and 1.5 times its best, and stays for about a second.
 func TestCoresThatChangeSpeedAreNoFaultOfTheCode(t *testing.T) {
 	for seed := range uint64(150) {
@@ -295,7 +319,7 @@ func TestGrowthSaysWhenItReachesTheLimit(t *testing.T) {
 	} {
 		job := overTime(2, 200, 0, leaking(), func(r *profile.Rank) { r.MemoryLimit = new(c.limit(r.Rank)) })
 		f := sole(t, job)
-		if f.Full.Known != (c.want > 0) || math.Abs(f.Full.Number-c.want) > 0.02*c.want || !strings.Contains(f.Evidence, words) || f.Gain.Known {
+		if f.Full.Known != (c.want > 0) || math.Abs(f.Full.Number-c.want) > 0.02*c.want || !strings.Contains(f.Evidence, words) || !strings.Contains(f.Evidence, "or else an array") || f.Gain.Known {
 			t.Errorf("%s: got %+v, want %.1f s", words, f, c.want)
 		}
 		if verdict := analysis.Analyse(job, nil).Verdict(); strings.Contains(verdict, "largest loss") || !strings.Contains(verdict, "memory of rank 1") {
