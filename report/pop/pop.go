@@ -149,7 +149,7 @@ func Compute(s *profile.Summary, ideal profile.Value) Efficiencies {
 	unseen := Unseen(s)
 	e := efficiencies(average(s, unseen != ""), float64(s.Wall()), ideal)
 	if e.FileIO = fileShare(s); s.Part != nil {
-		e.doubtEdges(s.Part.Doubt)
+		e.doubtEdges(s.Part.Doubt, s.Part.Traced)
 	}
 	e.withholdThreads(s, unseen)
 	if reason := cmp.Or(s.MPIAbsent(), stoppedAtOnce(s)); reason != "" {

@@ -10,7 +10,7 @@ import (
 const doubtful = 0.04
 
 // OfSpan returns the efficiencies of a part of a run, from its intervals. Transfer and Serialisation are not measured.
-// All are estimates if the span is short beside the intervals that it cuts. In a job of more than profile.MaxSeries ranks,
+// All are estimates if the span is short beside the intervals that it cuts, and not measured if it is a scrap of them. In a job of more than profile.MaxSeries ranks,
 // LoadBalance and Communication can be estimates with a range.
 func OfSpan(s *profile.Summary, span profile.Span) Efficiencies {
 	return newSpans(s).of(s.Intervals.Over(span))
@@ -51,7 +51,7 @@ func (job spans) of(total profile.SpanTotal) Efficiencies {
 			e.Additive[key], e.Multiplicative[key] = towards(e.Additive[key], other.Additive[key]), towards(e.Multiplicative[key], other.Multiplicative[key])
 		}
 	}
-	e.doubtEdges(total.Doubt)
+	e.doubtEdges(total.Doubt, false)
 	if e.FileIO = job.inFiles; e.FileIO.Known {
 		e.FileIO.Number = unit(profile.Share(total.Sum.FileIO, total.Wall))
 	}
@@ -83,10 +83,21 @@ func towards(value, other profile.Value) profile.Value {
 	return profile.Estimated(value.Number).Between(value.Number, other.Number)
 }
 
-// doubtEdges makes the efficiencies of a span estimates, if much of it lies in intervals that it cuts. See profile.SpanTotal.Doubt.
-func (e *Efficiencies) doubtEdges(doubt profile.Seconds) {
-	if doubt <= doubtful*e.Runtime {
+// tooShort is why a span has no efficiencies: those of the intervals that it cuts are mostly of what came before or after it.
+const tooShort = "the time is too short for the intervals of the profile over time"
+
+// doubtEdges makes the efficiencies of a span estimates, if much of it lies in intervals that it cuts, and withholds them
+// if all of it may be wrong. See profile.SpanTotal.Doubt. traced says that only the threads' times come from intervals.
+func (e *Efficiencies) doubtEdges(doubt profile.Seconds, traced bool) {
+	const all = 0.99 // but for rounding
+	switch {
+	case doubt <= doubtful*e.Runtime:
 		return
+	case doubt < all*e.Runtime:
+	case traced:
+		e.withhold(tooShort, Parallel, Thread, OpenMPRegion, SerialRegion)
+	default:
+		e.withholdAll(tooShort)
 	}
 	for _, scheme := range []Scheme{e.Additive, e.Multiplicative} {
 		for key, value := range scheme {

@@ -28,7 +28,12 @@ func TestASpansLoadBalanceIsThatOfEachRanksSum(t *testing.T) {
 	})
 	expectSpan(t, pop.OfSpan(s, profile.Span{To: 4}), false, map[pop.Key]float64{pop.Parallel: 0.5, pop.LoadBalance: 0.5, pop.Communication: 1})
 	expectSpan(t, pop.OfSpan(s, profile.Span{From: 4, To: 8}), false, map[pop.Key]float64{pop.Parallel: 0.5, pop.LoadBalance: 1, pop.Communication: 0.5})
-	expectSpan(t, pop.OfSpan(s, profile.Span{From: 1.01, To: 1.02}), true, map[pop.Key]float64{pop.Parallel: 0.5})
+	expectSpan(t, pop.OfSpan(s, profile.Span{From: 1.01, To: 1.1}), true, map[pop.Key]float64{pop.Parallel: 0.5})
+	for _, scrap := range []profile.Span{{From: 1.01, To: 1.02}, {From: 7.999, To: 8}} {
+		if got := pop.OfSpan(s, scrap).Additive[pop.Parallel]; got.Known || got.Reason == "" {
+			t.Errorf("%v has the efficiency %+v of its neighbours", scrap, got)
+		}
+	}
 }
 
 func TestTheSpanOfAWholeHybridRunHasItsEfficiencies(t *testing.T) {
