@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"goipm/report/findings"
 	"goipm/test/harness"
 )
 
@@ -57,9 +58,8 @@ func TestEachFaultWithATimeIsFoundAndItsCureIsNot(t *testing.T) {
 				if f.Cause.Function != c.routine && (f.Cause.Function != "" || f.Cause.Reason == "") {
 					t.Errorf("got %+v, want %q or the reason why no routine is named", f.Cause, c.routine)
 				}
-			case c.kind != "memory_growth" && (delayed >= leastFault || blamesCPUs(report)):
-				t.Logf("the machine took %.2f of the run, which blurs the fault: %+v", delayed, report.Findings)
-			default:
+			// A delay that is a finding itself can shift the fault's edges or take its loss. The report must then name the one or the other.
+			case c.kind == "memory_growth" || delayed < findings.Threshold || !blamesCPUs(report) && (f == nil || !slices.Contains(f.Ranks, c.rank)):
 				t.Errorf("got %+v among %+v; the machine took %.2f of the run", f, report.Findings, delayed)
 			}
 			if f, _, delayed := run("cured"); f != nil && (f.Severity > delayed || f.Severity == 0) {

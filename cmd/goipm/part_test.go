@@ -133,6 +133,47 @@ func TestWithATraceCallsFollowThePart(t *testing.T) {
 	}
 }
 
+func TestAPartOfAKilledJobHasOnlyItsOwnShareOfAPendingCall(t *testing.T) {
+	log := phasedLog(t, 2, func(r *profile.Rank) {
+		if r.Unfinished = true; r.Rank == 0 {
+			r.Pending = []profile.Pending{{Call: "MPI_Recv", For: 0.05}}
+		}
+	})
+	for options, stopped := range map[string]bool{"--phase loop": false, "--from 15s": true} {
+		r := parsePart(t, "", append(strings.Fields(options), log)...)
+		unfinished := slices.ContainsFunc(r.Warnings, func(w string) bool { return strings.Contains(w, "did not run to its end") })
+		if !about(*r.POP.Multiplicative["parallel"], 0.9) || strings.Contains(r.Verdict, "inside MPI_Recv") != stopped || !unfinished {
+			t.Errorf("%s: got %v, %q and the warnings %q", options, *r.POP.Multiplicative["parallel"], r.Verdict, r.Warnings)
+		}
+	}
+}
+
+func TestATraceThatEndsEarlyServesOnlyThePartsThatItHolds(t *testing.T) {
+	job := tt.New(2, 16)
+	for _, thread := range job {
+		for second := 5.0; second <= 9; second++ {
+			thread.Call("MPI_Allreduce", second-0.1, second, tt.Joins(tt.World, event.NoPeer, 8, 0))
+		}
+		thread.About.Closed = 0
+	}
+	folder, _ := job.Write(t)
+	log := phasedLog(t, 2, func(r *profile.Rank) { r.Journal = folder })
+	if r := parsePart(t, "", "--from", "4.5s", "--to", "8.5s", log); !r.Part.Traced || len(r.Calls) != 1 || r.Calls[0].Count != 8 {
+		t.Errorf("within the trace: got %+v, %+v and the warnings %q", r.Part, r.Calls, r.Warnings)
+	}
+	r := parsePart(t, "", "--phase", "loop", log)
+	said := slices.ContainsFunc(r.Warnings, func(w string) bool { return strings.Contains(w, "does not hold all of it") })
+	if r.Part.Traced || !said || !slices.Contains(r.Part.Whole, "calls") || !about(*r.POP.Multiplicative["parallel"], 0.9) {
+		t.Errorf("beyond the trace: got %+v and the warnings %q", r.Part, r.Warnings)
+	}
+}
+
+func TestTheBannerLeavesOutAPhaseThatTookNoTime(t *testing.T) {
+	if got := commandLine("", "parse", "--format", "text", phasedLog(t, 2, nil)); !strings.Contains(got.stdout, ": set-up 5.00 s, 2 loops 11.00 s (120 iterations)\n") {
+		t.Error(got.stdout)
+	}
+}
+
 func TestCheckCompareAndScalingTakeThePart(t *testing.T) {
 	two, four := phasedLog(t, 2, nil), phasedLog(t, 4, nil)
 	if whole, loop := commandLine("", "check", "--min", "parallel=0.89", two), commandLine("", "check", "--min", "parallel=0.89", "--phase", "loop", two); whole.status == 0 || loop.status != 0 {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"goipm/internal/analysis/phases"
 	"goipm/internal/number"
@@ -109,7 +110,8 @@ func (v *View) PhasesInBrief() string {
 	if len(loops) > 1 {
 		what = number.Plural(len(loops), "loop")
 	}
-	return fmt.Sprintf("set-up %.2f s, %s %.2f s%s, end %.2f s", time[phases.Setup], what, time[phases.Loop], each, time[phases.End])
+	parts := []string{fmt.Sprintf("set-up %.2f s", time[phases.Setup]), fmt.Sprintf("%s %.2f s%s", what, time[phases.Loop], each), fmt.Sprintf("end %.2f s", time[phases.End])}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return strings.HasSuffix(part, " 0.00 s") && !strings.HasPrefix(part, what) }), ", ")
 }
 
 func iterationsOf(loops []phases.Phase) string {
