@@ -80,6 +80,24 @@ func TestTheRebuiltSequenceIsTheProgramsAndTheTraces(t *testing.T) {
 	})
 }
 
+func TestThePartsOfARunHaveItsCallsInOrder(t *testing.T) {
+	log := traced(t, harness.OpenMPI().Case(t, "loops.c", "steps"), "IPM_FLOW=1").Succeeded().Log()
+	part := func(log string, flags ...string) *harness.Run {
+		return harness.Goipm(t, append([]string{"parse", "--format", "sequence", log}, flags...)...)
+	}
+	whole := sequenceOf(t, log, 0)
+	before, after := part(log, "--to", "0.5").Succeeded().Stdout, part(log, "--from", "0.5").Succeeded().Stdout
+	// Only a call that is in progress at the cut is in both.
+	if shared := strings.Count(before+after, "\n") - strings.Count(whole, "\n"); !strings.HasPrefix(whole, before) || !strings.HasSuffix(whole, after) || shared < 0 || shared > 1 {
+		t.Errorf("the two parts share %d calls, or are not the run's start and end", shared)
+	}
+	// The loop's ends are by one rank's clock, so a call at either may fall on the other side.
+	if loop := part(log, "--phase", "loop").Succeeded().Stdout; strings.Count(loop, "MPI_Barrier") < 50 || strings.Count(loop, "MPI_Bcast") > 100 {
+		t.Errorf("the loop has other calls:\n%.2000s", loop)
+	}
+	wantSaid(t, part(withoutTrace(t, log), "--phase", "loop").Stderr, "needs a trace")
+}
+
 func TestTheSequenceHasEveryThreadAndEveryPoll(t *testing.T) {
 	harness.EachMPI(t, func(t *testing.T, mpi harness.MPI) {
 		log := traced(t, mpi.Case(t, "flow.c", "threads", "10"), "IPM_FLOW=1").Succeeded().Log()

@@ -76,6 +76,10 @@ func TestASequenceThatCannotBePrintedNamesCauseAndRemedy(t *testing.T) {
 		{"-f sequence", "damaged", func(r *profile.Rank) { r.Flow.Threads[0].Nodes = nil }},
 		{"-f sequence", "damaged", func(r *profile.Rank) { r.Flow.Threads[0].Code[0] = "AAAA" }},
 		{"-f sequence", "damaged", func(r *profile.Rank) { r.Flow.Threads = nil }},
+		{"-f sequence", "damaged", func(r *profile.Rank) { // parts without end, of no call
+			endless := callseq.Tail{{Length: math.MaxInt64}}
+			r.Flow.Threads[0].Code, _ = callseq.Pack([][]byte{endless.Append(callseq.Of(&event.Event{Role: event.Part}, 0).Append(nil))}, 1000)
+		}},
 		{"-f dot", "damaged", func(r *profile.Rank) { r.Flow.Steps.To[0] = 1 }},
 	} {
 		if out, message := parseFlow(flowLog(2, c.change), strings.Fields(c.arguments)...); out != "" || !strings.Contains(message, c.want) {

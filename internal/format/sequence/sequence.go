@@ -93,7 +93,7 @@ func (s *Writer) fromRecord(p *printer, summary *profile.Summary) error {
 		if err != nil {
 			return s.damage()
 		}
-		decoder, calls := callseq.NewDecoder(code), int64(0)
+		decoder, calls, strays := callseq.NewDecoder(code), int64(0), 0
 		for p.err == nil {
 			symbol, err := decoder.Next()
 			if errors.Is(err, io.EOF) && calls == thread.Calls {
@@ -101,7 +101,7 @@ func (s *Writer) fromRecord(p *printer, summary *profile.Summary) error {
 			}
 			e, subject := symbol.Event(), int(symbol.Subject())
 			switch isCall := e.Role == event.Call; {
-			case err != nil, isCall && (subject >= len(thread.Nodes) || calls == thread.Calls):
+			case err != nil, strays > event.Batch, isCall && (subject >= len(thread.Nodes) || calls == thread.Calls):
 				return s.damage()
 			case isCall:
 				node := thread.Nodes[subject]
@@ -112,6 +112,8 @@ func (s *Writer) fromRecord(p *printer, summary *profile.Summary) error {
 				calls++
 			case calls > 0:
 				p.part(mpicall.ID(subject), &e)
+			default: // a part of no call prints nothing, so no failure of the output would end a run of them
+				strays++
 			}
 		}
 	}

@@ -261,6 +261,36 @@ func TestADamagedStateGivesLoopsWithinTheRunOrAReason(t *testing.T) {
 	}
 }
 
+// A count that wraps would give a wrong number, or be sampled without end.
+func TestAnImpossibleCountOfVisitsIsDamage(t *testing.T) {
+	p := newProgram(32, event.Batch)
+	for range event.Batch + 1000 {
+		p.call("main/Allreduce")
+	}
+	kept := p.module.tracker.Load()
+	kept.site(kept.Frames[kept.Depth].Current).Visits = 1<<64 - 100
+	if got := p.loops(); !strings.Contains(got.Unseen, "damaged") {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestFollowingLoopsLeavesNoGarbage(t *testing.T) {
+	p := newProgram(32, event.Batch)
+	p.dynamics(20, func(step int) bool { return step%5 == 0 })
+	for step := range 20 {
+		p.solverStep(step)
+	}
+	events, length := p.thread.Buffered(), p.now
+	if made := testing.AllocsPerRun(50, func() {
+		p.module.Batch(p.thread, events)
+		for i := range events {
+			events[i].Start, events[i].End = events[i].Start+length, events[i].End+length
+		}
+	}); made != 0 || len(events) < 1000 {
+		t.Errorf("got %g allocations for each batch of %d events", made, len(events))
+	}
+}
+
 func TestMemoryIsWithin24kB(t *testing.T) {
 	const page = 4096
 	section := (statefile.SizeOf[event.Section]() + statefile.SizeOf[state]() + page - 1) / page * page

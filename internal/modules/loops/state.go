@@ -8,6 +8,8 @@ const (
 	maxSites  = 90
 	maxFound  = 8
 	samples   = 15
+
+	mostVisits = 1 << 56 // more than any run makes
 )
 
 // state is what the state file keeps of the main thread: the functions that it is in, what each
@@ -113,7 +115,7 @@ func (s *state) reset(opened uint64) {
 	}
 }
 
-// valid reports whether every site is on exactly one list, and every index in range.
+// valid reports whether every site is on exactly one list, and every index and count in range.
 func (s *state) valid() bool {
 	if s.Depth >= maxFrames || s.Loops > maxFound {
 		return false
@@ -123,7 +125,7 @@ func (s *state) valid() bool {
 	walk := func(l, member link) bool {
 		found := member == 0
 		for ; l != 0; l = s.site(l).Next {
-			if l > maxSites || listed[l] {
+			if l > maxSites || listed[l] || s.site(l).Visits > mostVisits {
 				return false
 			}
 			listed[l], count, found = true, count+1, found || l == member
