@@ -215,10 +215,11 @@ func TestTheGridOfCIsThatOfGoOverAMonth(t *testing.T) {
 	}
 }
 
-// What the module adds to a call, to a rank's state, and to the log.
+// What the intervals and the loops together add to a call, to a rank's state, and to the log.
 func BenchmarkIntervals(b *testing.B) {
 	mpi := harness.OpenMPI()
-	command, results := mpi.Launch(1, mpi.Build(b, "percall.c")), map[string]series{"-intervals": {}, "all": {}}
+	const without = "-intervals,-loops"
+	command, results := mpi.Launch(1, mpi.Build(b, "percall.c")), map[string]series{without: {}, "all": {}}
 	for range 11 {
 		for modules, figures := range results {
 			run := harness.Profiled(b, command, "IPM_MODULES="+modules)
@@ -228,7 +229,7 @@ func BenchmarkIntervals(b *testing.B) {
 					b.Fatal(err)
 				}
 				figures["state"] = append(figures["state"], float64(r.Self.State))
-				figures["log"] = append(figures["log"], float64(xmllog.RankSize(&profile.Rank{Intervals: r.Intervals}, false)))
+				figures["log"] = append(figures["log"], float64(xmllog.RankSize(&profile.Rank{Intervals: r.Intervals, Loops: r.Loops}, false)))
 			}
 		}
 	}
@@ -238,6 +239,6 @@ func BenchmarkIntervals(b *testing.B) {
 		if name == "state" || name == "log" {
 			unit = "-more-bytes"
 		}
-		b.ReportMetric(results["all"].best(name)-results["-intervals"].best(name), name+unit)
+		b.ReportMetric(results["all"].best(name)-results[without].best(name), name+unit)
 	}
 }

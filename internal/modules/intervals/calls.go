@@ -8,6 +8,7 @@ import (
 	"goipm/internal/record/grid"
 	"goipm/record/event"
 	"goipm/record/mpicall"
+	"goipm/record/statefile"
 )
 
 // The columns of a grid of calls: ticks, then bytes.
@@ -76,6 +77,12 @@ var sentMasks = [256]uint64{event.Sends: math.MaxUint64, event.Puts: math.MaxUin
 // sum is the module's cost for each call, so the usual ones take a short loop that keeps its sums in registers.
 func sum(row *grid.Row, events []event.Event) {
 	table := timeColumns()
+	if first := &events[0]; first.Role == event.Call && table.of(first) != fileTime {
+		done, ticks, bytes := sumAlike(events)
+		row.Column[table.of(first)] += atLeastZero(ticks)
+		row.Column[sent] += bytes & sentMasks[first.Flow]
+		events = events[done:]
+	}
 	for {
 		events = events[sumUsual(row, events, table):]
 		if len(events) == 0 {
@@ -84,6 +91,21 @@ func sum(row *grid.Row, events []event.Event) {
 		sumUnusual(row, &events[0], table)
 		events = events[1:]
 	}
+}
+
+// sumAlike sums the first events, four at a time, for as long as they are one call.
+// A batch of the cheapest calls is often nothing else.
+func sumAlike(events []event.Event) (done int, ticks, bytes uint64) {
+	kind := func(e *event.Event) uint64 { return *statefile.Cast[uint64](&e.Call) } // with its region, role and flow
+	for first := kind(&events[0]); done+4 <= len(events); done += 4 {
+		e := (*[4]event.Event)(events[done : done+4])
+		if (kind(&e[0])^first)|(kind(&e[1])^first)|(kind(&e[2])^first)|(kind(&e[3])^first) != 0 {
+			break
+		}
+		ticks += e[0].End - e[0].Start + e[1].End - e[1].Start + e[2].End - e[2].Start + e[3].End - e[3].Start
+		bytes += e[0].Bytes + e[1].Bytes + e[2].Bytes + e[3].Bytes
+	}
+	return done, ticks, bytes
 }
 
 // sumUsual adds events up to the first of MPI-IO, or further send of a call, and returns its place.

@@ -219,6 +219,25 @@ func TestATickReadsTheMemoryOnceInAnInterval(t *testing.T) {
 	}
 }
 
+func TestARunOfOneCallEndsAtTheFirstOther(t *testing.T) {
+	const step = 1.0 / (1 << 14) // all in the first interval
+	for sends := range 14 {
+		j := newJob()
+		for i := range 14 {
+			e := call("MPI_Allreduce", float64(i)*step, float64(i+1)*step, event.Contributes, 1)
+			if i < sends {
+				e = call("MPI_Send", float64(i)*step, float64(i+1)*step, event.Sends, 100)
+			}
+			j.record(j.main, e)
+		}
+		j.drain(j.main)
+		want := profile.Interval{PointToPoint: profile.Seconds(sends) * step, Collective: profile.Seconds(14-sends) * step, Sent: int64(99*sends + 14)}
+		if got := j.collect(1, profile.Rank{}).List[0]; got != want {
+			t.Errorf("after %d sends: got %+v, want %+v", sends, got, want)
+		}
+	}
+}
+
 func TestTicksAndBatchesLeaveNoGarbage(t *testing.T) {
 	j, events := newJob(), []event.Event{call("MPI_Send", 1, 2, event.Sends, 8)}
 	j.process().Due = 0
