@@ -30,9 +30,10 @@ import (
 func TestTimeInBrowser(t *testing.T) {
 	browser := pagetest.Start(t)
 	for name, check := range map[string]func(viewer){
-		"a range has the efficiencies and the command of its report": rangeOfFew,
-		"a range of a large job with threads has them too":           rangeOfMany,
-		"a long trace keeps its names, and follows the range":        longTrace,
+		"a range has the efficiencies and the command of its report":      rangeOfFew,
+		"a range of a large job with threads has them too":                rangeOfMany,
+		"a long trace keeps its names, and follows the range":             longTrace,
+		"in print, the map does not drag the overview off the first page": printed,
 		"a log without intervals has no section for them": func(v viewer) {
 			v.Open(written(v.t, stencil(2, unchanged)))
 			if got := v.Texts("#over-time, #phases, #intervals"); len(got) > 0 {
@@ -41,6 +42,14 @@ func TestTimeInBrowser(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) { check(viewer{browser.For(t), t}) })
+	}
+}
+
+func printed(v viewer) {
+	v.Open(written(v.t, analysis.Analyse(profiletest.WorkingJob(2, 8, func(int, profile.Seconds) float64 { return 0.5 }), nil)))
+	v.Emulate("print", "light")
+	if got := pagetest.Eval[string](v.Browser, `getComputedStyle(document.querySelector(".tree figcaption")).breakAfter`); got != "auto" {
+		v.t.Errorf("the overview's last caption has break-after: %s", got)
 	}
 }
 

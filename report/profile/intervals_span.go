@@ -94,7 +94,7 @@ func (t *IntervalsSummary) Over(span Span) SpanTotal {
 		s := &t.Series[i]
 		did, ran := s.Over(span)
 		one := sumsOf(&did, ran, s.Threads)
-		total.IntervalSums.add(&one)
+		total.add(&one)
 		busiest.Add(s.Rank, float64(one.Work))
 	}
 	total.Busiest, total.BusiestRank = Measured(busiest.Max), busiest.MaxRank

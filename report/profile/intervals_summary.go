@@ -128,7 +128,7 @@ func (t *IntervalsSummary) Totals() []IntervalTotal {
 	for _, s := range t.Series {
 		for i := range s.List {
 			one := sumsOf(&s.List[i], s.Span(i).Length(), s.Threads)
-			totals[i].IntervalSums.add(&one)
+			totals[i].add(&one)
 			totals[i].Spread.Add(s.Rank, float64(one.Work))
 			if memory := s.List[i].Memory; memory > 0 {
 				totals[i].Memory.Add(s.Rank, float64(memory))
