@@ -28,7 +28,12 @@ patch() {
 patch sigtab_linux_generic.go 3 '/"(SIGCHLD|SIGPROF|signal 34)/s/ \+ _SigUnblock//'
 # The monitor thread would wake on the rank's core every 20 microseconds. Go would also start threads that only look for
 # work, and one that only starts others, where cshim/gate/core/threads.c has few to give.
-patch proc.go 5 '
+patch proc.go 8 '
+  /^func startTheWorldWithSema\(/,/^}/{
+    s/^\tworldStarted\(\)$/&; var unmanned *p/
+    s/^\t\t\tnewm\(nil, p, -1\)$/\t\t\tp.link.set(unmanned); unmanned = p/
+    s/^\tif now == 0 \{$/\tstartEach(unmanned); if now == 0 {/
+  }
   /^func startm\(/,/^}/s/^\tnmp := mget\(\)$/\tnmp := mgetPatiently('"$(constant GO_THREADS)"')/
   /^func sysmon\(\)/,/^}/s/^\t\tusleep\(delay\)$/\t\tusleep(delay + 100000)/
   /^func wakep\(\)/,/^}/s/^\t(pp, _ = pidlegetSpinning\(0\))$/\tif sched.nmidle > 0 { \1 }/
