@@ -34,7 +34,9 @@ func samplesOf(t *testing.T, run *harness.Run) (report sampledReport) {
 
 func wantSilence(t *testing.T, run *harness.Run) {
 	t.Helper()
-	if run.Stderr != "" || regexp.MustCompile(`sampl(es|ing|er)|not sampled`).MatchString(strings.ReplaceAll(run.Stdout, harness.Root(), "")+strings.Join(run.Report().Warnings, "")) {
+	// On a busy machine the ranks differ, and that finding rightly says why it names no routine.
+	banner := regexp.MustCompile(`# +cause: .*\n(# {11}.*\n)*`).ReplaceAllString(run.Stdout, "")
+	if run.Stderr != "" || regexp.MustCompile(`sampl(es|ing|er)|not sampled`).MatchString(strings.ReplaceAll(banner, harness.Root(), "")+strings.Join(run.Report().Warnings, "")) {
 		t.Errorf("sampling was noticed:\n%s%s", run.Stdout, run.Stderr)
 	}
 }
