@@ -95,9 +95,14 @@ func (t *timeline) dipsBelow(l loop, shares, usual []float64) (found dips) {
 	}
 	// A dip ends where its sum was highest, once half of that is gone or as long again has passed.
 	for first := 0; first < len(shares); first++ {
-		last, sum, highest := first-1, 0.0, 0.0
+		last, sum, highest, deepest := first-1, 0.0, 0.0, 0.0
 		for n := first; n < len(shares) && sum >= highest/2 && n-last <= last-first+2; n++ {
-			if sum += slower(n) - margin; sum > highest {
+			// Mildly slow intervals after a deep dip and its edge are no part of it, or they would join it to the next.
+			deepest = max(deepest, slower(n))
+			mild := n > first && max(slower(n-1), slower(n)) < deepest/2
+			if sum += slower(n) - margin; mild {
+				sum -= max(slower(n), 0)
+			} else if sum > highest {
 				last, highest = n, sum
 			}
 			if n > last && t.length(l.intervals[n])*float64(n-last) > 2*l.step && n-last > (last-first)/4 {

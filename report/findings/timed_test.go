@@ -155,6 +155,19 @@ func TestStallsHaveTheirPeriodAndTheirFiles(t *testing.T) {
 	}
 }
 
+func TestASlowCoreBetweenStallsDoesNotJoinThem(t *testing.T) {
+	f := analysis.Analyse(overTime(2, 160, 0, func(rank, i int) sim.Step {
+		s := sim.Step{Compute: 0.004 + only(rank == 0 && i > 48 && i < 128, 0.002)}
+		if rank == 0 && i%16 == 8 {
+			s.Files, s.Written = 0.12, 5*mib
+		}
+		return s
+	}), nil).Findings[0]
+	if f.Kind != "recurring_stall" || f.Times != 10 {
+		t.Errorf("got %+v", f)
+	}
+}
+
 func TestAHiccupIsNotOneOfTheStalls(t *testing.T) {
 	for _, step := range []stepper{stalling, checkpoints(0)} {
 		for _, at := range []int{30, 75, 112, 147, 170} {
