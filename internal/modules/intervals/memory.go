@@ -10,6 +10,7 @@ import (
 type statm struct {
 	file int
 	open bool
+	text [64]byte
 }
 
 // residentBytes is 0 if it cannot be read. It leaves no garbage, which would in time start the collector.
@@ -21,9 +22,8 @@ func (s *statm) residentBytes() uint64 {
 		}
 		s.file, s.open = file, true
 	}
-	var text [64]byte
-	length, _ := syscall.Pread(s.file, text[:], 0)
-	_, rest, _ := bytes.Cut(text[:max(length, 0)], []byte(" "))
+	length, _ := syscall.Pread(s.file, s.text[:], 0)
+	_, rest, _ := bytes.Cut(s.text[:max(length, 0)], []byte(" "))
 	word, _, _ := bytes.Cut(rest, []byte(" "))
 	var pages uint64
 	for _, digit := range word {
