@@ -31,7 +31,7 @@ func CollectWithin(state *statefile.State, limit int) *profile.Rank {
 	return fit(rank, limit, rank.Job.Size)
 }
 
-// Of the 32 MB that we add to a process, our code and Go's own records take up to 13. The state and Go's heap share the rest.
+// Of the 32 MB that we add to a process, our code and Go's own records take about 14. The state and Go's heap share the rest.
 const (
 	ampleMemory = 18 << 20
 	leastMemory = 2 << 20

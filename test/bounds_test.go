@@ -217,16 +217,16 @@ func BenchmarkMemoryOfHabits(b *testing.B) {
 		"sizes 1000000", "forgotten_sends 10000000", "forgotten_persistent 500000", "open_requests 1500000", "regions 100000",
 		"regions_never_entered 1000000", "regions_never_left 1000000", "sites 1", "handles 100000", "files 100000", "brief_threads 100000", everyHabit,
 	} {
-		name := strings.Fields(cases)[0]
+		name, bound := strings.Fields(cases)[0], 32.0
 		if cases == everyHabit {
-			name = "all"
+			name, bound = "all", bound+8 // the core's file, as docs/limits.md says
 		}
 		b.Run(name, func(b *testing.B) {
 			command := habits(b, harness.OpenMPI(), 1, cases)
 			for b.Loop() {
 				bare, _ := costOfHabits(b, harness.Bare(b, command))
 				profiled, _ := costOfHabits(b, harness.Profiled(b, command))
-				if b.ReportMetric(profiled-bare, "added-MB"); profiled-bare > 32 {
+				if b.ReportMetric(profiled-bare, "added-MB"); profiled-bare > bound {
 					b.Errorf("%.1f MB were added", profiled-bare)
 				}
 			}
