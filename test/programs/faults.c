@@ -59,7 +59,7 @@ static void uneven_speed(void) {
 /* Calls that do nothing, so that timing them is most of the run. */
 static void profiler_cost(void) {
   for (int i = 0; i < (fault ? 3000000 : 100); i++) MPI_Send(&x, 0, MPI_DOUBLE, MPI_PROC_NULL, 0, MPI_COMM_WORLD);
-  if (!fault) work(200);
+  if (!fault) work(2000); /* so that a time slice lost inside the profiler is far below 2% */
   reduce();
 }
 
