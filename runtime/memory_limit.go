@@ -12,15 +12,16 @@ import (
 
 // readMemoryLimit returns the limits that hold for this process; nil if none can be read. root is the file system's.
 func readMemoryLimit(root fs.FS) *profile.MemoryLimit {
-	limit := profile.MemoryLimit{Shared: numberAfter(root, "proc/meminfo", "MemTotal:") << 10}
+	limit := profile.MemoryLimit{Shared: numberAfter(textOf(root, "proc/meminfo"), "MemTotal:") << 10}
 	if bytes, group := cgroupMemory(root); bytes > 0 && (bytes < limit.Shared || limit.Shared == 0) {
 		limit.Shared, limit.Cgroup = bytes, int64(crc32.ChecksumIEEE([]byte(group)))+1
 	}
 	// These limits count what is mapped, so whatever is mapped and not resident is lost to them.
-	resident := numberAfter(root, "proc/self/status", "VmRSS:") << 10
+	status, limits := textOf(root, "proc/self/status"), textOf(root, "proc/self/limits")
+	resident := numberAfter(status, "VmRSS:") << 10
 	for name, mapped := range map[string]string{"Max address space": "VmSize:", "Max data size": "VmData:"} {
-		most := numberAfter(root, "proc/self/limits", name)
-		if own := most - numberAfter(root, "proc/self/status", mapped)<<10 + resident; most > 0 && own > 0 && (own < limit.Own || limit.Own == 0) {
+		most := numberAfter(limits, name)
+		if own := most - numberAfter(status, mapped)<<10 + resident; most > 0 && own > 0 && (own < limit.Own || limit.Own == 0) {
 			limit.Own = own
 		}
 	}
@@ -33,8 +34,7 @@ func readMemoryLimit(root fs.FS) *profile.MemoryLimit {
 // cgroupMemory returns the lowest limit from the process's cgroup up to the root, and the group that sets it.
 // In a container the lower folders may be missing, and the root's limit is the container's.
 func cgroupMemory(root fs.FS) (lowest int64, holder string) {
-	groups, _ := fs.ReadFile(root, "proc/self/cgroup")
-	for line := range strings.Lines(string(groups)) {
+	for line := range strings.Lines(textOf(root, "proc/self/cgroup")) {
 		mount, file := "sys/fs/cgroup", "memory.max"
 		group, found := strings.CutPrefix(line, "0::")
 		if !found {
@@ -42,7 +42,7 @@ func cgroupMemory(root fs.FS) (lowest int64, holder string) {
 			_, group, found = strings.Cut(line, ":memory:")
 		}
 		for group = path.Clean("/" + strings.TrimSpace(group)); found; group = path.Dir(group) {
-			if bytes := numberAfter(root, path.Join(mount, group, file), ""); bytes > 0 && (bytes <= lowest || lowest == 0) {
+			if bytes := numberAfter(textOf(root, path.Join(mount, group, file)), ""); bytes > 0 && (bytes <= lowest || lowest == 0) {
 				lowest, holder = bytes, group
 			}
 			found = group != "/"
@@ -51,10 +51,15 @@ func cgroupMemory(root fs.FS) (lowest int64, holder string) {
 	return lowest, holder
 }
 
-// numberAfter returns the number that follows the start of a file's line; 0 if there is none, as for "unlimited".
-func numberAfter(root fs.FS, file, start string) int64 {
+// textOf is empty for a file that cannot be read.
+func textOf(root fs.FS, file string) string {
 	text, _ := fs.ReadFile(root, file)
-	for line := range strings.Lines(string(text)) {
+	return string(text)
+}
+
+// numberAfter returns the number that follows the start of a line; 0 if there is none, as for "unlimited".
+func numberAfter(text, start string) int64 {
+	for line := range strings.Lines(text) {
 		if rest, found := strings.CutPrefix(line, start); found {
 			word, _, _ := strings.Cut(firstLine(rest), " ")
 			if number, err := strconv.ParseInt(word, 10, 64); err == nil {

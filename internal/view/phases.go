@@ -3,7 +3,6 @@ package view
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"goipm/internal/analysis/phases"
@@ -19,28 +18,21 @@ func phaseTables(v *View) []*tab.Table { return []*tab.Table{v.Phases()} }
 func (v *View) Phases() *tab.Table {
 	type row struct {
 		*phases.Phase
-		number int // among those of its kind, from 1; 0 if it is the only one
-		pop    pop.Efficiencies
+		name, title string
+		pop         pop.Efficiencies
 	}
-	rows, count := make([]row, len(v.r.Phases)), map[phases.Kind]int{}
+	list := v.r.Phases
+	names, titles := phases.Names(list, phases.Kind.String, " "), phases.Names(list, phases.Kind.Title, " ")
+	rows := make([]row, len(list))
 	for i := range rows {
-		p := &v.r.Phases[i]
-		count[p.Kind]++
-		rows[i] = row{p, count[p.Kind], pop.OfSpan(v.s, p.Span)}
+		rows[i] = row{&list[i], names[i], titles[i], pop.OfSpan(v.s, list[i].Span)}
 	}
-	name := func(r row, kind string) string {
-		if count[r.Kind] == 1 {
-			return kind
-		}
-		return kind + " " + strconv.Itoa(r.number)
-	}
-	titles := map[phases.Kind]string{phases.Setup: "Set-up", phases.Loop: "Loop", phases.End: "End"}
 	t := tab.Of("phases", "Phases", rows)
 	t.Fixed = true
 	t.Caption = "Loops are found from the order of the calls of MPI. Typical is the median of a sample of the iterations, and spread their standard deviation. " +
 		"Efficiencies are multiplicative."
-	t.Named(func(r row) string { return name(r, string(r.Kind)) })
-	t.Label("kind", "Phase", tab.Words, func(r row) tab.Cell { return tab.Text(string(r.Kind)).Showing(name(r, titles[r.Kind])) })
+	t.Named(func(r row) string { return r.name })
+	t.Label("kind", "Phase", tab.Words, func(r row) tab.Cell { return tab.Text(string(r.Kind)).Showing(r.title) })
 	t.Add("from", "From", tab.Seconds, func(r row) tab.Cell { return tab.Float(r.From) })
 	t.Add("to", "To", tab.Seconds, func(r row) tab.Cell { return tab.Float(r.To) })
 	uncounted := func(r row) string { return unless(r.Iterations > 0, r.Doubt) }
@@ -69,7 +61,7 @@ func (v *View) Phases() *tab.Table {
 	t.Add("doubt", "", tab.Words, func(r row) tab.Cell { return tab.Text(r.Doubt) })
 	for _, r := range rows {
 		if r.Doubt != "" {
-			t.Warnings = append(t.Warnings, fmt.Sprintf("The iterations of %s are in doubt: %s.", unlessOne(count[phases.Loop], name(r, "loop")), r.Doubt))
+			t.Warnings = append(t.Warnings, fmt.Sprintf("The iterations of %s are in doubt: %s.", inSentence(r.name), r.Doubt))
 		}
 	}
 	if len(rows) > 0 {
@@ -81,8 +73,8 @@ func (v *View) Phases() *tab.Table {
 	return t.Table
 }
 
-func unlessOne(loops int, name string) string {
-	if loops == 1 {
+func inSentence(name string) string {
+	if name == string(phases.Loop) {
 		return "the loop"
 	}
 	return name

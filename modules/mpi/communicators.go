@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"sync/atomic"
 
+	"goipm/internal/record/batch"
 	"goipm/modules"
 	"goipm/record/event"
 	"goipm/record/mpicall"
@@ -109,7 +110,7 @@ func (u *use) addCalls(events []event.Event) (n int) {
 		if e.Comm != number || e.Role != event.Call {
 			break
 		}
-		if ticks += elapsed(e.Start, e.End); profile.Flow(e.Flow).Moves() {
+		if ticks += batch.Elapsed(e.Start, e.End); profile.Flow(e.Flow).Moves() {
 			moved += e.Bytes
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"goipm/hashtable"
+	"goipm/internal/record/batch"
 	"goipm/modules"
 	"goipm/record/event"
 	"goipm/record/statefile"
@@ -204,11 +205,8 @@ func addAlike(table *hashtable.Table, t *event.Thread, run []event.Event) (dropp
 }
 
 func alike(a, b *event.Event) bool {
-	return a.Bytes == b.Bytes && a.Site == b.Site && a.Peer == b.Peer && *kindOf(a) == *kindOf(b)
+	return a.Bytes == b.Bytes && a.Site == b.Site && a.Peer == b.Peer && batch.Kind(a) == batch.Kind(b)
 }
-
-// kindOf is the call, region, role, flow, op and datatype, which lie side by side.
-func kindOf(e *event.Event) *uint64 { return statefile.Cast[uint64](&e.Call) }
 
 func addRun(entry *hashtable.Entry, t *event.Thread, run []event.Event) {
 	sum := hashtable.Entry{Count: uint64(len(run)), Bytes: uint64(len(run)) * run[0].Bytes}
@@ -218,7 +216,7 @@ func addRun(entry *hashtable.Entry, t *event.Thread, run []event.Event) {
 		shortest, longest := uint64(math.MaxInt64), uint64(0)
 		nearest, furthest, previous := shortest, longest, t.Previous
 		for i := range run {
-			took, gap := elapsed(run[i].Start, run[i].End), elapsed(previous, run[i].Start)
+			took, gap := batch.Elapsed(run[i].Start, run[i].End), batch.Elapsed(previous, run[i].Start)
 			previous = run[i].End
 			total += took
 			before += gap
@@ -233,6 +231,3 @@ func addRun(entry *hashtable.Entry, t *event.Thread, run []event.Event) {
 	}
 	entry.Merge(&sum)
 }
-
-// elapsed is never negative: a thread may move to a core whose counter is a little behind.
-func elapsed(from, to uint64) uint64 { return uint64(max(int64(to-from), 0)) }

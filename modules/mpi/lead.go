@@ -2,6 +2,7 @@ package mpi
 
 import (
 	"goipm/hashtable"
+	"goipm/internal/record/batch"
 	"goipm/modules"
 	"goipm/record/event"
 	"goipm/record/mpicall"
@@ -31,7 +32,7 @@ func (m *Module) Communicator(c *modules.Collection) uint32 {
 		return starter
 	}
 	a, b := activityOf(c, own), activityOf(c, other)
-	if a.silence >= elapsed(c.State.Header.Opened, c.End)/2 && (b.calls > a.calls || b.ticks > a.ticks) {
+	if a.silence >= batch.Elapsed(c.State.Header.Opened, c.End)/2 && (b.calls > a.calls || b.ticks > a.ticks) {
 		return other.Slot
 	}
 	return starter
@@ -42,7 +43,7 @@ func ticksInMPI(t *event.Thread, end uint64) uint64 {
 		return 0
 	}
 	if call := t.InProgress(); call != nil && t.Live != 0 {
-		return t.Mpi + elapsed(call.Start, end)
+		return t.Mpi + batch.Elapsed(call.Start, end)
 	}
 	return t.Mpi
 }
@@ -61,7 +62,7 @@ func activityOf(c *modules.Collection, t *event.Thread) activity {
 	if call := t.InProgress(); call != nil {
 		next = call.Start
 	}
-	a := activity{ticks: ticksInMPI(t, c.End), silence: elapsed(last, next)}
+	a := activity{ticks: ticksInMPI(t, c.End), silence: batch.Elapsed(last, next)}
 	for entry := range threadEntries(t, chunks) {
 		if s := entry.Key.Signature(); entry.Count != 0 && s.Role == event.Call {
 			a.silence = max(a.silence, entry.BeforeMax.Ticks())

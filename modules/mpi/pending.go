@@ -3,6 +3,7 @@ package mpi
 import (
 	"slices"
 
+	"goipm/internal/record/batch"
 	"goipm/modules"
 	"goipm/record/event"
 	"goipm/record/mpicall"
@@ -19,7 +20,7 @@ func addPending(c *modules.Collection) {
 		}
 		info := mpicall.ID(call.Call).Info()
 		pending := profile.Pending{
-			Thread: c.State.ThreadNumber(t.Slot), Call: info.Name, Site: c.CallSite(call.Site), For: c.Seconds(elapsed(call.Start, c.End)),
+			Thread: c.State.ThreadNumber(t.Slot), Call: info.Name, Site: c.CallSite(call.Site), For: c.Seconds(batch.Elapsed(call.Start, c.End)),
 		}
 		if info.Kind == mpicall.Complete {
 			pending.Peers = awaitedPeers(c.State, t)

@@ -23,7 +23,7 @@ func (r *recorder) watch() {
 	runtime.LockOSThread()
 	apart := leaveDescriptors()
 	r.follower.able = apart
-	r.keepWatch(apart)
+	r.keepWatch()
 	r.follower.follow(nil)
 	if apart {
 		select {} // no other goroutine may run on a thread that lacks the process's descriptors
@@ -31,7 +31,7 @@ func (r *recorder) watch() {
 	runtime.UnlockOSThread()
 }
 
-func (r *recorder) keepWatch(apart bool) {
+func (r *recorder) keepWatch() {
 	defer func() {
 		if failure := recover(); failure != nil {
 			r.process.Fail(failure)
@@ -43,7 +43,7 @@ func (r *recorder) keepWatch(apart bool) {
 		if nap == 0 {
 			return
 		}
-		if apart && r.process.Tick != nil {
+		if r.follower.able && r.process.Tick != nil {
 			r.process.Tick()
 		}
 		r.follower.sleep(nap)

@@ -133,8 +133,12 @@ func (r *run) functionsByRank() sampled {
 		counts[d.Rank] = map[string]float64{}
 	}
 	for key, total := range r.Samples.Stacks {
-		if functions := counts[key.Rank]; functions != nil && key.Call == "" && key.Frames != "" && !hotspots.InWrapper(r.Summary, r.Samples.Sites(key)) {
-			frames := hotspots.Frames(r.Summary, r.Samples.Sites(key))
+		functions := counts[key.Rank]
+		if functions == nil || key.Call != "" || key.Frames == "" {
+			continue
+		}
+		if sites := r.Samples.Sites(key); !hotspots.InWrapper(r.Summary, sites) {
+			frames := hotspots.Frames(r.Summary, sites)
 			functions[frames[max(hotspots.Routine(frames), 0)].Function] += float64(total.Count)
 		}
 	}

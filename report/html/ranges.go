@@ -2,7 +2,6 @@ package html
 
 import (
 	"cmp"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -68,18 +67,10 @@ func (r report) cutCommand() page.Command {
 }
 
 func (m *timeMap) phaseMarks(list []phases.Phase, command page.Command) (marks []page.Mark) {
-	total, seen := map[phases.Kind]int{}, map[phases.Kind]int{}
-	for _, phase := range list {
-		total[phase.Kind]++
-	}
-	for _, phase := range list {
-		seen[phase.Kind]++
-		mark := m.mark(map[phases.Kind]string{phases.Setup: "Set-up", phases.Loop: "Loop", phases.End: "End"}[phase.Kind], phase.Span)
-		flag := string(phase.Kind)
-		if total[phase.Kind] > 1 {
-			mark.Name, flag = fmt.Sprint(mark.Name, " ", seen[phase.Kind]), fmt.Sprint(flag, ":", seen[phase.Kind])
-		}
-		mark.Main, mark.Command = phase.Kind == phases.Loop, command.Before+" --phase "+flag+" "+command.After
+	titles, flags := phases.Names(list, phases.Kind.Title, " "), phases.Selectors(list)
+	for i, phase := range list {
+		mark := m.mark(titles[i], phase.Span)
+		mark.Main, mark.Command = phase.Kind == phases.Loop, command.Before+" --phase "+flags[i]+" "+command.After
 		if phase.Iterations > 0 {
 			mark.Detail = number.Plural(phase.Iterations, "iteration")
 			if phase.Doubt != "" {

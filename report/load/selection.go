@@ -94,32 +94,16 @@ func (s Selection) phase(all []phases.Phase, part *profile.Part) error {
 		if s.number > 0 {
 			wanted += ":" + strconv.Itoa(s.number)
 		}
-		return fmt.Errorf("the run has no phase %s; it has %s", wanted, strings.Join(phaseNames(all), ", "))
+		return fmt.Errorf("the run has no phase %s; it has %s", wanted, strings.Join(phases.Selectors(all), ", "))
 	}
 	at := s.number - 1
 	if at < 0 {
 		at = slices.Index(list, slices.MaxFunc(list, func(a, b phases.Phase) int { return cmp.Compare(a.Length(), b.Length()) }))
 	}
 	noun := map[phases.Kind]string{phases.Setup: "set-up", phases.Loop: "main loop", phases.End: "final phase"}[s.kind]
-	part.Span, part.Phase, part.Name = list[at].Span, phaseNames(list)[at], "the "+noun
+	part.Span, part.Phase, part.Name = list[at].Span, phases.Selectors(list)[at], "the "+noun
 	if len(list) > 1 {
 		part.Name = fmt.Sprintf("%s %d", noun, at+1)
 	}
 	return nil
-}
-
-// phaseNames returns the name by which each phase is selected.
-func phaseNames(all []phases.Phase) []string {
-	total, seen := map[phases.Kind]int{}, map[phases.Kind]int{}
-	for _, p := range all {
-		total[p.Kind]++
-	}
-	names := make([]string, len(all))
-	for i, p := range all {
-		seen[p.Kind]++
-		if names[i] = string(p.Kind); total[p.Kind] > 1 {
-			names[i] += ":" + strconv.Itoa(seen[p.Kind])
-		}
-	}
-	return names
 }

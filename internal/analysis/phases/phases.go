@@ -5,6 +5,7 @@ package phases
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 
 	"goipm/report/profile"
 )
@@ -18,6 +19,11 @@ const (
 	Loop  Kind = "loop"
 	End   Kind = "end"
 )
+
+func (k Kind) String() string { return string(k) }
+
+// Title names the kind in a table or a chart.
+func (k Kind) Title() string { return map[Kind]string{Setup: "Set-up", Loop: "Loop", End: "End"}[k] }
 
 // Phase is one part of a run.
 type Phase struct {
@@ -104,6 +110,25 @@ func doubtOf(loop *profile.MainLoop) string {
 	}
 	return ""
 }
+
+// Names calls each phase by its kind and, if there are several of that, by its number among them after a separator.
+func Names(list []Phase, kind func(Kind) string, separator string) []string {
+	total, seen := map[Kind]int{}, map[Kind]int{}
+	for _, p := range list {
+		total[p.Kind]++
+	}
+	names := make([]string, len(list))
+	for i, p := range list {
+		seen[p.Kind]++
+		if names[i] = kind(p.Kind); total[p.Kind] > 1 {
+			names[i] += separator + strconv.Itoa(seen[p.Kind])
+		}
+	}
+	return names
+}
+
+// Selectors returns the name by which --phase selects each phase.
+func Selectors(list []Phase) []string { return Names(list, Kind.String, ":") }
 
 // Main returns the longest loop, or nil.
 func Main(list []Phase) *Phase {

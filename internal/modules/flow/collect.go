@@ -7,6 +7,7 @@ import (
 
 	"goipm/internal/callseq"
 	"goipm/internal/fold"
+	"goipm/internal/record/batch"
 	"goipm/modules"
 	"goipm/record/event"
 	"goipm/record/mpicall"
@@ -83,9 +84,9 @@ func (g *graph) addThread(t *event.Thread, sections []statefile.Section) {
 	}
 	number := g.c.State.ThreadNumber(t.Slot)
 	if last := w.last(); last != outside {
-		g.add(last, outside, &step{Count: 1, Before: elapsed(w.End, g.c.End)})
+		g.add(last, outside, &step{Count: 1, Before: batch.Elapsed(w.End, g.c.End)})
 	} else if number == 0 {
-		g.add(outside, outside, &step{Count: 1, Before: elapsed(g.c.State.Header.Opened, g.c.End)})
+		g.add(outside, outside, &step{Count: 1, Before: batch.Elapsed(g.c.State.Header.Opened, g.c.End)})
 	}
 	if w.Calls > 0 && g.Refused == "" {
 		g.addSequence(number, w, append(w.code, rest))
@@ -124,7 +125,7 @@ func (g *graph) addEvents(w *walk, events []event.Event, code []byte) []byte {
 		if e.Role == event.Call {
 			to := placeOf(e)
 			if w.Calls >= w.counted {
-				g.add(w.last(), to, &step{Count: 1, Before: elapsed(max(w.End, header.Opened), e.Start), Inside: elapsed(e.Start, e.End), Bytes: moved(e)})
+				g.add(w.last(), to, &step{Count: 1, Before: batch.Elapsed(max(w.End, header.Opened), e.Start), Inside: batch.Elapsed(e.Start, e.End), Bytes: moved(e)})
 			}
 			subject, w.Origin, w.Region, w.End = w.number(to), to.origin, to.region, e.End
 			w.Calls++

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"goipm/internal/callseq"
+	"goipm/internal/record/batch"
 	"goipm/record/event"
 	"goipm/record/statefile"
 )
@@ -94,8 +95,8 @@ events:
 				}
 			}
 			s.Count++
-			s.Before += elapsed(now.End, e.Start)
-			s.Inside += elapsed(e.Start, e.End)
+			s.Before += batch.Elapsed(now.End, e.Start)
+			s.Inside += batch.Elapsed(e.Start, e.End)
 			s.Bytes += moved(e)
 			now.Origin, now.Region, now.End, subject = to.origin, to.region, e.End, s.Node
 			now.Calls++

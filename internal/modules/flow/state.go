@@ -87,9 +87,6 @@ type head struct {
 	Marks  [2]mark
 }
 
-// elapsed is never negative: a thread may move to a core whose counter is a little behind.
-func elapsed(from, to uint64) uint64 { return uint64(max(int64(to-from), 0)) }
-
 func moved(e *event.Event) uint64 {
 	if profile.Flow(e.Flow).Moves() {
 		return e.Bytes

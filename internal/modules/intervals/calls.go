@@ -5,10 +5,10 @@ import (
 	"sort"
 	"sync"
 
+	"goipm/internal/record/batch"
 	"goipm/internal/record/grid"
 	"goipm/record/event"
 	"goipm/record/mpicall"
-	"goipm/record/statefile"
 )
 
 // The columns of a grid of calls: ticks, then bytes.
@@ -96,10 +96,9 @@ func sum(row *grid.Row, events []event.Event) {
 // sumAlike sums the first events, four at a time, for as long as they are one call.
 // A batch of the cheapest calls is often nothing else.
 func sumAlike(events []event.Event) (done int, ticks, bytes uint64) {
-	kind := func(e *event.Event) uint64 { return *statefile.Cast[uint64](&e.Call) } // with its region, role and flow
-	for first := kind(&events[0]); done+4 <= len(events); done += 4 {
+	for first := batch.Kind(&events[0]); done+4 <= len(events); done += 4 {
 		e := (*[4]event.Event)(events[done : done+4])
-		if (kind(&e[0])^first)|(kind(&e[1])^first)|(kind(&e[2])^first)|(kind(&e[3])^first) != 0 {
+		if (batch.Kind(&e[0])^first)|(batch.Kind(&e[1])^first)|(batch.Kind(&e[2])^first)|(batch.Kind(&e[3])^first) != 0 {
 			break
 		}
 		ticks += e[0].End - e[0].Start + e[1].End - e[1].Start + e[2].End - e[2].Start + e[3].End - e[3].Start
@@ -120,7 +119,7 @@ func sumUsual(row *grid.Row, events []event.Event, table *columns) (done int) {
 			inCollectives += took * column
 			bytes += e.Bytes & sentMasks[e.Flow]
 		} else if e.Role == event.Call && column == otherMPI {
-			row.Column[otherMPI] += atLeastZero(e.End - e.Start)
+			row.Column[otherMPI] += batch.Elapsed(e.Start, e.End)
 			bytes += e.Bytes & sentMasks[e.Flow]
 		} else if e.Role == event.Call || e.Flow != event.Receives {
 			break
@@ -138,7 +137,7 @@ func atLeastZero(ticks uint64) uint64 { return uint64(max(int64(ticks), 0)) }
 func sumUnusual(row *grid.Row, e *event.Event, table *columns) {
 	switch {
 	case e.Role == event.Call:
-		row.Column[table.of(e)] += atLeastZero(e.End - e.Start)
+		row.Column[table.of(e)] += batch.Elapsed(e.Start, e.End)
 	case e.Role > event.Settles:
 		return
 	}

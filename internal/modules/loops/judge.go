@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"goipm/internal/record/batch"
 	"goipm/record/event"
 	"goipm/record/statefile"
 )
@@ -151,7 +152,7 @@ func (t *tracker) loopOf(f *frame, sites []*site, following uint64) (found loop,
 	chosen, other := steps(levels, span)
 	lead := chosen.lead
 	found.Iterations, found.Other = lead.Visits, other
-	mean := float64(elapsed(lead.First, lead.Last)) / float64(lead.Visits-1)
+	mean := float64(batch.Elapsed(lead.First, lead.Last)) / float64(lead.Visits-1)
 	found.time(lead, mean)
 	// If all but a few iterations take no time, it is those few that are the structure.
 	few := mean*mean*float64(lead.Visits-1)*float64(lead.Visits-1) < (fewestIterations-2)*lead.Squares
@@ -190,7 +191,7 @@ func (t *tracker) loopOf(f *frame, sites []*site, following uint64) (found loop,
 	}
 	before := min(missing, float64(opening.Lead))
 	found.From -= uint64(before)
-	found.To += uint64(min(missing-before, float64(elapsed(found.To, following))))
+	found.To += uint64(min(missing-before, float64(batch.Elapsed(found.To, following))))
 	t.join(&found, lead, opening)
 	return found, true
 }
@@ -279,7 +280,7 @@ func (l *loop) resume(earlier *loop) {
 	l.Least, l.Greatest = min(l.Least, earlier.Least), max(l.Greatest, earlier.Greatest)
 }
 
-func (l *loop) length() uint64 { return elapsed(l.From, l.To) }
+func (l *loop) length() uint64 { return batch.Elapsed(l.From, l.To) }
 
 func (l *loop) within(from, to uint64) bool {
 	middle := l.From + l.length()/2

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"goipm/internal/record/batch"
 	"goipm/modules"
 	"goipm/record/event"
 	"goipm/record/statefile"
@@ -111,7 +112,7 @@ func resume(c *modules.Collection) (t *tracker, unseen string) {
 // ofNote returns the loops that take some of the run and are no part of its set-up.
 func (t *tracker) ofNote(c *modules.Collection) []profile.MainLoop {
 	found := slices.DeleteFunc(t.Found[:t.Loops], func(l loop) bool {
-		return l.length() < elapsed(t.opened, c.End)/noteShare || l.Hands != 0 && l.Doubt == uneven
+		return l.length() < batch.Elapsed(t.opened, c.End)/noteShare || l.Hands != 0 && l.Doubt == uneven
 	})
 	slices.SortFunc(found, func(a, b loop) int { return cmp.Compare(a.From, b.From) })
 	var list []profile.MainLoop

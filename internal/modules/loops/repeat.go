@@ -1,8 +1,8 @@
 package loops
 
 import (
+	"goipm/internal/record/batch"
 	"goipm/record/event"
-	"goipm/record/statefile"
 )
 
 const (
@@ -56,9 +56,9 @@ func alike(a, b []event.Event) int {
 	return i
 }
 
-// differ is 0 for like events. The call, its region, role and flow lie side by side.
+// differ is 0 for like events.
 func differ(a, b *event.Event) uint64 {
-	return (a.Site ^ b.Site) | (*statefile.Cast[uint64](&a.Call) ^ *statefile.Cast[uint64](&b.Call))
+	return (a.Site ^ b.Site) | (batch.Kind(a) ^ batch.Kind(b))
 }
 
 // plain reports whether the sites that events[from:to] visit had one visit each, as in the period before, and need no looking into.
@@ -88,7 +88,7 @@ func (t *tracker) repeat(f *frame, first link, events []event.Event, from, perio
 	t.settle(f)
 	start := events[from].Start
 	least, greatest, squares := timesOf(events[from:from+count*period+1], period)
-	whole, one := elapsed(start, events[from+count*period].Start), max(elapsed(start, events[from+period].Start), 1)
+	whole, one := batch.Elapsed(start, events[from+count*period].Start), max(batch.Elapsed(start, events[from+period].Start), 1)
 	t.at[first] = uint16(from + 1)
 	f.Round += uint32(count)
 	for l := f.Head; l != 0; l = t.site(l).Next {
@@ -98,11 +98,11 @@ func (t *tracker) repeat(f *frame, first link, events []event.Event, from, perio
 		}
 		for s.Due <= s.Visits+uint64(count) {
 			k := at + int(max(s.Due, s.Visits+1)-s.Visits)*period
-			s.sample(max(s.Due, s.Visits+1), float32(elapsed(events[k-period].Start, events[k].Start)))
+			s.sample(max(s.Due, s.Visits+1), float32(batch.Elapsed(events[k-period].Start, events[k].Start)))
 		}
 		last := at + count*period
-		s.Time += uint64(float64(whole) * min((float64(elapsed(s.Last, s.Left))+float64(s.Gap))/float64(one), 1))
-		s.Left = events[last].Start + elapsed(s.Last, s.Left)
+		s.Time += uint64(float64(whole) * min((float64(batch.Elapsed(s.Last, s.Left))+float64(s.Gap))/float64(one), 1))
+		s.Left = events[last].Start + batch.Elapsed(s.Last, s.Left)
 		s.Prior, s.Last, t.at[l] = events[last-period].Start, events[last].Start, uint16(last+1)
 		s.Visits, s.Round, s.Squares = s.Visits+uint64(count), s.Round+uint32(count), s.Squares+squares
 		s.widen(least, greatest)

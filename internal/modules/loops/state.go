@@ -139,6 +139,3 @@ func (s *state) valid() bool {
 	}
 	return walk(s.Free, 0) && count == maxSites
 }
-
-// elapsed is never negative: a thread may move to a core whose counter is a little behind.
-func elapsed(from, to uint64) uint64 { return uint64(max(int64(to-from), 0)) }

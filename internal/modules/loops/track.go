@@ -3,6 +3,7 @@ package loops
 import (
 	"math"
 
+	"goipm/internal/record/batch"
 	"goipm/record/event"
 	"goipm/record/statefile"
 )
@@ -72,7 +73,7 @@ func (t *tracker) follow(depth int, events []event.Event, i int, open, probing b
 		}
 		end, calls, left := t.extent(depth, l, events, i)
 		unfinished := open && end == len(events)
-		long := calls >= fewestIterations && elapsed(e.Start, left)*longShare >= elapsed(t.opened, left)
+		long := calls >= fewestIterations && batch.Elapsed(e.Start, left)*longShare >= batch.Elapsed(t.opened, left)
 		probe := alone && end == len(events)
 		if !probing { // the first run of steps and the last may be short
 			probe = s.InnerChanges <= steadyChanges && f.Routine == 0 && (calls >= fewestIterations || s.Visits == 1 || s.InnerTime != 0)
@@ -142,7 +143,7 @@ func (t *tracker) enter(f *frame, s *site) {
 func (t *tracker) settle(f *frame) {
 	if f.Current != 0 {
 		s := t.site(f.Current)
-		s.Left, s.Time = t.Previous, s.Time+elapsed(f.Mark, t.Previous)
+		s.Left, s.Time = t.Previous, s.Time+batch.Elapsed(f.Mark, t.Previous)
 	}
 	f.Mark = t.Previous
 }
@@ -151,7 +152,7 @@ func (t *tracker) settle(f *frame) {
 func (t *tracker) visit(f *frame, l link, e *event.Event) {
 	t.settle(f)
 	f.Current = l
-	s, gap := t.site(l), float32(int64(elapsed(t.Previous, e.Start)))
+	s, gap := t.site(l), float32(int64(batch.Elapsed(t.Previous, e.Start)))
 	if s.Visits++; s.Visits == 1 {
 		s.First, s.Last, s.Lead, s.Gap, s.Round = e.Start, e.Start, gap, gap, f.Round
 		return
@@ -174,7 +175,7 @@ func (t *tracker) visit(f *frame, l link, e *event.Event) {
 		}
 		s.Since, s.Row, t.calm = 0, s.Since, 0
 	}
-	took := float32(int64(elapsed(s.Last, e.Start)))
+	took := float32(int64(batch.Elapsed(s.Last, e.Start)))
 	s.Round, s.Gap, s.Prior, s.Last = f.Round, gap, s.Last, e.Start
 	s.widen(took, took)
 	s.Squares += float64(took) * float64(took)
@@ -224,7 +225,7 @@ func (t *tracker) leave(next uint64) {
 	}
 	t.Depth--
 	s := t.site(t.Frames[t.Depth].Current)
-	s.Looked += float32(elapsed(t.Frames[t.Depth].Mark, t.Previous))
+	s.Looked += float32(batch.Elapsed(t.Frames[t.Depth].Mark, t.Previous))
 	if s.Visits == 1 && time == 0 {
 		s.ShortFirst = 1
 	}
