@@ -66,6 +66,7 @@ func eachPath(r *profile.Rank, visit func(path *int)) {
 		samples.Stretches = changed(samples.Stretches, func(s *profile.Stretches) { visit(&s.Path) })
 		r.Samples = &samples
 	}
+	changeGPUCalls(r, func(c *profile.GPUCall) { visit(&c.Path) })
 }
 
 // dropUnusedCallers gives r a list of its own, of only the callers that it refers to.

@@ -51,6 +51,7 @@ func dropUnusedSites(r *profile.Rank) {
 		samples.Stretches = changed(samples.Stretches, func(s *profile.Stretches) { renumber(&s.Site) })
 		r.Samples = &samples
 	}
+	changeGPUCalls(r, func(c *profile.GPUCall) { renumber(&c.Site) })
 }
 
 func changed[T any](items []T, change func(*T)) []T {

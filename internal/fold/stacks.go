@@ -88,7 +88,7 @@ func mergeStacks(room, stacks []profile.Stack, change func(*profile.Stack)) []pr
 	type key struct {
 		sites, call             string
 		thread, region, stretch int
-		cut, beforeSend         bool
+		cut, beforeSend, idle   bool
 	}
 	var sites []byte
 	return mergedInto(room, stacks, func(s *profile.Stack) key {
@@ -97,6 +97,6 @@ func mergeStacks(room, stacks []profile.Stack, change func(*profile.Stack)) []pr
 		for _, site := range s.Sites {
 			sites = binary.AppendVarint(sites, int64(site))
 		}
-		return key{string(sites), s.Call, s.Thread, s.Region, s.Stretch, s.Cut, s.BeforeSend}
+		return key{string(sites), s.Call, s.Thread, s.Region, s.Stretch, s.Cut, s.BeforeSend, s.DeviceIdle}
 	}, func(sum, s *profile.Stack) { sum.Count, sum.Time = sum.Count+s.Count, sum.Time+s.Time })
 }

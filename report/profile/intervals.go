@@ -52,6 +52,7 @@ type Interval struct {
 	// The time in MPI, by kind. Waits and tests are PointToPoint, and one-sided calls OtherMPI.
 	PointToPoint, Collective, OtherMPI Seconds
 	FileIO                             Seconds // MPI-IO included
+	GPU                                Seconds // in a GPU's runtime, as GPUs.Runtime
 	// Parallel and Useful are as in Team: the time in parallel regions, and the threads' useful time in them.
 	Parallel, Useful Seconds
 	Sent             int64 // bytes sent, put or contributed by all threads
@@ -68,6 +69,7 @@ func (i *Interval) Add(other *Interval) {
 	i.Collective += other.Collective
 	i.OtherMPI += other.OtherMPI
 	i.FileIO += other.FileIO
+	i.GPU += other.GPU
 	i.Parallel += other.Parallel
 	i.Useful += other.Useful
 	i.Sent = saturated(i.Sent, other.Sent)
@@ -102,7 +104,7 @@ func (v *Intervals) possible(first int, wall Seconds) bool {
 	most := 3*v.Width + slack(v.Width)
 	for n := range v.List {
 		i := &v.List[n]
-		if !within(i.PointToPoint, most) || !within(i.Collective, most) || !within(i.OtherMPI, most) || !within(i.Parallel, most) ||
+		if !within(i.PointToPoint, most) || !within(i.Collective, most) || !within(i.OtherMPI, most) || !within(i.Parallel, most) || !within(i.GPU, most) ||
 			!within(i.FileIO, most*mostThreads) || !within(i.Useful, most*mostThreads) ||
 			min(i.Sent, i.Read, i.Written, i.Memory) < 0 || max(i.Sent, i.Read, i.Written, i.Memory) > 2*MostIntervalBytes {
 			return false

@@ -41,6 +41,7 @@ var intervalColumns = [...]intervalColumn{
 	{name: "collective", time: func(i *Interval) *Seconds { return &i.Collective }},
 	{name: "other_mpi", time: func(i *Interval) *Seconds { return &i.OtherMPI }},
 	{name: "file_io", time: func(i *Interval) *Seconds { return &i.FileIO }},
+	{name: "gpu", time: func(i *Interval) *Seconds { return &i.GPU }},
 	{name: "parallel", time: func(i *Interval) *Seconds { return &i.Parallel }},
 	{name: "useful", time: func(i *Interval) *Seconds { return &i.Useful }},
 	{name: "sent", bytes: func(i *Interval) *int64 { return &i.Sent }},

@@ -114,7 +114,8 @@ func (i *Interval) confine(length Seconds, threads int) {
 		i.PointToPoint, i.Collective, i.OtherMPI = i.PointToPoint*length/mpi, i.Collective*length/mpi, i.OtherMPI*length/mpi
 	}
 	work := max(length-i.MPI(), 0)
-	i.FileIO, i.Parallel = bounded(i.FileIO, work), bounded(i.Parallel, work)
+	i.FileIO, i.GPU = bounded(i.FileIO, work), bounded(i.GPU, work)
+	i.Parallel = bounded(i.Parallel, work-i.GPU)
 	i.Useful = bounded(i.Useful, i.Parallel*Seconds(threads))
 	i.Sent, i.Read, i.Written, i.Memory = max(i.Sent, 0), max(i.Read, 0), max(i.Written, 0), max(i.Memory, 0)
 }

@@ -61,6 +61,7 @@ func intervalOver(span Span, width, end Seconds, n int, at func(i int) *Interval
 		Collective:   time(func(i *Interval) Seconds { return i.Collective }),
 		OtherMPI:     time(func(i *Interval) Seconds { return i.OtherMPI }),
 		FileIO:       time(func(i *Interval) Seconds { return i.FileIO }),
+		GPU:          time(func(i *Interval) Seconds { return i.GPU }),
 		Parallel:     time(func(i *Interval) Seconds { return i.Parallel }),
 		Useful:       time(func(i *Interval) Seconds { return i.Useful }),
 		Sent:         bytes(func(i *Interval) int64 { return i.Sent }),

@@ -107,6 +107,8 @@ type Rank struct {
 
 	Intervals *Intervals `module:"intervals"`
 
+	GPUs *GPUs `log:"gpu" module:"gpu"`
+
 	Loops *Loops     `log:"loops" module:"loops"`
 	Flow  *EventFlow `log:"flow" module:"flow"`
 

@@ -29,12 +29,14 @@ type Stack struct {
 	Cut    bool    `log:"cut"`   // it has further callers, which are not known
 	Thread int     `log:"thread"`
 	Region int     `log:"region"`
-	Call   string  `log:"call"` // the MPI function that the thread was in, or ""
+	Call   string  `log:"call"` // the function of MPI or of a GPU's runtime that the thread was in, or ""
 	Count  int64   `log:"count"`
 	Time   Seconds `log:"time"` // on a CPU
 
 	Stretch    int  `log:"stretch"`     // its place in Samples.Stretches, from 1; 0 if that is not known
 	BeforeSend bool `log:"before_send"` // the rank sent a message later in that stretch
+
+	DeviceIdle bool `log:"device_idle"` // the rank used devices, and none ran anything of its own
 }
 
 // MaxStacks bounds a SamplesSummary, which beyond it gives up detail.
