@@ -120,10 +120,14 @@ __attribute__((constructor)) static void note_own_folder(void) {
   if (!preload || preload[0] != '/' || strpbrk(preload, " :")) find_own_folder(false);
 }
 
+const char *goipm_own_folder(void) {
+  find_own_folder(true);
+  return own_folder;
+}
+
 void *goipm_open_part(const char *name) {
   char path[PATH_MAX + 64];
-  find_own_folder(true);
-  snprintf(path, sizeof path, "%s/goipm/%s", own_folder, name);
+  snprintf(path, sizeof path, "%s/goipm/%s", goipm_own_folder(), name);
   void *part = dlopen(path, RTLD_NOW | RTLD_LOCAL);
   if (part) {
     goipm_debug("loaded %s", path);

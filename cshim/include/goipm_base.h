@@ -27,6 +27,9 @@ bool goipm_has_glibc(void);
 /* Whether this process may be profiled at all. Says why not, once (consent.c). */
 bool goipm_may_profile(void);
 
+/* The folder of libgoipm.so, as an absolute path (objects.c). */
+const char *goipm_own_folder(void);
+
 /* ---- The table of interposers ---- */
 
 /* What the life cycle tells those that count in C. Any member may be NULL. */

@@ -1,6 +1,7 @@
 /* The first things that the library does in any process. */
 #include "bypass.h"
 #include "exports.h"
+#include "hooks.h"
 
 /* gprof's hook, which every shared object calls before its constructors. Ours run too late: another library's may ask
    for MPI, or open a file in the place of a closed stdout. */
@@ -13,10 +14,16 @@ GOIPM_API __attribute__((no_sanitize("address"))) void __gmon_start__(void) {
   goipm_update_exports();
   goipm_take_over_references(__builtin_return_address(0));
   goipm_redirect_references(__builtin_return_address(0));
+  goipm_set_hooks();
 }
 
-/* A program that was built with -pg has that hook for itself, and musl does not call it. */
-__attribute__((constructor(101))) static void start_late(void) { goipm_update_exports(); }
+/* A program that was built with -pg has that hook for itself, and musl does not call it. glibc passes a
+   constructor the arguments of main. */
+__attribute__((constructor(101))) static void start_late(int count, char **arguments) {
+  goipm_update_exports();
+  goipm_set_hooks();
+  goipm_review_hooks(count, arguments);
+}
 
 /* GCC's AddressSanitizer refuses to start behind another library, lest that have its own malloc. */
 GOIPM_API __attribute__((no_sanitize("address"))) const char *__asan_default_options(void) {

@@ -20,6 +20,7 @@ static const char runners[] =
     "env/time/timeout/nice/ionice/chrt/nohup/setsid/stdbuf/flock/xargs/parallel/watch/script/make/gmake/ninja/ctest/"
     "taskset/numactl/hwloc-bind/likwid-pin/setarch/prlimit/setpriv/unshare/nsenter/chroot/su/sudo/runuser/"
     "gdb/lldb/strace/ltrace/perf/valgrind/goipm/ssh/rsh/sshd/pdsh/"
+    "nsys/nsys-launcher/ncu/nvprof/compute-sanitizer/cuda-gdb/rocprof/rocprofv3/cliloader/"
     "apptainer/singularity/starter/starter-suid/ch-run/shifter/podman/docker/conda/mamba/micromamba/pixi/spack/uv/"
     "mpirun/mpiexec/mpirun_rsh/mpispawn/oshrun/orterun/orted/prterun/prun/prte/prted/"
     "hydra_pmi_proxy/hydra_bstrap_proxy/hydra_nameserver/pmi_proxy/"
@@ -60,7 +61,7 @@ static const char *find(const char *list, const char *name) {
   return NULL;
 }
 
-static bool runs_others(const char *name) {
+bool goipm_runs_others(const char *name) {
   return find(runners, name) || starts_with(name, "mpirun.") || starts_with(name, "mpiexec.");
 }
 
@@ -77,15 +78,29 @@ static int note_library(struct dl_phdr_info *object, size_t size, void *data) {
   return 0;
 }
 
+static void find_executable(char path[PATH_MAX]) {
+  ssize_t length = readlink("/proc/self/exe", path, PATH_MAX - 1);
+  path[length > 0 ? length : 0] = '\0';
+}
+
+static bool is_runner(const char *name, const char *script, const char *executable) {
+  if (goipm_runs_others(name) || goipm_runs_others(executable)) return true;
+  return (starts_with(executable, "python") || starts_with(name, "perl")) && goipm_runs_others(script);
+}
+
+bool goipm_is_runner(const char *script) {
+  char path[PATH_MAX];
+  find_executable(path);
+  return is_runner(program_invocation_short_name, script, base_name(path));
+}
+
 enum role { RUNNER, TOOL, PROGRAM };
 
 static enum role role_of(const char *name, const char *script, bool has_mpi) {
   char path[PATH_MAX];
-  ssize_t length = readlink("/proc/self/exe", path, sizeof path - 1);
-  path[length > 0 ? length : 0] = '\0';
+  find_executable(path);
   bool python = starts_with(base_name(path), "python");
-  if (runs_others(name) || runs_others(base_name(path))) return RUNNER;
-  if ((python || starts_with(name, "perl")) && runs_others(script)) return RUNNER;
+  if (is_runner(name, script, base_name(path))) return RUNNER;
 
   /* A rank starts at MPI_Init. Were it to end before that, over a bad argument, each rank would write a log. */
   if (has_mpi && (getenv("PMIX_RANK") || getenv("PMI_RANK"))) return TOOL;

@@ -1,0 +1,175 @@
+/* The variables by which libraries such as OpenCL's loader and CUDA's driver take a tool, and so load our adapters.
+   A variable that the user or another tool has set is left alone. */
+#include "hooks.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "goipm_hooks.h"
+#include "goipm_serial.h"
+
+static bool wants_kernels(void) {
+  const char *mode = getenv("IPM_GPU");
+  return mode && strcasecmp(mode, "kernels") == 0;
+}
+
+static const struct hook {
+  const char *variable;
+  const char *adapter; /* a file of lib/goipm */
+  bool (*wanted)(void);
+  const char *subject;    /* what is not measured without it; a plural */
+  const char *separators; /* what the library splits the value at */
+  const char *rivals[3];  /* other variables by which the user may have taken the same place */
+} hooks[] = {
+    {"OPENCL_LAYERS", "opencl.so", wants_kernels, "OpenCL's kernels", ":", {0}},
+    {"CUDA_INJECTION64_PATH", "cuda.so", wants_kernels, "CUDA's kernels", "", {0}},
+};
+
+enum { HOOKS = sizeof hooks / sizeof *hooks };
+
+/* How we spell a path, so that a child can tell what it has inherited from us from what the user has set. */
+static const char our_folder[] = "/goipm/./";
+
+/* Whether an entry of the environment names the hook's adapter in such a folder, and no other tool beside it. */
+static bool names_adapter(const char *entry, const char *folder, const struct hook *hook) {
+  size_t length = strlen(entry), name = strlen(hook->adapter), tail = strlen(folder) + name;
+  return length >= tail && strncmp(entry + length - tail, folder, strlen(folder)) == 0 &&
+         strcmp(entry + length - name, hook->adapter) == 0 && !strpbrk(entry, hook->separators);
+}
+
+/* Not getenv, which a shell replaces with its own. */
+static char **entry_of(const char *variable) {
+  size_t length = strlen(variable);
+  for (char **entry = environ; entry && *entry; entry++)
+    if (**entry == *variable && strncmp(*entry, variable, length) == 0 && (*entry)[length] == '=') return entry;
+  return NULL;
+}
+
+static bool is_wanted(const struct hook *hook) { return hook->wanted() && !goipm_setting_is_on("IPM_OFF"); }
+
+/* The variable by which somebody else has the hook, or NULL. An empty one counts: it is how the user keeps us out. */
+static const char *taken_by(const struct hook *hook) {
+  char **entry = entry_of(hook->variable);
+  if (entry && !names_adapter(*entry, our_folder, hook) && !names_adapter(*entry, "/goipm/", hook))
+    return hook->variable;
+  for (size_t i = 0; i < sizeof hook->rivals / sizeof *hook->rivals && hook->rivals[i]; i++)
+    if (entry_of(hook->rivals[i])) return hook->rivals[i];
+  return NULL;
+}
+
+/* Returns why the adapter cannot be named, or NULL. */
+static const char *find_adapter(const struct hook *hook, char path[PATH_MAX]) {
+  if (snprintf(path, PATH_MAX, "%s%s%s", goipm_own_folder(), our_folder, hook->adapter) >= PATH_MAX ||
+      access(path, R_OK) != 0)
+    return "their adapter is not in lib/goipm; install goipm again";
+  return strpbrk(path, hook->separators) ? "goipm's path has a colon or a semicolon; move the installation" : NULL;
+}
+
+/* ---- The environment ---- */
+
+/* Not by setenv, which may free the array that another library's thread is reading, and calls a malloc that may not
+   be ready. The new array is complete before anybody sees it, and the old one stays. */
+static void rewrite_environment(char **const dropped[HOOKS], const bool added[HOOKS]) {
+  enum { LONGEST = 2 * PATH_MAX };
+  size_t count = 0, kept = 0;
+  while (environ[count]) count++;
+  size_t array = (count + HOOKS + 1) * sizeof *environ;
+  char **copy = mmap(NULL, array + HOOKS * LONGEST, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (copy == MAP_FAILED) return;
+  for (size_t i = 0; i < count; i++) {
+    bool stays = true;
+    for (size_t row = 0; row < HOOKS; row++) stays &= dropped[row] != &environ[i];
+    if (stays) copy[kept++] = environ[i];
+  }
+  char *text = (char *)copy + array, path[PATH_MAX];
+  for (size_t row = 0; row < HOOKS; row++) {
+    if (!added[row] || find_adapter(&hooks[row], path)) continue;
+    copy[kept++] = text;
+    text += snprintf(text, LONGEST, "%s=%s", hooks[row].variable, path) + 1;
+  }
+  __atomic_store_n(&environ, copy, __ATOMIC_RELEASE);
+}
+
+/* What a parent has set is set anew, since it may name another installation or answer other settings. A launcher gets
+   nothing: it would carry our path to hosts and containers that lack it, and before the eyes of other tools. */
+static void set_hooks(const char *script) {
+  char **dropped[HOOKS];
+  bool added[HOOKS], drops = false, adds = false;
+  for (size_t row = 0; row < HOOKS; row++) {
+    char **entry = entry_of(hooks[row].variable);
+    dropped[row] = entry && names_adapter(*entry, our_folder, &hooks[row]) ? entry : NULL;
+    added[row] = (!entry || dropped[row]) && is_wanted(&hooks[row]) && !taken_by(&hooks[row]);
+    drops |= dropped[row] != NULL;
+    adds |= added[row];
+  }
+  if (adds && goipm_is_runner(script)) {
+    memset(added, 0, sizeof added);
+    adds = false;
+  }
+  if (drops || adds) rewrite_environment(dropped, added);
+}
+
+void goipm_set_hooks(void) {
+  static bool done;
+  if (done || !environ) return; /* libc has yet to start */
+  done = true;
+  int saved = errno;
+  if (goipm_has_glibc() && goipm_is_first_copy()) set_hooks("");
+  errno = saved;
+}
+
+void goipm_review_hooks(int count, char **arguments) {
+  int saved = errno;
+  if (goipm_has_glibc() && goipm_is_first_copy() && count > 1 && environ && goipm_runs_others(basename(arguments[1])))
+    set_hooks(basename(arguments[1]));
+  errno = saved;
+}
+
+/* ---- The adapters ---- */
+
+bool goipm_hook_wants(const void *adapter) {
+  int saved = errno;
+  bool wanted = false;
+  Dl_info home;
+  struct stat loaded, ours;
+  char path[PATH_MAX];
+  if (goipm_has_glibc() && dladdr(adapter, &home) && stat(home.dli_fname, &loaded) == 0) {
+    for (const struct hook *hook = hooks; hook < hooks + HOOKS && !wanted; hook++) {
+      wanted = is_wanted(hook) && !find_adapter(hook, path) && stat(path, &ours) == 0 && ours.st_dev == loaded.st_dev &&
+               ours.st_ino == loaded.st_ino && !taken_by(hook);
+    }
+  }
+  errno = saved;
+  return wanted;
+}
+
+/* Not as we are loaded: most processes are never profiled, and must stay silent. */
+static void say_what_is_missed(void) {
+  static bool said;
+  if (said) return;
+  said = true;
+  for (const struct hook *hook = hooks; hook < hooks + HOOKS; hook++) {
+    if (!is_wanted(hook)) continue;
+    char path[PATH_MAX], line[256];
+    const char *variable = taken_by(hook), *fault = variable ? NULL : find_adapter(hook, path);
+    if (variable) {
+      snprintf(line, sizeof line, "%s are not measured: %s was already set, and goipm gives way to other tools",
+               hook->subject, variable);
+    } else if (fault) {
+      snprintf(line, sizeof line, "%s are not measured: %s", hook->subject, fault);
+    } else {
+      continue;
+    }
+    goipm_say("%s", line);
+    goipm_warn(line);
+  }
+}
+
+GOIPM_INTERPOSER(.open = say_what_is_missed);
