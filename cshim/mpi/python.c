@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "call.h"
+#include "python_frames.h"
 
 // clang-format off
 #define PYTHON(X) \
@@ -27,7 +28,8 @@
 
 static struct {
   PYTHON(PYTHON_POINTER)
-  uintptr_t start, end; /* of mpi4py's extension module */
+  int (*PyFrame_GetLasti)(void *); /* NULL before 3.11 */
+  uintptr_t start, end;            /* of mpi4py's extension module */
 } python;
 
 enum { LINE_BITS = 13, LINES = 1 << LINE_BITS, OF_EACH_KIND = LINES * 3 / 8 };
@@ -39,6 +41,16 @@ static struct line {
 } * lines;
 static size_t lines_known[2];                            /* that were first met as sites, and as callers */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* a Python may have no global lock of its own */
+
+/* Python finds a line by reading its function's table from the start, so the site of each position is kept. Its code
+   is one that lines holds on to. Entries are added under the lock, never change, and are read without it. */
+enum { POSITION_BITS = 14, POSITIONS = 1 << POSITION_BITS };
+static struct known_position {
+  void *code;
+  int offset;
+  uint32_t site;
+} * positions;
+static size_t positions_known;
 
 static void find_mpi4py(void) {
   size_t count;
@@ -56,9 +68,11 @@ static void find_python(void) {
   bool whole = true;
 #define FIND(result, name, ...) whole = whole && (python.name = (result(*)(__VA_ARGS__))dlsym(RTLD_DEFAULT, #name));
   PYTHON(FIND)
+  python.PyFrame_GetLasti = (int (*)(void *))dlsym(RTLD_DEFAULT, "PyFrame_GetLasti");
   dlerror();
   if (whole) find_mpi4py();
-  if (python.end) lines = calloc(LINES, sizeof *lines);
+  if (python.end) positions = calloc(POSITIONS, sizeof *positions);
+  if (positions) lines = calloc(LINES, sizeof *lines);
   errno = saved;
 }
 
@@ -86,7 +100,29 @@ static uint64_t name_line(void *code, int number) {
   return site;
 }
 
-static uint64_t site_of_frame(void *frame, bool is_caller) {
+/* Returns the position's site, or else 0 and the free entry that it would get. */
+GOIPM_ALWAYS_INLINE uint64_t recall_position(struct position at, struct known_position **entry) {
+  for (size_t place = scatter((uintptr_t)at.code + at.offset) >> (64 - POSITION_BITS);; place++) {
+    *entry = &positions[place % POSITIONS];
+    void *code = __atomic_load_n(&(*entry)->code, __ATOMIC_ACQUIRE);
+    if (!code) return 0;
+    if (goipm_likely(code == at.code && (*entry)->offset == at.offset)) return (*entry)->site;
+  }
+}
+
+static void keep_position(struct position at, uint64_t site) {
+  struct known_position *entry;
+  if (positions_known == POSITIONS / 4 * 3 || recall_position(at, &entry)) return;
+  entry->offset = at.offset;
+  entry->site = site;
+  __atomic_store_n(&entry->code, at.code, __ATOMIC_RELEASE);
+  positions_known++;
+}
+
+static uint64_t site_of_frame(void *frame, struct position at, bool is_caller) {
+  struct known_position *entry;
+  uint64_t site = recall_position(at, &entry);
+  if (site) return site;
   void *code = python.PyFrame_GetCode(frame);
   int number = python.PyFrame_GetLineNumber(frame);
   pthread_mutex_lock(&lock);
@@ -100,37 +136,64 @@ static uint64_t site_of_frame(void *frame, bool is_caller) {
   static bool overflowed;
   bool warn = !lines[place].code && !is_caller && !overflowed;
   overflowed |= warn;
-  uint64_t site = lines[place].site;
+  site = lines[place].site;
+  if (site && python.PyFrame_GetLasti) keep_position(at, site);
   pthread_mutex_unlock(&lock);
   if (warn) goipm_warn("there were too many lines of Python that call MPI; the later ones count as mpi4py's own site");
   python.Py_DecRef(code);
   return site;
 }
 
-static uintptr_t path_of_frame(void *frame) {
+static struct position position_of(void *frame) {
+  void *code = python.PyFrame_GetCode(frame);
+  python.Py_DecRef(code); /* the frame has it still */
+  return (struct position){code, python.PyFrame_GetLasti ? python.PyFrame_GetLasti(frame) : 0};
+}
+
+/* One frame beyond the depth shows whether the path is cut. */
+static unsigned frames_to_read(unsigned depth) { return depth + 1; }
+
+static uintptr_t path_of_frame(const void *thread, void *innermost, unsigned depth) {
+  struct position at[GOIPM_DEEPEST_PATH + 1];
   uintptr_t sites[GOIPM_DEEPEST_PATH];
-  unsigned count = 1;
-  if (!(sites[0] = site_of_frame(frame, false)) || !path_depth) return sites[0];
-  void *caller = python.PyFrame_GetBack(frame);
-  while (caller && count < path_depth && (sites[count] = site_of_frame(caller, true))) {
-    void *next = python.PyFrame_GetBack(caller);
-    python.Py_DecRef(caller);
-    caller = next;
-    count++;
+  unsigned count = 0, named = 0;
+  for (void *frame = innermost, *caller; frame; frame = caller) {
+    at[count] = position_of(frame);
+    if (named == count && named < (depth ?: 1) && (sites[named] = site_of_frame(frame, at[count], count > 0))) named++;
+    caller = ++count < frames_to_read(depth) && named == count ? python.PyFrame_GetBack(frame) : NULL;
+    if (frame != innermost) python.Py_DecRef(frame);
   }
-  python.Py_DecRef(caller);
-  return path_of(sites, count, caller != NULL);
+  if (!named) return 0;
+  python_try_frames(thread, at, count, frames_to_read(depth));
+  return depth ? path_of(sites, named, count > named) : sites[0];
 }
 
 /* mpi4py has just let go of Python's lock, and takes it again after the call, so taking it here adds no new wait. */
-uintptr_t python_site(uintptr_t site) {
-  if (site < python.start || site >= python.end || !python.Py_IsInitialized() ||
-      !python.PyGILState_GetThisThreadState())
-    return site;
+static __attribute__((noinline)) uintptr_t ask_python(const void *thread, unsigned depth) {
   int saved = errno, state = python.PyGILState_Ensure();
   void *frame = python.PyEval_GetFrame();
-  uint64_t line = frame ? path_of_frame(frame) : 0;
+  uintptr_t path = frame ? path_of_frame(thread, frame, depth) : 0;
   python.PyGILState_Release(state);
   errno = saved;
-  return line ? line : site;
+  return path;
+}
+
+/* Returns 0 unless every frame is at a position that has been seen before. */
+static uintptr_t recall_path(const void *thread, unsigned depth) {
+  struct position at[GOIPM_DEEPEST_PATH + 1];
+  uintptr_t sites[GOIPM_DEEPEST_PATH];
+  struct known_position *entry;
+  unsigned count = python_read_frames(thread, at, frames_to_read(depth)), named = 0;
+  if (!count) return 0;
+  do {
+    if (!(sites[named] = recall_position(at[named], &entry))) return 0;
+  } while (++named < count && named < depth);
+  return depth ? path_of(sites, named, count > named) : sites[0];
+}
+
+uintptr_t python_site(uintptr_t site) {
+  if (site < python.start || site >= python.end || !python.Py_IsInitialized()) return site;
+  const void *thread = python.PyGILState_GetThisThreadState();
+  unsigned depth = path_depth;
+  return thread ? recall_path(thread, depth) ?: ask_python(thread, depth) ?: site : site;
 }
