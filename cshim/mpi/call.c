@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+uintptr_t resting_binding_site = GOIPM_NO_BINDING;
+
 struct origin origin_of(unsigned id, bool large, uintptr_t site, uintptr_t stack) {
   struct origin origin = {site, library->real[id]};
   if (goipm_local.inside) goipm_check_inside(stack);
@@ -11,6 +13,8 @@ struct origin origin_of(unsigned id, bool large, uintptr_t site, uintptr_t stack
     if (goipm_unlikely(thread && thread->used >= GOIPM_BATCH)) goipm_drain(thread); /* jumps.c has filled it */
   }
   bool python = python_is_running();
+  if (!python && __atomic_load_n(&resting_binding_site, __ATOMIC_RELAXED))
+    __atomic_store_n(&resting_binding_site, 0, __ATOMIC_RELAXED);
   if (goipm_local.binding_site > GOIPM_NO_BINDING) {
     unsigned entered = goipm_local.binding_entry / GOIPM_FORMS, form = goipm_local.binding_entry % GOIPM_FORMS;
     /* A binding may call other functions first, and may take the large-count form by itself. */

@@ -26,6 +26,22 @@ struct origin {
    the caller's stack pointer. */
 struct origin origin_of(unsigned id, bool large, uintptr_t site, uintptr_t stack);
 
+/* What goipm_local.binding_site is between calls: not 0 in Python, whose calls all need origin_of. */
+extern uintptr_t resting_binding_site;
+
+/* What origin_of would do for the usual call from Fortran: the one that the program has asked the binding for.
+   Returns false, having done nothing, for any other. */
+GOIPM_ALWAYS_INLINE bool take_fortran_site(struct goipm_thread *thread, unsigned id, bool large, uintptr_t *site) {
+  uintptr_t entry = goipm_local.binding_entry - GOIPM_FORM_FORTRAN, forms = GOIPM_FORMS - GOIPM_FORM_FORTRAN;
+  bool asked = entry - id * GOIPM_FORMS < forms || (large && entry - (id - 1) * GOIPM_FORMS < forms);
+  if (!asked || !thread || goipm_local.inside || thread->used >= GOIPM_BATCH) return false;
+  goipm_local.returns_to = *site;
+  *site = goipm_local.binding_site;
+  goipm_local.binding_site = __atomic_load_n(&resting_binding_site, __ATOMIC_RELAXED);
+  goipm_local.binding_entry = 0;
+  return true;
+}
+
 /* The thread that records a call; NULL if it is MPI's own call, or if nothing is being recorded. */
 struct goipm_thread *recording_thread(void);
 
@@ -44,7 +60,8 @@ GOIPM_INLINE bool call_begin_from(struct call *call, unsigned id, bool large, ui
                                   uintptr_t bp) {
   struct goipm_thread *thread = goipm_local.thread;
   call->real = library->real[id];
-  if (goipm_unlikely(!thread || (goipm_local.inside | goipm_local.binding_site))) {
+  if (goipm_unlikely(!thread || (goipm_local.inside | goipm_local.binding_site)) &&
+      !take_fortran_site(thread, id, large, &site)) {
     struct origin origin = origin_of(id, large, site, stack);
     site = origin.site;
     call->real = origin.real;

@@ -229,7 +229,7 @@ static struct goipm_walker *own_walker(void) {
   return goipm_local.walker;
 }
 
-/* For a thread's first call, and for one that came through a binding, which entry.S saw being entered. */
+/* For a thread's first call, and for one whose binding was entered deeper in the stack than any before. */
 READS_STACK static __attribute__((noinline)) uintptr_t from_origin(uintptr_t site, uintptr_t sp, uintptr_t bp) {
   if (site < GOIPM_NAMED_SITES) return site;
   struct goipm_walker *w = goipm_local.walker ?: own_walker();
@@ -246,7 +246,14 @@ READS_STACK static __attribute__((noinline)) uintptr_t from_origin(uintptr_t sit
 READS_STACK uintptr_t walked_path(uintptr_t site, uintptr_t sp, uintptr_t bp) {
   struct goipm_walker *w = goipm_local.walker;
   uintptr_t returns_to = goipm_local.returns_to = ((const uintptr_t *)sp)[-1];
-  if (goipm_unlikely(!w || returns_to != site)) return from_origin(site, sp, bp);
+  if (goipm_unlikely(!w)) return from_origin(site, sp, bp);
+  if (goipm_unlikely(returns_to != site)) { /* it came through a binding, which entry.S saw being entered */
+    uintptr_t entered = goipm_local.binding_sp;
+    if (entered < sp || entered < w->low || entered >= w->high || *(const uintptr_t *)entered != site)
+      return from_origin(site, sp, bp);
+    sp = entered + 8;
+    bp = goipm_local.binding_bp;
+  }
   return recall(w, site, sp, bp);
 }
 #endif
