@@ -106,6 +106,9 @@ func partsOf(r *profile.Rank, limit int) []*part {
 			alone:  func(r *profile.Rank) *profile.Rank { return &profile.Rank{Communicators: r.Communicators} },
 		})
 	}
+	if r.GPUs != nil {
+		parts = append(parts, gpuParts(r, paths)...)
+	}
 	if r.OpenMP != nil {
 		parts = append(parts, &part{
 			most: limit / teamBytes / max(r.OpenMP.Threads, 1), ample: len(r.OpenMP.Regions), shares: 2, shield: paths, fold: foldParallel,

@@ -280,7 +280,7 @@ func TestEveryReferenceToASiteOrRegionIsKnown(t *testing.T) {
 	visit(reflect.TypeFor[profile.Rank]())
 	known := []string{
 		"Caller.Site", "Count.Region", "Entry.Region", "Entry.Site",
-		"FlowNodes.Region", "FlowNodes.Site", // the former indexes the record's own names
+		"FlowNodes.Region", "FlowNodes.Site", "GPUCall.Site", "GPURegion.Region", // the former indexes the record's own names
 		"IORegion.Region", "NamedOpenMP.Region", "Parallel.Site", "Pending.Site", "Stack.Region", "Stack.Sites",
 		"Stretches.Site",
 	}

@@ -50,6 +50,9 @@ func regionsAlone(r *profile.Rank) *profile.Rank {
 	if r.IO != nil {
 		alone.IO = &profile.IO{Regions: r.IO.Regions}
 	}
+	if r.GPUs != nil {
+		alone.GPUs = &profile.GPUs{Regions: r.GPUs.Regions}
+	}
 	return alone
 }
 
@@ -146,6 +149,9 @@ func renumberRegions(r *profile.Rank, ids []int) {
 			func(sum, n *profile.NamedOpenMP) { sum.Wall, sum.Idle = sum.Wall+n.Wall, sum.Idle+n.Idle })
 		r.OpenMP = &openMP
 	}
+	changeGPUs(r, func(g *profile.GPUs) {
+		g.Regions = merged(g.Regions, func(in *profile.GPURegion) int { return renumber(&in.Region) }, func(sum, in *profile.GPURegion) { sum.Runtime += in.Runtime })
+	})
 	if r.Samples != nil {
 		samples := *r.Samples
 		samples.Stacks = mergeStacks(make([]profile.Stack, 0, len(samples.Stacks)), samples.Stacks, func(s *profile.Stack) { renumber(&s.Region) })

@@ -22,6 +22,8 @@ const (
 	Stacks
 	ParallelRegions
 	Intervals
+	Kernels
+	GPUSites
 	Tables
 	Paths
 )
@@ -37,6 +39,8 @@ var phrases = [...]string{
 	"rare call stacks",
 	"short parallel regions",
 	"neighbouring intervals of time",
+	"the kernels that took least time",
+	"the places of short GPU calls",
 	"all table entries and files",
 }
 

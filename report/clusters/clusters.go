@@ -55,7 +55,7 @@ func Of(s *profile.Summary) []Cluster {
 		}
 		members[i] = member{row.Rank, [features]float64{
 			compute: float64(max(t.Work()-inFiles, 0)), mpi: float64(row.MPI), fileIO: float64(inFiles),
-			idle: float64(t.Work() - t.Useful()/profile.Seconds(t.Threads)),
+			idle: float64(t.Work() - t.GPU - t.Useful()/profile.Seconds(t.Threads)),
 		}}
 	}
 	groups := [][]member{members}

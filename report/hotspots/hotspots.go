@@ -149,7 +149,7 @@ func (p *Profile) Functions(region string) (functions []Function, sum profile.Sa
 		stack := &p.stacks[i]
 		sum.Add(stack.SampleTotal)
 		leaf := profile.At(&totals, p.names[stack.Sites[0]])
-		if leaf.Self.Add(stack.SampleTotal); stack.Call != "" {
+		if leaf.Self.Add(stack.SampleTotal); stack.InMPI() {
 			leaf.InMPI += stack.Time
 		} else if routine := slices.IndexFunc(stack.Sites, func(site profile.SiteKey) bool { return !p.libraries[site] }); routine > 0 {
 			profile.At(&totals, p.names[stack.Sites[routine]]).InLibraries += stack.Time

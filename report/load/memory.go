@@ -74,6 +74,13 @@ func rankMemory(r *profile.Rank, read int) int {
 	if r.Communicators != nil {
 		memory += totalMemory * len(r.Communicators.List)
 	}
+	if g := r.GPUs; g != nil {
+		memory += 2 * totalMemory * (len(g.Devices) + len(g.Kernels) + len(g.Copies) + len(g.Calls))
+		for _, in := range g.Regions {
+			inRegion(in.Region)
+		}
+		memory += frameMemory * len(g.Calls) * min(len(r.Callers), profile.MaxPathDepth)
+	}
 	if r.OpenMP != nil {
 		memory += 2 * totalMemory * len(r.OpenMP.Regions)
 	}
@@ -158,6 +165,9 @@ func callPaths(r *profile.Rank) int {
 // keptMemory is what stays of a rank beside the summary's totals: its row, and what a format that visits it keeps.
 func keptMemory(r *profile.Rank, visited bool) int {
 	memory := rowMemory + textMemory(r.Host, r.CPUs, r.Unseen, r.GPU)
+	if r.GPUs != nil {
+		memory += textMemory(r.GPUs.Unseen)
+	}
 	if visited {
 		for i := range r.Regions {
 			memory += valueMemory * (1 + len(r.Regions[i].Calls))

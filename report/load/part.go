@@ -124,6 +124,7 @@ func (c *cutter) rank(row *profile.Row) *profile.Rank {
 		Wall: did.ran, MPI: did.MPI(), FileIO: did.FileIO, PeakMemory: did.Memory,
 		CPUs: row.CPUs, HostCPUs: row.HostCPUs, Unseen: row.Unseen, GPU: row.GPU, Unfinished: row.Unfinished, MPIOff: row.MPIOff,
 	}
+	r.GPUs = &profile.GPUs{Timed: row.GPUs.Timed, Unseen: row.GPUs.Unseen, Runtime: did.GPU}
 	if threads := row.Team.Threads; threads > 0 {
 		r.LoggedTeam = profile.Team{
 			Threads: threads, Parallel: did.Parallel, Useful: did.Useful, Wall: did.Parallel, Idle: max(did.Parallel*profile.Seconds(threads)-did.Useful, 0),
@@ -135,5 +136,6 @@ func (c *cutter) rank(row *profile.Row) *profile.Rank {
 func (c *cutter) report(s *profile.Summary, replayed *profile.Replay) *analysis.Report {
 	whole := c.whole.Summary
 	s.Job, s.Commands, s.Places, s.Inlined, s.Intervals = whole.Job, whole.Commands, whole.Places, whole.Inlined, whole.Intervals
+	s.GPUs = whole.GPUs
 	return analysis.OfPart(s, replayed, c.whole)
 }

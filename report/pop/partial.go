@@ -40,7 +40,8 @@ func (e *Efficiencies) qualify(s *profile.Summary) {
 	}
 	present := *e
 	e.Present, e.Additive, e.Multiplicative = &present, maps.Clone(e.Additive), maps.Clone(e.Multiplicative)
-	for _, scheme := range []Scheme{e.Additive, e.Multiplicative} {
+	e.GPU = maps.Clone(e.GPU)
+	for _, scheme := range []Scheme{e.Additive, e.Multiplicative, e.GPU} {
 		for key, value := range scheme {
 			scheme[key] = OfSomeRanks(s, value)
 		}
@@ -63,7 +64,10 @@ func (e *Efficiencies) OfPresentRanks() *Efficiencies {
 func (e *Efficiencies) OfWholeJob() Efficiencies {
 	whole := *e
 	if e.Part != "" {
-		whole.Additive, whole.Multiplicative = Scheme{}, Scheme{}
+		whole.Additive, whole.Multiplicative = maps.Clone(e.Additive), maps.Clone(e.Multiplicative)
+		if e.GPU != nil {
+			whole.GPU = withoutDevices(lacking(e.Part))
+		}
 		whole.withholdAll(lacking(e.Part))
 	}
 	return whole

@@ -71,6 +71,8 @@ type Efficiencies struct {
 	Useful                   profile.Seconds // the sum of U
 	Cores                    int             // threads of the job; its ranks if MPIOnly
 	FileIO                   profile.Value   // the share of the ranks' time in file calls, which counts as useful
+	// GPU has the metrics of GPUTree. It is nil for a job without GPUs. Where their waits were timed, the two schemes have Offload too.
+	GPU Scheme
 	// Where ranks are missing, Part is as the function gives it, and Present has the figures of the rest. See OfPresentRanks.
 	Part    string
 	Present *Efficiencies
@@ -81,10 +83,11 @@ type Times struct {
 	Threads          int             // n
 	Serial, Parallel profile.Seconds // S and O
 	UsefulParallel   profile.Seconds // Uo, summed over the threads
+	GPU              profile.Seconds // in a GPU's runtime, which is no part of S or O
 }
 
 // Work is W, the rank's time outside MPI.
-func (t Times) Work() profile.Seconds { return t.Serial + t.Parallel }
+func (t Times) Work() profile.Seconds { return t.Serial + t.Parallel + t.GPU }
 
 // Useful is U, summed over the threads.
 func (t Times) Useful() profile.Seconds { return t.Serial + t.UsefulParallel }
@@ -93,12 +96,13 @@ func (t Times) Useful() profile.Seconds { return t.Serial + t.UsefulParallel }
 // part is held within its whole, so that clocks' jitter cannot break an identity.
 func RankTimes(row *profile.Row, mpiOnly bool) Times {
 	work := max(row.Wall-row.MPI, 0)
-	if mpiOnly || row.Team.Threads < 1 {
-		return Times{Threads: 1, Serial: work}
+	gpu := min(max(row.GPUs.Runtime, 0), work)
+	if work -= gpu; mpiOnly || row.Team.Threads < 1 {
+		return Times{Threads: 1, Serial: work, GPU: gpu}
 	}
 	parallel := min(max(row.Team.Parallel, 0), work)
 	return Times{
-		Threads: row.Team.Threads, Serial: work - parallel, Parallel: parallel,
+		Threads: row.Team.Threads, Serial: work - parallel, Parallel: parallel, GPU: gpu,
 		UsefulParallel: min(max(row.Team.Useful, 0), parallel*profile.Seconds(row.Team.Threads)),
 	}
 }
@@ -122,7 +126,7 @@ func Unseen(s *profile.Summary) string {
 // averages are over all threads of the job, so a rank weighs as much as it has threads.
 type averages struct {
 	serial, parallel, usefulParallel, useful, work float64
-	maxWork                                        float64
+	maxWork, gpu                                   float64
 	threads                                        int
 }
 
@@ -133,21 +137,24 @@ func average(s *profile.Summary, mpiOnly bool) averages {
 		a.threads += t.Threads
 		a.serial += float64(t.Threads) * float64(t.Serial)
 		a.parallel += float64(t.Threads) * float64(t.Parallel)
+		a.gpu += float64(t.Threads) * float64(t.GPU)
 		a.usefulParallel += float64(t.UsefulParallel)
 		a.useful += float64(t.Useful())
 		a.maxWork = max(a.maxWork, float64(t.Work()))
 	}
-	for _, sum := range []*float64{&a.serial, &a.parallel, &a.usefulParallel, &a.useful} {
+	for _, sum := range []*float64{&a.serial, &a.parallel, &a.usefulParallel, &a.useful, &a.gpu} {
 		*sum /= float64(max(a.threads, 1))
 	}
-	a.work = a.serial + a.parallel
+	a.work = a.serial + a.parallel + a.gpu
 	return a
 }
 
 // Compute returns a job's efficiencies. ideal is Ti, its runtime on an ideal network.
 func Compute(s *profile.Summary, ideal profile.Value) Efficiencies {
 	unseen := Unseen(s)
-	e := efficiencies(average(s, unseen != ""), float64(s.Wall()), ideal)
+	a := average(s, unseen != "")
+	e := efficiencies(a, float64(s.Wall()), ideal)
+	gpusOf(s).add(&e, a, s.Focus())
 	if e.FileIO = fileShare(s); s.Part != nil {
 		e.doubtEdges(s.Part.Doubt, s.Part.Traced)
 	}
@@ -186,8 +193,8 @@ func efficiencies(a averages, runtime float64, ideal profile.Value) Efficiencies
 	set(Process, a.work, runtime)
 	set(LoadBalance, a.work, a.maxWork)
 	set(Communication, a.maxWork, runtime)
-	set(Thread, a.useful, a.work)
-	set(OpenMPRegion, a.usefulParallel+a.serial, a.work)
+	set(Thread, a.useful, a.work-a.gpu)
+	set(OpenMPRegion, a.usefulParallel+a.serial, a.work-a.gpu)
 	set(SerialRegion, a.useful, a.usefulParallel+a.serial)
 	if ideal.Known {
 		// No network lets the job end before its busiest rank, and none makes it slower.
@@ -225,7 +232,7 @@ func (e *Efficiencies) setSplit(key Key, ideal profile.Value, at func(ti float64
 }
 
 func (e *Efficiencies) withholdAll(reason string) {
-	for _, metric := range Tree() {
+	for _, metric := range e.Tree() {
 		e.withhold(reason, metric.Key)
 	}
 	e.SplitMethod = ""
@@ -258,7 +265,7 @@ func Supports(certain, likely float64) bool { return certain >= likely/2 }
 // share of the job. It looks as deep into the tree as was measured, and as an estimate's range supports.
 func (e Efficiencies) LargestLoss() (metric Metric, share float64) {
 	explained := map[Key]bool{}
-	for _, m := range Tree() {
+	for _, m := range e.Tree() {
 		explained[m.Parent] = explained[m.Parent] || e.Additive[m.Key].Known
 	}
 	larger := e.Additive[Transfer]
@@ -268,7 +275,7 @@ func (e Efficiencies) LargestLoss() (metric Metric, share float64) {
 	if _, most := larger.Range(); !Supports(1-most, 1-larger.Number) {
 		explained[Communication] = false // and it is larger than either part
 	}
-	for _, m := range Tree() {
+	for _, m := range e.Tree() {
 		if value := e.Additive[m.Key]; value.Known && !explained[m.Key] && 1-value.Number > share {
 			metric, share = m, 1-value.Number
 		}

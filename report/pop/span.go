@@ -34,10 +34,11 @@ type spans struct {
 	unseen, absent string
 	threads        int
 	inFiles        profile.Value
+	gpus           gpus
 }
 
 func newSpans(s *profile.Summary) spans {
-	job := spans{s: s, unseen: Unseen(s), absent: cmp.Or(s.IntervalsAbsent(), stoppedAtOnce(s)), inFiles: fileShare(s)}
+	job := spans{s: s, unseen: Unseen(s), absent: cmp.Or(s.IntervalsAbsent(), stoppedAtOnce(s)), inFiles: fileShare(s), gpus: gpusOf(s)}
 	job.threads = average(s, job.unseen != "").threads
 	return job
 }
@@ -66,13 +67,16 @@ func (job spans) of(total profile.SpanTotal) Efficiencies {
 
 func (job spans) formulas(total profile.SpanTotal, busiest float64) Efficiencies {
 	n := float64(max(job.threads, 1))
-	a := averages{threads: job.threads, maxWork: busiest, work: float64(total.Work) / n}
-	a.serial, a.useful = a.work, a.work
+	a := averages{threads: job.threads, maxWork: busiest, work: float64(total.Work) / n, gpu: float64(total.Sum.GPU) / n}
+	a.serial, a.useful = a.work-a.gpu, a.work-a.gpu
 	if job.unseen == "" {
 		a.work, a.parallel, a.usefulParallel = float64(total.ThreadWork)/n, float64(total.ThreadParallel)/n, float64(total.Sum.Useful)/n
-		a.serial, a.useful = a.work-a.parallel, float64(total.Work-total.Sum.Parallel+total.Sum.Useful)/n
+		a.gpu = float64(total.ThreadGPU) / n
+		a.serial, a.useful = a.work-a.gpu-a.parallel, float64(total.Work-total.Sum.GPU-total.Sum.Parallel+total.Sum.Useful)/n
 	}
-	return efficiencies(a, float64(total.Length()), profile.NotMeasured(profile.PartNeedsTrace))
+	e := efficiencies(a, float64(total.Length()), profile.NotMeasured(profile.PartNeedsTrace))
+	job.gpus.add(&e, a, total.Span)
+	return e
 }
 
 // towards makes a value an estimate whose range reaches another.
@@ -95,7 +99,9 @@ func (e *Efficiencies) doubtEdges(doubt profile.Seconds, traced bool) {
 		return
 	case doubt < all*e.Runtime:
 	case traced:
-		e.withhold(tooShort, Parallel, Thread, OpenMPRegion, SerialRegion)
+		if e.withhold(tooShort, Parallel, Thread, OpenMPRegion, SerialRegion); e.Additive[Offload].Known {
+			e.withhold(tooShort, Offload)
+		}
 	default:
 		e.withholdAll(tooShort)
 	}

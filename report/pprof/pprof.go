@@ -86,7 +86,10 @@ func (b *builder) samples() {
 			NumLabel: map[string][]int64{}, NumUnit: map[string][]string{},
 		}
 		if stack.Call != "" {
-			sample.Label["mpi"], sample.Label["call"] = []string{"yes"}, []string{safetext.Line(stack.Call)}
+			sample.Label["call"] = []string{safetext.Line(stack.Call)}
+		}
+		if stack.InMPI() {
+			sample.Label["mpi"] = []string{"yes"}
 		}
 		for key, number := range map[string]int{"rank": stack.Rank, "thread": stack.Thread} {
 			if number != profile.Several { // without a unit, the format drops a 0

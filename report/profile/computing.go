@@ -29,6 +29,7 @@ type ComputingStack struct {
 	Sites      []int32 // indices into Computing.Sites
 	Stretch    int     // from 1; 0 if that is not known
 	BeforeSend bool
+	DeviceIdle bool
 	SampleTotal
 }
 
@@ -140,14 +141,14 @@ func (d *computingDigest) addSamples(samples *Samples) {
 	}
 	slices.SortStableFunc(own, func(a, b *Stack) int { return cmp.Compare(b.Time, a.Time) })
 	type key struct {
-		sites      string
-		stretch    int
-		beforeSend bool
+		sites                  string
+		stretch                int
+		beforeSend, deviceIdle bool
 	}
 	index, frames := map[key]int{}, 0
 	var text []byte
 	for _, s := range own {
-		sites, k := s.Sites, key{}
+		sites, k := s.Sites, key{deviceIdle: s.DeviceIdle}
 		if s.Stretch > 0 && s.Stretch <= len(d.Stretches) {
 			k.stretch, k.beforeSend = s.Stretch, s.BeforeSend
 		}
@@ -164,7 +165,7 @@ func (d *computingDigest) addSamples(samples *Samples) {
 		i, known := index[k]
 		if !known {
 			i, frames = len(d.Stacks), frames+len(sites)
-			index[k], d.Stacks = i, append(d.Stacks, ComputingStack{Sites: d.number(sites), Stretch: k.stretch, BeforeSend: k.beforeSend})
+			index[k], d.Stacks = i, append(d.Stacks, ComputingStack{Sites: d.number(sites), Stretch: k.stretch, BeforeSend: k.beforeSend, DeviceIdle: k.deviceIdle})
 		}
 		d.Stacks[i].Add(SampleTotal{Count: s.Count, Time: s.Time})
 	}

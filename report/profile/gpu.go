@@ -57,9 +57,11 @@ type Device struct {
 	Kernel Seconds `log:"kernel"`
 	Memory Seconds `log:"memory"`
 	// Busy has the same over time. It gives the device's row in the map, and the union with other ranks.
-	Busy BusySpans
+	Busy BusySpans `log:"busy"`
 	// Idle divides the rest of the window by what the main thread did meanwhile. It is all 0 if not measured.
 	Idle DeviceIdle `log:"idle"`
+	// Estimated says that records came so late that Kernel, Memory or Idle may be off by over 1% of the window.
+	Estimated bool `log:"estimated"`
 }
 
 // DeviceIdle is the time in which a device ran nothing of a rank's, by the state of that rank's main thread.
@@ -124,53 +126,14 @@ type GPUCall struct {
 	Count int64   `log:"count"`
 	Bytes int64   `log:"bytes"` // of NCCL's calls
 	Time  Seconds `log:"time"`  // on the host
+	// IdleBefore is the main thread's computing since its previous call of the runtime, while its devices were idle.
+	IdleBefore Seconds `log:"idle_before"`
 }
 
 // GPURegion is the part of GPUs.Runtime in one region, without the regions nested in it.
 type GPURegion struct {
 	Region  int     `log:"region"` // index into Rank.Regions
 	Runtime Seconds `log:"runtime"`
-}
-
-// MaxBusySpans bounds Device.Busy.
-const MaxBusySpans = 512
-
-// BusySpan is a time, counted from the start of the rank's window, with the parts of K and M that lie in it.
-// If either fills it, the span is exact. Otherwise it stands for several, and they count as spread evenly over it.
-type BusySpan struct {
-	Span
-	Kernel, Memory Seconds
-}
-
-// BusySpans are in order of time, and do not overlap.
-type BusySpans []BusySpan
-
-// Coarsened returns no more than most spans with the same sums. It joins those that lie in one cell of the finest grid
-// that is enough, so that the detail is even over the run. It may be called again as the list grows, and does not change b.
-func (b BusySpans) Coarsened(most int) BusySpans {
-	if len(b) <= max(most, 1) {
-		return b
-	}
-	const finest, coarsest = 1.0 / (1 << 20), 4 * longestRun
-	width := Seconds(finest)
-	for width*Seconds(16*max(most, 1)) < b[len(b)-1].To-b[0].From && width < coarsest {
-		width *= 2
-	}
-	joined := make(BusySpans, 0, len(b))
-	for ; ; width *= 2 {
-		joined = append(joined[:0], b[0])
-		for _, next := range b[1:] {
-			last := &joined[len(joined)-1]
-			if width >= coarsest || int64(last.From/width) == int64(next.From/width) && next.Length() <= width {
-				last.To, last.Kernel, last.Memory = next.To, last.Kernel+next.Kernel, last.Memory+next.Memory
-			} else {
-				joined = append(joined, next)
-			}
-		}
-		if len(joined) <= max(most, 1) {
-			return slices.Clone(joined)
-		}
-	}
 }
 
 // SetGPUOverTime enters GPUs.Runtime in the rank's intervals, if it has any: times[i] is the part of it from i to i+1 times width.

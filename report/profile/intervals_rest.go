@@ -161,6 +161,7 @@ func (r *Rest) over(span Span, width, end Seconds) IntervalSums {
 		Work:           time(func(s *IntervalSums) Seconds { return s.Work }),
 		ThreadWork:     time(func(s *IntervalSums) Seconds { return s.ThreadWork }),
 		ThreadParallel: time(func(s *IntervalSums) Seconds { return s.ThreadParallel }),
+		ThreadGPU:      time(func(s *IntervalSums) Seconds { return s.ThreadGPU }),
 	}
 }
 

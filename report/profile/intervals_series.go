@@ -26,6 +26,9 @@ func SeriesOf(r *Rank) (Series, bool) {
 		s.List[len(s.List)-1].Add(&late)
 	}
 	for i := range s.List {
+		if r.GPUs == nil { // its module failed
+			s.List[i].GPU = 0
+		}
 		s.List[i].confine(s.Span(i).Length(), s.Threads)
 	}
 	return s, true

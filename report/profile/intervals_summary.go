@@ -35,13 +35,14 @@ type IntervalSums struct {
 	Sum  Interval // but Memory is the most of any rank
 	Wall Seconds  // the time for which they ran
 	Work Seconds  // the part of that outside MPI
-	// These are Work and Sum.Parallel, with each rank counted once for each of its threads.
-	ThreadWork, ThreadParallel Seconds
+	// These are Work, Sum.Parallel and Sum.GPU, with each rank counted once for each of its threads.
+	ThreadWork, ThreadParallel, ThreadGPU Seconds
 }
 
 func sumsOf(did *Interval, ran Seconds, threads int) IntervalSums {
 	work := max(ran-did.MPI(), 0)
-	return IntervalSums{Sum: *did, Wall: ran, Work: work, ThreadWork: work * Seconds(threads), ThreadParallel: did.Parallel * Seconds(threads)}
+	n := Seconds(threads)
+	return IntervalSums{Sum: *did, Wall: ran, Work: work, ThreadWork: work * n, ThreadParallel: did.Parallel * n, ThreadGPU: did.GPU * n}
 }
 
 func (s *IntervalSums) add(other *IntervalSums) {
@@ -50,6 +51,7 @@ func (s *IntervalSums) add(other *IntervalSums) {
 	s.Work += other.Work
 	s.ThreadWork += other.ThreadWork
 	s.ThreadParallel += other.ThreadParallel
+	s.ThreadGPU += other.ThreadGPU
 }
 
 // Idle is the threads' time in parallel regions that was not useful.

@@ -7,7 +7,7 @@ import (
 )
 
 // Part says that a Summary is of a part of a run. Its Rows, Calls and so on are then of the part, or empty where the log
-// cannot tell. Its Intervals alone stay those of the whole run, on the same axis as Span.
+// cannot tell. Its Intervals and GPUs alone stay those of the whole run, on the same axis as Span.
 type Part struct {
 	Span
 	Phase   string  // as the user can name it, such as "loop" or "loop:2"; "" for a range of time

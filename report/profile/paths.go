@@ -125,24 +125,28 @@ func (k SiteKey) hash() uint64 {
 }
 
 func (s *Summary) addPaths(r *Rank) {
+	s.Paths.Merged = s.Paths.Merged || r.PathsMerged
+	s.Paths.add(r, r.Entries, s.callName)
+}
+
+// add takes in some calls of a rank. name returns what the summary calls a function.
+func (p *PathsSummary) add(r *Rank, entries []Entry, name func(string) string) {
 	type place struct {
 		call       string
 		site, path int
 	}
 	var (
-		p      = &s.Paths
 		totals = map[place]*PathTotal{}
 		hashes = make([]uint64, len(r.Sites))
 		sites  []int
 		frames []byte
 	)
-	p.Merged = p.Merged || r.PathsMerged
-	for i := range r.Entries {
-		e := &r.Entries[i]
+	for i := range entries {
+		e := &entries[i]
 		at := place{e.Call, e.Site, e.Path}
 		total := totals[at]
 		if total == nil {
-			key := PathKey{Call: s.callName(e.Call)}
+			key := PathKey{Call: name(e.Call)}
 			sites, key.Cut = r.AppendPath(sites[:0], e.Site, e.Path)
 			frames = frames[:0]
 			for _, site := range sites {

@@ -72,6 +72,7 @@ func (s *Summary) Add(r *Rank) {
 	s.Self.add(r)
 	s.Communicators.add(r)
 	s.Intervals.add(r)
+	s.GPUs.add(r)
 }
 
 // Merge takes other's ranks into the summary. other must not be used afterwards.
@@ -113,6 +114,7 @@ func (s *Summary) Merge(other *Summary) {
 	s.Self.merge(&other.Self)
 	s.Communicators.merge(&other.Communicators)
 	s.Intervals.merge(&other.Intervals)
+	s.GPUs.merge(&other.GPUs)
 }
 
 // mergeJob keeps the lowest rank's account of the job, since the ranks of one

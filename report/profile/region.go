@@ -118,6 +118,7 @@ func (s *Summary) ShownRegions() []string {
 }
 
 func (s *Summary) addRegions(r *Rank) {
+	onGPU := r.gpuByRegion()
 	for id, calls := range r.InclusiveCalls() {
 		region := &r.Regions[id]
 		one := RegionTotal{Exits: region.Exits}
@@ -126,6 +127,9 @@ func (s *Summary) addRegions(r *Rank) {
 			one.MPI.Add(r.Rank, float64(region.MPI))
 			one.MPIShare.Add(r.Rank, Share(region.MPI, region.Wall))
 			one.Useful.Add(r.Rank, float64(max(region.Wall-region.MPI, 0)))
+			if onGPU != nil {
+				one.GPU.Add(r.Rank, min(float64(onGPU[id]), one.Useful.Sum))
+			}
 		}
 		one.Count.Add(r.Rank, float64(countCalls(calls)))
 		if total := s.mergeRegion(r.Path(id), &one); total != nil {
@@ -152,6 +156,7 @@ func (s *Summary) mergeRegion(path string, other *RegionTotal) *RegionTotal {
 	total.MPI.Merge(other.MPI)
 	total.MPIShare.Merge(other.MPIShare)
 	total.Useful.Merge(other.Useful)
+	total.GPU.Merge(other.GPU)
 	total.Count.Merge(other.Count)
 	return total
 }

@@ -21,6 +21,7 @@ type Row struct {
 	MPIOff                     bool
 	HasEntries                 bool
 	Team                       Team // the zero value without OpenMP
+	GPUs                       GPURow
 	// Iterations is the most that one of its loops has: 0 without a loop, or Uncounted.
 	Iterations int64
 }
@@ -37,7 +38,7 @@ func (s *Summary) addRow(r *Rank, calls []Call) {
 		Calls: all.Count, Sent: all.Sent, Received: all.Received,
 		CPUs: r.CPUs, HostCPUs: r.HostCPUs, Preemptions: r.Preemptions, Queued: r.Queued, MixedSizes: r.MixedSizes, Unseen: r.Unseen, GPU: r.GPU,
 		Unfinished: r.Unfinished, MPIOff: r.MPIOff, HasEntries: len(r.Entries) > 0, Team: cmp.Or(r.OpenMP.Team(), r.LoggedTeam),
-		Iterations: iterations,
+		Iterations: iterations, GPUs: gpuRowOf(r),
 	}, rowRank)
 }
 

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/cespare/xxhash/v2"
 )
@@ -85,6 +86,9 @@ type StackKey struct {
 	Region       string // the path
 	Call         string
 }
+
+// InMPI reports whether Call is a function of MPI, and not of a GPU's runtime.
+func (k StackKey) InMPI() bool { return strings.HasPrefix(k.Call, "MPI") }
 
 // SampleTotal is some samples.
 type SampleTotal struct {

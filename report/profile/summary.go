@@ -41,6 +41,7 @@ type Summary struct {
 
 	Communicators CommunicatorsSummary
 	Intervals     IntervalsSummary
+	GPUs          GPUsSummary
 }
 
 // RegionSeparator joins the names of a region's path. No name contains it.
@@ -67,6 +68,7 @@ type RegionTotal struct {
 	Exits             int64
 	Wall, MPI, Useful Stat // seconds; N is 0 if they were not measured
 	MPIShare          Stat // of Wall, from 0 to 1
+	GPU               Stat // the part of Useful in a GPU's runtime, on the ranks where that was measured
 	Count             Stat // MPI calls
 	Calls             map[string]*CallTotal
 }
@@ -229,9 +231,7 @@ func (s *Summary) Notes() []string {
 	if len(with) > 0 && slices.ContainsFunc(s.Rows, func(row Row) bool { return row.LacksEntries() }) {
 		notes = append(notes, "the log has table entries only for "+with.Phrase()+"; message sizes, call sites and traffic cover no others")
 	}
-	if i := slices.IndexFunc(s.Rows, func(row Row) bool { return row.GPU != "" }); i >= 0 {
-		notes = append(notes, fmt.Sprintf("a GPU runtime (%s) was loaded; waiting for the device counts as useful time", s.Rows[i].GPU))
-	}
+	notes = append(notes, s.gpuNotes()...)
 	for _, warning := range s.Warnings {
 		notes = append(notes, warning.String())
 	}

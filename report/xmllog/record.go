@@ -2,6 +2,7 @@ package xmllog
 
 import (
 	"bytes"
+	"encoding"
 	"fmt"
 	"reflect"
 	"slices"
@@ -12,8 +13,8 @@ import (
 )
 
 // A layout says how a struct with `log:"name"` tags lies in the log, so that a
-// module can add to its record without a change here. Numbers, flags, text and
-// lists of numbers are attributes, left out where they are zero. Structs, and
+// module can add to its record without a change here. Numbers, flags, text, lists of
+// numbers and what writes itself as text are attributes, left out where they are zero. Structs, and
 // lists of structs or text, are child elements. Their names start with the
 // record's, so that none can be taken for one of IPM's.
 type layout struct {
@@ -46,7 +47,7 @@ func layoutOf(t reflect.Type, prefix string) *layout {
 			element = f.Type.Elem()
 		}
 		switch {
-		case kind == reflect.String, kind != reflect.Pointer && numeric(element):
+		case kind == reflect.String, kind != reflect.Pointer && numeric(element), textual(f.Type):
 			l.attributes = append(l.attributes, field{name: name, index: f.Index})
 		case kind != reflect.Array && element.Kind() == reflect.Struct, kind == reflect.Slice && element.Kind() == reflect.String:
 			inner := prefix
@@ -59,6 +60,11 @@ func layoutOf(t reflect.Type, prefix string) *layout {
 		}
 	}
 	return l
+}
+
+// textual reports whether a type is a list that writes itself, in characters that XML need not escape.
+func textual(t reflect.Type) bool {
+	return t.Kind() == reflect.Slice && t.Implements(reflect.TypeFor[encoding.TextAppender]())
 }
 
 func numeric(t reflect.Type) bool { return t.Kind() >= reflect.Bool && t.Kind() <= reflect.Float64 }
@@ -138,6 +144,11 @@ func (w *writer) value(v reflect.Value) *writer {
 		w.out = strconv.AppendUint(w.out, v.Uint(), 10)
 	case v.CanFloat():
 		w.out = strconv.AppendFloat(w.out, v.Float(), 'g', -1, v.Type().Bits())
+	case textual(v.Type()):
+		list, _ := reflect.TypeAssert[encoding.TextAppender](v)
+		if text, err := list.AppendText(w.out); err == nil {
+			w.out = text
+		}
 	default:
 		for i := range v.Len() {
 			if i > 0 {
@@ -196,6 +207,10 @@ func (d *Reader) value(v reflect.Value, text []byte) {
 		if x := d.float(text); d.fits(x > -1e38 && x < 1e38) {
 			v.SetFloat(x)
 		}
+	case textual(v.Type()):
+		list, ok := reflect.TypeAssert[encoding.TextUnmarshaler](v.Addr())
+		d.fits(ok && list.UnmarshalText(text) == nil)
+		d.take(v.Cap() * int(v.Type().Elem().Size()))
 	default:
 		i := 0
 		for word := range bytes.FieldsSeq(text) {

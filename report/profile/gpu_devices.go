@@ -1,0 +1,169 @@
+package profile
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// The bounds of a job's devices.
+const (
+	MaxDevices = 64 // of one rank
+	// When the spans of all devices pass both of these, each device keeps its share of half as many.
+	jobSpans, spansPerDevice = 1 << 17, 8
+	mostUnionSpans           = 4 * MaxBusySpans
+)
+
+// DeviceKey is a Device as the whole job knows it.
+type DeviceKey struct{ Host, ID string }
+
+// DeviceTotal is one device over the ranks of its host. See Device for the fields.
+type DeviceTotal struct {
+	DeviceKey
+	Name                  string
+	Index                 int
+	Allocated, UseUnknown bool
+	Users                 RankSet
+	FirstRank             int // of those that saw it
+
+	Watched                 Seconds
+	Utilisation, Energy     float64
+	PeakMemory, TotalMemory int64
+
+	// Kernel, Memory and Busy are of the union over the ranks. Busy counts from Origin, the earliest of theirs.
+	Kernel, Memory Seconds
+	Busy           BusySpans
+	Origin         Seconds
+	// Guessed says that those are estimates: a rank's own were, or the ranks' work overlapped where their spans are not exact.
+	Guessed bool
+	// OwnKernel and OwnBusy are each user's own K and K + M, and Idle is the sum of their own idle times.
+	OwnKernel, OwnBusy Stat
+	Idle               DeviceIdle
+}
+
+// Used reports whether any rank used the device.
+func (d *DeviceTotal) Used() bool { return len(d.Users) > 0 }
+
+// IdleBy divides the device's idle time in a run by the state of its ranks. It reports false if that is not measured.
+// For a shared device it is an estimate: a rank is taken to have waited in the runtime for as much of the others' work as it can have.
+func (d *DeviceTotal) IdleBy(runtime Seconds) (DeviceIdle, bool) {
+	idle, busy := d.Idle, d.Kernel+d.Memory
+	idle.Runtime = max(idle.Runtime-max(Seconds(d.OwnBusy.N)*busy-Seconds(d.OwnBusy.Sum), 0), 0)
+	users := Seconds(max(d.OwnBusy.N, 1))
+	scale := min(Seconds(Share(max(runtime-busy, 0), idle.Total())), 1/users)
+	return DeviceIdle{idle.MPI * scale, idle.FileIO * scale, idle.Runtime * scale, idle.Computing * scale}, d.Idle.Total() > 0
+}
+
+// OfJob returns the devices that were allocated or used, in the order of their hosts' ranks.
+func (g *GPUsSummary) OfJob() []*DeviceTotal {
+	return slices.DeleteFunc(g.All(), func(d *DeviceTotal) bool { return !d.Allocated && !d.Used() })
+}
+
+// All is OfJob with the other devices of the job's hosts.
+func (g *GPUsSummary) All() []*DeviceTotal {
+	first := map[string]int{}
+	for key, d := range g.Devices {
+		if rank, ok := first[key.Host]; !ok || d.FirstRank < rank {
+			first[key.Host] = d.FirstRank
+		}
+	}
+	type ranked struct {
+		*DeviceTotal
+		host int
+	}
+	list := make([]ranked, 0, len(g.Devices))
+	for d := range maps.Values(g.Devices) {
+		list = append(list, ranked{d, first[d.Host]})
+	}
+	slices.SortFunc(list, func(a, b ranked) int {
+		if a.host != b.host {
+			return cmp.Compare(a.host, b.host)
+		}
+		return cmp.Or(cmp.Compare(a.Host, b.Host), cmp.Compare(a.Index, b.Index), cmp.Compare(a.FirstRank, b.FirstRank), cmp.Compare(a.ID, b.ID))
+	})
+	all := make([]*DeviceTotal, len(list))
+	for i := range list {
+		all[i] = list[i].DeviceTotal
+	}
+	return all
+}
+
+// totalOf takes out of a rank's device what cannot be true.
+func totalOf(r *Rank, d *Device) *DeviceTotal {
+	const mostWatts = 1e6
+	t := &DeviceTotal{
+		DeviceKey: DeviceKey{r.Host, shortened(d.ID)}, Name: shortened(d.Name), Index: max(d.Index, 0), Allocated: d.Allocated, UseUnknown: d.UseUnknown, FirstRank: r.Rank,
+		PeakMemory: max(d.PeakMemory, 0), TotalMemory: max(d.TotalMemory, 0),
+	}
+	if within(d.Watched, longestRun) && within(Seconds(d.Utilisation), 1) {
+		t.Watched, t.Utilisation = d.Watched, d.Utilisation
+	}
+	if within(Seconds(d.Energy), mostWatts*(r.Wall+1)) {
+		t.Energy = d.Energy
+	}
+	if r.GPUs.Timed {
+		t.Kernel, t.Guessed = bounded(d.Kernel, r.Wall), d.Estimated
+		t.Memory = bounded(d.Memory, r.Wall-t.Kernel)
+		t.Busy, t.Origin = d.Busy.agreeing(t.Kernel, t.Memory, r.Wall), bounded(r.GPUs.Origin, 4*longestRun)
+	}
+	if d.Used || t.Kernel+t.Memory > 0 {
+		t.Users = RanksOf(r.Rank)
+		t.OwnKernel.Add(r.Rank, float64(t.Kernel))
+		t.OwnBusy.Add(r.Rank, float64(t.Kernel+t.Memory))
+		t.Idle = DeviceIdle{bounded(d.Idle.MPI, r.Wall), bounded(d.Idle.FileIO, r.Wall), bounded(d.Idle.Runtime, r.Wall), bounded(d.Idle.Computing, r.Wall)}
+	}
+	return t
+}
+
+// merge may change other.
+func (d *DeviceTotal) merge(other *DeviceTotal) {
+	d.Name, d.Index, d.FirstRank = max(d.Name, other.Name), max(d.Index, other.Index), min(d.FirstRank, other.FirstRank)
+	d.Allocated, d.UseUnknown, d.Users = d.Allocated || other.Allocated, d.UseUnknown || other.UseUnknown, d.Users.Union(other.Users)
+	if cmp.Or(cmp.Compare(other.Watched, d.Watched), cmp.Compare(other.Utilisation, d.Utilisation)) > 0 {
+		d.Watched, d.Utilisation = other.Watched, other.Utilisation
+	}
+	d.Energy, d.PeakMemory, d.TotalMemory = max(d.Energy, other.Energy), max(d.PeakMemory, other.PeakMemory), max(d.TotalMemory, other.TotalMemory)
+	d.OwnKernel.Merge(other.OwnKernel)
+	d.OwnBusy.Merge(other.OwnBusy)
+	d.Idle = DeviceIdle{d.Idle.MPI + other.Idle.MPI, d.Idle.FileIO + other.Idle.FileIO, d.Idle.Runtime + other.Idle.Runtime, d.Idle.Computing + other.Idle.Computing}
+	d.Guessed = d.Guessed || other.Guessed
+	switch {
+	case len(other.Busy) == 0:
+	case len(d.Busy) == 0:
+		d.Kernel, d.Memory, d.Busy, d.Origin = other.Kernel, other.Memory, other.Busy, other.Origin
+	default:
+		origin := min(d.Origin, other.Origin)
+		d.Busy.shift(d.Origin - origin)
+		other.Busy.shift(other.Origin - origin)
+		union, guessed := d.Busy.union(other.Busy)
+		d.Kernel, d.Memory = union.sums()
+		d.Busy, d.Origin, d.Guessed = union.Coarsened(mostUnionSpans), origin, d.Guessed || guessed
+	}
+}
+
+func (g *GPUsSummary) addDevice(d *DeviceTotal) {
+	if g.Devices == nil {
+		g.Devices = map[DeviceKey]*DeviceTotal{}
+	}
+	known := g.Devices[d.DeviceKey]
+	if known == nil {
+		g.Devices[d.DeviceKey], g.Spans = d, g.Spans+len(d.Busy)
+		return
+	}
+	g.Spans -= len(known.Busy)
+	known.merge(d)
+	g.Spans += len(known.Busy)
+}
+
+// fitSpans waits until there are far too many, so that the ranks of a host, which tend to come together, mostly meet in full detail.
+func (g *GPUsSummary) fitSpans() {
+	most := max(jobSpans, spansPerDevice*len(g.Devices))
+	if g.Spans <= most {
+		return
+	}
+	g.Spans = 0
+	for _, d := range g.Devices {
+		d.Busy = d.Busy.Coarsened(most / 2 / len(g.Devices))
+		g.Spans += len(d.Busy)
+	}
+}
