@@ -41,7 +41,9 @@ static struct {
   size_t initial;               /* objects that the process started with */
   size_t listed;                /* objects at the last update */
   unsigned long long ever_added;
-  bool may_own[1021]; /* by the address of an object that was opened later */
+  bool may_own[1021];  /* by the address of an object that was opened later */
+  bool has_later;      /* some name has had such an owner */
+  uint8_t sieve[2048]; /* a bit for each hash of the object that is being examined */
   finaliser *cxa_finalize;
 } own;
 
@@ -67,13 +69,25 @@ static void exempt_own_names(void) {
   own.owners[index_of("ompt_start_tool")] = own.owners[index_of("__gmon_start__")] = EXEMPT;
 }
 
+static size_t sieve_bit(uint32_t hash) { return (hash >> 1) % (8 * sizeof own.sieve); }
+
+/* Most objects have few names, and none of ours. */
+static void fill_sieve(const struct goipm_dynamic *object) {
+  struct goipm_definitions names = goipm_definitions(object);
+  bool lets_all_pass = !object->gnu_hash || names.end - names.first > MOST_EXPORTS;
+  memset(own.sieve, lets_all_pass ? 0xff : 0, sizeof own.sieve);
+  for (uint32_t i = 0; !lets_all_pass && i < names.end - names.first; i++)
+    own.sieve[sieve_bit(names.hashes[i]) / 8] |= 1 << sieve_bit(names.hashes[i]) % 8;
+}
+
 /* Returns whether the object has become an owner. */
 static bool examine(const struct goipm_dynamic *object, bool initial) {
   bool owns = false;
   if (is_a_copy(object)) return false;
+  fill_sieve(object);
   for (uint32_t i = own.exports.first; i < own.exports.end; i++) {
     uint32_t hash = own.exports.hashes[i - own.exports.first];
-    if (own.owners[i] >= INITIAL) continue;
+    if (!(own.sieve[sieve_bit(hash) / 8] >> sieve_bit(hash) % 8 & 1) || own.owners[i] >= INITIAL) continue;
     if (goipm_definition(object, name_at(i), hash & ~1u) ||
         (object->gnu_hash && goipm_definition(object, name_at(i), hash | 1))) {
       own.owners[i] = initial ? INITIAL : own.owners[i] == NOBODY ? ONE_LATER : SEVERAL_LATER;
@@ -186,15 +200,16 @@ static void update(unsigned long long ever_added) {
   if (!added && !recount) return;
   own.listed = listed;
   own.ever_added = ever_added;
-  for (uint32_t i = own.exports.first; recount && i < own.exports.end; i++)
+  for (uint32_t i = own.exports.first; recount && own.has_later && i < own.exports.end; i++)
     if (own.owners[i] < INITIAL) own.owners[i] = NOBODY;
   for (const struct link_map *map = own.first; map; map = map->l_next, to_the_end--) {
     bool *may_own = may_own_of(map);
     if (to_the_end > added && !(recount && *may_own)) continue;
     struct goipm_dynamic dynamic = goipm_read_dynamic(map->l_addr, map->l_ld);
     *may_own |= examine(&dynamic, false);
+    own.has_later |= *may_own;
   }
-  publish();
+  if (own.has_later) publish();
 }
 
 static int under_lock(struct dl_phdr_info *executable, size_t size, void *unused) {
