@@ -8,6 +8,7 @@ import (
 	"debug/elf"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -24,6 +25,9 @@ type Options struct {
 	Budget  time.Duration     // objects that would take longer are left; 0 for no limit
 	Memory  int               // bytes for one object at a time, under a Budget; 0 for 256 MB
 	Only    []profile.SiteKey // nil for every site
+	// Effort, under a Budget, is the time that the tables which are read may be expected to take by their sizes; 0 for
+	// no limit. Unlike the Budget, it leaves the same tables out however busy the machine is.
+	Effort time.Duration
 	// Files, unless it is nil, has the only objects to be read, and the files that they were loaded from.
 	Files map[profile.Object]io.ReaderAt
 }
@@ -141,6 +145,7 @@ func NewResolver(options Options) *Resolver {
 	r := &Resolver{folders: options.Folders, files: options.Files, budget: &budget{memory: uint64(cmp.Or(options.Memory, defaultMemory))}, binaries: map[profile.Object]*binary{}}
 	if options.Budget > 0 {
 		r.budget.end = time.Now().Add(options.Budget)
+		r.budget.effort = cmp.Or(options.Effort, math.MaxInt64)
 	}
 	return r
 }
@@ -178,6 +183,7 @@ func survives(work func()) (ok bool) {
 // A budget is of time and memory. It has neither bound if its end is zero.
 type budget struct {
 	end           time.Time
+	effort        time.Duration // what is left of it
 	memory, taken uint64
 }
 
@@ -189,9 +195,17 @@ const (
 
 func (b *budget) spent() bool { return !b.end.IsZero() && time.Now().After(b.end) }
 
-// allows reports whether there is time for bytes that are read speedup times as fast as DWARF.
+// allows reports whether there is time for bytes that are read speedup times as fast as DWARF, and counts their effort.
 func (b *budget) allows(bytes uint64, speedup float64) bool {
-	return b.end.IsZero() || float64(bytes)/(speedup*bytesPerSecond) < time.Until(b.end).Seconds()
+	if b.end.IsZero() {
+		return true
+	}
+	seconds := float64(bytes) / (speedup * bytesPerSecond)
+	if seconds >= min(time.Until(b.end), b.effort).Seconds() {
+		return false
+	}
+	b.effort -= time.Duration(seconds * float64(time.Second))
+	return true
 }
 
 // take reports whether there is memory for so many more bytes, which then count as taken.

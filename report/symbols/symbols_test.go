@@ -184,6 +184,18 @@ func TestSpentBudgetLeavesAddresses(t *testing.T) {
 	p.expectLines(t, Options{Budget: time.Hour})
 }
 
+func TestTablesThatAreNotWorthTheEffortAreLeftHoweverMuchTimeThereIs(t *testing.T) {
+	p := build(t, "gcc")
+	p.expectLines(t, Options{Budget: time.Hour, Effort: time.Second})
+	p.expectAddresses(t, Options{Budget: time.Hour, Effort: time.Nanosecond})
+	// The symbols of so small a program count for about 2 µs, and its DWARF for ten times that.
+	for _, place := range p.resolve(Options{Budget: time.Hour, Effort: 6 * time.Microsecond}).Places {
+		if place.Source.Line != 0 || place.Source.Function == "" {
+			t.Errorf("got %+v, want a function without a line", place.Source)
+		}
+	}
+}
+
 func TestDamagedBinaryOrPipeGivesAddresses(t *testing.T) {
 	p := build(t, "gcc")
 	if err := os.Truncate(p.object.Path, 2000); err != nil {
