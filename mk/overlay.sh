@@ -27,8 +27,12 @@ patch() {
 # Go's threads would take signals that the application blocks in order to wait for them.
 patch sigtab_linux_generic.go 3 '/"(SIGCHLD|SIGPROF|signal 34)/s/ \+ _SigUnblock//'
 # The monitor thread would wake on the rank's core every 20 microseconds. Go would also start threads that only look for
-# work, and one that only starts others, where cshim/gate/core/threads.c has few to give.
-patch proc.go 8 '
+# work, and one that only starts others, where cshim/gate/core/threads.c has few to give. The first stacks are large, and
+# Go need not read the cgroup, since the gate sets GOMAXPROCS.
+patch proc.go 11 '
+  /^func oneNewExtraM\(/,/^}/s/= malg\(4096\)$/= malg(firstStack(4096, 128<<10))/
+  /^func newproc1\(/,/^}/s/= malg\(stackMin\)$/= malg(firstStack(stackMin, 32<<10))/
+  /^func schedinit\(/,/^}/s/^\t(defaultGOMAXPROCSInit\(\))$/\tif false { \1 }/
   /^func startTheWorldWithSema\(/,/^}/{
     s/^\tworldStarted\(\)$/&; var unmanned *p/
     s/^\t\t\tnewm\(nil, p, -1\)$/\t\t\tp.link.set(unmanned); unmanned = p/
@@ -49,10 +53,17 @@ patch malloc.go 5 "
   s/^(\trandomizeHeapBase =) .*/\1 false/
   /^func mallocinit/,/^}/s/^(\t\t\thint.addr =) p\$/\1 arenaBaseOffset + 1<<34 + uintptr(i)<<29 + 0*p/"
 
+# Each of some 500 lists of spans would take 6 kB once it has a member, as suits a heap of gigabytes.
+patch mspanset.go 2 '
+  s/^(\tspanSetBlockEntries =) .*/\1 64/
+  s/^(\tspanSetInitSpineCap =) .*/\1 8/'
+
 cat >"$folder/overlay.json" <<END
 {"Replace": {
   "$runtime/sigtab_linux_generic.go": "$folder/sigtab_linux_generic.go.in",
   "$runtime/malloc.go": "$folder/malloc.go.in",
+  "$runtime/mspanset.go": "$folder/mspanset.go.in",
+  "$runtime/firststack.go": "$(realpath cshim/gate/core/firststack.go.in)",
   "$runtime/proc.go": "$folder/proc.go.in",
   "$runtime/idle.go": "$(realpath cshim/gate/core/idle.go.in)",
   "$runtime/netpoll_epoll.go": "$(realpath cshim/gate/core/nopoll.go.in)"

@@ -19,6 +19,9 @@ import (
 	"goipm/runtime/gather"
 )
 
+// An ordinary job ends without a cycle of the garbage collector. Any other keeps its heap near what is live.
+const ordinaryPercent, frugalPercent = 100, 15
+
 // Close says that the window has closed at Header.Closed. Later events are ignored.
 func (r *Runtime) Close(t *event.Thread) {
 	if r.closed.Swap(true) {
@@ -27,6 +30,7 @@ func (r *Runtime) Close(t *event.Thread) {
 	r.mu.Lock()
 	used := readWindowUsage(r.state).since(r.opening)
 	r.mu.Unlock()
+	debug.SetGCPercent(ordinaryPercent)
 	r.regions.close(r.state.Header.Closed)
 	for _, thread := range r.state.Threads() {
 		lock := &r.slots[thread.Slot%event.MaxThreads]
@@ -54,6 +58,7 @@ func (r *Runtime) Finish(transport gather.Transport) bool {
 		ranks = transport.Size()
 	}
 	rank := r.profile(root, ranks, memory)
+	r.shed()
 	r.mu.Lock()
 	messages, said, speaks := slices.Clone(r.messages), r.said, r.root
 	r.mu.Unlock()
@@ -78,6 +83,13 @@ func (r *Runtime) Finish(transport gather.Transport) bool {
 	return result.Saved
 }
 
+// shed ends a stage of the end. Each runs code of its own, which would otherwise all be resident at once.
+func (r *Runtime) shed() {
+	if host, ok := r.host.(interface{ Shed() }); ok {
+		host.Shed()
+	}
+}
+
 type logSettings struct {
 	Limit  int
 	Nested bool
@@ -85,9 +97,7 @@ type logSettings struct {
 
 // profile makes the rank's part of a log of so many ranks. It returns one whatever fails, since the others wait for it.
 func (r *Runtime) profile(settings logSettings, ranks, memory int) *profile.Rank {
-	// An ordinary job ends without a cycle of the garbage collector. Any other keeps its heap near what is live.
-	const ordinaryPercent, frugalPercent, ordinaryState, ordinaryLength = 100, 15, 4 << 20, 2048
-	debug.SetGCPercent(ordinaryPercent)
+	const ordinaryState, ordinaryLength = 4 << 20, 2048
 	if memory < ampleMemory-ordinaryState {
 		debug.SetGCPercent(frugalPercent)
 	}
@@ -142,10 +152,13 @@ func (r *Runtime) resolveCauses(report *analysis.Report, memory int) bool {
 	if len(sites) == 0 {
 		return false
 	}
-	share := time.Duration(float64(s.Wall()) / 100 * float64(time.Second))
+	wall := time.Duration(float64(s.Wall()) * float64(time.Second))
 	r.objects.Lock()
 	defer r.objects.Unlock()
-	symbols.Resolve(s, symbols.Options{Only: sites, Budget: min(250*time.Millisecond+share, 5*time.Second), Memory: symbolMemory(s, memory)})
+	symbols.Resolve(s, symbols.Options{
+		Only: sites, Memory: symbolMemory(s, memory),
+		Budget: min(250*time.Millisecond+wall/100, 5*time.Second), Effort: 3*time.Millisecond + wall/50,
+	})
 	return true
 }
 
@@ -153,11 +166,13 @@ func (r *Runtime) printBanner(result gather.Result, memory int) {
 	if r.config.Report == "none" {
 		return
 	}
+	r.shed()
 	report := analysis.Analyse(result.Summary, nil)
 	if r.resolveCauses(report, memory) {
 		report = analysis.Analyse(result.Summary, nil)
 	}
 	report.LogPath = result.LogPath
+	r.shed()
 	stream := 1
 	if result.Summary.Job.NoMPI {
 		stream = 2 // a serial program's stdout is often data

@@ -65,7 +65,8 @@ func fit(rank *profile.Rank, limit, ranks int) *profile.Rank {
 	if limit == fold.Unlimited {
 		return rank
 	}
-	header := len(xmllog.AppendHeader(nil, &rank.Job))
+	const headerRoom = 32 << 10 // growing would leave several times its size behind
+	header := len(xmllog.AppendHeader(make([]byte, 0, headerRoom), &rank.Job))
 	return fold.Rank(rank, limit-limit/footerShare-header/max(ranks, 1))
 }
 

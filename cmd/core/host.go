@@ -4,6 +4,7 @@ package main
 
 /*
 #include "goipm.h"
+#include "goipm_pages.h"
 */
 import "C"
 
@@ -50,6 +51,9 @@ func (*host) Hostname() string {
 func (*host) Ticks() uint64 { return uint64(C.goipm_ticks()) }
 
 func (*host) Print(fd int, text string) { write(fd, text) }
+
+// Shed gives back the pages of the core's file.
+func (*host) Shed() { C.goipm_gate_shed() }
 
 func write(fd int, text string) {
 	C.goipm_print(C.int(fd), (*C.char)(unsafe.Pointer(unsafe.StringData(text))), C.size_t(len(text)))

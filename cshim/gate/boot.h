@@ -28,7 +28,10 @@ struct goipm_core {
 /* Gives the core its memory and threads. Says why and returns false if it cannot. */
 bool goipm_provide_for(const struct goipm_core *core);
 
-/* Unmaps the pages of the core's file that its start has brought in; the few that the drain uses come back. */
+/* Keeps the kernel from bringing in much more of the core's file than is used. */
+void goipm_divide_pages(const struct goipm_core *core);
+
+/* Unmaps the pages of the core's file that have been brought in; those that are still in use come back. */
 void goipm_shed_pages(const struct goipm_core *core);
 
 /* Between these two, a fault in Go on the calling thread is a panic, which the core recovers from. */

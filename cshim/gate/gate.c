@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "boot.h"
+#include "goipm_pages.h"
 
 /* What the application had when the thread went into Go. */
 struct visit {
@@ -117,6 +118,10 @@ void goipm_gate_resume(void) {
   if (current.visit) shield(current.visit);
 }
 
+void goipm_gate_shed(void) {
+  if (core) goipm_shed_pages(core);
+}
+
 /* Go keeps these pointers. A user's GODEBUG or GOMEMLIMIT is meant for other programs, and a bad one is fatal. */
 static char **private_arguments(void) {
   static char zone[256];
@@ -125,7 +130,7 @@ static char **private_arguments(void) {
                               "GOMAXPROCS=3",
                               "GOGC=50",
                               "GOMEMLIMIT=128MiB",
-                              "GODEBUG=asyncpreemptoff=1,containermaxprocs=0,updatemaxprocs=0",
+                              "GODEBUG=asyncpreemptoff=1,containermaxprocs=0,updatemaxprocs=0,memprofilerate=0",
                               zone,
                               NULL,
                               NULL,
@@ -140,6 +145,7 @@ bool goipm_gate_open(bool before_mpi) {
   struct goipm_core *found = library ? dlsym(library, "goipm_core") : NULL;
   if (!found) return false;
   core = found;
+  goipm_divide_pages(core);
 
   struct visit visit;
   struct rlimit files;
@@ -151,6 +157,7 @@ bool goipm_gate_open(bool before_mpi) {
     /* This waits until Go has started, which raises the limit. */
     started = enter(&(struct goipm_message){.op = GOIPM_OP_START, .value = before_mpi, .data = environ}) == 0;
     if (limited) setrlimit(RLIMIT_NOFILE, &files);
+    goipm_shed_pages(core);
   }
   leave(&visit);
   if (!started) core = NULL;

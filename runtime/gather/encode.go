@@ -8,13 +8,21 @@ import (
 	"goipm/report/xmllog"
 )
 
+// A part that grows step by step leaves several times its size behind, and one that is measured first is written twice.
+// So a short one is given ample room, of which only what it fills becomes resident.
+const usualPart, bytesPerItem = 64 << 10, 256
+
 // encodeTask returns the rank's part of the log, which is empty on failure:
 // a reader then reports the rank as missing.
 func encodeTask(rank *profile.Rank, o *order) ([]byte, error) {
 	return encodePart(o, func() []byte {
 		own := *rank
 		o.apply(&own.Job)
-		return xmllog.AppendRank(make([]byte, 0, xmllog.RankSize(&own, o.Terse)+1), &own, o.Terse) // and a block's last byte
+		room := usualPart
+		if len(own.Entries)+len(own.Sites)+len(own.Regions) > usualPart/bytesPerItem {
+			room = xmllog.RankSize(&own, o.Terse) + 1 // and a block's last byte
+		}
+		return xmllog.AppendRank(make([]byte, 0, room), &own, o.Terse)
 	})
 }
 

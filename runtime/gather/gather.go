@@ -186,7 +186,7 @@ func leadOnce(node tree, rank *profile.Rank, options *Options, name logName, res
 		Writer: job.LogWriter, Terse: settings.Log == "terse", Gzip: settings.Gzip,
 		Nested: job.Nested, Hosts: job.Hosts, Start: job.Start, End: job.End,
 	}
-	header, err := encodePart(&o, func() []byte { return xmllog.AppendHeader(nil, job) })
+	header, err := encodePart(&o, func() []byte { return xmllog.AppendHeader(make([]byte, 0, usualPart), job) })
 	if err != nil {
 		return err
 	}
