@@ -54,7 +54,7 @@ func (e *Entry) Add(took, before, bytes uint64) {
 	e.Total += took
 	e.Bytes += bytes
 	e.Before += before
-	e.BeforeSquares += gap * gap
+	e.BeforeSquares += float64(gap * gap) // not fused, so that it rounds alike on every processor
 	e.Count++
 }
 

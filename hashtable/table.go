@@ -107,6 +107,9 @@ func (t *Table) At(number int) *Entry {
 	return &t.chunks[uint8(uint(number)/uint(chunkLen))][uint(number)%uint(chunkLen)]
 }
 
+// Chunks returns the first element of an array that has the chunk of every entry, for a loop that does the work of At itself.
+func (t *Table) Chunks() **Chunk { return &t.chunks[0] }
+
 // Hints has, under a hash that is cheaper than xxhash, the entry that was last found there.
 type Hints struct {
 	numbers []uint32
@@ -116,6 +119,7 @@ type Hints struct {
 // Hints returns the table's hints. Those of a table from New stay safe to use when it has grown.
 func (t *Table) Hints() Hints { return t.hints }
 
+// place is repeated in the assembly of goipm/modules/mpi, as is the packing of a Key.
 func (h Hints) place(key Key) *uint32 {
 	return &h.numbers[(key.Context*0x2545f491+key.Resource)*0x9e3779b97f4a7c15>>(h.shift&63)]
 }

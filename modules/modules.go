@@ -4,6 +4,7 @@
 package modules
 
 import (
+	"goipm/internal/record/batch"
 	"goipm/record/event"
 	"goipm/record/ompstate"
 	"goipm/record/statefile"
@@ -104,6 +105,8 @@ type Process struct {
 	LogFolder string
 	// LogLimit returns the bytes that this rank's setting gives it in a log. It is right once MPI has started.
 	LogLimit func() int
+	// Summed is where the mpi module leaves the sums of a batch for the modules after it. It may be nil.
+	Summed *batch.Summed
 	Start
 }
 

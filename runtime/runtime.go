@@ -13,6 +13,7 @@ import (
 
 	"goipm/internal/fold"
 	"goipm/internal/moduletable"
+	"goipm/internal/record/batch"
 	"goipm/modules"
 	"goipm/record/event"
 	"goipm/record/statefile"
@@ -79,12 +80,13 @@ func startWith(rows []moduletable.Row, host Host, start modules.Start) (*Runtime
 	r.regions = newRegions(state, r.Warn)
 
 	r.modules = makeModules(rows, r.config.Modules)
+	summed := new(batch.Summed)
 	for i := range r.modules {
 		m := &r.modules[i]
 		tell(r, m, func(starter modules.Starter) {
 			starter.Start(&modules.Process{
 				State: state, Getenv: host.Getenv, Ticks: host.Ticks, NoteObjects: r.NoteObjects, SiteKeys: r.siteKeys, LogFolder: r.config.LogDir,
-				Start: start, Say: r.say, Tick: r.tick, NameSite: r.NameSite,
+				Start: start, Say: r.say, Tick: r.tick, NameSite: r.NameSite, Summed: summed,
 				Warn:     func(format string, args ...any) { r.Warn(fmt.Sprintf(format, args...)) },
 				Fail:     func(failure any) { r.switchOff(m, failure) },
 				LogLimit: func() int { return fold.RankLimit(r.config.LogLimit, int(state.Header.Size)) },

@@ -79,8 +79,21 @@ func (m *Module) tallyBatch(t *event.Thread, events []event.Event) {
 	current := (*own).Current & 1
 	next := &(*own).Copies[current^1]
 	*next = (*own).Copies[current]
-	next.add(*d, events)
+	if sums := m.summed.Of(t, events); sums != nil {
+		next.addSums(*d, sums)
+	} else {
+		next.add(*d, events)
+	}
 	atomic.StoreUint64(&(*own).Current, stamp(t)<<1|(current^1))
+}
+
+func (u *uses) addSums(d directory, sums *batch.Sums) {
+	for sum := range sums.All {
+		all := [...]event.Event{sum.Event()}
+		if u.add(d, all[:]); all[0].Role == event.Call {
+			u[d.place(all[0].Comm)].Count += int64(sum.Count) - 1
+		}
+	}
 }
 
 // add follows profile.Entry.Total in what it counts as a call's bytes.
@@ -104,7 +117,7 @@ func (u *uses) add(d directory, events []event.Event) {
 // addCalls adds the first event and the calls on its communicator that follow it, and returns
 // their number. It runs for every call, so it sums in registers.
 func (u *use) addCalls(events []event.Event) (n int) {
-	var ticks, moved uint64
+	var ticks, moved, untimed uint64
 	for number := events[0].Comm; n < len(events); n++ {
 		e := &events[n]
 		if e.Comm != number || e.Role != event.Call {
@@ -112,9 +125,11 @@ func (u *use) addCalls(events []event.Event) (n int) {
 		}
 		if ticks += batch.Elapsed(e.Start, e.End); profile.Flow(e.Flow).Moves() {
 			moved += e.Bytes
+		} else if e.Flow == event.FindsNothing {
+			untimed += e.Bytes // the further polls that it stands for
 		}
 	}
-	*u = use{u.Count + int64(n), u.Ticks + int64(ticks), u.Bytes + int64(moved)}
+	*u = use{u.Count + int64(n) + int64(untimed), u.Ticks + int64(ticks), u.Bytes + int64(moved)}
 	return n
 }
 

@@ -3,7 +3,6 @@ package mpi
 import (
 	"slices"
 	"testing"
-	"time"
 
 	"goipm/record/event"
 	"goipm/record/statefile"
@@ -40,15 +39,4 @@ func TestAKillInADrainCountsEachCallOnceForItsCommunicator(t *testing.T) {
 			t.Errorf("after step %d there is %+v", i, got)
 		}
 	}
-}
-
-func BenchmarkTally(b *testing.B) {
-	p, best := fullBatch(b, 10), time.Hour
-	p.onRows()
-	for b.Loop() {
-		start := time.Now()
-		p.tallyBatch(p.thread, p.thread.Buffered())
-		best = min(best, time.Since(start))
-	}
-	b.ReportMetric(float64(best)/(event.Batch-1), "best-ns/event")
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -243,23 +242,6 @@ func TestDrainAllocatesNothing(t *testing.T) {
 	p := fullBatch(t, 500)
 	if allocations := testing.AllocsPerRun(10, func() { p.Batch(p.thread, p.thread.Buffered()) }); allocations != 0 {
 		t.Errorf("got %g allocations for each batch", allocations)
-	}
-}
-
-func BenchmarkDrain(b *testing.B) {
-	for _, sizes := range []uint64{1, 10, 1000} {
-		b.Run(fmt.Sprint(sizes, "_sizes"), func(b *testing.B) {
-			p := fullBatch(b, sizes)
-			b.ReportAllocs()
-			best := time.Hour
-			for b.Loop() {
-				p.thread.Previous = 0
-				start := time.Now()
-				p.Batch(p.thread, p.thread.Buffered())
-				best = min(best, time.Since(start))
-			}
-			b.ReportMetric(float64(best)/(event.Batch-1), "best-ns/event")
-		})
 	}
 }
 

@@ -65,7 +65,7 @@ func (t *tables) all(yield func(int, hashtable.Entry) bool) {
 
 func threadEntries(t *event.Thread, chunks []*hashtable.Chunk) iter.Seq[hashtable.Entry] {
 	return func(yield func(hashtable.Entry) bool) {
-		applied, halfChanged := int(t.Progress>>32), int(uint32(t.Progress))-1
+		halfChanged := progressOf(t).changing
 		for c, chunk := range chunks {
 			for i := range chunk {
 				entry := chunk[i]
@@ -77,17 +77,10 @@ func threadEntries(t *event.Thread, chunks []*hashtable.Chunk) iter.Seq[hashtabl
 				}
 			}
 		}
-		if events := t.Buffered(); applied < len(events) {
-			rest := hashtable.New(func() *hashtable.Chunk { return new(hashtable.Chunk) })
-			copied := &event.Thread{Previous: t.Previous}
-			if applied > 0 {
-				copied.Previous = events[applied-1].End
-			}
-			apply(rest, copied, events, applied)
-			for number := range rest.Len() {
-				if !yield(*rest.At(number)) {
-					return
-				}
+		rest := unapplied(t)
+		for number := range rest.Len() {
+			if !yield(*rest.At(number)) {
+				return
 			}
 		}
 	}

@@ -215,15 +215,18 @@ func (r *recorder) Attach(slot *event.Thread) {
 }
 
 // Batch implements modules.BatchWatcher. It is the last chance to tell which samples fell inside these calls.
-func (r *recorder) Batch(slot *event.Thread, _ []event.Event) {
+func (r *recorder) Batch(slot *event.Thread, events []event.Event) {
 	defer r.noteObjects()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if s := r.slots[slot.Slot]; s != nil {
+		if s.stretches != nil {
+			s.stretches.sums = r.process.Summed.Of(slot, events)
+		}
 		r.pull(s)
 		s.drain = atomic.LoadUint64(&slot.Drains)
 		if s.stretches != nil {
-			s.stretches.next = 0
+			s.stretches.next, s.stretches.sums = 0, nil
 		}
 	}
 }

@@ -3,8 +3,10 @@ package sampler
 import (
 	"math/bits"
 	"slices"
+	"sort"
 	"sync/atomic"
 
+	"goipm/internal/record/batch"
 	"goipm/modules"
 	"goipm/record/event"
 	"goipm/record/mpicall"
@@ -43,6 +45,8 @@ type stretches struct {
 
 	next                  int    // the first event of the buffer that has not been seen
 	start, waiting, sends uint64 // of the open stretch, in ticks; sends is the start of its last send
+
+	sums *batch.Sums // of the buffer while it is being drained, or nil
 
 	fresh  []freshSample // not yet in the table, oldest first
 	frames []uint64
@@ -89,8 +93,8 @@ func (s *stretches) endsAt(e *event.Event) bool {
 
 // advance reads on in the thread's buffer. Every sample before the last of its events must have been held.
 func (s *stretches) advance(events []event.Event, ticksInNano float64) {
-	const leap = 32
 	shortest, fresh := uint64(shortestStretch*ticksInNano), s.fresh
+	s.passOver(events)
 	for i := s.next; i < len(events); i++ {
 		e := &events[i]
 		if e.End <= s.start {
@@ -111,9 +115,7 @@ func (s *stretches) advance(events []event.Event, ticksInNano float64) {
 		}
 		fresh = s.settle(fresh, number, e.End)
 		// A program that does little but call MPI pays for few of its calls.
-		for i+leap < len(events) && events[i+leap].End-events[i].End < shortest && s.endsAt(&events[i+leap]) {
-			i += leap
-		}
+		i += s.leap(events[i:], shortest)
 		s.start, s.waiting, s.sends = events[i].End, 0, 0
 	}
 	s.next = max(s.next, len(events))
@@ -121,6 +123,44 @@ func (s *stretches) advance(events []event.Event, ticksInNano float64) {
 		s.park(&fresh[i])
 	}
 	s.fresh, s.frames = s.fresh[:0], s.frames[:0]
+}
+
+// passOver reads the whole buffer from its sums, if no call in it ends a stretch.
+func (s *stretches) passOver(events []event.Event) {
+	if s.sums == nil || s.next != 0 || len(events) == 0 || events[0].End <= s.start {
+		return
+	}
+	waiting, sends := s.waiting, false
+	for sum := range s.sums.All {
+		all := sum.Event()
+		if s.endsAt(&all) {
+			return
+		}
+		waiting, sends = waiting+sum.Ticks, sends || all.Flow == event.Sends
+	}
+	s.waiting, s.next = waiting, len(events)
+	for i := len(events) - 1; sends && i >= 0; i-- {
+		if events[i].Flow == event.Sends {
+			s.send(events[i].Start)
+			return
+		}
+	}
+}
+
+// leap returns the index of a later event that ends a stretch, if all up to there are too short to count, or else 0.
+func (s *stretches) leap(events []event.Event, shortest uint64) int {
+	const least, tries = 32, 16
+	beyond := func(i int) bool { return events[i].End-events[0].End >= shortest }
+	if len(events) <= least || beyond(least) {
+		return 0
+	}
+	last := sort.Search(len(events), beyond) - 1
+	for i := last; i > max(last-tries, 0); i-- {
+		if s.endsAt(&events[i]) {
+			return i
+		}
+	}
+	return 0
 }
 
 func (s *stretches) send(tick uint64) {

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"testing"
 
+	"goipm/internal/record/batch"
 	"goipm/modules"
 	"goipm/record/event"
 	"goipm/record/mpicall"
@@ -51,5 +52,44 @@ func TestASampleGetsTheCallThatItsStretchWaitsIn(t *testing.T) {
 		if !maps.Equal(got, want) || len(rank.Samples.Stacks) != len(want) || first.Count != 1 || first.Waiting != 0.041 || first.Computing != 0.039 {
 			t.Errorf("emptied every %d events: got %+v in %+v", every, got, rank.Samples)
 		}
+	}
+}
+
+func TestABatchThatEndsNoStretchIsReadFromItsSums(t *testing.T) {
+	send, _ := mpicall.Find("MPI_Isend")
+	receive, _ := mpicall.Find("MPI_Irecv")
+	wait, _ := mpicall.Find("MPI_Waitall")
+	events := []event.Event{
+		{Call: uint16(send), Flow: event.Sends, Start: 10, End: 11}, {Call: uint16(send), Flow: event.Sends, Start: 20, End: 22},
+		{Call: uint16(receive), Flow: event.Posts, Start: 30, End: 34}, {Call: uint16(wait), Flow: event.AwaitsReceive, Start: 40, End: 48},
+	}
+	for length, want := range map[int][3]uint64{3: {0, 7, 20}, 4: {48, 0, 0}} {
+		s := newStretches(newTable(statefile.InMemory(), false))
+		s.sums = batch.NewSums()
+		for _, e := range events[:length] {
+			sum, _ := s.sums.Find(&e)
+			sum.Add(1, e.End-e.Start, 0)
+		}
+		s.advance(events[:length], 1)
+		if got := [3]uint64{s.start, s.waiting, s.sends}; got != want {
+			t.Errorf("after %d events the open stretch has the start, waiting and last send %v, want %v", length, got, want)
+		}
+	}
+}
+
+func TestALongStretchAmongManyBriefOnesIsCounted(t *testing.T) {
+	const calls, pauseAt = 2000, 1234
+	allreduce, _ := mpicall.Find("MPI_Allreduce")
+	var events []event.Event
+	for i, now := 0, uint64(0); i < calls; i, now = i+1, now+50 {
+		if i == pauseAt {
+			now += shortestStretch
+		}
+		events = append(events, event.Event{Call: uint16(allreduce), Site: uint64(i), Start: now + 10, End: now + 30})
+	}
+	s := newStretches(newTable(statefile.InMemory(), false))
+	s.advance(events, 1)
+	if len(s.records) != 1 || *s.records[0] != (stretchRecord{s.records[0].stretchKey, 1, shortestStretch + 30, 20}) || s.records[0].Site != pauseAt {
+		t.Errorf("got %d kinds of stretch, want one that ends at call %d", len(s.records), pauseAt)
 	}
 }

@@ -44,9 +44,9 @@ var timeColumns = sync.OnceValue(func() *columns {
 
 func (c *columns) of(e *event.Event) int { return int(c[e.Call%uint16(len(c))]) }
 
-// addEvents adds a thread's events, and counts them in Applied as it goes.
-func addEvents(w grid.Writer, events []event.Event) {
-	for len(events) > 0 {
+// addEvents adds a thread's events, and counts them in Applied as it goes. whole is their sums, or nil.
+func addEvents(w grid.Writer, events []event.Event, whole *batch.Sums) {
+	for ; len(events) > 0; whole = nil {
 		first := &events[0]
 		from, to := w.Edges(first.End)
 		var sums grid.Row
@@ -63,7 +63,14 @@ func addEvents(w grid.Writer, events []event.Event) {
 		if events[n-1].End >= to {
 			n = 1 + sort.Search(n-1, func(i int) bool { return events[i+1].End >= to })
 		}
-		sum(&sums, events[:n])
+		if whole != nil && n == len(events) {
+			for each := range whole.All {
+				all := each.Event()
+				sumAny(&sums, &all, timeColumns())
+			}
+		} else {
+			sum(&sums, events[:n])
+		}
 		w.Reach(first.End) // a merge takes long enough for a kill to fall into it
 		w.Applied += uint32(n)
 		w.Add(first.End, &sums)
@@ -88,7 +95,7 @@ func sum(row *grid.Row, events []event.Event) {
 		if len(events) == 0 {
 			return
 		}
-		sumUnusual(row, &events[0], table)
+		sumAny(row, &events[0], table)
 		events = events[1:]
 	}
 }
@@ -134,7 +141,7 @@ func sumUsual(row *grid.Row, events []event.Event, table *columns) (done int) {
 
 func atLeastZero(ticks uint64) uint64 { return uint64(max(int64(ticks), 0)) }
 
-func sumUnusual(row *grid.Row, e *event.Event, table *columns) {
+func sumAny(row *grid.Row, e *event.Event, table *columns) {
 	switch {
 	case e.Role == event.Call:
 		row.Column[table.of(e)] += batch.Elapsed(e.Start, e.End)

@@ -106,7 +106,7 @@ func (m *Module) Batch(t *event.Thread, events []event.Event) {
 	}
 	atomic.StoreUint32(&calls.Applied, 0)
 	calls.Slot, calls.Drain = t.Slot, t.Drains
-	addEvents(grid.Writer{Grid: calls.Grid}, events)
+	addEvents(grid.Writer{Grid: calls.Grid}, events, m.process.Summed.Of(t, events))
 	atomic.CompareAndSwapUint64(&t.Due, math.MaxUint64, soon) // the counters have given up their probes
 }
 

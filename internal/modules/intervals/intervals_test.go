@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"goipm/internal/modules/intervals"
+	"goipm/internal/record/batch"
 	"goipm/internal/record/grid"
 	"goipm/modules"
 	"goipm/record/event"
@@ -24,16 +25,17 @@ const (
 // job is a simulated rank.
 type job struct {
 	*intervals.Module
-	state *statefile.State
-	main  *event.Thread
-	now   uint64
+	state  *statefile.State
+	main   *event.Thread
+	now    uint64
+	summed batch.Summed
 }
 
 func newJob() *job {
 	j := &job{Module: intervals.New().(*intervals.Module), state: statefile.InMemory(), now: opened}
 	*j.state.Header = event.Header{Flags: event.FlagMPI, Opened: opened, Latest: event.Instant{Ticks: second, Nanos: 1e9}}
 	j.main = j.thread(0)
-	j.Start(&modules.Process{State: j.state, Ticks: func() uint64 { return j.now }})
+	j.Start(&modules.Process{State: j.state, Summed: &j.summed, Ticks: func() uint64 { return j.now }})
 	j.Open(j.main)
 	return j
 }
@@ -115,6 +117,38 @@ func TestCallsCountByKindAndAreSplitAtEdges(t *testing.T) {
 		{Collective: 0.25, OtherMPI: 0.25, Sent: 64}, {FileIO: 1, Written: 4096}, {FileIO: 1, Written: 4096}, {PointToPoint: 0.25, Read: 300},
 	} {
 		wantSpan(t, v, profile.Seconds(from), profile.Seconds(from+1), want)
+	}
+}
+
+func TestABatchCountsTheSameByItsSumsAsByItsEvents(t *testing.T) {
+	for _, length := range []float64{1e-4, 1} { // within a row, and across edges
+		settles := call("MPI_File_iread", 4*length, 5*length, event.ReadsFile, 300)
+		settles.Role = event.Settles
+		events := []event.Event{
+			call("MPI_Send", 0, length, event.Sends, 4096), call("MPI_Send", length, 2*length, event.Sends, 8),
+			call("MPI_Allreduce", 2*length, 3*length, event.Contributes, 16), call("MPI_Put", 3*length, 4*length, event.Puts, 64),
+			call("MPI_Wait", 4*length, 5*length, event.AwaitsReceive, 300), settles, call("MPI_File_write", 5*length, 6*length, event.WritesFile, 8192),
+		}
+		var got [2]*profile.Intervals
+		for i, sums := range []*batch.Sums{nil, batch.NewSums()} {
+			j := newJob()
+			j.record(j.main, events...)
+			if j.summed[0] = sums; sums != nil {
+				sums.Begin(&event.Thread{Drains: 1}, j.main.Buffered())
+				for _, e := range events {
+					sum, _ := sums.Find(&e)
+					if sum.Add(1, 0, e.Bytes); e.Role == event.Call {
+						sum.Ticks += e.End - e.Start
+					}
+				}
+				sums.End(events)
+			}
+			j.drain(j.main)
+			got[i] = j.collect(8, profile.Rank{})
+		}
+		if !slices.Equal(got[0].List, got[1].List) {
+			t.Errorf("calls of %g s: the first row is %+v by the events, and %+v by the sums", length, got[0].List[0], got[1].List[0])
+		}
 	}
 }
 

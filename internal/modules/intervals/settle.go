@@ -76,7 +76,7 @@ func (g *grids) addBuffers(c *modules.Collection) {
 		}
 		add := func(e event.Event) {
 			if e.End = min(e.End, c.End); e.Start <= e.End {
-				addEvents(g.calls[index], []event.Event{e})
+				addEvents(g.calls[index], []event.Event{e}, nil)
 			}
 		}
 		for _, e := range buffered {

@@ -43,7 +43,7 @@ func (m *Module) Open(*event.Thread) {
 }
 
 func newTracker(file *statefile.State, kept *state) *tracker {
-	t := &tracker{state: kept, paths: file.Frames(), opened: file.Header.Opened}
+	t := &tracker{state: kept, paths: file.Frames(), opened: file.Header.Opened, loops: batch.Fastest()}
 	for _, section := range file.Find(event.SectionPaths) {
 		t.longest = section.Index
 	}
@@ -55,7 +55,7 @@ func newTracker(file *statefile.State, kept *state) *tracker {
 func (m *Module) Batch(thread *event.Thread, events []event.Event) {
 	if t := m.tracker.Load(); t != nil && thread.Slot == m.process.State.Header.Main {
 		atomic.StoreUint32(&t.Busy, 1)
-		t.take(events)
+		t.take(events, m.process.Summed.Of(thread, events))
 		t.Drained = thread.Drains
 		atomic.StoreUint32(&t.Busy, 0)
 	}
@@ -103,7 +103,7 @@ func resume(c *modules.Collection) (t *tracker, unseen string) {
 	for _, thread := range c.State.Threads() {
 		counted := thread.Drains%2 == 1 && thread.Drains == kept.Drained
 		if thread.Slot == c.State.Header.Main && kept.Busy == 0 && !counted {
-			t.take(thread.Buffered())
+			t.take(thread.Buffered(), nil)
 		}
 	}
 	return t, ""

@@ -26,6 +26,7 @@ type tracker struct {
 	paths   statefile.Frames
 	longest int // the most frames of a path
 	opened  uint64
+	loops   batch.Loops
 	places
 	repeats
 }
@@ -33,8 +34,11 @@ type tracker struct {
 // counts reports whether an event is a call that marks progress. An empty poll does not.
 func counts(e *event.Event) bool { return e.Role == event.Call && e.Flow != event.FindsNothing }
 
-func (t *tracker) take(events []event.Event) {
-	t.repeats = repeats{}
+// take counts a batch. sums may be nil.
+func (t *tracker) take(events []event.Event, sums *batch.Sums) {
+	if t.repeats = (repeats{}); sums != nil {
+		t.cycle = sums.Longest
+	}
 	t.follow(0, events, 0, true, false)
 }
 
