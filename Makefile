@@ -54,7 +54,7 @@ $(filter-out %.o,$(LIBC)):
 
 # ---- The loader ----
 
-LOADER_SOURCES := $(wildcard $(foreach folder,base loader gate openmp io counters intervals,cshim/$(folder)/*.c cshim/$(folder)/*.S))
+LOADER_SOURCES := $(wildcard $(foreach folder,base loader gate openmp io counters intervals gpu,cshim/$(folder)/*.c cshim/$(folder)/*.S))
 LOADER_OBJECTS := $(LOADER_SOURCES:cshim/%=$(OBJECTS)/%.o)
 VERSION_SCRIPTS := $(wildcard cshim/*/*.map)
 

@@ -6,6 +6,7 @@ package modules
 import (
 	"goipm/internal/record/batch"
 	"goipm/record/event"
+	"goipm/record/journal"
 	"goipm/record/ompstate"
 	"goipm/record/statefile"
 	"goipm/report/profile"
@@ -53,6 +54,12 @@ type BatchWatcher interface {
 	Batch(t *event.Thread, events []event.Event)
 }
 
+// GPUWatcher sees each batch of calls of a GPU's runtime and of the devices' work, which may come long after it ran.
+// The first batch precedes the first call, and may be empty. It must not keep the slice.
+type GPUWatcher interface {
+	GPUBatch(events []journal.GPUEvent)
+}
+
 // Signaller receives what its C side sends with GOIPM_OP_MODULE.
 type Signaller interface {
 	Signal(t *event.Thread, value int64) int64
@@ -94,6 +101,8 @@ type Process struct {
 	Fail func(failure any)
 	// Tick tells every Ticker, for a module whose own thread has woken and shares no descriptors. It may be nil.
 	Tick func()
+	// GPUBatch tells every GPUWatcher. It may be nil.
+	GPUBatch func(events []journal.GPUEvent)
 	// NoteObjects records objects that were loaded since it was last called,
 	// so that their addresses can be named later.
 	NoteObjects func()

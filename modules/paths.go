@@ -1,10 +1,27 @@
 package modules
 
 import (
+	"strconv"
+	"strings"
+
 	"goipm/record/event"
 	"goipm/record/statefile"
 	"goipm/report/profile"
 )
+
+// StartPaths makes the table of frames, unless there is one or only sites are wanted.
+func (p *Process) StartPaths() {
+	const defaultDepth = 32
+	text, depth := p.Getenv("IPM_PATHS"), defaultDepth
+	if n, err := strconv.Atoi(strings.TrimSpace(text)); err == nil && n >= 0 && n <= event.DeepestPath {
+		depth = n
+	} else if text != "" {
+		p.Say("IPM_PATHS=%q is not valid; use a depth from 1, for call sites only, to %d. Going on with %d", text, event.DeepestPath, depth)
+	}
+	if depth > 1 && p.State.Frames() == nil {
+		p.State.AddFrames(depth)
+	}
+}
 
 // callers is what a Collection has entered in Rank.Callers.
 type callers struct {

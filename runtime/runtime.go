@@ -16,6 +16,7 @@ import (
 	"goipm/internal/record/batch"
 	"goipm/modules"
 	"goipm/record/event"
+	"goipm/record/journal"
 	"goipm/record/statefile"
 	"goipm/runtime/config"
 )
@@ -88,6 +89,7 @@ func startWith(rows []moduletable.Row, host Host, start modules.Start) (*Runtime
 				State: state, Getenv: host.Getenv, Ticks: host.Ticks, NoteObjects: r.NoteObjects, SiteKeys: r.siteKeys, LogFolder: r.config.LogDir,
 				Start: start, Say: r.say, Tick: r.tick, NameSite: r.NameSite, Summed: summed,
 				Warn:     func(format string, args ...any) { r.Warn(fmt.Sprintf(format, args...)) },
+				GPUBatch: r.gpuBatch,
 				Fail:     func(failure any) { r.switchOff(m, failure) },
 				LogLimit: func() int { return fold.RankLimit(r.config.LogLimit, int(state.Header.Size)) },
 			})
@@ -184,6 +186,10 @@ func (r *Runtime) Signal(t *event.Thread, module string, value int64) int64 {
 		tell(r, &r.modules[i], func(m modules.Signaller) { answer = m.Signal(t, value) })
 	}
 	return answer
+}
+
+func (r *Runtime) gpuBatch(events []journal.GPUEvent) {
+	each(r, func(m modules.GPUWatcher) { m.GPUBatch(events) })
 }
 
 func (r *Runtime) tick() {

@@ -3,8 +3,10 @@
 #include <strings.h>
 
 #include "goipm_base.h"
+#include "goipm_walk.h"
 
 struct goipm_header *goipm_header;
+unsigned goipm_frames_used;
 __thread struct goipm_local goipm_local;
 bool goipm_is_expected;
 

@@ -1,7 +1,7 @@
 /* What an adapter for a GPU's runtime calls. It names no vendor; cshim/gpu has the definitions, in libgoipm.so.
 
    Any thread may call any of this at any time: before the profiler has started, after its end, and in a forked child.
-   Calls, intervals and readings outside the window are dropped; devices, names and notes are kept for it. Nothing
+   Calls and intervals outside the window are dropped; devices, names and notes are kept for it. Nothing
    here changes errno or calls a GPU's runtime, and nothing is for signal handlers. */
 #ifndef GOIPM_GPU_H
 #define GOIPM_GPU_H
@@ -19,7 +19,7 @@ GOIPM_API enum goipm_gpu_mode goipm_gpu_mode(void);
 
 /* Any function may be NULL. Both run with goipm_local.inside set, so their calls are not the application's. */
 struct goipm_gpu_adapter {
-  /* It reports the calls and intervals of this runtime, such as "CUDA" or "OpenCL"; NULL if it only takes readings. */
+  /* It reports the calls and intervals of this runtime, such as "CUDA" or "OpenCL"; NULL if it only summarises. */
   const char *runtime;
   void (*open)(void);  /* the window has opened, perhaps anew. Not called for one that is open already */
   void (*flush)(void); /* it is about to close: hand in what has ended, without waiting for a device */
@@ -42,24 +42,25 @@ GOIPM_API void goipm_gpu_dropped(uint64_t records);
 
 enum { GOIPM_GPU_NO_DEVICE = -1 };
 
-/* Says that the process was given a device, whether or not it uses it, and returns its number; GOIPM_GPU_NO_DEVICE if
-   there are too many, which all functions accept. id is the same in all processes of a host and for all adapters, such
-   as "GPU-" and a UUID. The same id gives the same number. index is the host's number for it, or -1. */
+/* Returns a device's number; GOIPM_GPU_NO_DEVICE if there are too many, which all functions accept. id is the same in
+   all processes of a host and for all adapters, such as "GPU-" and a UUID. The same id gives the same number. index is
+   the host's number for it, or -1. */
 GOIPM_API int goipm_gpu_device(const char *id, const char *name, int index);
 
 /* The process has a context or a queue on it. An interval implies this. */
 GOIPM_API void goipm_gpu_use(int device);
 
-/* Of the whole device, whoever uses it. A figure that is not known is -1. */
-struct goipm_gpu_reading {
-  int64_t busy;        /* millionths of the time since the last reading in which some kernel ran */
-  int64_t memory;      /* bytes in use */
-  int64_t capacity;    /* bytes in all */
-  int64_t millijoules; /* a counter */
+/* What a watcher of the whole device has seen within the window, whoever used it. A figure that is not known is 0. */
+struct goipm_gpu_summary {
+  bool allocated;              /* it was given to the job, and is not merely there */
+  bool use_unknown;            /* the process may have used it, although nobody has called goipm_gpu_use */
+  double watched, utilisation; /* seconds, and the share of them in which some kernel ran */
+  double joules;
+  uint64_t peak_memory, total_memory;
 };
 
-/* Take one at each end of the window, and some in between. */
-GOIPM_API void goipm_gpu_read(int device, const struct goipm_gpu_reading *reading);
+/* A later one replaces an earlier one. */
+GOIPM_API void goipm_gpu_summarise(int device, const struct goipm_gpu_summary *summary);
 
 /* ---- Names ---- */
 

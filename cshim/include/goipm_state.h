@@ -57,6 +57,7 @@ enum goipm_section_kind {
   GOIPM_SECTION_INTERVALS = 96,
   GOIPM_SECTION_LOOPS = 112,
   GOIPM_SECTION_FLOW = 128,
+  GOIPM_SECTION_GPU = 144,
 };
 
 enum goipm_module {
@@ -70,6 +71,7 @@ enum goipm_module {
   GOIPM_MODULE_INTERVALS = 1 << 7,
   GOIPM_MODULE_LOOPS = 1 << 8,
   GOIPM_MODULE_FLOW = 1 << 9,
+  GOIPM_MODULE_GPU = 1 << 10,
 };
 
 enum goipm_flag {

@@ -2,6 +2,7 @@
    kind takes its place there. */
 #include "io.h"
 
+#include "../gpu/files.h"
 #include "goipm_lanes.h"
 
 enum { PROBES = 64, LOW_BITS = (1 << GOIPM_IO_KEY_SIZE) - 1 };
@@ -59,6 +60,7 @@ void goipm_io_count(uint32_t file, enum io_call call, enum goipm_io_use use, uin
   if (goipm_unlikely(!local->buffer)) take_buffer();
   goipm_lane_file((struct goipm_file_call){ticks, end, bytes, use == GOIPM_IO_WRITES, local == goipm_io_window.main},
                   local->buffer);
+  if (goipm_unlikely(goipm_gpu_queue) && ticks) goipm_gpu_file_call(start, end);
   if (goipm_unlikely(local->busy || local->buffer > GOIPM_IO_LANES)) return share(state, entry);
 
   local->busy = true;

@@ -146,6 +146,7 @@ void record_instant(unsigned id, uintptr_t site);
 
 /* What a thread has looked up lately. It lies in the thread's slot, and starts as zeros. */
 struct caches {
+  struct goipm_walker *walker; /* first, since goipm_walk may be that of a shim for another ABI */
   struct cached_type {
     MPI_Datatype handle;
     uint32_t generation;
@@ -162,7 +163,6 @@ struct caches {
     uint32_t generation;
     struct peers *peers;
   } window;
-  struct goipm_walker *walker;
   MPI_Op op;
   uint8_t op_class;
   /* For completions: room for so many handles and statuses, and where this call's handles are. */

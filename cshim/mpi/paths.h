@@ -2,7 +2,7 @@
 #ifndef GOIPM_PATHS_H
 #define GOIPM_PATHS_H
 
-#include "goipm.h"
+#include "goipm_walk.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -19,10 +19,8 @@ uintptr_t path_of(const uintptr_t *sites, unsigned count, bool cut);
 /* Returns the site that stands for the path of the call in progress, or else site (walk.c). sp and bp are those of the
    wrapper's caller. */
 uintptr_t walked_path(uintptr_t site, uintptr_t sp, uintptr_t bp);
-#define CALLERS_BP (*(const uintptr_t *)__builtin_frame_address(0))
 #else
 #define walked_path(site, sp, bp) ((void)(bp), site)
-#define CALLERS_BP 0
 #endif
 
 #pragma GCC visibility pop

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"goipm/internal/modules/flow"
+	"goipm/internal/modules/gpu"
 	"goipm/internal/modules/intervals"
 	"goipm/internal/modules/loops"
 	"goipm/modules"
@@ -41,6 +42,7 @@ func Rows() []Row {
 		{Name: profile.ModuleIO, Alias: "io", Bit: event.ModuleIO, New: posixio.New, Default: true},
 		{Name: profile.ModuleCounters, Bit: event.ModuleCounters, New: counters.New, Default: true},
 		{Name: profile.ModuleIntervals, Bit: event.ModuleIntervals, New: intervals.New, Default: true},
+		{Name: profile.ModuleGPU, Bit: event.ModuleGPU, New: gpu.New, Default: true},
 		{Name: profile.ModuleSampler, Bit: event.ModuleSampler, New: sampler.New, Default: true, Setting: "IPM_SAMPLE"},
 		{Name: profile.ModuleLoops, Bit: event.ModuleLoops, New: loops.New, Default: true},
 		{Name: profile.ModuleTrace, Bit: event.ModuleTrace, New: trace.New, Setting: "IPM_TRACE", Needs: event.ModuleMPI, Unlisted: true},

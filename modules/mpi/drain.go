@@ -41,7 +41,7 @@ func (m *Module) Open(t *event.Thread) {
 	t.Previous = header.Opened
 	if header.Flags&event.FlagMPI != 0 && !m.opened {
 		m.opened = true
-		m.startPaths()
+		m.process.StartPaths()
 		m.openDirectory()
 	}
 }

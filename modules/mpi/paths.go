@@ -4,27 +4,10 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
 	"goipm/record/event"
 	"goipm/record/statefile"
 )
-
-const defaultDepth = 32
-
-// startPaths makes the table of frames, unless only sites are wanted.
-func (m *Module) startPaths() {
-	text, depth := m.process.Getenv("IPM_PATHS"), defaultDepth
-	if n, err := strconv.Atoi(strings.TrimSpace(text)); err == nil && n >= 0 && n <= event.DeepestPath {
-		depth = n
-	} else if text != "" {
-		m.process.Say("IPM_PATHS=%q is not valid; use a depth from 1, for call sites only, to %d. Going on with %d", text, event.DeepestPath, depth)
-	}
-	if depth > 1 {
-		m.process.State.AddFrames(depth)
-	}
-}
 
 // pathsByTime returns the paths in the tables, those that took longest first, with the computing before them as in package fold.
 func pathsByTime(t *tables) []uint64 {

@@ -20,7 +20,7 @@ const unnamed = 99
 // frame puts a frame in the table, and returns the site that stands for it.
 func (p *process) frame(place int, site, caller uint64) uint64 {
 	if p.frames == nil {
-		p.frames = p.state.AddFrames(defaultDepth)
+		p.frames = p.state.AddFrames(32)
 	}
 	p.frames[place] = site | caller<<event.FrameSiteBits
 	return event.FirstFrame + uint64(place)

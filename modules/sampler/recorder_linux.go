@@ -17,10 +17,12 @@ import (
 	"golang.org/x/sys/unix"
 
 	"goipm/internal/perfevent"
+	"goipm/internal/record/gpustate"
 	"goipm/internal/seccomp"
 	"goipm/modules"
 	"goipm/modules/sampler/unwind"
 	"goipm/record/event"
+	"goipm/record/journal"
 	"goipm/record/statefile"
 	"goipm/report/profile"
 )
@@ -59,6 +61,7 @@ type recorder struct {
 	sample   sample
 	python   *pythonThread // nil without Python
 	follower follower
+	gpu      gpuWatch
 }
 
 // Start implements modules.Starter.
@@ -127,6 +130,7 @@ func (r *recorder) Open(main *event.Thread) {
 		s.sampled = 0
 	}
 	r.table.clear()
+	r.gpu.held = r.gpu.held[:0]
 	r.followMain()
 }
 
@@ -237,6 +241,21 @@ func (r *recorder) noteObjects() {
 	if r.unnoted.Swap(false) {
 		r.process.NoteObjects()
 	}
+}
+
+// GPUBatch implements modules.GPUWatcher. It is the last chance to tell which samples fell inside these calls.
+func (r *recorder) GPUBatch(events []journal.GPUEvent) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.gpu.queue == nil {
+		r.gpu.queue = gpustate.First[gpustate.Queue](r.process.State, gpustate.SectionQueue)
+	}
+	for _, s := range r.streams {
+		if s.slot != nil && s.waiting(s.head()) != 0 {
+			r.pull(s)
+		}
+	}
+	r.gpu.cover(events)
 }
 
 // Region implements modules.RegionWatcher.
@@ -353,7 +372,14 @@ func (r *recorder) add(s *stream, tick uint64) {
 	if cut {
 		l.Flags |= isCut
 	}
-	if s.stretches != nil && call == nil {
+	if call == nil && r.gpu.queue != nil && s.slot != nil {
+		if name, found := r.gpu.queue.CallAt(s.slot.Slot, tick); found {
+			l.Call, l.Flags = name, l.Flags|isInGPUCall
+		} else if s.slot == r.main {
+			r.gpu.hold(r.table, l, stack, tick)
+		}
+	}
+	if s.stretches != nil && l.Flags&(isInMPI|isInGPUCall) == 0 {
 		s.stretches.hold(l, stack, tick, nanos)
 		return
 	}

@@ -48,7 +48,11 @@ func (m *Module) Collect(c *modules.Collection) {
 		length++
 	}
 	samples.Stacks = slices.Grow(samples.Stacks, length) // a list that grows leaves holes in the heap that no later one fits
+	gpu := newGPUSamples(c)
 	for l, record := range records(c.State) {
+		if l.Flags&isDeviceIdle != 0 {
+			continue
+		}
 		stack := profile.Stack{
 			Cut: l.Flags&isCut != 0, Thread: c.State.ThreadNumber(uint32(l.Thread)),
 			Count: int64(record[countWord]), Time: profile.Seconds(record[nanosWord]) / 1e9,
@@ -61,6 +65,8 @@ func (m *Module) Collect(c *modules.Collection) {
 		}
 		if l.Flags&isInMPI != 0 {
 			stack.Call = mpicall.ID(l.Call).Info().Name
+		} else if l.Flags&isInGPUCall != 0 {
+			stack.Call = gpu.callName(l.Call)
 		} else if int(l.Call) <= len(samples.Stretches) {
 			stack.Stretch, stack.BeforeSend = int(l.Call), l.Flags&isBeforeSend != 0
 		}
@@ -68,6 +74,6 @@ func (m *Module) Collect(c *modules.Collection) {
 		for _, address := range record[recordHead:] {
 			stack.Sites = append(stack.Sites, c.Site(address))
 		}
-		samples.Stacks = append(samples.Stacks, stack)
+		samples.Stacks = gpu.appendDivided(samples.Stacks, stack, l, record)
 	}
 }

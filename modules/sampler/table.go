@@ -39,6 +39,9 @@ const (
 	isInMPI   // in Call
 	hasNoSlot // Thread numbers the threads that have no slot
 	isBeforeSend
+	isInGPUCall // Call is the number of its name
+	// The record has no samples of its own. It counts those of the same stack during which no device was at work.
+	isDeviceIdle
 )
 
 const (
@@ -87,7 +90,7 @@ func (t *table) add(l label, stack []uint64, nanos uint64) []uint64 {
 		if len(stack) > try.depth {
 			stack, l.Flags = stack[:try.depth], l.Flags|isCut
 		}
-		if try.depth == 0 && l.Flags&isInMPI == 0 {
+		if try.depth == 0 && l.Flags&(isInMPI|isInGPUCall) == 0 {
 			l.Call, l.Flags = 0, l.Flags&^isBeforeSend
 		}
 		l.Depth, l.Flags = uint8(len(stack)), l.Flags|isRecord

@@ -135,7 +135,21 @@ func (m *Module) Batch(t *event.Thread, events []event.Event) {
 		m.encoders[t.Slot] = encoder
 	}
 	m.waiting = encoder.Append(m.waiting, m.withoutPaths(events))
-	// A small limit is met batch by batch, so that what fits is kept.
+	m.flushIfDue()
+}
+
+// GPUBatch appends the events to the journal.
+func (m *Module) GPUBatch(events []journal.GPUEvent) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.file != nil && m.cut == "" && len(events) > 0 {
+		m.waiting = journal.AppendGPUEvents(m.waiting, events)
+		m.flushIfDue()
+	}
+}
+
+// flushIfDue meets a small limit batch by batch, so that what fits is kept.
+func (m *Module) flushIfDue() {
 	if int64(len(m.waiting)) >= min(flushSize, m.file.room()/4) ||
 		m.process.State.Header.Latest.Nanos-m.flushed > int64(flushAge) {
 		m.waiting = m.appendSites(m.waiting)

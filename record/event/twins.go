@@ -59,6 +59,7 @@ const (
 	ModuleTrace    = C.GOIPM_MODULE_TRACE
 	ModuleLoops    = C.GOIPM_MODULE_LOOPS
 	ModuleFlow     = C.GOIPM_MODULE_FLOW
+	ModuleGPU      = C.GOIPM_MODULE_GPU
 
 	ModuleIntervals = C.GOIPM_MODULE_INTERVALS
 

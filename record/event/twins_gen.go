@@ -131,6 +131,7 @@ const (
 	ModuleTrace    = 0x40
 	ModuleLoops    = 0x100
 	ModuleFlow     = 0x200
+	ModuleGPU      = 0x400
 
 	ModuleIntervals = 0x80
 

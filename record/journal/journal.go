@@ -30,6 +30,7 @@ const (
 	aboutChunk  = 'A' // an About as JSON; a later one replaces an earlier one
 	clockChunk  = 'C' // About.Opened and About.Latest as they were by then
 	eventsChunk = 'E'
+	gpuChunk    = 'G'
 )
 
 const (

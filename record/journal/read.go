@@ -18,6 +18,7 @@ type Index struct {
 	About
 	Threads []int  // the slots that have events, in rising order
 	Last    uint64 // the latest tick of the main thread's events
+	HasGPU  bool   // it has GPUEvents
 	// Damage says why the file is not good to its end; nil if it is.
 	Damage error
 	Good   int64 // the bytes up to there
@@ -83,6 +84,8 @@ func Scan(file io.ReaderAt, visit func(*event.Event)) (*Index, error) {
 		case kind == clockChunk && len(in.payload) >= clockSize:
 			word := func(i int) uint64 { return binary.LittleEndian.Uint64(in.payload[8*i:]) }
 			index.Opened, index.Latest = word(0), event.Instant{Ticks: word(1), Nanos: int64(word(2))}
+		case kind == gpuChunk:
+			index.HasGPU = true
 		case kind == eventsChunk:
 			if threads[slot] == nil {
 				threads[slot] = &decoder{}

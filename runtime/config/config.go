@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"goipm/record/event"
 )
 
 // Setting describes one variable.
@@ -34,6 +36,7 @@ func Settings() []Setting {
 		{"IPM_PATHS", nil, "32", "the most frames of an MPI call's path, up to 128; 1 gives call sites only"},
 		{"IPM_HPM", nil, "instructions, cycles and the software events", "events or sets to count, comma-separated, or `none`"},
 		{"IPM_SAMPLE", nil, "about 100 at first, falling to 3", "call-stack samples per second; `0` for none"},
+		{"IPM_GPU", []string{"summary", "kernels", "none"}, "", "each GPU's utilisation, memory and energy; or its kernels, copies and idle time too"},
 		{"IPM_TRACE", flag, "", "also write a journal of every MPI call, for an exact replay"},
 		{"IPM_TRACE_LIMIT", nil, "1GB", "the size at which a rank's journal ends"},
 		{"IPM_FLOW", flag, "", "also record which MPI call follows which, and each rank's sequence of calls, in the log"},
@@ -82,6 +85,12 @@ func Read(getenv func(string) string) (config Config, complaints []string) {
 		word, isChoice := words[variable]
 		return word == "1" || !isChoice && getenv(variable) != ""
 	})
+	switch words["IPM_GPU"] { // as goipm_gpu_mode has it
+	case "kernels":
+		modules |= event.ModuleGPU
+	case "none":
+		modules &^= event.ModuleGPU
+	}
 	return Config{
 		Report: words["IPM_REPORT"], Log: words["IPM_LOG"], LogWriter: words["IPM_LOGWRITER"],
 		LogDir: getenv("IPM_LOGDIR"), OutFile: getenv("IPM_OUTFILE"), Machine: getenv("IPM_HPCNAME"),

@@ -44,10 +44,22 @@ func TestBadValueGetsOneLineAndTheDefault(t *testing.T) {
 func TestModulesAreListedOrLeftOut(t *testing.T) {
 	for list, want := range map[string]uint32{
 		"MPI, posixio":    event.ModuleMPI | event.ModuleIO,
-		"-counters,-self": event.ModuleMPI | event.ModuleOpenMP | event.ModuleIO | event.ModuleSampler | event.ModuleIntervals | event.ModuleLoops,
+		"-counters,-self": event.ModuleMPI | event.ModuleOpenMP | event.ModuleIO | event.ModuleSampler | event.ModuleIntervals | event.ModuleLoops | event.ModuleGPU,
 	} {
 		if got, complaints := read(map[string]string{"IPM_MODULES": list}); got.Modules != want || len(complaints) != 0 {
 			t.Errorf("%s: got %b and %q, want %b", list, got.Modules, complaints, want)
+		}
+	}
+}
+
+func TestTheGPUsSettingOverridesTheModules(t *testing.T) {
+	for _, c := range []struct {
+		setting, modules string
+		on               bool
+	}{{"", "", true}, {"summary", "mpi", false}, {" Kernels", "-gpu", true}, {"none", "gpu", false}} {
+		got, complaints := read(map[string]string{"IPM_GPU": c.setting, "IPM_MODULES": c.modules})
+		if (got.Modules&event.ModuleGPU != 0) != c.on || len(complaints) != 0 {
+			t.Errorf("%+v: got %b and %q", c, got.Modules, complaints)
 		}
 	}
 }
