@@ -14,8 +14,11 @@ var countArrays = regexp.MustCompile(`\br?counts\b`)
 func (f function) busy() bool {
 	return !f.large && slices.Contains(strings.Fields(`Send Isend Ssend Issend Recv Irecv Sendrecv Probe Iprobe Improbe
 		Wait Waitall Waitany Waitsome Test Testall Testany Testsome Start Startall
-		Barrier Bcast Reduce Allreduce Iallreduce Allgather Put Get Accumulate Win_flush`), f.name)
+		Barrier Bcast Reduce Allreduce Iallreduce Allgather Alltoall Alltoallv Put Get Accumulate Win_flush`), f.name)
 }
+
+// polls reports whether a call of f that finds nothing may go untimed.
+func (f function) polls() bool { return f.busy() && f.mode == "Polling" }
 
 // local reports whether f only makes or frees a datatype, group or info, as MPI also does for its own ends.
 func (f function) local() bool {
@@ -69,7 +72,26 @@ func wrapper(f function) string {
 	if f.local() {
 		lines = append(lines, fmt.Sprintf("if (made_by_mpi(GOIPM_MPI_%s, %t)) return %s;", f.name, f.large, invoke("library->real[GOIPM_MPI_"+f.name+"]")))
 	}
-	lines = append(lines, fmt.Sprintf("if (!call_begin(&call, GOIPM_MPI_%s, %t)) return %s;", f.name, f.large, real))
+	start := append([]string{fmt.Sprintf("if (!call_begin(&call, GOIPM_MPI_%s, %t)) return %s;", f.name, f.large, real)}, preparation(f)...)
+	start = append(start, "int result = "+real+";")
+	end := append([]string{"call_stop(&call);"}, outcome(f)...)
+	if f.polls() {
+		end = append(end, "poll_was_timed(call.thread, call.event);")
+	}
+	end = append(end, "call_end(&call);", "return result;")
+	if f.polls() {
+		lines = append(lines, "if (poll_may_go_untimed()) {")
+		for _, line := range slices.Concat(start, []string{untimedReturn(f)}, end) {
+			lines = append(lines, "  "+line)
+		}
+		lines = append(lines, "}")
+	}
+	lines = slices.Concat(lines, start, end)
+	return fmt.Sprintf("\nstatic int wrap_%s(%s) {\n  %s\n}\n", f.name, strings.Join(declarations, ", "), strings.Join(lines, "\n  "))
+}
+
+// preparation returns the lines between the first reading of the clock and the call.
+func preparation(f function) (lines []string) {
 	if f.has("status") {
 		lines = append(lines, "MPI_Status own_status;", "if (status == MPI_STATUS_IGNORE) status = &own_status;")
 	}
@@ -77,10 +99,15 @@ func wrapper(f function) string {
 	if f.has("statuses") {
 		lines = append(lines, "statuses = with_statuses(&call, statuses);")
 	}
-	lines = append(lines, "int result = "+real+";", "call_stop(&call);")
-	lines = append(lines, outcome(f)...)
-	lines = append(lines, "call_end(&call);", "return result;")
-	return fmt.Sprintf("\nstatic int wrap_%s(%s) {\n  %s\n}\n", f.name, strings.Join(declarations, ", "), strings.Join(lines, "\n  "))
+	return lines
+}
+
+func untimedReturn(f function) string {
+	found := "flag"
+	if !f.has(found) {
+		found = "done"
+	}
+	return fmt.Sprintf("if (result == MPI_SUCCESS && !goipm_local.raised && !*%s && poll_went_untimed(&call)) return result;", found)
 }
 
 // outcome returns the lines that read what the call did.

@@ -124,8 +124,8 @@ enum goipm_flow {
   GOIPM_AWAITS_SEND,
   GOIPM_AWAITS_RECEIVE,
   GOIPM_AWAITS_COLLECTIVE,
-  GOIPM_FINDS_NOTHING,
-  GOIPM_POSTS, /* a receive or read whose bytes come with a later GOIPM_SETTLES event */
+  GOIPM_FINDS_NOTHING, /* its bytes are the number of further polls that it stands for, whose time is an estimate */
+  GOIPM_POSTS,         /* a receive or read whose bytes come with a later GOIPM_SETTLES event */
 };
 
 /* A call gives one GOIPM_CALL event. Events of the other roles follow it, with the same start and end. */
@@ -209,7 +209,7 @@ struct goipm_request {
   uint8_t persistent;
   uint8_t active;
   uint8_t receives; /* MPI_Isendrecv, whose posted event is its send */
-  int32_t source;   /* of that receive */
+  int32_t source;   /* of that receive; for another request, whether it is lengthy (cshim/mpi/requests.h) */
   struct goipm_event posted;
 };
 

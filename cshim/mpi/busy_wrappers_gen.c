@@ -80,16 +80,16 @@ static int wrap_Recv(word a0, word a1, MPI_Datatype type, int source, int tag, M
   return result;
 }
 
-static int wrap_Irecv(word a0, word a1, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Request *request) {
+static int wrap_Irecv(word a0, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Request *request) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Irecv, false)) return ((__typeof__(&wrap_Irecv))call.real)(a0, a1, type, source, tag, comm, request);
+  if (!call_begin(&call, GOIPM_MPI_Irecv, false)) return ((__typeof__(&wrap_Irecv))call.real)(a0, count, type, source, tag, comm, request);
   toward(&call, comm, source, tag);
-  int result = ((__typeof__(&wrap_Irecv))call.real)(a0, a1, type, source, tag, comm, request);
+  int result = ((__typeof__(&wrap_Irecv))call.real)(a0, count, type, source, tag, comm, request);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, tag);
-    expects(&call, type);
+    expects(&call, count, type);
     posted(&call, *request, false);
   }
   call_end(&call);
@@ -134,6 +134,23 @@ static int wrap_Probe(int source, int tag, MPI_Comm comm, MPI_Status *status) {
 
 static int wrap_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status) {
   struct call call;
+  if (poll_may_go_untimed()) {
+    if (!call_begin(&call, GOIPM_MPI_Iprobe, false)) return ((__typeof__(&wrap_Iprobe))call.real)(source, tag, comm, flag, status);
+    MPI_Status own_status;
+    if (status == MPI_STATUS_IGNORE) status = &own_status;
+    toward(&call, comm, source, tag);
+    int result = ((__typeof__(&wrap_Iprobe))call.real)(source, tag, comm, flag, status);
+    if (result == MPI_SUCCESS && !goipm_local.raised && !*flag && poll_went_untimed(&call)) return result;
+    call_stop(&call);
+    int error = error_of(&call, result);
+    if (goipm_likely(error == MPI_SUCCESS)) {
+      if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, tag);
+      probed(&call, *flag, NULL, status);
+    }
+    poll_was_timed(call.thread, call.event);
+    call_end(&call);
+    return result;
+  }
   if (!call_begin(&call, GOIPM_MPI_Iprobe, false)) return ((__typeof__(&wrap_Iprobe))call.real)(source, tag, comm, flag, status);
   MPI_Status own_status;
   if (status == MPI_STATUS_IGNORE) status = &own_status;
@@ -145,12 +162,30 @@ static int wrap_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, tag);
     probed(&call, *flag, NULL, status);
   }
+  poll_was_timed(call.thread, call.event);
   call_end(&call);
   return result;
 }
 
 static int wrap_Improbe(int source, int tag, MPI_Comm comm, int *flag, MPI_Message *message, MPI_Status *status) {
   struct call call;
+  if (poll_may_go_untimed()) {
+    if (!call_begin(&call, GOIPM_MPI_Improbe, false)) return ((__typeof__(&wrap_Improbe))call.real)(source, tag, comm, flag, message, status);
+    MPI_Status own_status;
+    if (status == MPI_STATUS_IGNORE) status = &own_status;
+    toward(&call, comm, source, tag);
+    int result = ((__typeof__(&wrap_Improbe))call.real)(source, tag, comm, flag, message, status);
+    if (result == MPI_SUCCESS && !goipm_local.raised && !*flag && poll_went_untimed(&call)) return result;
+    call_stop(&call);
+    int error = error_of(&call, result);
+    if (goipm_likely(error == MPI_SUCCESS)) {
+      if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, tag);
+      probed(&call, *flag, message, status);
+    }
+    poll_was_timed(call.thread, call.event);
+    call_end(&call);
+    return result;
+  }
   if (!call_begin(&call, GOIPM_MPI_Improbe, false)) return ((__typeof__(&wrap_Improbe))call.real)(source, tag, comm, flag, message, status);
   MPI_Status own_status;
   if (status == MPI_STATUS_IGNORE) status = &own_status;
@@ -162,6 +197,7 @@ static int wrap_Improbe(int source, int tag, MPI_Comm comm, int *flag, MPI_Messa
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, tag);
     probed(&call, *flag, message, status);
   }
+  poll_was_timed(call.thread, call.event);
   call_end(&call);
   return result;
 }
@@ -212,6 +248,24 @@ static int wrap_Wait(MPI_Request *request, MPI_Status *status) {
 
 static int wrap_Test(MPI_Request *request, int *flag, MPI_Status *status) {
   struct call call;
+  if (poll_may_go_untimed()) {
+    if (!call_begin(&call, GOIPM_MPI_Test, false)) return ((__typeof__(&wrap_Test))call.real)(request, flag, status);
+    MPI_Status own_status;
+    if (status == MPI_STATUS_IGNORE) status = &own_status;
+    awaits(&call, 1, request);
+    int result = ((__typeof__(&wrap_Test))call.real)(request, flag, status);
+    if (result == MPI_SUCCESS && !goipm_local.raised && !*flag && poll_went_untimed(&call)) return result;
+    call_stop(&call);
+    int error = error_of(&call, result);
+    if (goipm_likely(error == MPI_SUCCESS)) {
+      completed_one(&call, *flag, 0, status);
+    } else {
+      completion_failed(&call, error, request, NULL, NULL, NULL);
+    }
+    poll_was_timed(call.thread, call.event);
+    call_end(&call);
+    return result;
+  }
   if (!call_begin(&call, GOIPM_MPI_Test, false)) return ((__typeof__(&wrap_Test))call.real)(request, flag, status);
   MPI_Status own_status;
   if (status == MPI_STATUS_IGNORE) status = &own_status;
@@ -224,6 +278,7 @@ static int wrap_Test(MPI_Request *request, int *flag, MPI_Status *status) {
   } else {
     completion_failed(&call, error, request, NULL, NULL, NULL);
   }
+  poll_was_timed(call.thread, call.event);
   call_end(&call);
   return result;
 }
@@ -248,6 +303,24 @@ static int wrap_Waitany(int n, MPI_Request *requests, int *index, MPI_Status *st
 
 static int wrap_Testany(int n, MPI_Request *requests, int *index, int *flag, MPI_Status *status) {
   struct call call;
+  if (poll_may_go_untimed()) {
+    if (!call_begin(&call, GOIPM_MPI_Testany, false)) return ((__typeof__(&wrap_Testany))call.real)(n, requests, index, flag, status);
+    MPI_Status own_status;
+    if (status == MPI_STATUS_IGNORE) status = &own_status;
+    awaits(&call, n, requests);
+    int result = ((__typeof__(&wrap_Testany))call.real)(n, requests, index, flag, status);
+    if (result == MPI_SUCCESS && !goipm_local.raised && !*flag && poll_went_untimed(&call)) return result;
+    call_stop(&call);
+    int error = error_of(&call, result);
+    if (goipm_likely(error == MPI_SUCCESS)) {
+      completed_one(&call, *flag, *index, status);
+    } else {
+      completion_failed(&call, error, requests, NULL, NULL, NULL);
+    }
+    poll_was_timed(call.thread, call.event);
+    call_end(&call);
+    return result;
+  }
   if (!call_begin(&call, GOIPM_MPI_Testany, false)) return ((__typeof__(&wrap_Testany))call.real)(n, requests, index, flag, status);
   MPI_Status own_status;
   if (status == MPI_STATUS_IGNORE) status = &own_status;
@@ -260,6 +333,7 @@ static int wrap_Testany(int n, MPI_Request *requests, int *index, int *flag, MPI
   } else {
     completion_failed(&call, error, requests, NULL, NULL, NULL);
   }
+  poll_was_timed(call.thread, call.event);
   call_end(&call);
   return result;
 }
@@ -283,6 +357,23 @@ static int wrap_Waitall(int n, MPI_Request *requests, MPI_Status *statuses) {
 
 static int wrap_Testall(int n, MPI_Request *requests, int *flag, MPI_Status *statuses) {
   struct call call;
+  if (poll_may_go_untimed()) {
+    if (!call_begin(&call, GOIPM_MPI_Testall, false)) return ((__typeof__(&wrap_Testall))call.real)(n, requests, flag, statuses);
+    awaits(&call, n, requests);
+    statuses = with_statuses(&call, statuses);
+    int result = ((__typeof__(&wrap_Testall))call.real)(n, requests, flag, statuses);
+    if (result == MPI_SUCCESS && !goipm_local.raised && !*flag && poll_went_untimed(&call)) return result;
+    call_stop(&call);
+    int error = error_of(&call, result);
+    if (goipm_likely(error == MPI_SUCCESS)) {
+      completed_all(&call, *flag, statuses);
+    } else {
+      completion_failed(&call, error, requests, NULL, NULL, statuses);
+    }
+    poll_was_timed(call.thread, call.event);
+    call_end(&call);
+    return result;
+  }
   if (!call_begin(&call, GOIPM_MPI_Testall, false)) return ((__typeof__(&wrap_Testall))call.real)(n, requests, flag, statuses);
   awaits(&call, n, requests);
   statuses = with_statuses(&call, statuses);
@@ -294,6 +385,7 @@ static int wrap_Testall(int n, MPI_Request *requests, int *flag, MPI_Status *sta
   } else {
     completion_failed(&call, error, requests, NULL, NULL, statuses);
   }
+  poll_was_timed(call.thread, call.event);
   call_end(&call);
   return result;
 }
@@ -317,6 +409,23 @@ static int wrap_Waitsome(int n, MPI_Request *requests, int *done, int *indices, 
 
 static int wrap_Testsome(int n, MPI_Request *requests, int *done, int *indices, MPI_Status *statuses) {
   struct call call;
+  if (poll_may_go_untimed()) {
+    if (!call_begin(&call, GOIPM_MPI_Testsome, false)) return ((__typeof__(&wrap_Testsome))call.real)(n, requests, done, indices, statuses);
+    awaits(&call, n, requests);
+    statuses = with_statuses(&call, statuses);
+    int result = ((__typeof__(&wrap_Testsome))call.real)(n, requests, done, indices, statuses);
+    if (result == MPI_SUCCESS && !goipm_local.raised && !*done && poll_went_untimed(&call)) return result;
+    call_stop(&call);
+    int error = error_of(&call, result);
+    if (goipm_likely(error == MPI_SUCCESS)) {
+      completed_some(&call, *done, indices, statuses);
+    } else {
+      completion_failed(&call, error, requests, done, indices, statuses);
+    }
+    poll_was_timed(call.thread, call.event);
+    call_end(&call);
+    return result;
+  }
   if (!call_begin(&call, GOIPM_MPI_Testsome, false)) return ((__typeof__(&wrap_Testsome))call.real)(n, requests, done, indices, statuses);
   awaits(&call, n, requests);
   statuses = with_statuses(&call, statuses);
@@ -328,6 +437,7 @@ static int wrap_Testsome(int n, MPI_Request *requests, int *done, int *indices, 
   } else {
     completion_failed(&call, error, requests, done, indices, statuses);
   }
+  poll_was_timed(call.thread, call.event);
   call_end(&call);
   return result;
 }
@@ -423,6 +533,36 @@ static int wrap_Allgather(const void *buffer, int count, MPI_Datatype type, word
   return result;
 }
 
+static int wrap_Alltoall(const void *buffer, int count, MPI_Datatype type, word a3, int rcount, MPI_Datatype rtype, MPI_Comm comm) {
+  struct call call;
+  if (!call_begin(&call, GOIPM_MPI_Alltoall, false)) return ((__typeof__(&wrap_Alltoall))call.real)(buffer, count, type, a3, rcount, rtype, comm);
+  among(&call, comm);
+  int result = ((__typeof__(&wrap_Alltoall))call.real)(buffer, count, type, a3, rcount, rtype, comm);
+  call_stop(&call);
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
+    all_blocks(&call, buffer, BLOCKS(SAME(count), &type, false), BLOCKS(SAME(rcount), &rtype, false));
+  }
+  call_end(&call);
+  return result;
+}
+
+static int wrap_Alltoallv(const void *buffer, const int *counts, word a2, MPI_Datatype type, word a4, const int *rcounts, word a6, MPI_Datatype rtype, MPI_Comm comm) {
+  struct call call;
+  if (!call_begin(&call, GOIPM_MPI_Alltoallv, false)) return ((__typeof__(&wrap_Alltoallv))call.real)(buffer, counts, a2, type, a4, rcounts, a6, rtype, comm);
+  among(&call, comm);
+  int result = ((__typeof__(&wrap_Alltoallv))call.real)(buffer, counts, a2, type, a4, rcounts, a6, rtype, comm);
+  call_stop(&call);
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
+    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
+    all_blocks(&call, buffer, BLOCKS(COUNTS(counts), &type, false), BLOCKS(COUNTS(rcounts), &rtype, false));
+  }
+  call_end(&call);
+  return result;
+}
+
 static int wrap_Put(word a0, int count, MPI_Datatype type, int target, word a4, word a5, word a6, MPI_Win win) {
   struct call call;
   if (!call_begin(&call, GOIPM_MPI_Put, false)) return ((__typeof__(&wrap_Put))call.real)(a0, count, type, target, a4, a5, a6, win);
@@ -502,6 +642,8 @@ void *const busy_wrappers[GOIPM_CALLS] = {
     [GOIPM_MPI_Allreduce] = (void *)wrap_Allreduce,
     [GOIPM_MPI_Iallreduce] = (void *)wrap_Iallreduce,
     [GOIPM_MPI_Allgather] = (void *)wrap_Allgather,
+    [GOIPM_MPI_Alltoall] = (void *)wrap_Alltoall,
+    [GOIPM_MPI_Alltoallv] = (void *)wrap_Alltoallv,
     [GOIPM_MPI_Put] = (void *)wrap_Put,
     [GOIPM_MPI_Get] = (void *)wrap_Get,
     [GOIPM_MPI_Accumulate] = (void *)wrap_Accumulate,

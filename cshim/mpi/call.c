@@ -3,6 +3,7 @@
 #include <string.h>
 
 uintptr_t resting_binding_site = GOIPM_NO_BINDING;
+#include "polls.h"
 
 struct origin origin_of(unsigned id, bool large, uintptr_t site, uintptr_t stack) {
   struct origin origin = {site, library->real[id]};
@@ -46,7 +47,9 @@ int wrapper_personality(int version, int actions, uint64_t class, void *exceptio
 
 void after_call(struct goipm_thread *thread, uint64_t end) {
   if (end >= thread->due) goipm_probe(thread, true);
-  if (thread->used >= GOIPM_BATCH) goipm_drain(thread);
+  if (thread->used < GOIPM_BATCH) return;
+  end_untimed_polls(thread);
+  goipm_drain(thread);
 }
 
 struct call_events make_room(struct goipm_thread *thread, struct call_events call) {

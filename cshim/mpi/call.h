@@ -13,6 +13,7 @@ struct call {
   struct goipm_thread *thread;
   struct goipm_event *event;
   uint32_t events;     /* of this call so far */
+  uint64_t offered;    /* bytes of room for a receive that it posts */
   struct peers *peers; /* of its communicator or window; NULL if unknown */
 };
 
@@ -91,6 +92,7 @@ GOIPM_INLINE bool call_begin_from(struct call *call, unsigned id, bool large, ui
   call->thread = thread;
   call->event = event;
   call->events = 1;
+  call->offered = 0;
   call->peers = NULL;
   return true;
 }
@@ -144,6 +146,23 @@ GOIPM_INLINE struct goipm_event *call_add(struct call *call, const struct goipm_
 /* Counts a call of the life cycle, whose time is no part of the window. */
 void record_instant(unsigned id, uintptr_t site);
 
+enum { POLL_SITE_BITS = 4 };
+
+/* A thread's streak of brief empty polls (polls.h). Times are in ticks. */
+struct polls {
+  uint32_t left;             /* that may still go untimed */
+  uint32_t streak;           /* counted only so far as it matters */
+  struct goipm_event *event; /* of the last; it has been drained unless its end is still this one */
+  uint64_t start, end;       /* of the last */
+  uint64_t first;            /* the start of the event's first poll, which was timed */
+  uint64_t mean, sum;        /* of the event's polls, with a fraction; sum is 0 unless some may go untimed */
+  uint64_t chance;
+  struct poll_site {
+    uint64_t site, time, doubt;
+    int32_t mean, polls;
+  } sites[1 << POLL_SITE_BITS];
+};
+
 /* What a thread has looked up lately. It lies in the thread's slot, and starts as zeros. */
 struct caches {
   struct goipm_walker *walker; /* first, since goipm_walk may be that of a shim for another ABI */
@@ -170,6 +189,7 @@ struct caches {
   MPI_Request *many, *handles;
   MPI_Status *statuses;
   struct goipm_event spilled; /* the call's own event, once it has been drained ahead of its last parts */
+  struct polls polls;
 };
 _Static_assert(sizeof(struct caches) <= sizeof((struct goipm_thread *)0)->scratch, "the caches must fit");
 

@@ -30,6 +30,13 @@ GOIPM_INLINE MPI_Count count_for(struct counts counts, int rank) {
   return counts.wide ? ((const MPI_Count *)counts.each)[rank] : ((const int *)counts.each)[rank];
 }
 
+GOIPM_INLINE MPI_Count sum_of(struct counts counts, int size) {
+  if (!counts.each) return counts.same * size;
+  MPI_Count sum = 0;
+  for (int rank = 0; rank < size; rank++) sum += count_for(counts, rank);
+  return sum;
+}
+
 GOIPM_INLINE void contributed(struct call *call, MPI_Count count, MPI_Datatype type) {
   moves(call->thread, call->event, GOIPM_CONTRIBUTES, count, type);
 }
@@ -62,7 +69,14 @@ void sum_blocks(struct goipm_thread *thread, struct goipm_event *event, struct b
                 uint64_t absent);
 
 GOIPM_INLINE void all_blocks(struct call *call, const void *buffer, struct blocks out, struct blocks in) {
-  sum_blocks(call->thread, call->event, buffer == MPI_IN_PLACE ? in : out, call->peers ? call->peers->size : 0, 0);
+  int size = call->peers ? call->peers->size : 0;
+  if (goipm_unlikely(buffer == MPI_IN_PLACE)) {
+    sum_blocks(call->thread, call->event, in, size, 0);
+  } else if (out.type_each) {
+    sum_blocks(call->thread, call->event, out, size, 0);
+  } else {
+    contributed(call, sum_of(out.counts, size), *out.types);
+  }
 }
 
 GOIPM_INLINE void reduced_blocks(struct call *call, struct counts counts, MPI_Datatype type, MPI_Op op) {

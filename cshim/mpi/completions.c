@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "failures.h"
 #include "transfers.h"
@@ -18,11 +19,12 @@ static void give_room_back(struct caches *caches) {
 }
 
 static bool grow(struct caches *caches, size_t count) {
+  enum { LINE = 64 }; /* handles are copied faster to the start of a cache line */
   int saved = errno;
   size_t room = 2 * count + GOIPM_AWAITED < GOIPM_WAITED_REQUESTS ? 2 * count + GOIPM_AWAITED : GOIPM_WAITED_REQUESTS;
   free(caches->statuses);
-  caches->statuses = calloc(room, sizeof(MPI_Status) + sizeof(MPI_Request));
-  caches->many = caches->statuses ? (MPI_Request *)(caches->statuses + room) : NULL;
+  caches->statuses = calloc(1, room * (sizeof(MPI_Status) + sizeof(MPI_Request)) + LINE);
+  caches->many = caches->statuses ? (MPI_Request *)(((uintptr_t)(caches->statuses + room) + LINE) / LINE * LINE) : NULL;
   caches->room = caches->statuses ? room : 0;
   errno = saved;
   return caches->room != 0;
@@ -33,6 +35,18 @@ bool make_room_for(struct caches *caches, size_t count, const MPI_Request *reque
   for (size_t i = 0; i < count; i++)
     if (requests[i] != MPI_REQUEST_NULL) lose_sight_of(KEY(requests[i]));
   return false;
+}
+
+/* The oldest version of memcpy, which is the one that we get, uses none of a newer processor's instructions. For more
+   than a piece, memmove takes a string instruction that is slow to start. */
+MPI_Request *keep_many(struct goipm_thread *thread, size_t count, const MPI_Request *requests) {
+  enum { PIECE = 2048 / sizeof *requests };
+  void *(*volatile move)(void *, const void *, size_t) = memmove; /* or the compiler makes it a memcpy */
+  MPI_Request *many = caches_of(thread)->many;
+  move(thread->awaited, requests, GOIPM_AWAITED * sizeof *requests);
+  for (size_t i = 0; i < count; i += PIECE)
+    move(many + i, requests + i, (count - i < PIECE ? count - i : PIECE) * sizeof *requests);
+  return many;
 }
 
 /* Adds a completed request to what the call waited for. Receives say the most, and hide the rest. */
@@ -85,7 +99,8 @@ GOIPM_INLINE void settle(struct call *call, const struct goipm_request *request,
     read->flow = GOIPM_READS_FILE;
     read->bytes = bytes_in(status);
   } else {
-    struct goipm_event *receive = call_add(call, posted, GOIPM_SETTLES);
+    struct goipm_event *receive = in_order || request->receives ? NULL : still_buffered(call->thread, request);
+    if (!receive) receive = call_add(call, posted, GOIPM_SETTLES);
     struct peers *peers = (struct peers *)(uintptr_t)request->group;
     receive->flow = GOIPM_RECEIVES;
     if (goipm_unlikely(request->receives)) {

@@ -9,6 +9,8 @@
 /* Returns false if they are too many or there is no memory, and then stops following them. */
 bool make_room_for(struct caches *caches, size_t count, const MPI_Request *requests);
 
+MPI_Request *keep_many(struct goipm_thread *thread, size_t count, const MPI_Request *requests);
+
 /* Keeps the handles, which MPI is about to overwrite. */
 GOIPM_INLINE void awaits(struct call *call, int count, const MPI_Request *requests) {
   struct caches *caches = caches_of(call->thread);
@@ -16,11 +18,11 @@ GOIPM_INLINE void awaits(struct call *call, int count, const MPI_Request *reques
   if (goipm_unlikely(count < 0 || !requests ||
                      ((size_t)count > caches->room && !make_room_for(caches, count, requests))))
     count = 0;
-  for (int i = 0; i < count && i < GOIPM_AWAITED; i++) {
+  for (int i = 0; i < count && count <= GOIPM_AWAITED; i++) {
     kept[i] = requests[i];
     __asm__(""); /* for the usual few, a loop is faster than the memcpy that the compiler would make of it */
   }
-  caches->handles = count > GOIPM_AWAITED ? __builtin_memcpy(caches->many, requests, count * sizeof *requests) : kept;
+  caches->handles = count > GOIPM_AWAITED ? keep_many(call->thread, count, requests) : kept;
   call->thread->waits = count;
 }
 

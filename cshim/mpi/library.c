@@ -2,7 +2,7 @@
 
 const struct goipm_mpi_library *library;
 struct functions mpi;
-bool concurrent, tracing;
+bool concurrent, tracing, in_order;
 #ifdef OPEN_MPI
 struct predefined predefined;
 #endif

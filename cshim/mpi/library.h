@@ -89,8 +89,9 @@ extern struct functions { FUNCTIONS(POINTER) } mpi;
 /* For functions that are not among those: library->function("PMPI_Barrier"). */
 extern const struct goipm_mpi_library *library;
 
-/* Whether several threads may be in MPI at once, and whether IPM_TRACE is on. Set when MPI starts. */
-extern bool concurrent, tracing;
+/* Whether several threads may be in MPI at once, whether IPM_TRACE is on, and whether a module needs each call and
+   each completion as an event of its own. Set when MPI starts. */
+extern bool concurrent, tracing, in_order;
 
 /* Each function is in one of these. */
 extern void *const busy_wrappers[GOIPM_CALLS], *const other_wrappers[GOIPM_CALLS];

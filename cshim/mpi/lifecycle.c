@@ -82,6 +82,7 @@ static void open_job(MPI_Group world, bool with_world) {
   mpi.Group_rank(world, &rank);
   mpi.Group_size(world, &size);
   tracing = goipm_header->modules & GOIPM_MODULE_TRACE;
+  in_order = goipm_header->modules & (GOIPM_MODULE_TRACE | GOIPM_MODULE_FLOW);
   peers_start(world, with_world);
   uint64_t cookie = launch_cookie(size);
   if (with_world) join(MPI_COMM_WORLD, &cookie);
@@ -89,6 +90,7 @@ static void open_job(MPI_Group world, bool with_world) {
   if (!job.opened) python_tell_sampler();
   if (!job.opened) goipm_open_mpi(rank, size, cookie, place == 0, library->version);
   if (!job.opened) paths_start();
+  if (!job.opened) polls_start();
   job.opened = true;
 }
 

@@ -342,48 +342,48 @@ static int wrap_Recv_c(word a0, word a1, MPI_Datatype type, int source, int tag,
   return result;
 }
 
-static int wrap_Irecv_c(word a0, word a1, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Request *request) {
+static int wrap_Irecv_c(word a0, MPI_Count count, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Request *request) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Irecv_c, true)) return ((__typeof__(&wrap_Irecv_c))call.real)(a0, a1, type, source, tag, comm, request);
+  if (!call_begin(&call, GOIPM_MPI_Irecv_c, true)) return ((__typeof__(&wrap_Irecv_c))call.real)(a0, count, type, source, tag, comm, request);
   toward(&call, comm, source, tag);
-  int result = ((__typeof__(&wrap_Irecv_c))call.real)(a0, a1, type, source, tag, comm, request);
+  int result = ((__typeof__(&wrap_Irecv_c))call.real)(a0, count, type, source, tag, comm, request);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, tag);
-    expects(&call, type);
+    expects(&call, count, type);
     posted(&call, *request, false);
   }
   call_end(&call);
   return result;
 }
 
-static int wrap_Recv_init(word a0, word a1, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Request *request) {
+static int wrap_Recv_init(word a0, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Request *request) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Recv_init, false)) return ((__typeof__(&wrap_Recv_init))call.real)(a0, a1, type, source, tag, comm, request);
+  if (!call_begin(&call, GOIPM_MPI_Recv_init, false)) return ((__typeof__(&wrap_Recv_init))call.real)(a0, count, type, source, tag, comm, request);
   toward(&call, comm, source, tag);
-  int result = ((__typeof__(&wrap_Recv_init))call.real)(a0, a1, type, source, tag, comm, request);
+  int result = ((__typeof__(&wrap_Recv_init))call.real)(a0, count, type, source, tag, comm, request);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, tag);
-    expects(&call, type);
+    expects(&call, count, type);
     posted(&call, *request, true);
   }
   call_end(&call);
   return result;
 }
 
-static int wrap_Recv_init_c(word a0, word a1, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Request *request) {
+static int wrap_Recv_init_c(word a0, MPI_Count count, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Request *request) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Recv_init_c, true)) return ((__typeof__(&wrap_Recv_init_c))call.real)(a0, a1, type, source, tag, comm, request);
+  if (!call_begin(&call, GOIPM_MPI_Recv_init_c, true)) return ((__typeof__(&wrap_Recv_init_c))call.real)(a0, count, type, source, tag, comm, request);
   toward(&call, comm, source, tag);
-  int result = ((__typeof__(&wrap_Recv_init_c))call.real)(a0, a1, type, source, tag, comm, request);
+  int result = ((__typeof__(&wrap_Recv_init_c))call.real)(a0, count, type, source, tag, comm, request);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, source, tag);
-    expects(&call, type);
+    expects(&call, count, type);
     posted(&call, *request, true);
   }
   call_end(&call);
@@ -422,30 +422,30 @@ static int wrap_Mrecv_c(word a0, word a1, MPI_Datatype type, MPI_Message *messag
   return result;
 }
 
-static int wrap_Imrecv(word a0, word a1, MPI_Datatype type, MPI_Message *message, MPI_Request *request) {
+static int wrap_Imrecv(word a0, int count, MPI_Datatype type, MPI_Message *message, MPI_Request *request) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Imrecv, false)) return ((__typeof__(&wrap_Imrecv))call.real)(a0, a1, type, message, request);
+  if (!call_begin(&call, GOIPM_MPI_Imrecv, false)) return ((__typeof__(&wrap_Imrecv))call.real)(a0, count, type, message, request);
   claims(&call, message);
-  int result = ((__typeof__(&wrap_Imrecv))call.real)(a0, a1, type, message, request);
+  int result = ((__typeof__(&wrap_Imrecv))call.real)(a0, count, type, message, request);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
-    expects(&call, type);
+    expects(&call, count, type);
     posted(&call, *request, false);
   }
   call_end(&call);
   return result;
 }
 
-static int wrap_Imrecv_c(word a0, word a1, MPI_Datatype type, MPI_Message *message, MPI_Request *request) {
+static int wrap_Imrecv_c(word a0, MPI_Count count, MPI_Datatype type, MPI_Message *message, MPI_Request *request) {
   struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Imrecv_c, true)) return ((__typeof__(&wrap_Imrecv_c))call.real)(a0, a1, type, message, request);
+  if (!call_begin(&call, GOIPM_MPI_Imrecv_c, true)) return ((__typeof__(&wrap_Imrecv_c))call.real)(a0, count, type, message, request);
   claims(&call, message);
-  int result = ((__typeof__(&wrap_Imrecv_c))call.real)(a0, a1, type, message, request);
+  int result = ((__typeof__(&wrap_Imrecv_c))call.real)(a0, count, type, message, request);
   call_stop(&call);
   int error = error_of(&call, result);
   if (goipm_likely(error == MPI_SUCCESS)) {
-    expects(&call, type);
+    expects(&call, count, type);
     posted(&call, *request, false);
   }
   call_end(&call);
@@ -1947,21 +1947,6 @@ static int wrap_Allgatherv_init_c(const void *buffer, MPI_Count count, MPI_Datat
   return result;
 }
 
-static int wrap_Alltoall(const void *buffer, int count, MPI_Datatype type, word a3, int rcount, MPI_Datatype rtype, MPI_Comm comm) {
-  struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Alltoall, false)) return ((__typeof__(&wrap_Alltoall))call.real)(buffer, count, type, a3, rcount, rtype, comm);
-  among(&call, comm);
-  int result = ((__typeof__(&wrap_Alltoall))call.real)(buffer, count, type, a3, rcount, rtype, comm);
-  call_stop(&call);
-  int error = error_of(&call, result);
-  if (goipm_likely(error == MPI_SUCCESS)) {
-    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
-    all_blocks(&call, buffer, BLOCKS(SAME(count), &type, false), BLOCKS(SAME(rcount), &rtype, false));
-  }
-  call_end(&call);
-  return result;
-}
-
 static int wrap_Alltoall_c(const void *buffer, MPI_Count count, MPI_Datatype type, word a3, MPI_Count rcount, MPI_Datatype rtype, MPI_Comm comm) {
   struct call call;
   if (!call_begin(&call, GOIPM_MPI_Alltoall_c, true)) return ((__typeof__(&wrap_Alltoall_c))call.real)(buffer, count, type, a3, rcount, rtype, comm);
@@ -2036,21 +2021,6 @@ static int wrap_Alltoall_init_c(const void *buffer, MPI_Count count, MPI_Datatyp
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     all_blocks(&call, buffer, BLOCKS(SAME(count), &type, false), BLOCKS(SAME(rcount), &rtype, false));
     posted(&call, *request, true);
-  }
-  call_end(&call);
-  return result;
-}
-
-static int wrap_Alltoallv(const void *buffer, const int *counts, word a2, MPI_Datatype type, word a4, const int *rcounts, word a6, MPI_Datatype rtype, MPI_Comm comm) {
-  struct call call;
-  if (!call_begin(&call, GOIPM_MPI_Alltoallv, false)) return ((__typeof__(&wrap_Alltoallv))call.real)(buffer, counts, a2, type, a4, rcounts, a6, rtype, comm);
-  among(&call, comm);
-  int result = ((__typeof__(&wrap_Alltoallv))call.real)(buffer, counts, a2, type, a4, rcounts, a6, rtype, comm);
-  call_stop(&call);
-  int error = error_of(&call, result);
-  if (goipm_likely(error == MPI_SUCCESS)) {
-    if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
-    all_blocks(&call, buffer, BLOCKS(COUNTS(counts), &type, false), BLOCKS(COUNTS(rcounts), &rtype, false));
   }
   call_end(&call);
   return result;
@@ -5565,13 +5535,11 @@ void *const other_wrappers[GOIPM_CALLS] = {
     [GOIPM_MPI_Iallgatherv_c] = (void *)wrap_Iallgatherv_c,
     [GOIPM_MPI_Allgatherv_init] = (void *)wrap_Allgatherv_init,
     [GOIPM_MPI_Allgatherv_init_c] = (void *)wrap_Allgatherv_init_c,
-    [GOIPM_MPI_Alltoall] = (void *)wrap_Alltoall,
     [GOIPM_MPI_Alltoall_c] = (void *)wrap_Alltoall_c,
     [GOIPM_MPI_Ialltoall] = (void *)wrap_Ialltoall,
     [GOIPM_MPI_Ialltoall_c] = (void *)wrap_Ialltoall_c,
     [GOIPM_MPI_Alltoall_init] = (void *)wrap_Alltoall_init,
     [GOIPM_MPI_Alltoall_init_c] = (void *)wrap_Alltoall_init_c,
-    [GOIPM_MPI_Alltoallv] = (void *)wrap_Alltoallv,
     [GOIPM_MPI_Alltoallv_c] = (void *)wrap_Alltoallv_c,
     [GOIPM_MPI_Ialltoallv] = (void *)wrap_Ialltoallv,
     [GOIPM_MPI_Ialltoallv_c] = (void *)wrap_Ialltoallv_c,

@@ -15,6 +15,7 @@ enum {
 };
 
 struct shard shards[1 << SHARD_BITS];
+uint32_t lengthy_requests;
 
 /* The records that no shard has. Its lock is taken before a shard's. */
 static struct {
@@ -56,7 +57,7 @@ static void give_up(const struct goipm_event *posted, bool persistent) {
 }
 
 static void return_to_pool(struct goipm_request *request) {
-  request->width = request->active = 0;
+  clear_request(request);
   request->next = pool.returned;
   pool.returned = (uintptr_t)request;
 }

@@ -65,8 +65,15 @@ GOIPM_INLINE void copy_posting(struct goipm_event *to, const volatile struct goi
   to->comm = from->comm;
 }
 
+/* A request is lengthy if any poll may spend long on it, whichever request that poll asks about. */
+enum { LENGTHY_BYTES = 64 << 10 };
+extern uint32_t lengthy_requests;
+
+GOIPM_INLINE bool any_request_is_lengthy(void) { return __atomic_load_n(&lengthy_requests, __ATOMIC_RELAXED); }
+
 struct request_kind {
   bool persistent;
+  bool lengthy;
   bool exchange;       /* the receive of MPI_Isendrecv */
   bool message;        /* no request, but what MPI_Mprobe has matched */
   struct peers *group; /* held for the record, to translate the source */
@@ -87,8 +94,10 @@ GOIPM_INLINE bool remember(uint64_t key, struct goipm_event *event, struct reque
     request->persistent = kind.persistent;
     request->receives = kind.exchange;
     request->active = kind.persistent || kind.message ? 0 : ACTIVE;
-    if (kind.exchange) request->source = event->peer;
+    request->source = kind.exchange ? event->peer : kind.lengthy;
+    if (goipm_unlikely(kind.exchange || kind.lengthy)) __atomic_fetch_add(&lengthy_requests, 1, __ATOMIC_RELAXED);
     copy_posting(&request->posted, event);
+    request->posted.start = (uintptr_t)event; /* see still_buffered */
     event->request = request->posted.request;
     *bucket = (uintptr_t)request;
   }
@@ -108,8 +117,23 @@ GOIPM_INLINE uint64_t *find_link(struct shard *shard, uint64_t key, uint64_t bef
   return found;
 }
 
+/* The event that posted a receive, if that is still in the thread's buffer as it was. */
+GOIPM_INLINE struct goipm_event *still_buffered(struct goipm_thread *thread, const struct goipm_request *request) {
+  struct goipm_event *event = (struct goipm_event *)(uintptr_t)request->posted.start;
+  if (request->persistent || (uintptr_t)event - (uintptr_t)thread->events >= thread->used * sizeof *event) return NULL;
+  return event->end == request->serial && event->request == request->posted.request && event->flow == GOIPM_POSTS
+             ? event
+             : NULL;
+}
+
+GOIPM_INLINE void clear_request(struct goipm_request *request) {
+  if (goipm_unlikely(request->receives | request->source)) __atomic_fetch_sub(&lengthy_requests, 1, __ATOMIC_RELAXED);
+  request->width = request->active = request->receives = 0;
+  request->source = 0;
+}
+
 GOIPM_INLINE void recycle(struct shard *shard, struct goipm_request *request) {
-  request->width = request->active = 0;
+  clear_request(request);
   request->next = (uintptr_t)shard->spare;
   shard->spare = request;
 }

@@ -32,10 +32,12 @@ GOIPM_INLINE void received(struct call *call, MPI_Datatype type, const MPI_Statu
 }
 
 /* A posting has no bytes, unless they are sure. */
-GOIPM_INLINE void expects(struct call *call, MPI_Datatype type) {
+GOIPM_INLINE void expects(struct call *call, MPI_Count count, MPI_Datatype type) {
   if (call->event->peer == GOIPM_NO_PEER) return;
+  const struct cached_type *cached = type_of(call->thread, type);
   call->event->flow = GOIPM_POSTS;
-  call->event->datatype = type_of(call->thread, type)->class;
+  call->event->datatype = cached->class;
+  call->offered = count * cached->size;
 }
 
 GOIPM_INLINE void expects_exactly(struct call *call, MPI_Count count, MPI_Datatype type) {
@@ -49,10 +51,18 @@ void remember_with_group(uint64_t key, struct goipm_event *event, struct request
 GOIPM_INLINE void posted(struct call *call, MPI_Request handle, bool persistent) {
   struct goipm_event *event = call->event;
   if (event->flow == GOIPM_NO_FLOW) return;
+  /* A file's read has no peer. The bytes of a collective are only the rank's own part. */
+  struct request_kind kind = {
+      .persistent = persistent,
+      .lengthy = (event->bytes | call->offered) >= LENGTHY_BYTES ||
+                 (event->flow == GOIPM_POSTS && event->peer == GOIPM_NO_PEER) ||
+                 (event->flow == GOIPM_CONTRIBUTES && event->call != GOIPM_MPI_Ibarrier),
+  };
   if (goipm_unlikely(event->peer == GOIPM_ANY_PEER)) {
-    remember_with_group(KEY(handle), event, (struct request_kind){.persistent = persistent, .group = call->peers});
+    kind.group = call->peers;
+    remember_with_group(KEY(handle), event, kind);
   } else {
-    remember(KEY(handle), event, (struct request_kind){.persistent = persistent});
+    remember(KEY(handle), event, kind);
   }
   if (persistent) {
     event->flow = GOIPM_NO_FLOW;

@@ -8,6 +8,7 @@
 #include "failures.h"
 #include "labels.h"
 #include "partners.h"
+#include "polls.h"
 #include "transfers.h"
 
 #pragma GCC visibility push(hidden)

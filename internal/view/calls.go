@@ -2,6 +2,7 @@ package view
 
 import (
 	"cmp"
+	"strings"
 
 	tab "goipm/internal/tabular"
 	"goipm/report/profile"
@@ -37,6 +38,9 @@ func (v *View) inRun() call {
 // timed is false for the calls outside the window that are only counted.
 func (c call) timed() bool { return InWindow(c.name) || c.Time.Sum > 0 }
 
+// marked says of a figure of time whether it applies, and whether it is an estimate.
+func (c call) marked(time tab.Cell) tab.Cell { return time.Estimated(c.Untimed > 0).If(c.timed()) }
+
 // moved is blank for people where a call moves no data, as many do.
 func moved(n int64) tab.Cell {
 	if n == 0 {
@@ -59,19 +63,19 @@ func callColumns(t tab.List[call], share string, byRank bool) {
 		if !c.timed() {
 			return tab.Int(0).Showing("not timed")
 		}
-		return tab.Float(c.Time.Sum)
+		return tab.Float(c.Time.Sum).Estimated(c.Untimed > 0)
 	})
 	t.Add("share", share, tab.Share, func(c call) tab.Cell {
 		if !InWindow(c.name) {
 			return tab.Cell{}.Hinting("outside the runtime")
 		}
-		return tab.Ratio(c.Time.Sum, c.seconds)
+		return tab.Ratio(c.Time.Sum, c.seconds).Estimated(c.Untimed > 0)
 	})
 	t.Add("count", "Calls", tab.Count, func(c call) tab.Cell { return tab.Int(c.Count) })
-	t.Add("", "Time per call", tab.Seconds, func(c call) tab.Cell { return tab.Ratio(c.Time.Sum, c.Count).If(c.timed()) })
+	t.Add("", "Time per call", tab.Seconds, func(c call) tab.Cell { return c.marked(tab.Ratio(c.Time.Sum, c.Count)) })
 	if byRank {
-		t.Add("least_on_a_rank", "Least on a rank", tab.Seconds, func(c call) tab.Cell { return tab.Float(c.Time.Over(c.ranks).Min).If(c.timed()) })
-		t.Add("most_on_a_rank", "Most on a rank", tab.Seconds, func(c call) tab.Cell { return most(c.Time).If(c.timed()) })
+		t.Add("least_on_a_rank", "Least on a rank", tab.Seconds, func(c call) tab.Cell { return c.marked(tab.Float(c.Time.Over(c.ranks).Min)) })
+		t.Add("most_on_a_rank", "Most on a rank", tab.Seconds, func(c call) tab.Cell { return c.marked(most(c.Time)) })
 	}
 	t.Add("shortest", "", tab.Seconds, func(c call) tab.Cell { return single(c.Min, c) })
 	t.Add("longest", longest, tab.Seconds, func(c call) tab.Cell { return single(c.Max, c) })
@@ -94,8 +98,23 @@ func (v *View) Calls() *tab.Table {
 	if v.s.Job.ByIPM() {
 		t.Caption += " IPM rounds sizes down, so data is a lower bound."
 	}
+	t.Caption = strings.TrimSpace(t.Caption + " " + v.UntimedPolls())
 	v.withoutPending(t.Table)
 	return v.ofCalls(t.Table)
+}
+
+// UntimedPolls says which functions' times are estimates, or is "" if none is.
+func (v *View) UntimedPolls() string {
+	var names []string
+	for _, name := range profile.ByTime(v.s.Calls) {
+		if v.s.Calls[name].Untimed > 0 {
+			names = append(names, name)
+		}
+	}
+	if names == nil {
+		return ""
+	}
+	return "The time in " + strings.Join(names, ", ") + " is an estimate: some brief empty polls were counted and not timed. IPM_TIME_POLLS=1 times them all."
 }
 
 // CostliestCalls has, for people, at most limit of the MPI functions that took the most time. Calls that had not returned have rows of their own.

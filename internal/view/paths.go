@@ -36,10 +36,13 @@ func pathWait(wait callpath.Wait) tab.Cell {
 
 func pathColumns[T any](v *View, t tab.List[T], of func(T) (call string, total profile.PathTotal, paths []*callpath.Path)) {
 	ranks := v.entryRanks()
-	t.Add("seconds", "Time", tab.Seconds, func(row T) tab.Cell { _, total, _ := of(row); return tab.Float(total.Time) })
+	t.Add("seconds", "Time", tab.Seconds, func(row T) tab.Cell {
+		_, total, _ := of(row)
+		return tab.Float(total.Time).Estimated(total.Untimed > 0)
+	})
 	t.Add("share", "Of the run", tab.Share, func(row T) tab.Cell {
 		call, total, _ := of(row)
-		return v.ofRun(float64(total.Time), ranks).If(InWindow(call))
+		return v.ofRun(float64(total.Time), ranks).Estimated(total.Untimed > 0).If(InWindow(call))
 	})
 	t.Add("wait", "Waiting", tab.Seconds, func(row T) tab.Cell {
 		var sum callpath.Wait

@@ -68,12 +68,16 @@ func entryOf(c *modules.Collection, r *row) profile.Entry {
 	if flow > profile.FindsNothing {
 		flow = profile.NoFlow
 	}
+	bytes, untimed := r.Bytes, uint64(0)
+	if flow == profile.FindsNothing {
+		bytes, untimed = 0, r.Bytes
+	}
 	site, path := c.CallPath(r.Site)
 	return profile.Entry{
 		Call: mpicall.ID(r.Call).Info().Name, Region: regionOf(c.Rank, r.Region), Site: site, Path: path, Thread: r.thread,
-		Peer: int(r.Peer), Size: int64(r.Bytes / r.Count), Flow: flow, Part: r.Role == event.Part,
+		Peer: int(r.Peer), Size: int64(bytes / r.Count), Flow: flow, Part: r.Role == event.Part,
 		Op: mpicall.Reduction(r.Op), Datatype: mpicall.Datatype(r.Datatype),
-		Count: int64(r.Count), Bytes: int64(r.Bytes),
+		Count: int64(r.Count), Untimed: int64(untimed), Bytes: int64(bytes),
 		Time: c.Seconds(r.Total), Min: c.Seconds(r.Min.Ticks()), Max: c.Seconds(r.Max.Ticks()),
 		Before: c.Seconds(r.Before), BeforeSquares: r.BeforeSquares * tick * tick,
 		BeforeMin: c.Seconds(r.BeforeMin.Ticks()), BeforeMax: c.Seconds(r.BeforeMax.Ticks()),

@@ -56,7 +56,7 @@ func readTables(state *statefile.State) *tables {
 func (t *tables) all(yield func(int, hashtable.Entry) bool) {
 	for i, entries := range t.entries {
 		for entry := range entries {
-			if entry.Count != 0 && !yield(t.threads[i], entry) {
+			if entry.Count != 0 && !yield(t.threads[i], countPolls(entry)) {
 				return
 			}
 		}

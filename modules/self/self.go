@@ -106,11 +106,11 @@ func (m *Module) Collect(c *modules.Collection) {
 	c.Rank.Self = self
 }
 
-// wrapperCost charges each timed call two readings of the clock.
+// wrapperCost charges each timed call two readings of the clock, and an untimed poll one.
 func wrapperCost(r *profile.Rank, reading profile.Seconds) profile.Seconds {
 	var half profile.Seconds
 	for _, call := range r.Calls() {
-		half += reading * profile.Seconds(call.Count)
+		half += reading * profile.Seconds(2*call.Count-call.Untimed) / 2
 	}
 	if r.IO != nil {
 		for _, call := range r.IO.Calls {

@@ -31,6 +31,9 @@ func (p *page) own(full bool) {
 	p.efficiencies()
 	p.phases()
 	p.ownCost()
+	if polls := p.v.UntimedPolls(); polls != "" {
+		p.paragraph("", polls)
+	}
 	p.findings(full)
 	p.pending(full)
 	if full {

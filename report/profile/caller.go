@@ -55,7 +55,7 @@ func (r *Rank) timedBySite() []Entry {
 
 // AddCalls adds another entry's count, bytes and times.
 func (e *Entry) AddCalls(other *Entry) {
-	e.Count, e.Bytes = e.Count+other.Count, AddBytes(e.Bytes, other.Bytes)
+	e.Count, e.Untimed, e.Bytes = e.Count+other.Count, e.Untimed+other.Untimed, AddBytes(e.Bytes, other.Bytes)
 	e.Time, e.Min, e.Max = e.Time+other.Time, min(e.Min, other.Min), max(e.Max, other.Max)
 	e.Before, e.BeforeSquares = e.Before+other.Before, e.BeforeSquares+other.BeforeSquares
 	e.BeforeMin, e.BeforeMax = min(e.BeforeMin, other.BeforeMin), max(e.BeforeMax, other.BeforeMax)

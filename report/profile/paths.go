@@ -37,15 +37,17 @@ type PathKey struct {
 
 // PathTotal is some calls, summed over ranks and threads.
 type PathTotal struct {
-	Count  int64
-	Bytes  int64 // Unknown if not measured
-	Time   Seconds
-	Before Seconds // as in Entry
+	Count   int64
+	Untimed int64 // as in Call
+	Bytes   int64 // Unknown if not measured
+	Time    Seconds
+	Before  Seconds // as in Entry
 }
 
 // Add sums other into t.
 func (t *PathTotal) Add(other PathTotal) {
 	t.Count += other.Count
+	t.Untimed += other.Untimed
 	t.Bytes = AddBytes(t.Bytes, other.Bytes)
 	t.Time += other.Time
 	t.Before += other.Before
@@ -164,7 +166,7 @@ func (p *PathsSummary) add(r *Rank, entries []Entry, name func(string) string) {
 			totals[at] = total
 		}
 		call := e.Total()
-		total.Add(PathTotal{Count: call.Count, Bytes: call.Bytes, Time: call.Time, Before: e.Before})
+		total.Add(PathTotal{Count: call.Count, Untimed: call.Untimed, Bytes: call.Bytes, Time: call.Time, Before: e.Before})
 		if !p.fits() {
 			p.fit()
 			clear(totals)

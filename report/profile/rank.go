@@ -140,6 +140,7 @@ type Call struct {
 	Time           Seconds
 	Bytes          int64 // Unknown if not measured
 	Sent, Received int64 // point-to-point bytes; Unknown if not measured
+	Untimed        int64 // so many of Count are brief empty polls whose time is an estimate
 }
 
 // Unknown stands for a number of bytes, or a region's time, that was not measured.
@@ -219,6 +220,7 @@ type Entry struct {
 	Datatype string // the datatype's class, such as MPI_DOUBLE, or ""
 
 	Count          int64
+	Untimed        int64 // as in Call
 	Bytes          int64 // exact in goipm's logs
 	Time, Min, Max Seconds
 	// Before is the time from the end of the thread's previous MPI call to the

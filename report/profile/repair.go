@@ -122,6 +122,7 @@ func (r *Rank) repairRegions() {
 		for i := range region.Calls {
 			call := &region.Calls[i]
 			call.Bytes, call.Sent, call.Received = max(call.Bytes, Unknown), max(call.Sent, Unknown), max(call.Received, Unknown)
+			call.Untimed = min(max(call.Untimed, 0), call.Count)
 		}
 	}
 }
@@ -147,6 +148,7 @@ func (r *Rank) repairEntry(e *Entry) bool {
 	if !r.Possible(Call{Name: e.Call, Count: e.Count, Time: e.Time}) {
 		return false
 	}
+	e.Untimed = min(max(e.Untimed, 0), e.Count)
 	if !within(e.Max, e.Time+slack(e.Time)) || !within(e.Min, e.Max) {
 		e.Min, e.Max = 0, 0
 	}

@@ -66,6 +66,7 @@ func SizeLimit(size int64) int64 {
 // Add sums other into c.
 func (c *Call) Add(other Call) {
 	c.Count += other.Count
+	c.Untimed += other.Untimed
 	c.Time += other.Time
 	c.Bytes = AddBytes(c.Bytes, other.Bytes)
 	c.Sent = AddBytes(c.Sent, other.Sent)
@@ -81,7 +82,7 @@ func (e *Entry) movesOwnBytes() bool {
 func (e *Entry) Total() Call {
 	call := Call{Name: e.Call}
 	if !e.Part {
-		call.Count, call.Time = e.Count, e.Time
+		call.Count, call.Untimed, call.Time = e.Count, e.Untimed, e.Time
 	}
 	if e.movesOwnBytes() {
 		call.Bytes = e.Bytes
@@ -99,7 +100,7 @@ func (e *Entry) Total() Call {
 // Add takes in all that one rank did. Call it once for each rank, or Time
 // will count the rank twice.
 func (t *CallTotal) Add(rank int, call Call) {
-	one := CallTotal{Count: call.Count, Bytes: call.Bytes, Sent: call.Sent, Received: call.Received}
+	one := CallTotal{Count: call.Count, Untimed: call.Untimed, Bytes: call.Bytes, Sent: call.Sent, Received: call.Received}
 	one.Time.Add(rank, float64(call.Time))
 	t.Merge(&one)
 }
@@ -118,6 +119,7 @@ func (t *CallTotal) Span(shortest, longest Seconds) {
 // Merge takes in the calls of other ranks.
 func (t *CallTotal) Merge(other *CallTotal) {
 	t.Count += other.Count
+	t.Untimed += other.Untimed
 	t.Bytes = AddBytes(t.Bytes, other.Bytes)
 	t.Sent = AddBytes(t.Sent, other.Sent)
 	t.Received = AddBytes(t.Received, other.Received)

@@ -57,6 +57,7 @@ type Stat struct {
 // CallTotal is the total of some calls over ranks and threads.
 type CallTotal struct {
 	Count                 int64
+	Untimed               int64   // as in Call
 	Bytes, Sent, Received int64   // Unknown if not measured
 	Time                  Stat    // seconds of each rank that made the call
 	Min, Max              Seconds // of a single call; 0 without table entries

@@ -110,6 +110,7 @@ func addEntry(into, e *profile.Entry) bool {
 		return false
 	}
 	into.Count += e.Count
+	into.Untimed += e.Untimed
 	into.Bytes = profile.AddBytes(into.Bytes, e.Bytes)
 	// The mean size, unless rounding or a total of other messages' bytes would move it to another class.
 	if mean := into.Bytes / into.Count; mean > 0 && profile.SizeLimit(mean) == profile.SizeLimit(into.Size) {

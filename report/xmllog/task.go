@@ -227,6 +227,7 @@ func (d *Reader) call() (profile.Call, bool) {
 	unreadable := d.unreadable
 	call := profile.Call{
 		Name: d.textOf("name"), Count: d.int64Of("count"), Bytes: profile.Unknown, Sent: d.int64Of("sent"), Received: d.int64Of("received"),
+		Untimed: d.int64Of("untimed"),
 	}
 	d.fits(call.Name != "" && len(d.get("count")) > 0)
 	ok := d.unreadable == unreadable
@@ -276,6 +277,8 @@ func (d *Reader) entry(e *profile.Entry) {
 			e.Path = int(d.int(value))
 		case "count":
 			count = value
+		case "untimed":
+			e.Untimed = d.int(value)
 		case "tid":
 			e.Thread = int(d.int(value))
 		case "op":

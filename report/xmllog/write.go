@@ -283,7 +283,8 @@ func (w *writer) calls(element string, calls []profile.Call) {
 		if call.Bytes >= 0 {
 			w.int("bytes", call.Bytes)
 		}
-		w.optionalInt("sent", call.Sent).optionalInt("received", call.Received).raw(" > ").number(float64(call.Time)).raw(" ").close(element)
+		w.optionalInt("sent", call.Sent).optionalInt("received", call.Received).optionalInt("untimed", call.Untimed)
+		w.raw(" > ").number(float64(call.Time)).raw(" ").close(element)
 	}
 }
 
@@ -336,7 +337,7 @@ func (w *writer) entry(index int, e *profile.Entry, shown shownRegions) {
 	if e.Region != region {
 		w.int("index", int64(e.Region))
 	}
-	w.optionalInt("peer", int64(min(e.Peer, 0))).optionalInt("path", int64(e.Path))
+	w.optionalInt("peer", int64(min(e.Peer, 0))).optionalInt("path", int64(e.Path)).optionalInt("untimed", e.Untimed)
 	if e.Before != 0 || e.BeforeMax != 0 {
 		w.attribute("before").number(float64(e.Before)).raw(" ").number(float64(e.BeforeMin)).raw(" ").
 			number(float64(e.BeforeMax)).raw(" ").number(e.BeforeSquares).raw(`"`)

@@ -34,6 +34,7 @@ func Settings() []Setting {
 		{"IPM_HPCNAME", nil, "the architecture", "the machine's name in the log"},
 		{"IPM_MODULES", nil, "all", "the modules to run, comma-separated: " + strings.Join(ModuleNames(), ", ") + "; `-name` leaves one out"},
 		{"IPM_PATHS", nil, "32", "the most frames of an MPI call's path, up to 128; 1 gives call sites only"},
+		{"IPM_TIME_POLLS", flag, "", "time every poll; otherwise the time of brief empty ones may be an estimate"},
 		{"IPM_HPM", nil, "instructions, cycles and the software events", "events or sets to count, comma-separated, or `none`"},
 		{"IPM_SAMPLE", nil, "about 100 at first, falling to 3", "call-stack samples per second; `0` for none"},
 		{"IPM_GPU", []string{"summary", "kernels", "none"}, "", "each GPU's utilisation, memory and energy; or its kernels, copies and idle time too"},

@@ -1,0 +1,77 @@
+/* Loops of empty polls. With -DSTAND_IN this is instead a PMPI tool whose MPI_Iprobe is brief on any machine, and finds
+   nothing. The tag asks it to take so many microseconds; with one of FOUND or more it finds a message. */
+#include <mpi.h>
+
+#include "own.h"
+
+enum { FOUND = 30000 };
+
+#ifdef STAND_IN
+int MPI_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status) {
+  (void)source, (void)comm;
+  if (tag % FOUND) {
+    double start = own_now(), took;
+    while ((took = own_now() - start) < tag % FOUND * 1e-6) continue;
+    own_add(took, "slow");
+  }
+  if ((*flag = tag >= FOUND)) memset(status, 0, sizeof *status);
+  return MPI_SUCCESS;
+}
+#else
+#include <signal.h>
+
+enum { POLLS = 200000, LARGE = 1 << 20, FEW = 40 };
+static char data[LARGE];
+static int rank, flag;
+#define WORLD MPI_COMM_WORLD
+
+/* All of them have one site. */
+static __attribute__((noinline)) void probe(int times, int every, int tag) {
+  for (int i = 1; i <= times; i++) MPI_Iprobe(rank, i % every ? 0 : tag, WORLD, &flag, MPI_STATUS_IGNORE);
+}
+
+static void every_kind(void) {
+  MPI_Request requests[FEW];
+  MPI_Message message;
+  int places[FEW], done;
+  for (int k = 0; k < FEW; k++) MPI_Irecv(data + k, 1, MPI_CHAR, !rank, 1, WORLD, &requests[k]);
+  probe(POLLS, 1, 0);
+  for (int i = 0; i < POLLS; i++) MPI_Improbe(rank, 0, WORLD, &flag, &message, MPI_STATUS_IGNORE);
+  for (int i = 0; i < POLLS; i++) MPI_Test(requests, &flag, MPI_STATUS_IGNORE);
+  for (int i = 0; i < POLLS; i++) MPI_Testany(FEW, requests, places, &flag, MPI_STATUS_IGNORE);
+  for (int i = 0; i < POLLS; i++) MPI_Testall(2, requests, &flag, MPI_STATUSES_IGNORE);
+  for (int i = 0; i < POLLS; i++) MPI_Testsome(2, requests, &done, places, MPI_STATUSES_IGNORE);
+  MPI_Barrier(WORLD);
+  for (int k = 0; k < FEW; k++) MPI_Send(data + FEW, 1, MPI_CHAR, !rank, 1, WORLD);
+  for (int k = 0; k < FEW; k += flag, own_add(1, "last")) MPI_Testany(FEW, requests, places, &flag, MPI_STATUS_IGNORE);
+}
+
+static void beside_large_receive(void) {
+  MPI_Request request;
+  MPI_Irecv(data, LARGE, MPI_CHAR, rank, 1, WORLD, &request);
+  MPI_Pcontrol(1, "open");
+  probe(POLLS, 1, 0);
+  MPI_Pcontrol(-1, "open");
+  MPI_Send(&flag, 0, MPI_CHAR, rank, 1, WORLD);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  MPI_Pcontrol(1, "done");
+  probe(POLLS, 1, 0);
+  MPI_Pcontrol(-1, "done");
+}
+
+int main(int argc, char **argv) {
+  MPI_Init(&argc, &argv);
+  MPI_Comm_rank(WORLD, &rank);
+  if (!strcmp(argv[1], "every_kind")) every_kind();
+  if (!strcmp(argv[1], "beside_large_receive")) beside_large_receive();
+  if (!strcmp(argv[1], "brief")) probe(POLLS, 1, 0);
+  if (!strcmp(argv[1], "slow_and_empty")) probe(10 * POLLS, POLLS / 5, 4000);
+  if (!strcmp(argv[1], "slow_and_found")) probe(POLLS, POLLS, FOUND + 25000);
+  if (!strcmp(argv[1], "killed")) {
+    probe(POLLS, 1, 0);
+    MPI_Barrier(WORLD);
+    raise(SIGKILL);
+  }
+  MPI_Finalize();
+}
+#endif
