@@ -37,9 +37,8 @@ func contenders(mpi harness.MPI) map[string]string {
 	return tools
 }
 
-// takeTurns runs a command bare and under each tool, in an order that turns,
-// so that a drift of the machine falls on all alike.
-func takeTurns(b *testing.B, rounds int, command []string, tools map[string]string, read func(*harness.Run, series)) map[string]series {
+// inTurns measures bare and under each tool, in an order that turns, so that a drift of the machine falls on all alike.
+func inTurns(b *testing.B, rounds int, tools map[string]string, measure func(preload string, into series)) map[string]series {
 	b.Helper()
 	order := append(slices.Sorted(maps.Keys(tools)), "bare")
 	results := map[string]series{}
@@ -49,12 +48,19 @@ func takeTurns(b *testing.B, rounds int, command []string, tools map[string]stri
 			if results[tool] == nil {
 				results[tool] = series{}
 			}
-			variables := []string{"LD_PRELOAD=" + tools[tool]}
-			read(harness.Bare(b, command, variables...).Succeeded(), results[tool])
+			measure(tools[tool], results[tool])
 		}
 	}
 	b.ReportMetric(0, "ns/op")
 	return results
+}
+
+// takeTurns runs a command in turns, with the tool preloaded into all of its processes.
+func takeTurns(b *testing.B, rounds int, command []string, tools map[string]string, read func(*harness.Run, series)) map[string]series {
+	b.Helper()
+	return inTurns(b, rounds, tools, func(preload string, into series) {
+		read(harness.Bare(b, command, "LD_PRELOAD="+preload).Succeeded(), into)
+	})
 }
 
 var printedFigure = regexp.MustCompile(`(?m)^(?:percall|cost) (\w+) ([\d.]+)`)
