@@ -3,6 +3,7 @@ package test
 import (
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"goipm/test/harness"
@@ -35,11 +36,12 @@ func reportPatterns(b *testing.B, added map[string]map[string]float64, floor flo
 		b.Run(pattern, func(b *testing.B) {
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(floor, "floor-ns")
-			for _, tool := range []string{"goipm", "peer"} {
-				if nanoseconds, ran := added[tool][pattern]; ran {
-					b.ReportMetric(nanoseconds, tool+"-ns")
-					b.ReportMetric(nanoseconds/floor, tool+"/floor")
-				}
+			b.ReportMetric(added["goipm"][pattern], "goipm-ns")
+			b.ReportMetric(added["goipm"][pattern]/floor, "goipm/floor")
+			// Far below the floor, the peer has not seen the calls: IPM has no wrappers for mpi_f08, and may be built for other Fortran names.
+			if peer, ran := added["peer"][pattern]; ran && (peer > floor/2 || !strings.HasPrefix(pattern, "fortran")) {
+				b.ReportMetric(peer, "peer-ns")
+				b.ReportMetric(peer/floor, "peer/floor")
 			}
 			if target, has := targets[pattern]; has {
 				b.ReportMetric(target, "target/floor")
