@@ -23,9 +23,12 @@ func madeUpGPU(t testing.TB, ranks int, what string) []string {
 	return mpi.Launch(ranks, mpi.Build(t, "made_up_gpu.c"), what)
 }
 
+var madeUpNames = symbols.NewResolver(symbols.Options{})
+
+// functionAt names only the program's own sites: the libraries' debug information takes long to read.
 func functionAt(rank *profile.Rank, site int) string {
-	if s := rank.Sites[site]; site != 0 && s.Address != 0 {
-		if frames := symbols.NewResolver(symbols.Options{}).Frames(rank.Objects[s.Object], s.Address); len(frames) > 0 {
+	if s := rank.Sites[site]; site != 0 && s.Address != 0 && filepath.Base(rank.Objects[s.Object].Path) == "made_up_gpu" {
+		if frames := madeUpNames.Frames(rank.Objects[s.Object], s.Address); len(frames) > 0 {
 			return frames[len(frames)-1].Function
 		}
 	}
@@ -164,7 +167,7 @@ func TestNoLaunchIsLostAmongThreadsOrAddedByAFork(t *testing.T) {
 	}
 }
 
-func TestAKilledJobKeepsItsKernels(t *testing.T) {
+func TestAKilledJobHasItsKernels(t *testing.T) {
 	state := t.TempDir()
 	harness.Profiled(t, madeUpGPU(t, 1, "killed"), "IPM_GPU=kernels", "IPM_STATEDIR="+state)
 	rank := ranksOf(t, harness.Goipm(t, "recover", state).Log())[0]
