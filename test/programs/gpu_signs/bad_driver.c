@@ -1,0 +1,4 @@
+/* An OpenCL loader that crashes. */
+#include <signal.h>
+
+int clGetPlatformIDs(void) { return raise(SIGSEGV); }
