@@ -19,6 +19,7 @@ func doctorCommand() *cobra.Command {
 		Short: "Check the library, the MPI, counters and folders, and say how to fix what is wrong",
 		Long: `Check that a job on this host would be profiled, and say how to fix each problem.
 It builds and profiles a small MPI program, and checks the settings, counters and folders.
+It tries each GPU adapter in a process of its own; a host without a GPU is fine.
 With a PROGRAM, it also checks that LD_PRELOAD can reach that.
 
 The exit status is 1 if there is a problem. A note says what a profile would lack.`,

@@ -59,6 +59,7 @@ func Examine(compiler string, programs []string) []Result {
 		}},
 		{"settings", e.settings},
 		{"counters", e.counters},
+		{"GPU", func() { e.adapters(library, adapterLimit) }},
 		{"log folder", e.logFolder},
 		{"state folder", e.stateFolder},
 	} {

@@ -67,25 +67,37 @@ func sameFile(a, b string) bool {
 	return os.SameFile(first, second)
 }
 
-func preload(library string) []string {
-	if !strings.ContainsAny(library, " :") {
-		return []string{"LD_PRELOAD=" + library}
+// preload returns the variables that preload these libraries, whose folders may have what LD_PRELOAD cannot hold.
+func preload(libraries ...string) []string {
+	if !strings.ContainsAny(strings.Join(libraries, ""), " :") {
+		return []string{"LD_PRELOAD=" + strings.Join(libraries, " ")}
 	}
-	path := strings.TrimPrefix(os.Getenv("LD_LIBRARY_PATH")+":"+filepath.Dir(library), ":")
-	return []string{"LD_PRELOAD=" + install.LibraryName, "LD_LIBRARY_PATH=" + path}
+	var names []string
+	path := os.Getenv("LD_LIBRARY_PATH")
+	for _, library := range libraries {
+		names, path = append(names, filepath.Base(library)), path+":"+filepath.Dir(library)
+	}
+	return []string{"LD_PRELOAD=" + strings.Join(names, " "), "LD_LIBRARY_PATH=" + strings.TrimPrefix(path, ":")}
 }
 
-// run runs a command without the user's profiling settings, and returns the first telling line that it printed.
-func run(folder string, variables []string, command ...string) (string, error) {
-	limit, cancel := context.WithTimeout(context.Background(), trialLimit)
-	defer cancel()
+// prepare makes a process without the user's profiling settings.
+func prepare(limit context.Context, variables, command []string) *exec.Cmd {
 	process := exec.CommandContext(limit, command[0], command[1:]...)
 	process.Env = append(slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		// With a launcher's variables, MPI would look for the other ranks of the step that runs goipm.
 		return slices.ContainsFunc([]string{"IPM_", "LD_PRELOAD=", "SLURM_", "PMI_", "PMIX_", "OMPI_COMM_", "OMPI_MCA_orte_", "OMPI_MCA_ess", "OMPI_MCA_pmix"},
 			func(start string) bool { return strings.HasPrefix(variable, start) })
 	}), variables...)
-	process.Dir, process.WaitDelay = folder, time.Second
+	process.WaitDelay = time.Second
+	return process
+}
+
+// run runs a command, and returns the first telling line that it printed.
+func run(folder string, variables []string, command ...string) (string, error) {
+	limit, cancel := context.WithTimeout(context.Background(), trialLimit)
+	defer cancel()
+	process := prepare(limit, variables, command)
+	process.Dir = folder
 	output, err := process.CombinedOutput()
 	lines := strings.Split(string(output), "\n")
 	for _, start := range []string{"goipm: ", ""} {
