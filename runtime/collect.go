@@ -31,7 +31,7 @@ func collect(state *statefile.State, all []running) *profile.Rank {
 		endInInit(state, rank, c.End)
 		return rank
 	}
-	rank.GPU = sites.gpuRuntime()
+	rank.GPU, _ = statefile.Latest[string](state, gpuNote)
 	chooseMain(c, all)
 	renamed := collectRegions(c)
 

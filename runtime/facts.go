@@ -22,6 +22,7 @@ const (
 	vacatedNote = "vacated"
 	siteNote    = "site"
 	regionNote  = "region"
+	gpuNote     = "gpu runtime"
 	draftNote   = "draft"
 )
 
@@ -96,4 +97,11 @@ func onlineCPUs() (count int) {
 func firstLine(text string) string {
 	line, _, _ := strings.Cut(text, "\n")
 	return strings.Join(strings.Fields(line), " ")
+}
+
+// NoteGPU names a GPU runtime that the program uses and no adapter sees. "" takes that back.
+func (r *Runtime) NoteGPU(name string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.state.Note(gpuNote, name)
 }

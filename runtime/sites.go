@@ -1,9 +1,6 @@
 package runtime
 
 import (
-	"path/filepath"
-	"strings"
-
 	"goipm/record/event"
 	"goipm/record/statefile"
 	"goipm/report/profile"
@@ -102,21 +99,4 @@ func (x *siteIndex) locate(address uint64) (profile.Site, bool) {
 		x.rank.Objects = append(x.rank.Objects, object)
 	}
 	return profile.Site{Object: number, Address: address - home.Bias}, true
-}
-
-// gpuRuntime names the GPU runtime that the process has loaded, if any. The
-// driver's own library is no sign, since a GPU-aware MPI loads it in every job.
-func (x *siteIndex) gpuRuntime() string {
-	runtimes := []struct{ library, name string }{
-		{"libcudart.", "CUDA"}, {"libcublas.", "CUDA"}, {"libnvidia-ptxjitcompiler.", "CUDA"}, {"libamdhip64.", "HIP"},
-		{"libsycl.", "SYCL"}, {"libomptarget.", "OpenMP offload"}, {"libgomp-plugin-", "OpenMP offload"}, {"libaccdevice.", "OpenACC"},
-	}
-	for _, object := range x.loaded {
-		for _, runtime := range runtimes {
-			if strings.HasPrefix(filepath.Base(string(object.Path)), runtime.library) {
-				return runtime.name
-			}
-		}
-	}
-	return ""
 }

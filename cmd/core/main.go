@@ -71,6 +71,8 @@ func handle(message *C.struct_goipm_message) int64 {
 		profiler.Pcontrol(thread, int(message.value), borrow(message.text))
 	case C.GOIPM_OP_WARN:
 		profiler.Warn(C.GoString(message.text))
+	case C.GOIPM_OP_GPU:
+		profiler.NoteGPU(C.GoString(message.text))
 	case C.GOIPM_OP_NAME_SITE:
 		source := profile.Source{Function: C.GoString(message.text), File: C.GoString((*C.char)(message.data)), Line: int(message.value)}
 		return int64(profiler.NameSite(source))

@@ -12,6 +12,7 @@ enum goipm_op {
   GOIPM_OP_REGION,    /* value: 1 or -1; text: the name */
   GOIPM_OP_PCONTROL,  /* value: 1, 0 or -1; text: the name, or "" */
   GOIPM_OP_WARN,      /* text */
+  GOIPM_OP_GPU,       /* text: a GPU runtime that the program uses and no adapter sees, or "" */
   GOIPM_OP_NAME_SITE, /* text: the function; data: the file; value: the line. Returns the site. */
   GOIPM_OP_MODULE,    /* text: a module's name; value: passed to its Signal method, whose result is returned */
   GOIPM_OP_OBJECTS,   /* the loaded ones are about to change, or have */

@@ -12,13 +12,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "goipm_gpu.h"
 #include "goipm_hooks.h"
 #include "goipm_serial.h"
 
-static bool wants_kernels(void) {
-  const char *mode = getenv("IPM_GPU");
-  return mode && strcasecmp(mode, "kernels") == 0;
-}
+static bool wants_kernels(void) { return goipm_gpu_mode() == GOIPM_GPU_KERNELS; }
 
 static const struct hook {
   const char *variable;
@@ -68,7 +66,7 @@ static const char *taken_by(const struct hook *hook) {
 static const char *find_adapter(const struct hook *hook, char path[PATH_MAX]) {
   if (snprintf(path, PATH_MAX, "%s%s%s", goipm_own_folder(), our_folder, hook->adapter) >= PATH_MAX ||
       access(path, R_OK) != 0)
-    return "their adapter is not in lib/goipm; install goipm again";
+    return "the adapter is not in lib/goipm; install goipm again";
   return strpbrk(path, hook->separators) ? "goipm's path has a colon or a semicolon; move the installation" : NULL;
 }
 
@@ -134,6 +132,8 @@ void goipm_review_hooks(int count, char **arguments) {
 
 /* ---- The adapters ---- */
 
+static bool has_come[HOOKS];
+
 bool goipm_hook_wants(const void *adapter) {
   int saved = errno;
   bool wanted = false;
@@ -144,10 +144,21 @@ bool goipm_hook_wants(const void *adapter) {
     for (const struct hook *hook = hooks; hook < hooks + HOOKS && !wanted; hook++) {
       wanted = is_wanted(hook) && !find_adapter(hook, path) && stat(path, &ours) == 0 && ours.st_dev == loaded.st_dev &&
                ours.st_ino == loaded.st_ino && !taken_by(hook);
+      if (wanted) __atomic_store_n(&has_come[hook - hooks], true, __ATOMIC_RELAXED);
     }
   }
   errno = saved;
   return wanted;
+}
+
+const char *goipm_why_not_loaded(const char *adapter) {
+  char path[PATH_MAX];
+  const struct hook *hook = hooks;
+  while (hook + 1 < hooks + HOOKS && strcmp(hook->adapter, adapter) != 0) hook++;
+  if (__atomic_load_n(&has_come[hook - hooks], __ATOMIC_RELAXED)) return NULL;
+  if (!is_wanted(hook)) return "run with IPM_GPU=kernels to time its kernels and waits";
+  if (taken_by(hook)) return "goipm gave way to another tool";
+  return find_adapter(hook, path) ?: "the runtime did not load goipm's adapter; goipm doctor says why";
 }
 
 /* Not as we are loaded: most processes are never profiled, and must stay silent. */

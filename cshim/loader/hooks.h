@@ -9,4 +9,7 @@ void goipm_set_hooks(void);
 /* Takes them back from a launcher that is a script, which only the arguments of main give away. */
 void goipm_review_hooks(int count, char **arguments);
 
+/* Why an adapter for kernels, such as "cuda.so", is not in this process, and the remedy. NULL if it is. */
+const char *goipm_why_not_loaded(const char *adapter);
+
 #endif

@@ -1,11 +1,12 @@
-/* What libgoipm.a has in place of the file interposers and of exports.c. The linker cannot wrap the calls that shared
-   libraries make, and a close that went unseen would charge later I/O to the wrong file. */
+/* What libgoipm.a has in place of the file interposers, exports.c and hooks.c. The linker cannot wrap the calls that
+   shared libraries make, and a close that went unseen would charge later I/O to the wrong file. */
 #include <dlfcn.h>
 #include <gnu/libc-version.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "../loader/exports.h"
+#include "../loader/hooks.h"
 
 /* The weak references to these would fetch nothing from libc's archive. */
 __attribute__((used)) static void *const fetched[] = {gnu_get_libc_version, on_exit};
@@ -28,3 +29,7 @@ void goipm_update_exports(void) {}
 bool goipm_is_ambiguous(const char *name) { return (void)name, false; }
 
 bool goipm_is_required(const char *name) { return (void)name, false; }
+
+const char *goipm_why_not_loaded(const char *adapter) {
+  return (void)adapter, "a profiler that is linked in has no adapters; preload it instead";
+}
