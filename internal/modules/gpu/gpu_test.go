@@ -407,3 +407,17 @@ func TestADamagedStateGivesTimesWithinTheWindow(t *testing.T) {
 		}
 	}
 }
+
+// A job's garbage collector would stop its threads.
+func TestLaunchesMakeNoGarbage(t *testing.T) {
+	const steps = 20_000
+	j, first := newJob(1), 0
+	if allocations := testing.AllocsPerRun(1, func() {
+		j.iterate(first, first+steps, 100)
+		j.record(10*first, 10*first+50, gpustate.Record{Kind: gpustate.ToHost})
+		j.Signal(nil, 0)
+		first += steps
+	}); allocations > 10 {
+		t.Errorf("got %g allocations", allocations)
+	}
+}

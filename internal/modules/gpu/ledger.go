@@ -58,6 +58,7 @@ type ledger struct {
 	working     []int // the devices that have a track
 	ticksInNano float64
 	newSites    bool
+	record      gpustate.Record // here, since a variable would go to the heap
 }
 
 // newLedger returns the ledger of a state, which it makes if there is none.
@@ -128,11 +129,11 @@ func (l *ledger) micros(n float64) uint64 { return uint64(n * 1000 * l.ticksInNa
 
 // applyQueue applies the records that have not been, up to the tick end, and shows each with its times in ticks.
 func (l *ledger) applyQueue(q *gpustate.Queue, head, end uint64, show func(*gpustate.Record)) {
-	for l.applied < head {
-		r := q.Records[l.applied%gpustate.Records]
+	for r := &l.record; l.applied < head; {
+		*r = q.Records[l.applied%gpustate.Records]
 		l.applied++
-		if l.apply(&r, end) && show != nil {
-			show(&r)
+		if l.apply(r, end) && show != nil {
+			show(r)
 		}
 	}
 }

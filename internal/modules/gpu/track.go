@@ -70,6 +70,7 @@ type track struct {
 	hint       int       // near the last span that was looked for
 	tolerances [2]uint64 // the blur that was last needed for the old spans, and for the rest
 	doubt      *doubt
+	made       []span // room for coverSome
 }
 
 // doubt sums what may have been misplaced for want of exact spans.
@@ -179,8 +180,7 @@ func (t *track) cover(from, to uint64, part int, fresh func(from, to, busy uint6
 // coverSome returns how far it got.
 func (t *track) coverSome(from, to uint64, part int, fresh func(from, to, busy uint64)) uint64 {
 	t.makeRoom(math.MaxUint64)
-	var room [2*atOnce + 4]span
-	made, first := room[:0], t.find(from)
+	made, first := t.made[:0], t.find(from)
 	add := func(s span) {
 		if n := len(made) - 1; n >= 0 {
 			if both := made[n].joined(&s); both.blur() == 0 {
@@ -234,7 +234,7 @@ func (t *track) coverSome(from, to uint64, part int, fresh func(from, to, busy u
 		copy(t.spans[first+len(made):], t.spans[next:t.used])
 	}
 	copy(t.spans[first:], made)
-	t.used = uint64(int(t.used) + len(made) - (next - first))
+	t.used, t.made = uint64(int(t.used)+len(made)-(next-first)), made
 	return from
 }
 
