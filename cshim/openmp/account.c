@@ -73,7 +73,7 @@ static uint32_t team_size(const struct goipm_omp_cell *cell) {
   return size > cell->size ? size : cell->size; /* inside a target construct libgomp hides the team */
 }
 
-static struct goipm_omp_setting setting_inside(const struct goipm_omp_cell *outer, uintptr_t site) {
+GOIPM_ALWAYS_INLINE struct goipm_omp_setting setting_inside(const struct goipm_omp_cell *outer, uintptr_t site) {
   struct goipm_omp_setting setting = {.site = site};
   if (!outer) {
     const struct goipm_thread *thread = goipm_local.thread;
@@ -91,7 +91,32 @@ static struct goipm_omp_setting setting_inside(const struct goipm_omp_cell *oute
   return setting;
 }
 
-struct goipm_omp_team *goipm_omp_begin(uintptr_t site, uintptr_t caller, enum goipm_omp_fact runtime) {
+GOIPM_ALWAYS_INLINE void begin(struct goipm_omp_team *team, struct goipm_omp_cell *outer, uintptr_t site,
+                               uintptr_t caller, uint64_t now) {
+  struct goipm_omp_local *self = &goipm_omp_local;
+  struct goipm_omp_setting setting = setting_inside(outer, site);
+  if (!goipm_omp_same(&team->setting, &setting)) team->setting = setting;
+  team->caller = caller;
+  team->outer = self->team;
+  team->outer_cell = outer;
+  team->outer_runtime = self->runtime;
+  team->cell = NULL;
+  team->added = 0;
+  team->began = now;
+  self->team = team;
+  self->cell = NULL;
+  uint64_t mpi = *self->mpi, busy_until = self->serial_since + (mpi - self->serial_mpi);
+  team->serial = !outer && self->serial_since && now > busy_until ? now - busy_until : 0;
+  if (outer) {
+    team->outer_activity = outer->activity;
+    goipm_omp_switch_at(outer, GOIPM_OMP_NESTED, now);
+  } else if (!setting.foreign) {
+    goipm_lane_turn(GOIPM_DOING_PARALLEL, true, now, mpi);
+  }
+}
+
+static __attribute__((noinline)) struct goipm_omp_team *begin_any(uintptr_t site, uintptr_t caller,
+                                                                  enum goipm_omp_fact runtime) {
   struct goipm_omp_local *self = &goipm_omp_local;
   bool on = !self->skipped && goipm_omp_is_on();
   struct goipm_omp_team *team = on ? next_team(self) : NULL;
@@ -101,27 +126,20 @@ struct goipm_omp_team *goipm_omp_begin(uintptr_t site, uintptr_t caller, enum go
     return NULL;
   }
   goipm_omp_note(runtime);
-  struct goipm_omp_cell *outer = self->cell;
-  struct goipm_omp_setting setting = setting_inside(outer, site);
-  if (!goipm_omp_same(&team->setting, &setting)) team->setting = setting;
-  team->caller = caller;
-  team->outer = self->team;
-  team->outer_cell = outer;
-  team->outer_runtime = self->runtime;
-  team->cell = NULL;
-  team->added = 0;
-  team->serial = 0;
-  team->began = goipm_ticks();
-  if (outer) {
-    team->outer_activity = outer->activity;
-    goipm_omp_switch_at(outer, GOIPM_OMP_NESTED, team->began);
-  } else if (self->serial_since) {
-    uint64_t busy_until = self->serial_since + (*self->mpi - self->serial_mpi);
-    if (team->began > busy_until) team->serial = team->began - busy_until;
-  }
-  if (!outer && !setting.foreign) goipm_lane_turn(GOIPM_DOING_PARALLEL, true, team->began, *self->mpi);
-  self->team = team;
-  self->cell = NULL;
+  begin(team, self->cell, site, caller, goipm_ticks());
+  return team;
+}
+
+/* Here and below, the usual case has a function to itself that calls nothing and so saves few registers. Every store
+   queues behind those of the runtime, which wait for lines that other threads hold. */
+struct goipm_omp_team *goipm_omp_begin(uintptr_t site, uintptr_t caller, enum goipm_omp_fact runtime) {
+  const struct goipm_omp_local *self = &goipm_omp_local;
+  struct goipm_omp_team *team = self->table ? self->table->outermost : NULL;
+  if (goipm_unlikely(!team || self->team || self->cell || self->skipped || !goipm_counter_is_steady ||
+                     !goipm_omp_is_running()))
+    return begin_any(site, caller, runtime);
+  goipm_omp_note(runtime);
+  begin(team, NULL, site, caller, goipm_counter());
   return team;
 }
 
@@ -140,7 +158,7 @@ static __attribute__((noinline)) void note_objects(void) {
   goipm_gate((struct goipm_message){.op = GOIPM_OP_MODULE, .thread = goipm_local.thread, .text = "openmp"});
 }
 
-static void lead(struct goipm_omp_team *team, struct goipm_omp_cell *cell, uint64_t now) {
+GOIPM_ALWAYS_INLINE void lead(struct goipm_omp_team *team, struct goipm_omp_cell *cell, uint64_t now) {
   if (goipm_likely(!cell->began)) { /* else it is a team of one, entered from within itself */
     cell->began = team->began;
     team->cell = cell;
@@ -166,13 +184,19 @@ void goipm_omp_leave(void) {
   if (!goipm_omp_local.is_worker) attach(true);
 }
 
-void goipm_omp_join(struct goipm_omp_team *team, uint32_t number, uint32_t size) {
+GOIPM_ALWAYS_INLINE void enter(struct goipm_omp_team *team, struct goipm_omp_cell *cell, uint64_t now) {
+  uint64_t mpi = *goipm_omp_local.mpi;
+  if (cell->number == 0) lead(team, cell, now);
+  cell->entries++;
+  cell->mark = mpi;
+  cell->activity = GOIPM_OMP_USEFUL;
+  cell->since = now;
+  goipm_omp_local.cell = cell;
+  goipm_lane_turn(GOIPM_DOING_USEFUL, !cell->setting.foreign, now, mpi);
+}
+
+static __attribute__((noinline)) void join_any(struct goipm_omp_team *team, uint32_t number, uint32_t size) {
   struct goipm_omp_local *self = &goipm_omp_local;
-  leave_region(self);
-  if (number) {
-    self->size = size;
-    size = number + 1;
-  }
   bool ready = number == 0 || (goipm_likely(self->is_worker) ? self->table != NULL : attach(true));
   struct goipm_omp_cell *cell = ready ? goipm_omp_cell(self->table, &team->setting, number, size) : NULL;
   if (goipm_unlikely(!cell)) {
@@ -183,17 +207,46 @@ void goipm_omp_join(struct goipm_omp_team *team, uint32_t number, uint32_t size)
     cell->caller = team->caller;
     note_objects();
   }
-  uint64_t now = size == 1 ? team->began : goipm_ticks(); /* a team of one waits for nobody */
-  if (number == 0) lead(team, cell, now);
-  cell->entries++;
-  cell->mark = *self->mpi;
-  cell->activity = GOIPM_OMP_USEFUL;
-  cell->since = now;
-  self->cell = cell;
-  goipm_lane_turn(GOIPM_DOING_USEFUL, !cell->setting.foreign, now, cell->mark);
+  self->last = cell;
+  enter(team, cell, size == 1 ? team->began : goipm_ticks()); /* a team of one waits for nobody */
 }
 
-void goipm_omp_end(void) {
+void goipm_omp_join(struct goipm_omp_team *team, uint32_t number, uint32_t size) {
+  struct goipm_omp_local *self = &goipm_omp_local;
+  leave_region(self);
+  if (number) {
+    self->size = size;
+    size = number + 1;
+  }
+  struct goipm_omp_cell *cell = self->last;
+  if (!cell || cell->number != number || cell->size != size || !goipm_omp_same(&cell->setting, &team->setting) ||
+      (number && !self->is_worker) || !goipm_counter_is_steady)
+    return join_any(team, number, size);
+  enter(team, cell, size == 1 ? team->began : goipm_counter());
+}
+
+GOIPM_ALWAYS_INLINE void end(struct goipm_omp_team *team, struct goipm_omp_cell *outer, uint64_t now) {
+  struct goipm_omp_local *self = &goipm_omp_local;
+  if (team->cell) {
+    team->cell->began = 0;
+    team->cell->ended = now;
+    if (now > team->began) team->cell->wall += now - team->began;
+  }
+  if (team->added) __atomic_sub_fetch(&nested_threads, team->added, __ATOMIC_RELAXED);
+  self->team = team->outer;
+  self->runtime = team->outer_runtime;
+  self->cell = outer;
+  if (outer) {
+    if (!outer->since) outer->since = now; /* it was entered again from within itself */
+    goipm_omp_switch_at(outer, team->outer_activity, now);
+  } else {
+    self->serial_since = now;
+    self->serial_mpi = *self->mpi;
+    goipm_lane_turn(GOIPM_DOING_PARALLEL, false, now, self->serial_mpi);
+  }
+}
+
+static __attribute__((noinline)) void end_any(void) {
   struct goipm_omp_local *self = &goipm_omp_local;
   struct goipm_omp_team *team = self->team;
   if (self->skipped || !team) {
@@ -205,23 +258,22 @@ void goipm_omp_end(void) {
     goipm_omp_switch_at(self->cell, GOIPM_OMP_NESTED, now);
     self->cell->since = 0;
   }
-  if (team->cell) {
-    team->cell->began = 0;
-    team->cell->ended = now;
-    if (now > team->began) team->cell->wall += now - team->began;
-  }
-  if (team->added) __atomic_sub_fetch(&nested_threads, team->added, __ATOMIC_RELAXED);
-  self->team = team->outer;
-  self->runtime = team->outer_runtime;
-  self->cell = team->outer_cell;
-  if (self->cell) {
-    if (!self->cell->since) self->cell->since = now; /* it was entered again from within itself */
-    goipm_omp_switch_at(self->cell, team->outer_activity, now);
-  } else {
-    self->serial_since = now;
-    self->serial_mpi = *self->mpi;
-    goipm_lane_turn(GOIPM_DOING_PARALLEL, false, now, self->serial_mpi);
-  }
+  end(team, team->outer_cell, now);
+}
+
+/* A thread that waits in the last barrier is not useful, so its lane needs only the one turn. */
+void goipm_omp_end(void) {
+  const struct goipm_omp_local *self = &goipm_omp_local;
+  struct goipm_omp_team *team = self->team;
+  struct goipm_omp_cell *cell = self->cell;
+  if (!team || !cell || self->skipped || team->outer_cell || cell->activity != GOIPM_OMP_IMPLICIT_BARRIER ||
+      !goipm_counter_is_steady)
+    return end_any();
+  uint64_t now = goipm_counter(), since = cell->since;
+  cell->since = 0;
+  if (now > since) cell->ticks[GOIPM_OMP_IMPLICIT_BARRIER] += now - since;
+  cell->activity = GOIPM_OMP_NESTED;
+  end(team, NULL, now);
 }
 
 static void open_window(void) {

@@ -31,6 +31,7 @@ struct goipm_omp_local {
   struct goipm_omp_runtime *runtime; /* the libgomp that runs that region */
   struct goipm_omp_team *team;       /* the innermost that this thread started */
   struct goipm_omp_table *table;
+  struct goipm_omp_cell *last; /* of the latest region that it joined */
   const uint64_t *mpi;
   uint32_t skipped; /* regions inside team that are not measured */
   uint32_t size;    /* of the team in which this thread is a worker, or 0 */
@@ -46,6 +47,12 @@ extern __thread struct goipm_omp_local goipm_omp_local __attribute__((tls_model(
 
 /* Starts the profiler if it is due, and says whether regions are measured. */
 bool goipm_omp_is_on(void);
+
+/* Whether they are measured already. */
+GOIPM_INLINE bool goipm_omp_is_running(void) {
+  const struct goipm_header *header = goipm_header;
+  return header && !goipm_local.inside && header->modules & GOIPM_MODULE_OPENMP;
+}
 
 /* The calling thread starts a region. NULL if it is not measured; goipm_omp_end must follow either way. */
 struct goipm_omp_team *goipm_omp_begin(uintptr_t site, uintptr_t caller, enum goipm_omp_fact runtime);

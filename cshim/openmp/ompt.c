@@ -16,7 +16,8 @@ static bool in_runtime(uintptr_t code) { return code >= runtime_code.start && co
 
 void goipm_omp_announce(const void *function, const void *caller) {
   struct goipm_omp_local *self = &goipm_omp_local;
-  if (!in_runtime((uintptr_t)function) && goipm_omp_is_on()) goipm_omp_note(GOIPM_OMP_LLVM_RAN);
+  if (!in_runtime((uintptr_t)function) && (goipm_likely(goipm_omp_is_running()) || goipm_omp_is_on()))
+    goipm_omp_note(GOIPM_OMP_LLVM_RAN);
   self->next_site = (uintptr_t)function;
   self->next_caller = (uintptr_t)caller;
 }

@@ -12,7 +12,7 @@ struct worker {
 
 /* Threads and runtimes start before the profiler does, so the count begins here and moves to the state file. */
 static struct goipm_omp_census early;
-static struct goipm_omp_census *counts = &early;
+struct goipm_omp_census *goipm_omp_census = &early;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct worker *workers;
@@ -21,14 +21,9 @@ static clockid_t main_clock;
 static pthread_key_t key;
 static bool has_key;
 
-static struct goipm_omp_census *current(void) { return __atomic_load_n(&counts, __ATOMIC_ACQUIRE); }
-
-void goipm_omp_note(enum goipm_omp_fact fact) {
-  uint32_t *facts = &current()->facts;
-  if (!(__atomic_load_n(facts, __ATOMIC_RELAXED) & fact)) __atomic_fetch_or(facts, fact, __ATOMIC_RELAXED);
+void goipm_omp_thread_created(void) {
+  __atomic_fetch_add(&__atomic_load_n(&goipm_omp_census, __ATOMIC_ACQUIRE)->created, 1, __ATOMIC_RELAXED);
 }
-
-void goipm_omp_thread_created(void) { __atomic_fetch_add(&current()->created, 1, __ATOMIC_RELAXED); }
 
 static int64_t cpu_time(clockid_t clock) {
   struct timespec time;
@@ -40,7 +35,7 @@ static void remove_worker(void *value) {
   if (!goipm_header) return; /* in a forked child the lock may be held for good */
   pthread_mutex_lock(&lock);
   of_ended_workers += cpu_time(worker->clock) - worker->base;
-  counts->ended++;
+  goipm_omp_census->ended++;
   *worker->link = worker->next;
   if (worker->next) worker->next->link = worker->link;
   pthread_mutex_unlock(&lock);
@@ -57,7 +52,7 @@ void goipm_omp_add_worker(bool from_now) {
     worker->link = &workers;
     if (workers) workers->link = &worker->next;
     workers = worker;
-    counts->workers++;
+    goipm_omp_census->workers++;
   } else {
     free(worker);
   }
@@ -90,22 +85,23 @@ static int64_t stray(void) {
 
 void goipm_omp_threads_open(void) {
   pthread_mutex_lock(&lock);
-  struct goipm_omp_census *kept = counts == &early ? goipm_state_add(GOIPM_OMP_CENSUS, 0, sizeof early) : NULL;
+  struct goipm_omp_census *kept =
+      goipm_omp_census == &early ? goipm_state_add(GOIPM_OMP_CENSUS, 0, sizeof early) : NULL;
   if (kept) {
     *kept = early;
-    __atomic_store_n(&counts, kept, __ATOMIC_RELEASE);
+    __atomic_store_n(&goipm_omp_census, kept, __ATOMIC_RELEASE);
   }
   pthread_getcpuclockid(pthread_self(), &main_clock);
   if (goipm_header->flags & GOIPM_FLAG_MPI) { /* without MPI the window began with the process */
     stray_before = stray();
-    counts->ended = 0;
+    goipm_omp_census->ended = 0;
   }
   pthread_mutex_unlock(&lock);
 }
 
 void goipm_omp_threads_close(void) {
   pthread_mutex_lock(&lock);
-  counts->stray = stray() - stray_before;
+  goipm_omp_census->stray = stray() - stray_before;
   goipm_omp_note(GOIPM_OMP_STRAY_KNOWN);
   pthread_mutex_unlock(&lock);
 }

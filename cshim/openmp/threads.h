@@ -5,7 +5,13 @@
 #include "goipm.h"
 #include "goipm_openmp.h"
 
-void goipm_omp_note(enum goipm_omp_fact fact);
+extern __attribute__((visibility("hidden"))) struct goipm_omp_census *goipm_omp_census;
+
+GOIPM_INLINE void goipm_omp_note(enum goipm_omp_fact fact) {
+  uint32_t *facts = &__atomic_load_n(&goipm_omp_census, __ATOMIC_ACQUIRE)->facts;
+  if (goipm_unlikely(!(__atomic_load_n(facts, __ATOMIC_RELAXED) & fact)))
+    __atomic_fetch_or(facts, fact, __ATOMIC_RELAXED);
+}
 
 /* The calling thread serves in a team, so its CPU time is accounted for from now on, or else from its start. */
 void goipm_omp_add_worker(bool from_now);
