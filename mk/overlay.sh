@@ -58,10 +58,14 @@ patch mspanset.go 2 '
   s/^(\tspanSetBlockEntries =) .*/\1 64/
   s/^(\tspanSetInitSpineCap =) .*/\1 8/'
 
+# The sweeper would spin until another has finished, which on a pinned rank waits for the same core.
+patch mgcsweep.go 1 '/^func bgsweep\(/,/^}/s/^\t\t\tcontinue$/\t\t\tusleep(50); continue/'
+
 cat >"$folder/overlay.json" <<END
 {"Replace": {
   "$runtime/sigtab_linux_generic.go": "$folder/sigtab_linux_generic.go.in",
   "$runtime/malloc.go": "$folder/malloc.go.in",
+  "$runtime/mgcsweep.go": "$folder/mgcsweep.go.in",
   "$runtime/mspanset.go": "$folder/mspanset.go.in",
   "$runtime/firststack.go": "$(realpath cshim/gate/core/firststack.go.in)",
   "$runtime/proc.go": "$folder/proc.go.in",
