@@ -110,6 +110,9 @@ func (s *CountersSummary) Events() []string {
 
 // Name returns the name under which the run has one of perf's events: PAPI's, in a log of IPM.
 func (s *CountersSummary) Name(event string) string {
+	if s.Tallies[WholeRun][event] != nil || !s.hasPresets() {
+		return event
+	}
 	preset := map[string]string{
 		"instructions": "PAPI_TOT_INS", "cycles": "PAPI_TOT_CYC", "ref-cycles": "PAPI_REF_CYC",
 		"branches": "PAPI_BR_INS", "branch-misses": "PAPI_BR_MSP",
@@ -118,10 +121,19 @@ func (s *CountersSummary) Name(event string) string {
 		"L2-references": "PAPI_L2_TCA", "L2-misses": "PAPI_L2_TCM", "L2-dcache-accesses": "PAPI_L2_DCA", "L2-dcache-misses": "PAPI_L2_DCM",
 		"flops": "PAPI_FP_OPS", "flops-double": "PAPI_DP_OPS", "flops-single": "PAPI_SP_OPS",
 	}[event]
-	if s.Tallies[WholeRun][event] == nil && s.Tallies[WholeRun][preset] != nil {
+	if s.Tallies[WholeRun][preset] != nil {
 		return preset
 	}
 	return event
+}
+
+func (s *CountersSummary) hasPresets() bool {
+	for event := range s.Tallies[WholeRun] {
+		if strings.HasPrefix(event, "PAPI_") {
+			return true
+		}
+	}
+	return false
 }
 
 // Asked reports whether the run was to count an event.
