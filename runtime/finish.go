@@ -85,6 +85,9 @@ func (r *Runtime) Finish(transport gather.Transport) bool {
 
 // shed ends a stage of the end. Each runs code of its own, which would otherwise all be resident at once.
 func (r *Runtime) shed() {
+	if r.cramped {
+		debug.FreeOSMemory()
+	}
 	if host, ok := r.host.(interface{ Shed() }); ok {
 		host.Shed()
 	}
@@ -100,6 +103,8 @@ func (r *Runtime) profile(settings logSettings, ranks, memory int) *profile.Rank
 	const ordinaryState, ordinaryLength = 4 << 20, 2048
 	if memory < ampleMemory-ordinaryState {
 		debug.SetGCPercent(frugalPercent)
+		r.cramped = true
+		r.shed()
 	}
 	header := r.state.Header
 	limit := fold.RankLimit(settings.Limit, int(header.Size))
@@ -112,6 +117,9 @@ func (r *Runtime) profile(settings logSettings, ranks, memory int) *profile.Rank
 		whole := collect(r.state, r.modules)
 		if len(whole.Entries)+len(whole.Sites)+len(whole.Regions) > ordinaryLength {
 			debug.SetGCPercent(frugalPercent)
+		}
+		if r.cramped {
+			r.shed()
 		}
 		whole.Job.Nested = settings.Nested
 		rank = fit(whole, limit, ranks)

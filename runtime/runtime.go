@@ -43,6 +43,7 @@ type Runtime struct {
 	modules []running
 	regions *regions
 	objects objectNotes
+	cramped bool // the state leaves Finish little memory
 
 	slots  [event.MaxThreads]sync.Mutex // held while a slot's buffer is drained
 	closed atomic.Bool

@@ -217,9 +217,10 @@ func BenchmarkMemoryOfHabits(b *testing.B) {
 		"sizes 1000000", "forgotten_sends 10000000", "forgotten_persistent 500000", "open_requests 1500000", "regions 100000",
 		"regions_never_entered 1000000", "regions_never_left 1000000", "sites 1", "handles 100000", "files 100000", "brief_threads 100000", everyHabit,
 	} {
-		name, bound := strings.Fields(cases)[0], 32.0
+		const bound = 32
+		name := strings.Fields(cases)[0]
 		if cases == everyHabit {
-			name, bound = "all", bound+8 // the core's file, as docs/limits.md says
+			name = "all"
 		}
 		b.Run(name, func(b *testing.B) {
 			command := habits(b, harness.OpenMPI(), 1, cases)

@@ -125,16 +125,17 @@ void goipm_gate_shed(void) {
 /* Go keeps these pointers. A user's GODEBUG or GOMEMLIMIT is meant for other programs, and a bad one is fatal. */
 static char **private_arguments(void) {
   static char zone[256];
-  static char *arguments[] = {"goipm",
-                              NULL,
-                              "GOMAXPROCS=3",
-                              "GOGC=50",
-                              "GOMEMLIMIT=128MiB",
-                              "GODEBUG=asyncpreemptoff=1,containermaxprocs=0,updatemaxprocs=0,memprofilerate=0",
-                              zone,
-                              NULL,
-                              NULL,
-                              NULL};
+  static char *arguments[] = {
+      "goipm",
+      NULL,
+      "GOMAXPROCS=3",
+      "GOGC=50",
+      "GOMEMLIMIT=128MiB",
+      "GODEBUG=asyncpreemptoff=1,containermaxprocs=0,updatemaxprocs=0,memprofilerate=0,gcshrinkstackoff=1",
+      zone,
+      NULL,
+      NULL,
+      NULL};
   const char *theirs = getenv("TZ");
   snprintf(zone, sizeof zone, "TZ=%s", theirs ? theirs : "/etc/localtime");
   return arguments;
