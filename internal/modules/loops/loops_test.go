@@ -331,17 +331,17 @@ func BenchmarkBatch(b *testing.B) {
 					calls++
 				}
 			}
-			var took time.Duration
+			best := time.Hour
 			for b.Loop() {
 				start := time.Now()
 				p.module.Batch(p.thread, events)
-				took += time.Since(start)
+				best = min(best, time.Since(start))
 				for i := range events {
 					events[i].Start, events[i].End = events[i].Start+length, events[i].End+length
 				}
 			}
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(float64(took)/float64(b.N*calls), "ns/call")
+			b.ReportMetric(float64(best)/float64(calls), "best-ns/call")
 		})
 	}
 }
