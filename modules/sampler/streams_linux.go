@@ -30,8 +30,8 @@ type stream struct {
 	cramped bool // a larger ring was not to be had
 	active  bool // it has had a sample since the last look
 
-	stretches *stretches // of the main thread only
-	born      event.Instant
+	stretches   *stretches    // of the main thread only
+	born, rated event.Instant // between which the rate of the ticks was measured
 }
 
 // eagerAttaches is how many new threads open their own ring unasked. A program that starts threads without end would pay for each.

@@ -3,6 +3,7 @@ package sampler
 import (
 	"sync/atomic"
 
+	"goipm/internal/record/batch"
 	"goipm/record/event"
 )
 
@@ -16,6 +17,7 @@ func (r *recorder) followMain() {
 		s.stretches = newStretches(r.table)
 	}
 	s.born = r.now()
+	s.rated = s.born
 	s.stretches.restart(s.born.Ticks)
 }
 
@@ -31,6 +33,9 @@ func (r *recorder) advance(s *stream, events []event.Event) {
 	if len(events) <= s.stretches.next && len(s.stretches.fresh) == 0 {
 		return
 	}
-	now := r.now()
-	s.stretches.advance(events, float64(max(now.Ticks-s.born.Ticks, 1))/float64(max(now.Nanos-s.born.Nanos, 1)))
+	// The clocks cost more than the rest of a drain's sampling, so they are read only when the stream's age has doubled.
+	if len(events) == 0 || batch.Elapsed(s.rated.Ticks, events[len(events)-1].End) >= s.rated.Ticks-s.born.Ticks {
+		s.rated = r.now()
+	}
+	s.stretches.advance(events, float64(max(s.rated.Ticks-s.born.Ticks, 1))/float64(max(s.rated.Nanos-s.born.Nanos, 1)))
 }
