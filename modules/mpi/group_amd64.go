@@ -24,11 +24,15 @@ const (
 	asmChunkLen  = len(hashtable.Chunk{})
 )
 
-// The loop scales by these sizes with shifts.
+// The loops scale by these sizes with shifts. The rest is named here because Go itself has no use for it.
 var (
 	_ [64]byte   = [unsafe.Sizeof(asmSum{})]byte{}
 	_ [72]byte   = [unsafe.Sizeof(asmEntry{})]byte{}
 	_ [1024]byte = [asmChunkLen]byte{}
+
+	_ asmEvent
+	_ *asmThread
+	_ = guess{sum: 0, entry: 0}
 )
 
 // guessByVectors makes a guess for each event up to the first that has no sum yet, and returns their number.
