@@ -126,8 +126,8 @@ func Slice[T any](data []byte) []T {
 
 // SizeOf returns the bytes that a T takes in a section.
 func SizeOf[T any]() int {
-	var value T
-	return int(unsafe.Sizeof(value))
+	var none *T // a large T would be made on the heap
+	return int(unsafe.Sizeof(*none))
 }
 
 // Cast views a field of a shared structure as a T, which must be no larger and hold no pointers.
