@@ -16,7 +16,11 @@ import (
 	"goipm/report/profile"
 )
 
-const otherCalls = "(other calls)"
+const (
+	otherCalls   = "(other calls)"
+	otherThreads = "other threads spent longer in the GPU's runtime than the main one; " +
+		"the offload efficiency and the causes of idle time leave that out"
+)
 
 // Collect implements modules.Module. It runs after the modules of MPI, files and intervals.
 func (m *Module) Collect(c *modules.Collection) {
@@ -173,9 +177,13 @@ func (r *reader) addCopies(entries []*entry) {
 
 // addRegions counts the thread that started MPI together with one that has taken its place, as the MPI module does.
 func (r *reader) addRegions(entries []*entry) {
-	places := map[int]int{}
+	places, others := map[int]int{}, profile.Seconds(0)
 	for _, e := range entries {
-		if slot := uint32(e.slot); e.what != ofRegion || slot != r.State.Main() && slot != r.State.Header.Main {
+		if e.what != ofRegion {
+			continue
+		}
+		if slot := uint32(e.slot); slot != r.State.Main() && slot != r.State.Header.Main {
+			others += r.Seconds(e.ticks)
 			continue
 		}
 		time := min(r.Seconds(e.ticks), max(r.Rank.Wall-r.Rank.MPI-r.gpus.Runtime, 0))
@@ -185,6 +193,10 @@ func (r *reader) addRegions(entries []*entry) {
 		if region := int(e.name); len(r.Rank.Regions) > 1 && region < len(r.Rank.Regions) {
 			merged(&r.gpus.Regions, places, region, profile.GPURegion{Region: region}).Runtime += time
 		}
+	}
+	const leastShare = 0.05
+	if others > max(r.gpus.Runtime, leastShare*r.Rank.Wall) {
+		r.Warn(otherThreads)
 	}
 }
 

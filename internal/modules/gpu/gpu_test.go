@@ -341,7 +341,11 @@ func TestTheRuntimesTimeIsTheMainThreadsByRegion(t *testing.T) {
 	if last := j.LastTick(j.state); last != tick(20) {
 		t.Errorf("the last sign of life is %d, want %d", last, tick(20))
 	}
-	g := j.killed(20).GPUs
+	rank := j.killed(20)
+	if !slices.Contains(rank.Warnings, otherThreads) {
+		t.Errorf("got the warnings %q", rank.Warnings)
+	}
+	g := rank.GPUs
 	wantTime(t, "runtime", g.Runtime, 11)
 	wantTime(t, "wait", g.Wait, 5)
 	for _, r := range g.Regions {
