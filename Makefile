@@ -1,6 +1,7 @@
 # make              the library, a shim for each MPI that is found, and the goipm command
 # make demo         profile an example and write its report
 # make test         all tests;  make lint: the linters;  make bench: the benchmarks
+# make test-gpu     the tests that need an NVIDIA GPU
 # make deps         what all of those need
 # make install      PREFIX=DIR, DESTDIR=DIR;  make dist: a tarball
 # MPICC="A B" names MPI compilers that are not on PATH, or folders that hold an mpi.h.
@@ -54,7 +55,7 @@ $(filter-out %.o,$(LIBC)):
 
 # ---- The loader ----
 
-LOADER_SOURCES := $(wildcard $(foreach folder,base loader gate openmp io counters intervals gpu,cshim/$(folder)/*.c cshim/$(folder)/*.S))
+LOADER_SOURCES := $(wildcard $(foreach folder,base loader gate openmp io counters intervals gpu nvidia,cshim/$(folder)/*.c cshim/$(folder)/*.S))
 LOADER_OBJECTS := $(LOADER_SOURCES:cshim/%=$(OBJECTS)/%.o)
 VERSION_SCRIPTS := $(wildcard cshim/*/*.map)
 

@@ -5,7 +5,7 @@ export GOIPM_TOOLS ?= $(abspath $(BUILD))/tools
 export GOIPM_TEST_BUILD := $(abspath $(BUILD))
 JOBS := -j$(shell nproc 2>/dev/null || echo 2)
 AGAIN = $(MAKE) --no-print-directory -s $(JOBS)
-C_FILES = $(filter-out %_gen.c %_gen.h,$(shell git ls-files '*.c' '*.h' '*.cpp'))
+C_FILES = $(filter-out %_gen.c %_gen.h,$(shell git ls-files '*.c' '*.h' '*.cpp' '*.cu'))
 
 .PHONY: deps demo test test-sanitized test-race lint check-generated check-layers aarch64 bench
 
@@ -44,7 +44,7 @@ test-race:
 
 lint:
 	@sh mk/deps.sh $(GOIPM_TOOLS) demo test lint
-	$(GO) vet ./...
+	$(GO) vet -tags gpu ./...
 	CGO_ENABLED=0 GOOS=darwin $(GO) build -o /dev/null ./cmd/goipm
 	PATH=$(GOIPM_TOOLS)/lint/bin:$$PATH GOLANGCI_LINT_CACHE=$(abspath $(BUILD))/lint-cache golangci-lint run
 	$(GO) mod tidy -diff

@@ -100,6 +100,7 @@ static bool start(bool before_mpi) {
   header->latest = goipm_now();
   header->setup = header->latest.ticks - begun;
   header->opened = header->loaded.ticks + header->setup;
+  if (before_mpi) header->flags |= GOIPM_FLAG_MPI_CALLED;
   open_window(true, "");
   goipm_debug("the core has started; time comes from %s, and the state is in %s",
               goipm_counter_is_steady ? "the tick counter" : "CLOCK_MONOTONIC",

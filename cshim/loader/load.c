@@ -1,6 +1,7 @@
 /* The first things that the library does in any process. */
 #include "bypass.h"
 #include "exports.h"
+#include "goipm_nvidia.h"
 #include "hooks.h"
 
 /* gprof's hook, which every shared object calls before its constructors. Ours run too late: another library's may ask
@@ -15,6 +16,7 @@ GOIPM_API __attribute__((no_sanitize("address"))) void __gmon_start__(void) {
   goipm_take_over_references(__builtin_return_address(0));
   goipm_redirect_references(__builtin_return_address(0));
   goipm_set_hooks();
+  goipm_notice_driver(__builtin_return_address(0));
 }
 
 /* A program that was built with -pg has that hook for itself, and musl does not call it. glibc passes a

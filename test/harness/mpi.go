@@ -26,12 +26,17 @@ func system(name string) MPI {
 	return MPI{Name: name, CC: "mpicc." + name, CXX: "mpicxx." + name, Fortran: "mpif90." + name, Launcher: "mpirun." + name}
 }
 
+// Tools returns the folder with the environments that make deps has installed from conda-forge.
+func Tools() string {
+	if tools := os.Getenv("GOIPM_TOOLS"); tools != "" {
+		return tools
+	}
+	return filepath.Join(Root(), "build", "tools")
+}
+
 // Conda returns an MPI that make deps has installed from conda-forge: "openmpi40", "openmpi5" or "mpich5".
 func Conda(name string) MPI {
-	tools := os.Getenv("GOIPM_TOOLS")
-	if tools == "" {
-		tools = filepath.Join(Root(), "build", "tools")
-	}
+	tools := Tools()
 	bin := filepath.Join(tools, name, "bin")
 	return MPI{
 		Name: name, CC: bin + "/mpicc", CXX: bin + "/mpicxx", Fortran: bin + "/mpifort", Launcher: bin + "/mpiexec",
