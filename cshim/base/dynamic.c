@@ -96,6 +96,7 @@ static bool defines(const struct goipm_dynamic *object, uint32_t index, const ch
          strcmp(object->names + symbol->st_name, name) == 0;
 }
 
+/* Without a name, the hash alone decides. */
 static uint32_t find_by_gnu(const struct goipm_dynamic *object, const char *name, uint32_t hash) {
   const struct gnu_table *table = (const void *)object->gnu_hash;
   if (!table->buckets || !table->words) return 0;
@@ -104,7 +105,7 @@ static uint32_t find_by_gnu(const struct goipm_dynamic *object, const char *name
   const uint32_t *buckets = buckets_of(table), *chain = buckets + table->buckets;
   for (uint32_t index = buckets[hash % table->buckets]; index; index++) {
     uint32_t listed = chain[index - table->first];
-    if ((listed | 1) == (hash | 1) && defines(object, index, name)) return index;
+    if ((listed | 1) == (hash | 1) && (!name || defines(object, index, name))) return index;
     if (listed & 1) break;
   }
   return 0;
@@ -123,6 +124,10 @@ const ElfW(Sym) * goipm_definition(const struct goipm_dynamic *object, const cha
                    : object->sysv_hash ? find_by_sysv(object, name)
                                        : 0;
   return index ? &object->symbols[index] : NULL;
+}
+
+bool goipm_has_hash(const struct goipm_dynamic *object, uint32_t hash) {
+  return object->gnu_hash && (find_by_gnu(object, NULL, hash & ~1u) || find_by_gnu(object, NULL, hash | 1));
 }
 
 struct goipm_definitions goipm_definitions(const struct goipm_dynamic *object) {

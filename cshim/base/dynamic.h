@@ -36,6 +36,9 @@ uint32_t goipm_gnu_hash(const char *name);
 /* The object's own definition of a name, or NULL. The name is seldom read unless it is there. */
 const ElfW(Sym) * goipm_definition(const struct goipm_dynamic *object, const char *name, uint32_t gnu_hash);
 
+/* Whether an object's GNU hash table has a name with this hash, whose lowest bit need not be known. */
+bool goipm_has_hash(const struct goipm_dynamic *object, uint32_t hash);
+
 /* The symbols that an object with a GNU hash table defines, and their hashes but for the lowest bit. */
 struct goipm_definitions {
   uint32_t first, end;

@@ -73,6 +73,7 @@ static void find_functions(void) {
 
 static bool is_ambiguous(const char *name, unsigned form) {
   char symbol[LONGEST_NAME];
+  if (!goipm_may_be_ambiguous()) return false;
   spell(symbol, name, form);
   return goipm_is_ambiguous(symbol);
 }

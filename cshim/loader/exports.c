@@ -41,9 +41,10 @@ static struct {
   size_t initial;               /* objects that the process started with */
   size_t listed;                /* objects at the last update */
   unsigned long long ever_added;
-  bool may_own[1021];  /* by the address of an object that was opened later */
-  bool has_later;      /* some name has had such an owner */
-  uint8_t sieve[2048]; /* a bit for each hash of the object that is being examined */
+  bool may_own[1021];     /* by the address of an object that was opened later */
+  size_t possible_owners; /* of the listed objects */
+  bool unpublished;       /* owners has changed */
+  bool had_namesakes;     /* some name has had several owners */
   finaliser *cxa_finalize;
 } own;
 
@@ -69,28 +70,26 @@ static void exempt_own_names(void) {
   own.owners[index_of("ompt_start_tool")] = own.owners[index_of("__gmon_start__")] = EXEMPT;
 }
 
-static size_t sieve_bit(uint32_t hash) { return (hash >> 1) % (8 * sizeof own.sieve); }
-
 /* Most objects have few names, and none of ours. */
-static void fill_sieve(const struct goipm_dynamic *object) {
+static bool may_share_a_name(const struct goipm_dynamic *object) {
   struct goipm_definitions names = goipm_definitions(object);
-  bool lets_all_pass = !object->gnu_hash || names.end - names.first > MOST_EXPORTS;
-  memset(own.sieve, lets_all_pass ? 0xff : 0, sizeof own.sieve);
-  for (uint32_t i = 0; !lets_all_pass && i < names.end - names.first; i++)
-    own.sieve[sieve_bit(names.hashes[i]) / 8] |= 1 << sieve_bit(names.hashes[i]) % 8;
+  if (!object->gnu_hash || names.end - names.first > own.exports.end) return true;
+  for (uint32_t i = 0; i < names.end - names.first; i++)
+    if (goipm_has_hash(&own.dynamic, names.hashes[i])) return true;
+  return false;
 }
 
 /* Returns whether the object has become an owner. */
 static bool examine(const struct goipm_dynamic *object, bool initial) {
   bool owns = false;
-  if (is_a_copy(object)) return false;
-  fill_sieve(object);
+  if (is_a_copy(object) || !may_share_a_name(object)) return false;
   for (uint32_t i = own.exports.first; i < own.exports.end; i++) {
     uint32_t hash = own.exports.hashes[i - own.exports.first];
-    if (!(own.sieve[sieve_bit(hash) / 8] >> sieve_bit(hash) % 8 & 1) || own.owners[i] >= INITIAL) continue;
+    if (own.owners[i] >= INITIAL) continue;
     if (goipm_definition(object, name_at(i), hash & ~1u) ||
         (object->gnu_hash && goipm_definition(object, name_at(i), hash | 1))) {
       own.owners[i] = initial ? INITIAL : own.owners[i] == NOBODY ? ONE_LATER : SEVERAL_LATER;
+      own.had_namesakes |= own.owners[i] == SEVERAL_LATER;
       owns = true;
     }
   }
@@ -107,6 +106,7 @@ static void publish(void) {
     __atomic_store_n(&own.dynamic.versions[i], version, __ATOMIC_RELAXED);
   }
   if (writable) goipm_set_writable(&own.object, own.dynamic.versions, size, false);
+  own.unpublished = false;
 }
 
 /* ---- The objects that the process started with ---- */
@@ -192,6 +192,12 @@ static void start(const struct dl_phdr_info *executable) {
 
 static bool *may_own_of(const struct link_map *map) { return &own.may_own[(uintptr_t)map % sizeof own.may_own]; }
 
+static size_t count_possible_owners(void) {
+  size_t count = 0;
+  for (const struct link_map *map = own.first; map; map = map->l_next) count += *may_own_of(map);
+  return count;
+}
+
 /* New objects come last, but ever_added counts other namespaces' too. If an object may have gone, the owners are
    counted again. Only they are examined for that: a child that another thread forks meanwhile finds the lock taken. */
 static void update(unsigned long long ever_added) {
@@ -200,16 +206,18 @@ static void update(unsigned long long ever_added) {
   if (!added && !recount) return;
   own.listed = listed;
   own.ever_added = ever_added;
-  for (uint32_t i = own.exports.first; recount && own.has_later && i < own.exports.end; i++)
+  if (!added && count_possible_owners() == own.possible_owners) recount = false; /* none of them has gone */
+  own.unpublished |= recount;
+  for (uint32_t i = own.exports.first; recount && i < own.exports.end; i++)
     if (own.owners[i] < INITIAL) own.owners[i] = NOBODY;
   for (const struct link_map *map = own.first; map; map = map->l_next, to_the_end--) {
     bool *may_own = may_own_of(map);
     if (to_the_end > added && !(recount && *may_own)) continue;
     struct goipm_dynamic dynamic = goipm_read_dynamic(map->l_addr, map->l_ld);
-    *may_own |= examine(&dynamic, false);
-    own.has_later |= *may_own;
+    if (examine(&dynamic, false)) *may_own = own.unpublished = true;
   }
-  if (own.has_later) publish();
+  own.possible_owners = count_possible_owners();
+  if (own.unpublished) publish();
 }
 
 static int under_lock(struct dl_phdr_info *executable, size_t size, void *unused) {
@@ -274,6 +282,8 @@ void *goipm_own_export(const char *name) {
 bool goipm_is_defined(const char *name) { return goipm_first_object() && own.owners[index_of(name)] != NOBODY; }
 
 bool goipm_is_initial(const char *name) { return own.owners[index_of(name)] == INITIAL; }
+
+bool goipm_may_be_ambiguous(void) { return own.had_namesakes; }
 
 bool goipm_is_ambiguous(const char *name) { return own.owners[index_of(name)] == SEVERAL_LATER; }
 

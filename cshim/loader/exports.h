@@ -30,6 +30,9 @@ bool goipm_is_initial(const char *name);
 /* Whether several objects that were opened later define a name. Each caller must then reach its own. */
 bool goipm_is_ambiguous(const char *name);
 
+/* False if no name is. */
+bool goipm_may_be_ambiguous(void);
+
 /* Whether some object cannot do without a name, so that the dynamic linker would have refused it. */
 bool goipm_is_required(const char *name);
 

@@ -26,6 +26,8 @@ GOIPM_INTERPOSER(.open = open_window);
 
 void goipm_update_exports(void) {}
 
+bool goipm_may_be_ambiguous(void) { return false; }
+
 bool goipm_is_ambiguous(const char *name) { return (void)name, false; }
 
 bool goipm_is_required(const char *name) { return (void)name, false; }
