@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,6 +18,21 @@ func habitAfter(t *testing.T, words, name string) []string {
 	t.Helper()
 	mpi := harness.MPICH()
 	return mpi.Launch(2, "bash", "-c", words+` "$0" "$1"`, mpi.Build(t, "guest/habits.c"), name)
+}
+
+// With all of the core's file resident, such a job takes over 13 MB more.
+func TestASmallJobKeepsLittleOfTheCoreResident(t *testing.T) {
+	if harness.Sanitized() {
+		t.Skip("a sanitizer takes memory of its own")
+	}
+	command, bare, profiled := harness.MPICH().Case(t, "costs.c", "nothing"), series{}, series{}
+	readPrinted(harness.Bare(t, command).Succeeded(), bare)
+	for range 3 {
+		readPrinted(harness.Profiled(t, command).Succeeded(), profiled)
+	}
+	if more := slices.Min(profiled["peak"]) - bare.median("peak"); more <= 0 || more > 11 {
+		t.Errorf("the peak is %.1f MB higher, want at most 11", more)
+	}
 }
 
 func TestProgramsUnderCheckersRunCleanAndAreNotProfiled(t *testing.T) {
