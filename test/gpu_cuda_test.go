@@ -140,7 +140,7 @@ func TestCUPTIsBuffersAreBounded(t *testing.T) {
 func TestCUDAGivesWayToTheProgramsOwnProfiler(t *testing.T) {
 	host := newNvidiaHost(t).withCUPTI()
 	host.with("libprofiler.so", "profiler.c", host.cupti())
-	for _, name := range []string{"profiler", "profiler_first"} {
+	for _, name := range []string{"profiler", "profiler_first", "profiler_by_dlsym"} {
 		wantCUDAOff(t, host.run(name+" 0 1", withKernels), "the program's own profiler uses CUPTI")
 	}
 }
@@ -169,6 +169,14 @@ func TestNVIDIAsDriverStartsBothAdapters(t *testing.T) {
 	host.link(nvidiaKit(t)+"/lib/libcupti.so.12", "libcupti.so.12")
 	wantCUDAOff(t, host.run("real_driver -1 -1", withKernels, "CUDA_VISIBLE_DEVICES="), "CUPTI does not start")
 	host.awaitWatchersEnd()
+}
+
+func TestAChildThatInheritsOnlyCUDAsHookRunsAsEver(t *testing.T) {
+	host := newNvidiaHost(t).withCUPTI()
+	hook := "CUDA_INJECTION64_PATH=" + harness.BuildFolder() + "/lib/goipm/cuda.so"
+	if run := harness.Bare(t, []string{host.program(), "serial"}, host.variables(withKernels, hook)...).Succeeded(); run.Stderr != "" {
+		t.Errorf("it prints %q", run.Stderr)
+	}
 }
 
 func TestCUDATakesTheCUPTIThatTheProgramWouldLoad(t *testing.T) {

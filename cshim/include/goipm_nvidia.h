@@ -9,6 +9,10 @@
 /* False if the program has begun to use CUPTI. Otherwise give_way is called, once, before it does. */
 GOIPM_API bool goipm_cupti_claim(void (*give_way)(void));
 
+/* Makes that hold also for a program that finds CUPTI's functions by dlsym. code is any one of them. It must be called
+   only once, and after the caller has found those that it needs itself. */
+GOIPM_API void goipm_cupti_guard(const void *code);
+
 /* ---- The watcher, a process that polls NVML for the ranks of a host (watcher.c) ---- */
 
 /* For each object that is loaded, with an address of its code. */

@@ -16,10 +16,11 @@ static inline onward *find_onward(onward **kept, const char *name, const void *c
   onward *function = __atomic_load_n(kept, __ATOMIC_ACQUIRE);
   if (goipm_likely(function)) return function;
   int saved = errno;
-  function = (onward *)goipm_next_symbol(name, caller);
-  __atomic_store_n(kept, function, __ATOMIC_RELEASE);
+  onward *found = (onward *)goipm_next_symbol(name, caller);
   errno = saved;
-  return function;
+  /* What another thread has put there meanwhile stays. */
+  return __atomic_compare_exchange_n(kept, &function, found, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST) ? found
+                                                                                                        : function;
 }
 
 #endif

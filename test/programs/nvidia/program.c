@@ -100,6 +100,13 @@ static void own_profiler(int gpu, bool first) {
   require(((int (*)(void))find("libprofiler.so", "stop_profiler"))() == 3, "the profiler sees its three kernels");
 }
 
+static void on_event(void *user, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data) {}
+
+static CUptiResult subscribe_by_dlsym(void) {
+  CUpti_SubscriberHandle subscriber;
+  return ((typeof(&cuptiSubscribe))find("libcupti.so.12", "cuptiSubscribe"))(&subscriber, on_event, NULL);
+}
+
 /* Lasts until NVML has been read some times with all ranks' contexts, and the time before that hardly counts. */
 static void be_watched(uint64_t opened) {
   long rounds[1024];
@@ -170,6 +177,8 @@ int main(int count, char **arguments) {
     start(gpu);
   }
   if (IS("real_driver")) require(((CUresult(*)(unsigned))find("libcuda.so.1", "cuInit"))(0) != 0, "there is no device");
+  if (IS("real_driver")) require(subscribe_by_dlsym() == CUPTI_ERROR_NOT_INITIALIZED, "CUPTI answers");
+  if (IS("profiler_by_dlsym")) require(subscribe_by_dlsym() == CUPTI_SUCCESS, "the profiler starts");
   if (IS("real_driver") || IS("watched") || IS("killed")) be_watched(opened);
   if (IS("killed")) raise(SIGKILL);
   if (IS("steps") || IS("early")) steps();
