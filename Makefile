@@ -113,7 +113,7 @@ $(OBJECTS)/overlay.json: FORCE
 	@GO=$(GO) sh mk/overlay.sh $(@D) $(GO_LINK)
 
 # Go's cache does not see the headers that cgo includes from other folders.
-HEADER_SUM = $(firstword $(shell cat cshim/include/goipm.h cshim/include/goipm_core.h cshim/include/goipm_state.h | cksum))
+HEADER_SUM = $(firstword $(shell cat cshim/include/goipm.h cshim/include/goipm_borders.h cshim/include/goipm_core.h cshim/include/goipm_state.h | cksum))
 
 $(OBJECTS)/core-go.a: $(OBJECTS)/overlay.json FORCE
 	@$(CORE_GO) build -trimpath -buildmode=c-archive -overlay $< -gcflags=goipm/cmd/core=-D=/$(HEADER_SUM) -o $@.new ./cmd/core

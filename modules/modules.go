@@ -5,6 +5,7 @@ package modules
 
 import (
 	"goipm/internal/record/batch"
+	"goipm/internal/record/borders"
 	"goipm/record/event"
 	"goipm/record/journal"
 	"goipm/record/ompstate"
@@ -43,8 +44,37 @@ type ThreadWatcher interface{ Attach(t *event.Thread) }
 // RegionWatcher is told that a thread has moved from one region to another,
 // after its buffer was drained. Threads in no region of their own follow the
 // main thread: their Region field has changed too, and they are not told.
+//
+// Of frequent borders it hears only about one in a millisecond; a MoveWatcher
+// is told the others first. from and to may then be the same.
 type RegionWatcher interface {
 	Region(t *event.Thread, from, to int)
+}
+
+// MoveWatcher is told of the borders that a thread has passed without the core, some time
+// later and on any thread, but before the Batch with the calls that came after them.
+// It is also told, with or without such borders, just before Process.RegionAt forgets a
+// thread's past. It must not keep the passage's slices.
+type MoveWatcher interface {
+	Moved(t *event.Thread, p Passage)
+}
+
+// Passage is a thread's way through regions, which has led it to the one in its Region field.
+type Passage struct {
+	// Moves is empty for a thread that has only followed the main one. Their times count from Began.
+	Moves []borders.Move
+	Began uint64
+	// Visits divides the ticks between From and To, which is the last move.
+	Visits   []Visit
+	From, To uint64
+	// Hidden says that no report tells these regions apart: all are within one, and nested ones are not shown.
+	Hidden bool
+}
+
+// Visit is the time in a region, without those inside it.
+type Visit struct {
+	Region int
+	Ticks  uint64
 }
 
 // BatchWatcher sees each batch of MPI events before it is dropped. It must not
@@ -110,6 +140,9 @@ type Process struct {
 	NameSite func(source profile.Source) uint64
 	// SiteKeys returns a function that names addresses as Collection.Site would now. It is slow, and may be nil.
 	SiteKeys func() func(address uint64) profile.SiteKey
+	// RegionAt returns the region that a thread, or nil for one without a slot, was in at a tick. That must be later
+	// than the last Moved of the thread, and of the main one. It may be nil.
+	RegionAt func(t *event.Thread, tick uint64) int
 	// LogFolder is the absolute path of the folder that this rank would write a log to.
 	LogFolder string
 	// LogLimit returns the bytes that this rank's setting gives it in a log. It is right once MPI has started.

@@ -17,7 +17,7 @@ const bypassed = "a library that was opened with RTLD_DEEPBIND or dlmopen calls 
 
 // Collect makes a rank's profile from its state alone, which may be that of a
 // running or killed process. The window of such a one ends at its last sign of
-// life: the later of Header.Latest and the newest event.
+// life: the latest of Header.Latest, the newest event and the newest border of a region.
 func Collect(state *statefile.State) *profile.Rank {
 	return collect(state, makeModules(moduletable.Rows(), state.Header.Modules))
 }
@@ -80,7 +80,7 @@ func windowEnd(state *statefile.State, all []running) uint64 {
 	if header.Closed != 0 {
 		return header.Closed
 	}
-	end := max(header.Opened, header.Latest.Ticks)
+	end := max(header.Opened, header.Latest.Ticks, lastBorder(state))
 	for _, m := range all {
 		if observer, ok := m.Module.(modules.Observer); ok {
 			attempt(func() { end = max(end, observer.LastTick(state)) }) // Collect meets the same damage

@@ -28,19 +28,24 @@ func (r *Runtime) Close(t *event.Thread) {
 		return
 	}
 	r.mu.Lock()
-	used := readWindowUsage(r.state).since(r.opening)
+	last := readWindowUsage(r.state)
+	used := last.since(r.opening)
 	r.mu.Unlock()
 	debug.SetGCPercent(ordinaryPercent)
-	r.regions.close(r.state.Header.Closed)
+	r.regions.endQuickBorders()
 	for _, thread := range r.state.Threads() {
 		lock := &r.slots[thread.Slot%event.MaxThreads]
 		lock.Lock()
-		failure := attempt(func() { r.drain(thread) })
+		failure := attempt(func() {
+			r.catchUp(thread, false)
+			r.drain(thread)
+		})
 		lock.Unlock()
 		if failure != nil {
 			r.Warn(fmt.Sprint("the last calls of a thread could not be recorded: ", failure))
 		}
 	}
+	r.regions.close(r.state.Header.Closed, last)
 	each(r, func(m modules.Closer) { m.Close(t) })
 	used.PeakMemory = peakMemory()
 	r.state.Note(usageNote, used)

@@ -22,48 +22,48 @@ const whileAside = "\x00"
 
 // Pcontrol follows a call of MPI_Pcontrol. name is "" if its second argument was no text, and is not kept.
 func (r *Runtime) Pcontrol(t *event.Thread, level int, name string) {
-	r.changeRegion(t, func(s *stack) { r.regions.pcontrol(s, level, name, r.host.Ticks) })
+	r.changeRegion(t, func(s *stack) { r.regions.pcontrol(s, level, name) })
 }
 
-func (r *regions) pcontrol(s *stack, level int, name string, now func() uint64) {
+func (r *regions) pcontrol(s *stack, level int, name string) {
 	switch {
 	case level == 0:
 		if len(s.frames) > 0 && !slices.ContainsFunc(s.frames, func(f frame) bool { return !r.inDoubt(f) }) {
 			s.aside = r.names[s.frames[0].region]
-			r.unwind(s, 0, now())
+			r.unwind(s, 0)
 		}
-		r.switchTo(s, switchedOff, now)
+		r.switchTo(s, switchedOff)
 	case level == 1 && name == "":
-		r.switchTo(s, switchedOn, now)
+		r.switchTo(s, switchedOn)
 	case level == 1:
-		r.enterNamed(s, name, now)
+		r.enterNamed(s, name)
 		if f := s.frames[len(s.frames)-1]; f.shown && r.times[f.region].Exits == 0 {
 			r.times[f.region].Marks |= doubtful
 		}
 	case level == -1 && name != "":
-		r.leaveNamed(s, name, now)
+		r.leaveNamed(s, name)
 	}
 }
 
 func (r *regions) inDoubt(f frame) bool { return r.times[f.region].Marks&doubtful != 0 }
 
-func (r *regions) switchTo(s *stack, mode string, now func() uint64) {
+func (r *regions) switchTo(s *stack, mode string) {
 	if r.switched = r.switched || mode == switchedOff; s.mode != mode {
 		s.mode = mode
-		r.suspendSwitch(s, now)
+		r.suspendSwitch(s)
 	}
-	r.resumeSwitch(s, now)
+	r.resumeSwitch(s)
 }
 
 func (s *stack) isSwitched() bool { return len(s.frames) == 1 && s.frames[0].switched }
 
-func (r *regions) suspendSwitch(s *stack, now func() uint64) {
+func (r *regions) suspendSwitch(s *stack) {
 	if s.isSwitched() {
-		r.unwind(s, 0, now())
+		r.unwind(s, 0)
 	}
 }
 
-func (r *regions) resumeSwitch(s *stack, now func() uint64) {
+func (r *regions) resumeSwitch(s *stack) {
 	if len(s.frames) > 0 || s.mode == "" {
 		return
 	}
@@ -71,25 +71,25 @@ func (r *regions) resumeSwitch(s *stack, now func() uint64) {
 	if s.aside != "" {
 		name += whileAside + s.aside
 	}
-	r.enter(s, name, now)
+	r.enter(s, name)
 	s.frames[0].switched = true
 }
 
 // enterNamed keeps a named region at the top level, where it is shown without IPM_NESTED_REGIONS.
-func (r *regions) enterNamed(s *stack, name string, now func() uint64) {
-	r.suspendSwitch(s, now)
-	r.enter(s, name, now)
+func (r *regions) enterNamed(s *stack, name string) {
+	r.suspendSwitch(s)
+	r.enter(s, name)
 }
 
-func (r *regions) leaveNamed(s *stack, name string, now func() uint64) {
+func (r *regions) leaveNamed(s *stack, name string) {
 	if name == s.aside && !s.has(name) {
 		r.times[r.ids[regionKey{0, name}]].Marks &^= doubtful
 		s.aside = ""
-		r.suspendSwitch(s, now)
+		r.suspendSwitch(s)
 	} else {
-		r.leave(s, name, now)
+		r.leave(s, name)
 	}
-	r.resumeSwitch(s, now)
+	r.resumeSwitch(s)
 }
 
 // nameSwitchedRegions gives the regions that were in doubt their final names, and reports whether any has changed.

@@ -79,7 +79,7 @@ func startWith(rows []moduletable.Row, host Host, start modules.Start) (*Runtime
 	rank, _ := LauncherPlace(host.Getenv)
 	r.objects.files.wanted = rank == 0
 	r.NoteObjects()
-	r.regions = newRegions(state, r.Warn)
+	r.regions = newRegions(state, r.config.Nested, r.Warn)
 
 	r.modules = makeModules(rows, r.config.Modules)
 	summed := new(batch.Summed)
@@ -88,7 +88,7 @@ func startWith(rows []moduletable.Row, host Host, start modules.Start) (*Runtime
 		tell(r, m, func(starter modules.Starter) {
 			starter.Start(&modules.Process{
 				State: state, Getenv: host.Getenv, Ticks: host.Ticks, NoteObjects: r.NoteObjects, SiteKeys: r.siteKeys, LogFolder: r.config.LogDir,
-				Start: start, Say: r.say, Tick: r.tick, NameSite: r.NameSite, Summed: summed,
+				Start: start, Say: r.say, Tick: r.tick, NameSite: r.NameSite, Summed: summed, RegionAt: r.regions.at,
 				Warn:     func(format string, args ...any) { r.Warn(fmt.Sprintf(format, args...)) },
 				GPUBatch: r.gpuBatch,
 				Fail:     func(failure any) { r.switchOff(m, failure) },
@@ -101,8 +101,11 @@ func startWith(rows []moduletable.Row, host Host, start modules.Start) (*Runtime
 
 // Attach says that the calling thread has taken the slot t.
 func (r *Runtime) Attach(t *event.Thread) {
-	r.Drain(t) // what the slot's last thread left
-	r.regions.attach(t, r.host.Ticks())
+	r.withSlot(t, func() { // for what the slot's last thread left
+		r.catchUp(t, true)
+		r.drain(t)
+		r.regions.attach(t, r.host.Ticks())
+	})
 
 	// A thread keeps its processor for a while after it has left Go.
 	r.mu.Lock()
@@ -121,7 +124,10 @@ func (r *Runtime) Open(t *event.Thread, root bool, library string) {
 		r.state.Note(libraryNote, firstLine(library))
 		r.noteObjects(false) // MPI's components
 	}
-	r.regions.restart(r.state.Header.Opened)
+	r.withSlot(t, func() {
+		r.catchUp(t, false)
+		r.regions.restart(r.state.Header.Opened)
+	})
 	each(r, func(m modules.Opener) { m.Open(t) })
 	if r.state.Header.Flags&event.FlagMPI == 0 {
 		return // this window began with the process
@@ -136,11 +142,19 @@ func (r *Runtime) Open(t *event.Thread, root bool, library string) {
 
 // Drain hands the thread's buffer to the modules and empties it.
 func (r *Runtime) Drain(t *event.Thread) {
+	r.withSlot(t, func() {
+		r.catchUp(t, false)
+		r.drain(t)
+	})
+}
+
+// withSlot calls do with the slot's lock, unless the window has closed.
+func (r *Runtime) withSlot(t *event.Thread, do func()) {
 	lock := &r.slots[t.Slot%event.MaxThreads]
 	lock.Lock()
 	defer lock.Unlock()
 	if !r.closed.Load() {
-		r.drain(t)
+		do()
 	}
 }
 
@@ -161,27 +175,34 @@ func (r *Runtime) drain(t *event.Thread) {
 func (r *Runtime) Region(t *event.Thread, enter bool, name string) {
 	r.changeRegion(t, func(s *stack) {
 		if enter {
-			r.regions.enterNamed(s, name, r.host.Ticks)
+			r.regions.enterNamed(s, name)
 		} else {
-			r.regions.leaveNamed(s, name, r.host.Ticks)
+			r.regions.leaveNamed(s, name)
 		}
 	})
 }
 
 func (r *Runtime) changeRegion(t *event.Thread, change func(*stack)) {
-	if r.closed.Load() {
+	from, changed := 0, false
+	r.withSlot(t, func() {
+		r.catchUp(t, true)
+		if from, changed = r.regions.move(t, r.host.Ticks, change); changed {
+			r.drain(t)
+		}
+	})
+	if !changed {
 		return
 	}
-	from := int(t.Region)
-	if !r.regions.move(t, change) {
-		return
-	}
-	r.Drain(t)
+	r.catchUpWithQuiet(t)
 	each(r, func(m modules.RegionWatcher) { m.Region(t, from, int(t.Region)) })
 }
 
 // Signal passes a value to the module with the given name, and returns its answer or -1.
 func (r *Runtime) Signal(t *event.Thread, module string, value int64) int64 {
+	if t != nil && r.regions.anyQuick.Load() {
+		r.withSlot(t, func() { r.catchUp(t, false) })
+		r.catchUpWithQuiet(t)
+	}
 	answer := int64(-1)
 	if i := slices.IndexFunc(r.modules, func(m running) bool { return m.name == module }); i >= 0 {
 		tell(r, &r.modules[i], func(m modules.Signaller) { answer = m.Signal(t, value) })

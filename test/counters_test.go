@@ -60,7 +60,8 @@ func computationOf(t testing.TB, report *harness.Report) countedRun {
 func TestPageFaultsAreCountedByRegion(t *testing.T) {
 	needPerfEvents(t)
 	harness.EachMPI(t, func(t *testing.T, mpi harness.MPI) {
-		run := harness.Profiled(t, countedCase(t, mpi, "regions"), "IPM_NESTED_REGIONS=1")
+		// The sampler touches some 60 pages for its first sample, in the region that this fell in.
+		run := harness.Profiled(t, countedCase(t, mpi, "regions"), "IPM_NESTED_REGIONS=1", "IPM_SAMPLE=0")
 		report := run.Report()
 		harness.WantNear(t, report.Region(t, "inner").Counters, 80, map[string]float64{"page-faults": 2 * 100 * 40})
 		harness.WantNear(t, report.Region(t, "outer").Counters, 200, map[string]float64{"page-faults": 2 * 100 * 50})

@@ -9,6 +9,7 @@ package main
 #cgo CFLAGS: -I${SRCDIR}/../../cshim/include
 #cgo LDFLAGS: -Wl,--unresolved-symbols=ignore-in-object-files
 #include <string.h>
+#include "goipm_borders.h"
 #include "goipm_core.h"
 */
 import "C"
@@ -19,6 +20,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"goipm/internal/record/borders"
 	"goipm/modules"
 	"goipm/record/event"
 	"goipm/report/profile"
@@ -66,8 +68,10 @@ func handle(message *C.struct_goipm_message) int64 {
 	case C.GOIPM_OP_OPEN:
 		profiler.Open(thread, message.value != 0, C.GoString(message.text))
 	case C.GOIPM_OP_REGION:
+		shareBorders(thread, message.data)
 		profiler.Region(thread, message.value > 0, borrow(message.text))
 	case C.GOIPM_OP_PCONTROL:
+		shareBorders(thread, message.data)
 		profiler.Pcontrol(thread, int(message.value), borrow(message.text))
 	case C.GOIPM_OP_WARN:
 		profiler.Warn(C.GoString(message.text))
@@ -94,6 +98,11 @@ func handle(message *C.struct_goipm_message) int64 {
 		}
 	}
 	return 0
+}
+
+func shareBorders(thread *event.Thread, data unsafe.Pointer) {
+	shared := (*C.struct_goipm_border_data)(data)
+	profiler.ShareBorders(thread, (*borders.Table)(unsafe.Pointer(shared.table)), (*borders.Thread)(unsafe.Pointer(shared.borders)))
 }
 
 // borrow views a C string without a copy, for as long as the message lasts.

@@ -73,7 +73,7 @@ uint64_t goipm_gpu_begin(uint32_t name, enum goipm_gpu_call_kind kind) {
   if (path_from) call.site = path_from(call.site, (uintptr_t)__builtin_dwarf_cfa(), CALLERS_BP);
   call.name = name;
   call.kind = kind;
-  call.region = thread->region;
+  call.region = *goipm_local.region;
   call.excluded = -thread->mpi;
   call.start = goipm_ticks();
   if (thread->slot < GOIPM_GPU_THREADS) queue->current[thread->slot] = record_of(thread);

@@ -36,6 +36,7 @@ struct goipm_local {
   bool helper;                 /* MPI or the profiler made this thread */
   int raised;                  /* the code that an error handler of the application was last given, or 0 */
   uint64_t raised_in;          /* the start of the call that was then in progress */
+  const uint32_t *region;      /* the thread's own or the main thread's; set whenever thread is */
 };
 
 extern GOIPM_API __thread struct goipm_local goipm_local __attribute__((tls_model("initial-exec")));

@@ -9,8 +9,8 @@ enum goipm_op {
   GOIPM_OP_ATTACH,    /* a new thread has taken the slot */
   GOIPM_OP_DRAIN,     /* the thread's buffer */
   GOIPM_OP_OPEN,      /* value: whether this rank is the root; text: the MPI library's version */
-  GOIPM_OP_REGION,    /* value: 1 or -1; text: the name */
-  GOIPM_OP_PCONTROL,  /* value: 1, 0 or -1; text: the name, or "" */
+  GOIPM_OP_REGION,    /* value: 1 or -1; text: the name; data: a goipm_border_data */
+  GOIPM_OP_PCONTROL,  /* value: 1, 0 or -1; text: the name, or ""; data: likewise */
   GOIPM_OP_WARN,      /* text */
   GOIPM_OP_GPU,       /* text: a GPU runtime that the program uses and no adapter sees, or "" */
   GOIPM_OP_NAME_SITE, /* text: the function; data: the file; value: the line. Returns the site. */

@@ -46,6 +46,7 @@ enum goipm_section_kind {
   GOIPM_SECTION_REGIONS = 4,
   GOIPM_SECTION_TABLE = 5, /* index: the thread's slot */
   GOIPM_SECTION_REQUESTS = 6,
+  GOIPM_SECTION_CLOCKS = 7,  /* of the regions, in goipm_borders.h */
   GOIPM_SECTION_PATHS = 12,  /* index: the most frames of a path */
   GOIPM_SECTION_LABELS = 13, /* see struct goipm_labels */
   GOIPM_SECTION_TALLY = 14,  /* index: the thread's slot; its calls by label */
@@ -162,7 +163,7 @@ struct goipm_event {
 
 struct goipm_thread {
   uint32_t used;   /* events in the buffer; events[used] is the call in progress if it has a start and no end */
-  uint32_t region; /* set by the core */
+  uint32_t region; /* as the core last heard; an event takes goipm_local.region */
   uint64_t due;    /* the first MPI call that starts or ends after this tick calls goipm_probe */
   uint64_t mpi;    /* ticks in MPI calls so far, MPI-IO included */
   uint64_t self;   /* ticks in the core so far */

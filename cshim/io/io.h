@@ -55,7 +55,6 @@ extern __thread struct io_local goipm_io_local __attribute__((tls_model("initial
 extern struct io_window {
   struct goipm_io_state *state; /* NULL while nothing is counted */
   struct io_local *main;
-  struct goipm_thread *main_slot; /* NULL until the profiler runs */
   pid_t pid;
   bool missed_a_file; /* one was opened before the counting began */
 } goipm_io_window;

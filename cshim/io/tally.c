@@ -3,6 +3,7 @@
 #include "io.h"
 
 #include "../gpu/files.h"
+#include "goipm_borders.h"
 #include "goipm_lanes.h"
 
 enum { PROBES = 64, LOW_BITS = (1 << GOIPM_IO_KEY_SIZE) - 1 };
@@ -40,9 +41,9 @@ static __attribute__((noinline)) void share(struct goipm_io_state *state, struct
 
 GOIPM_INLINE uint32_t make_key(enum io_call call, enum goipm_io_use use, uint64_t bytes) {
   uint32_t size = bytes < 2 ? bytes : 65u - __builtin_clzll(bytes - 1);
-  const struct goipm_thread *thread = goipm_local.thread ? goipm_local.thread : goipm_io_window.main_slot;
+  uint32_t region = goipm_local.thread ? *goipm_local.region : goipm_region_table.followed;
   return call | use << GOIPM_IO_KEY_USE | (&goipm_io_local == goipm_io_window.main) << GOIPM_IO_KEY_MAIN |
-         size << GOIPM_IO_KEY_SIZE | (thread ? thread->region : 0) << GOIPM_IO_KEY_REGION;
+         size << GOIPM_IO_KEY_SIZE | region << GOIPM_IO_KEY_REGION;
 }
 
 static __attribute__((noinline)) void take_buffer(void) {

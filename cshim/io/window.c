@@ -74,7 +74,6 @@ static void open_window(void) {
     if (counted) *section = early;
     section->late = goipm_io_window.missed_a_file;
   }
-  goipm_io_window.main_slot = goipm_local.thread;
   write_names(section);
   count_in(section);
 }

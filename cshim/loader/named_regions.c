@@ -4,7 +4,6 @@
 #define _GNU_SOURCE
 #endif
 #include <dlfcn.h>
-#include <errno.h>
 #include <string.h>
 
 #include "goipm.h"
@@ -14,9 +13,7 @@ enum { QUESTION = 0x49504d31 }; /* "IPM1" */
 
 static void mark(int level, const char *name, size_t limit) {
   if (goipm_local.inside) return;
-  int saved = errno;
   if (goipm_header || (goipm_is_expected && goipm_start())) goipm_region(level, name, limit);
-  errno = saved;
 }
 
 /* For languages that find a function by its name at run time. */

@@ -4,8 +4,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "goipm_borders.h"
 #include "goipm_core.h"
 #include "goipm_lanes.h"
+
+struct goipm_region_table goipm_region_table __attribute__((aligned(64)));
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct goipm_thread *slots[GOIPM_MAX_THREADS];
@@ -55,6 +58,7 @@ struct goipm_thread *goipm_attach(void) {
     if (thread->used < GOIPM_BATCH)
       thread->events[thread->used].start = 0; /* its last thread may have ended in a call */
     pthread_setspecific(ending, thread);
+    goipm_local.region = &goipm_region_table.followed;
     goipm_local.thread = thread;
     goipm_gate((struct goipm_message){.op = GOIPM_OP_ATTACH, .thread = thread});
   }

@@ -10,6 +10,7 @@
 #include "exports.h"
 #include "goipm_core.h"
 #include "jumps.h"
+#include "region.h"
 
 enum { MOST_PLACES = 256, MOST_BYTES = 1 << 30 };
 
@@ -56,6 +57,10 @@ static void see_off(struct listing before) {
   if (gone) note_objects();
 }
 
+__attribute__((constructor)) static void doubt_constants(void) {
+  __atomic_add_fetch(&goipm_unloads, 1, __ATOMIC_SEQ_CST);
+}
+
 GOIPM_API int dlclose(void *handle) {
   static int (*next)(void *);
   int (*real)(void *) = __atomic_load_n(&next, __ATOMIC_RELAXED);
@@ -67,7 +72,9 @@ GOIPM_API int dlclose(void *handle) {
     before = list_objects();
   }
   errno = error;
+  doubt_constants();
   int result = real(handle);
+  doubt_constants();
   error = errno;
   if (before.objects) see_off(before);
   free(before.objects);

@@ -71,7 +71,7 @@ void record_instant(unsigned id, uintptr_t site) {
   if (!thread) return;
   uint64_t now = goipm_ticks();
   thread->events[thread->used] = (struct goipm_event){
-      .start = now, .end = now, .site = site, .call = id, .region = thread->region, .peer = GOIPM_NO_PEER};
+      .start = now, .end = now, .site = site, .call = id, .region = *goipm_local.region, .peer = GOIPM_NO_PEER};
   __atomic_store_n(&thread->used, thread->used + 1, __ATOMIC_RELEASE);
   after_call(thread, 0);
 }

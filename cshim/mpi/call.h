@@ -82,7 +82,7 @@ GOIPM_INLINE bool call_begin_from(struct call *call, unsigned id, bool large, ui
   event->site = site;
   event->bytes = 0;
   event->call = id;
-  event->region = thread->region;
+  event->region = *goipm_local.region;
   event->role = GOIPM_CALL;
   event->flow = GOIPM_NO_FLOW;
   event->op = event->datatype = 0;

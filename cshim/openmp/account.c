@@ -78,7 +78,7 @@ GOIPM_ALWAYS_INLINE struct goipm_omp_setting setting_inside(const struct goipm_o
   if (!outer) {
     const struct goipm_thread *thread = goipm_local.thread;
     const struct goipm_header *header = goipm_header;
-    if (thread) setting.region = (uint16_t)thread->region;
+    if (thread) setting.region = (uint16_t)*goipm_local.region;
     setting.foreign = !thread || !header || thread->slot != header->main;
     return setting;
   }

@@ -79,6 +79,7 @@ func foldRegions(r *profile.Rank, most int) {
 		owner.Wall = min(owner.Wall+region.Wall, r.Wall) // threads may be in several at once
 		owner.MPI = min(owner.MPI+region.MPI, owner.Wall)
 		owner.User, owner.System = owner.User+region.User, owner.System+region.System
+		owner.EstimatedCPU = owner.EstimatedCPU || region.EstimatedCPU
 	}
 	if !r.Job.Nested {
 		lost &^= NestedRegions // no report shows them
@@ -108,6 +109,7 @@ func JoinNamesakes(r *profile.Rank) {
 		ids[old], sum.Calls, sum.Exits = id, profile.SumCalls(sum.Calls, region.Calls), sum.Exits+region.Exits
 		sum.Wall = min(sum.Wall+region.Wall, r.Wall)
 		sum.MPI, sum.User, sum.System = min(sum.MPI+region.MPI, sum.Wall), sum.User+region.User, sum.System+region.System
+		sum.EstimatedCPU = sum.EstimatedCPU || region.EstimatedCPU
 	}
 	r.Regions = kept
 	renumberRegions(r, ids)

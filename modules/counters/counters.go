@@ -1,6 +1,6 @@
 // Package counters counts events through perf_event_open, for each thread and
 // region, and keeps what happens inside MPI apart. It reads the counters at
-// region borders; at MPI calls cshim/counters reads them, every few milliseconds.
+// the borders of regions that the core handles; at MPI calls cshim/counters reads them, every few milliseconds.
 // It also measures the host's energy.
 package counters
 

@@ -93,11 +93,12 @@ func (l *ledger) clear() {
 // visit is the time that a thread spent in a region which it has left without a reading.
 type visit struct {
 	region int
-	ticks  uint64
+	ticks  float64
+	hidden bool // no report tells the region from those that the thread was in before and after
 }
 
 // enter accounts for a thread's waiting readings, and returns the last of them.
-// The first stretch is shared with the visits.
+// The visits came first, and share as many stretches as they fill. What is left of them stays in visits.
 func (l *ledger) enter(c *readings.Counters, visits []visit, computesOnly bool) (last []uint64) {
 	width := readings.Head + l.words
 	if int(c.Width) != width || int(c.Used) < width || c.Used > readings.MaxWords {
@@ -106,14 +107,20 @@ func (l *ledger) enter(c *readings.Counters, visits []visit, computesOnly bool) 
 	last = c.Words[:width]
 	for at := width; at+width <= int(c.Used); at += width {
 		s := newStretch(last, c.Words[at:at+width], computesOnly)
-		rest := 1.0
+		visited, spread := 0.0, false
 		for _, v := range visits {
-			share := min(float64(v.ticks)/max(s.ticks, 1), rest)
-			s.addTo(l.row(v.region), share, true)
-			rest -= share
+			visited, spread = visited+v.ticks, spread || v.ticks > 0 && !v.hidden
 		}
-		s.addTo(l.row(int(c.Region)), rest, len(visits) > 0)
-		last, visits = s.to, nil
+		rest := 1.0
+		for i := range visits {
+			if v := &visits[i]; v.ticks > 0 {
+				share := v.ticks / max(visited, s.ticks)
+				s.addTo(l.row(v.region), share, spread)
+				rest, v.ticks = rest-share, v.ticks*max(visited-s.ticks, 0)/visited
+			}
+		}
+		s.addTo(l.row(int(c.Region)), max(rest, 0), spread)
+		last = s.to
 	}
 	return last
 }

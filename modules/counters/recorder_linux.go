@@ -229,6 +229,13 @@ func (r *recorder) with(slot *event.Thread, do func(*thread)) {
 	}
 }
 
+// Moved implements modules.MoveWatcher.
+func (r *recorder) Moved(slot *event.Thread, p modules.Passage) {
+	if len(p.Visits) > 0 {
+		r.with(slot, func(t *thread) { t.pass(p) })
+	}
+}
+
 // Region implements modules.RegionWatcher.
 func (r *recorder) Region(slot *event.Thread, _, _ int) {
 	r.with(slot, func(t *thread) { t.settle(readings.Own) })

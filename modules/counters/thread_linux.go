@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"goipm/modules"
 	"goipm/record/event"
 	"goipm/record/readings"
 )
@@ -20,7 +21,8 @@ type thread struct {
 	tid    int
 	groups []group
 	visits []visit
-	since  uint64 // the tick of the last reading or visit
+	places map[int]int // in visits, by region; some are stale
+	since  uint64      // the tick of the last reading or visit
 }
 
 // lock also keeps the probe out. It fails if the probe does not let go, as when a signal handler has left it for good.
@@ -136,7 +138,9 @@ func (t *thread) account() {
 	last := t.ledger.enter(c, t.visits, atomic.LoadUint64(&t.slot.Mpi) == 0 && !t.isMain())
 	t.ledgerLock.Unlock()
 	c.Used = uint32(copy(c.Words[:], last))
-	t.visits, t.since = t.visits[:0], c.Words[readings.End]
+	if end := c.Words[readings.End]; end >= t.since { // otherwise the rest of the visits came later
+		t.visits, t.since = t.visits[:0], end
+	}
 }
 
 // settle accounts for everything up to now.
@@ -155,13 +159,34 @@ func (t *thread) settle(kind uint64) {
 // follow notes that the thread has moved to another region, without a reading.
 func (t *thread) follow(now uint64) {
 	t.account()
-	left := visit{int(t.shared.Region), uint64(since(t.since, now))}
+	t.visit(visit{region: int(t.shared.Region), ticks: since(t.since, now)})
 	t.shared.Region, t.since = atomic.LoadUint32(&t.slot.Region), now
-	for i := range t.visits {
-		if t.visits[i].region == left.region {
-			t.visits[i].ticks += left.ticks
-			return
-		}
+}
+
+// pass notes the regions that the thread has been in without a reading, as far as that was after the last one.
+func (t *thread) pass(p modules.Passage) {
+	if p.From > t.since {
+		t.visit(visit{int(t.shared.Region), since(t.since, p.From), p.Hidden})
 	}
-	t.visits = append(t.visits, left)
+	part := since(max(p.From, t.since), p.To) / max(since(p.From, p.To), 1)
+	for _, v := range p.Visits {
+		t.visit(visit{v.Region, part * float64(v.Ticks), p.Hidden})
+	}
+	t.shared.Region, t.since = atomic.LoadUint32(&t.slot.Region), max(t.since, p.To)
+}
+
+func (t *thread) visit(v visit) {
+	if v.ticks == 0 {
+		return
+	}
+	if t.places == nil {
+		t.places = map[int]int{}
+	}
+	if i := t.places[v.region]; i < len(t.visits) && t.visits[i].region == v.region {
+		t.visits[i].ticks += v.ticks
+		t.visits[i].hidden = t.visits[i].hidden && v.hidden
+		return
+	}
+	t.places[v.region] = len(t.visits)
+	t.visits = append(t.visits, v)
 }

@@ -258,6 +258,20 @@ func (r *recorder) GPUBatch(events []journal.GPUEvent) {
 	r.gpu.cover(events)
 }
 
+// Moved implements modules.MoveWatcher. It is the last chance to tell in which regions the waiting samples fell.
+func (r *recorder) Moved(slot *event.Thread, p modules.Passage) {
+	if len(p.Moves) == 0 && len(p.Visits) > 0 {
+		return // it has followed the main thread, and been pulled with that
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, s := range r.streams {
+		if (s.slot == slot || slot == r.main) && s.waiting(s.head()) != 0 {
+			r.pull(s)
+		}
+	}
+}
+
 // Region implements modules.RegionWatcher.
 func (r *recorder) Region(*event.Thread, int, int) {
 	defer r.noteObjects()
@@ -338,6 +352,9 @@ func (r *recorder) pull(s *stream) {
 
 func (r *recorder) add(s *stream, tick uint64) {
 	sample, l, call := &r.sample, s.label, s.callAt(tick)
+	if r.process.RegionAt != nil {
+		l.Region = uint16(r.process.RegionAt(s.slot, tick))
+	}
 	if call != nil {
 		l.Call, l.Flags = call.Call, l.Flags|isInMPI
 	}

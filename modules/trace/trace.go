@@ -45,6 +45,8 @@ type Module struct {
 	waiting       []byte
 	frames        statefile.Frames
 	copied        []event.Event
+	moves         map[*event.Thread][]event.Event // that wait for the calls between them
+	merged        []event.Event
 	flushed       int64  // on CLOCK_MONOTONIC
 	finished      string // the path of the journal once it is closed
 }
@@ -89,6 +91,7 @@ func (m *Module) begin(header *event.Header, limit int64) bool {
 	}
 	m.file, m.flushed = file, header.Latest.Nanos
 	m.encoders, m.sites = map[uint32]*journal.Encoder{}, map[uint64]struct{}{}
+	m.moves = map[*event.Thread][]event.Event{}
 	m.process.State.Note(folderNote, folder)
 	return true
 }
@@ -117,16 +120,56 @@ func (m *Module) about() *journal.About {
 }
 
 // Region notes when a thread moved, which the events of its calls do not say.
-func (m *Module) Region(t *event.Thread, _, to int) {
+func (m *Module) Region(t *event.Thread, from, to int) {
+	if from == to {
+		m.Batch(t, nil)
+		return
+	}
 	now := m.process.Ticks()
 	m.Batch(t, []event.Event{{Start: now, End: now, Role: journal.EntersRegion, Region: uint16(to)}})
+}
+
+// Moved implements modules.MoveWatcher.
+func (m *Module) Moved(t *event.Thread, p modules.Passage) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.file == nil || m.cut != "" {
+		return
+	}
+	moves := m.moves[t]
+	for _, move := range p.Moves {
+		at := p.Began + uint64(move.After)
+		moves = append(moves, event.Event{Start: at, End: at, Role: journal.EntersRegion, Region: move.Region})
+	}
+	m.moves[t] = moves
+}
+
+// withMoves puts the thread's waiting moves among its calls.
+func (m *Module) withMoves(t *event.Thread, events []event.Event) []event.Event {
+	moves := m.moves[t]
+	if len(moves) == 0 {
+		return events
+	}
+	m.moves[t], m.merged = moves[:0], m.merged[:0]
+	for _, e := range events {
+		for e.Role == event.Call && len(moves) > 0 && moves[0].Start <= e.Start {
+			m.merged, moves = append(m.merged, moves[0]), moves[1:]
+		}
+		m.merged = append(m.merged, e)
+	}
+	m.merged = append(m.merged, moves...)
+	return m.merged
 }
 
 // Batch appends the events to the journal.
 func (m *Module) Batch(t *event.Thread, events []event.Event) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.file == nil || m.cut != "" || len(events) == 0 {
+	m.append(t, events)
+}
+
+func (m *Module) append(t *event.Thread, events []event.Event) {
+	if events = m.withMoves(t, events); m.file == nil || m.cut != "" || len(events) == 0 {
 		return
 	}
 	encoder := m.encoders[t.Slot]
@@ -203,6 +246,9 @@ func (m *Module) Collect(c *modules.Collection) {
 func (m *Module) Close(*event.Thread) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	for t := range m.moves {
+		m.append(t, nil)
+	}
 	if m.file != nil && m.cut == "" {
 		m.flush()
 	}

@@ -39,6 +39,7 @@ const (
 	SectionRegions  = C.GOIPM_SECTION_REGIONS
 	SectionTable    = C.GOIPM_SECTION_TABLE
 	SectionRequests = C.GOIPM_SECTION_REQUESTS
+	SectionClocks   = C.GOIPM_SECTION_CLOCKS
 	SectionPaths    = C.GOIPM_SECTION_PATHS
 	SectionLabels   = C.GOIPM_SECTION_LABELS
 	SectionTally    = C.GOIPM_SECTION_TALLY

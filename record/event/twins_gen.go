@@ -111,6 +111,7 @@ const (
 	SectionRegions  = 0x4
 	SectionTable    = 0x5
 	SectionRequests = 0x6
+	SectionClocks   = 0x7
 	SectionPaths    = 0xc
 	SectionLabels   = 0xd
 	SectionTally    = 0xe

@@ -128,6 +128,8 @@ type Region struct {
 	// These times include nested regions. Those of NoRegion include none.
 	// They are Unknown where a log had impossible ones.
 	Wall, MPI, User, System Seconds
+	// EstimatedCPU says that User and System were shared out by time, since borders came too often to read them at each.
+	EstimatedCPU bool
 	// Calls are the MPI calls of all threads, without those of nested regions.
 	// They are there even where the log has no table entries.
 	Calls []Call

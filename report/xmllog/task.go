@@ -187,6 +187,7 @@ func (d *Reader) region(parent int) {
 	region := profile.Region{
 		ID: at, Parent: parent, Name: cmp.Or(d.textOf("name"), d.textOf("label")), Exits: d.int64Of("nexits"),
 		Wall: d.requiredSeconds("wtime"), MPI: d.requiredSeconds("mtime"), User: d.secondsOf("utime"), System: d.secondsOf("stime"),
+		EstimatedCPU: d.flagOf("estimated_cpu"),
 	}
 	if len(region.Name) > MaxRegionName {
 		d.refuse("a region's name is longer than the limit of %d bytes", MaxRegionName)

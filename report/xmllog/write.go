@@ -274,7 +274,7 @@ func (w *writer) regions(r *profile.Rank, shown shownRegions, between func()) {
 
 func (w *writer) regionTimes(region *profile.Region) *writer {
 	return w.int("nexits", region.Exits).seconds("wtime", region.Wall).seconds("utime", region.User).
-		seconds("stime", region.System).seconds("mtime", divisor(region.MPI, len(region.Calls) > 0))
+		seconds("stime", region.System).seconds("mtime", divisor(region.MPI, len(region.Calls) > 0)).flag("estimated_cpu", region.EstimatedCPU)
 }
 
 func (w *writer) calls(element string, calls []profile.Call) {

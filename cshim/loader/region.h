@@ -1,0 +1,33 @@
+#ifndef GOIPM_REGION_H
+#define GOIPM_REGION_H
+
+#include "goipm.h"
+#include "goipm_borders.h"
+
+enum { GOIPM_LONGEST_NAME = 255 };
+
+/* ---- region_name.c ---- */
+
+/* Parts of loaded objects that a thread has found names in, and that stay readable until one is unloaded. */
+struct goipm_constants {
+  uint64_t unloads;
+  uint32_t next;
+  struct {
+    uintptr_t start, size;
+  } parts[8];
+};
+
+/* Returns the length of a name without trailing blanks, or 0 if it is none. name may be any value; at most limit bytes
+   of it are read. constants may be NULL. */
+size_t goipm_read_name(const char *name, size_t limit, const struct goipm_constants *constants, uint64_t *hash);
+
+/* Copies what goipm_read_name has measured, and ends it with a zero. */
+void goipm_copy_name(char *copy, const char *name, size_t length);
+
+/* Spares later readings of the name their system call, if it is a constant. This takes the dynamic linker's lock. */
+void goipm_note_constant(struct goipm_constants *constants, const char *name);
+
+/* Changes around each dlclose. It stays 0 in a build that does not see those, where only the executable is trusted. */
+extern uint64_t goipm_unloads;
+
+#endif
