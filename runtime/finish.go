@@ -185,6 +185,7 @@ func (r *Runtime) printBanner(result gather.Result, memory int) {
 		report = analysis.Analyse(result.Summary, nil)
 	}
 	report.LogPath = result.LogPath
+	r.shed()
 	stream := 1
 	if result.Summary.Job.NoMPI {
 		stream = 2 // a serial program's stdout is often data

@@ -123,9 +123,6 @@ func summarise(node tree, rank *profile.Rank, messages []string) *part {
 	// Growing step by step would leave copies behind.
 	all.Summary.Rows = slices.Grow(all.Summary.Rows, node.span-1)
 	all.Summary.Timing.Ranks = slices.Grow(all.Summary.Timing.Ranks, node.span-1)
-	if len(node.children) > 0 && node.root() {
-		encode(&part{}) // gob learns the types while the first child's gob does, and not after
-	}
 	reduce(node, all, func(_ int, child *part, err error) {
 		if err == nil {
 			all.say(child.Messages...)
