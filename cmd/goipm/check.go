@@ -11,6 +11,7 @@ import (
 	"goipm/report/analysis"
 	"goipm/report/load"
 	"goipm/report/pop"
+	"goipm/report/profile"
 	"goipm/report/safetext"
 )
 
@@ -60,8 +61,8 @@ Metrics:
 
 func metricKeys() []string {
 	var keys []string
-	for _, metric := range pop.Tree() {
-		keys = append(keys, string(metric.Key))
+	for _, key := range pop.Keys() {
+		keys = append(keys, string(key))
 	}
 	return keys
 }
@@ -141,6 +142,12 @@ func (f *checkFlags) judge(report *analysis.Report, m minimum) (passed bool, tex
 	value, labels := efficiencies.Additive[m.key], f.scheme
 	if f.scheme == "multiplicative" {
 		value = efficiencies.Multiplicative[m.key]
+	}
+	if key, ofDevices := strings.CutPrefix(string(m.key), string(pop.GPUPrefix)); ofDevices {
+		value, labels = efficiencies.GPU[pop.Key(key)], "multiplicative"
+	}
+	if value == (profile.Value{}) {
+		value.Reason = "no rank had or used a GPU"
 	}
 	if m.key == pop.LoadBalance && len(report.Summary.Rows) == 1 { // which would be 1 whatever the job's was
 		value = pop.OfSomeRanks(report.Summary, value)

@@ -9,15 +9,17 @@ import (
 	"goipm/report/profile"
 )
 
-func efficiencyTables(v *View) []*tab.Table { return []*tab.Table{v.Efficiencies(), v.Estimate()} }
+func efficiencyTables(v *View) []*tab.Table {
+	return []*tab.Table{v.Efficiencies(), v.GPUEfficiencies(), v.Estimate()}
+}
 
 // AboutPOP is for a reader who has never heard of POP. A page says it once.
 const AboutPOP = "POP, the European centre for Performance Optimisation and Productivity, defined these metrics: they divide the time that the job's cores lost by its cause."
 
-// Efficiencies has a row for each of pop.Tree.
+// Efficiencies has a row for each of the hosts' metrics.
 func (v *View) Efficiencies() *tab.Table {
 	e := &v.r.POP
-	t := tab.Of("pop", "POP efficiencies", pop.Tree())
+	t := tab.Of("pop", "POP efficiencies", e.Tree())
 	t.Fixed = true
 	t.Caption = AboutPOP + " 100% is ideal, and under 80% deserves a look. Additive scheme: the losses of the indented lines add up to their parent's. " +
 		"Multiplicative scheme: their efficiencies multiply to it."
@@ -79,11 +81,13 @@ func RangeOf(t *tab.Table, row int, scheme string, format func(float64) string) 
 
 // TellingEfficiencies leaves out the metrics of MPI in a job without it, and those of threads in a job that has none.
 func (v *View) TellingEfficiencies() *tab.Table {
-	e, tree := &v.r.POP, pop.Tree()
+	e, tree := &v.r.POP, v.r.POP.Tree()
 	return v.Efficiencies().Where(func(row int) bool {
 		switch metric := tree[row]; {
 		case metric.Key == pop.Parallel:
 			return true
+		case metric.Key == pop.Offload:
+			return e.Additive[pop.Offload].Known
 		case metric.Key == pop.Thread || metric.Parent == pop.Thread:
 			return e.MPIOnly && metric.Key == pop.Thread || e.Cores > len(v.s.Rows)
 		default:

@@ -39,6 +39,12 @@ func (v *View) Intervals() *tab.Table {
 	for _, key := range []pop.Key{pop.Parallel, pop.LoadBalance, pop.Communication, pop.Thread} {
 		t.Add(string(key), "", tab.Efficiency, func(r row) tab.Cell { return tab.Value(r.pop.Multiplicative[key]) })
 	}
+	if v.hasGPUs {
+		t.Add(string(pop.Offload), "", tab.Efficiency, func(r row) tab.Cell { return tab.Value(r.pop.Multiplicative[pop.Offload]) })
+		for _, metric := range pop.GPUTree() {
+			t.Add(string(pop.GPUPrefix+metric.Key), "", tab.Efficiency, func(r row) tab.Cell { return tab.Value(r.pop.GPU[metric.Key]) })
+		}
+	}
 	memory := func(key string, unit tab.Unit, of func(profile.Stat) tab.Cell) {
 		t.Add(key, "", unit, func(r row) tab.Cell { return of(r.Memory).Unless(unless(r.Memory.N > 0, notInLog)) })
 	}

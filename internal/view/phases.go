@@ -58,6 +58,11 @@ func (v *View) Phases() *tab.Table {
 	efficiency(pop.LoadBalance, "Load balance")
 	efficiency(pop.Communication, "Communication")
 	efficiency(pop.Thread, titleIf(v.r.POP.Cores > len(v.s.Rows), "Threads"))
+	if v.hasGPUs {
+		timed := v.r.POP.GPU[pop.Parallel].Known
+		efficiency(pop.Offload, "")
+		t.Add("gpu_parallel", titleIf(timed, "GPU parallel"), tab.Efficiency, func(r row) tab.Cell { return tab.Value(r.pop.GPU[pop.Parallel]) })
+	}
 	t.Add("doubt", "", tab.Words, func(r row) tab.Cell { return tab.Text(r.Doubt) })
 	for _, r := range rows {
 		if r.Doubt != "" {

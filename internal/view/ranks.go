@@ -24,9 +24,9 @@ func memoryOf(row *profile.Row) float64   { return float64(row.PeakMemory) }
 // computationOf includes file calls where those were not measured.
 func (v *View) computationOf(row *profile.Row) float64 {
 	if !v.r.POP.FileIO.Known {
-		return workOf(row)
+		return workOf(row) - gpuOf(row)
 	}
-	return workOf(row) - fileIOOf(row)
+	return max(workOf(row)-gpuOf(row)-fileIOOf(row), 0)
 }
 
 // Ranks has a row for each of the Summary's rows. A rank keeps its own figures where a module failed on another.
@@ -60,6 +60,9 @@ func (v *View) Ranks() *tab.Table {
 	t.Add("computation", "", tab.Seconds, func(r row) tab.Cell { return tab.Float(v.computationOf(r)).Unless(s.MPIAbsentOn(r)) })
 	t.Add("useful", "", tab.Seconds, func(r row) tab.Cell { return tab.Float(pop.RankTimes(r, e.MPIOnly).Useful()).Unless(noUseful) })
 	t.Add("file_io", "", tab.Seconds, func(r row) tab.Cell { return tab.Float(r.FileIO).Unless(noFiles(r)) })
+	t.Add("gpu", titleIf(v.hasGPUs && s.GPUTimed(), "GPU's runtime"), tab.Seconds, func(r row) tab.Cell {
+		return tab.Float(gpuOf(r)).If(r.GPUs.Timed).Unless(r.GPUs.Unseen)
+	})
 	t.Add("user", "", tab.Seconds, func(r row) tab.Cell { return tab.Float(r.User).Unless(atEnd(r)) })
 	t.Add("system", "", tab.Seconds, func(r row) tab.Cell { return tab.Float(r.System).Unless(atEnd(r)) })
 	t.Add("threads", "", tab.Count, func(r row) tab.Cell {

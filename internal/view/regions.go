@@ -54,9 +54,20 @@ func (v *View) Regions() *tab.Table {
 	timed("mpi", "", tab.Seconds, v.mpiAbsent, func(r region) tab.Cell { return tab.Spread(r.MPI) })
 	timed("mpi_share", "MPI share", tab.Percent, v.mpiAbsent, func(r region) tab.Cell { return tab.Ratio(r.MPI.Sum, r.Wall.Sum) })
 	add("mpi_calls", "", tab.Count, v.mpiAbsent, func(r region) tab.Cell { return tab.Spread(r.Count) })
-	for _, metric := range []pop.Metric{{Key: pop.Parallel, Title: "Parallel"}, {Key: pop.LoadBalance, Title: "Load balance"}, {Key: pop.Communication, Title: "Communication"}} {
+	onGPU := v.hasGPUs && v.s.GPUTimed()
+	if onGPU {
+		t.Caption += " Time in the GPU's runtime is not useful, so offload is a factor of parallel."
+	}
+	for _, metric := range []pop.Metric{
+		{Key: pop.Parallel, Title: "Parallel"}, {Key: pop.LoadBalance, Title: "Load balance"}, {Key: pop.Communication, Title: "Communication"},
+		{Key: pop.Offload, Title: titleIf(onGPU, "Offload")},
+	} {
 		timed(string(metric.Key), metric.Title, tab.Efficiency, v.mpiAbsent, func(r region) tab.Cell {
-			return tab.Value(pop.OfSomeRanks(v.s, pop.OfRegion(r)[metric.Key])).Unless(unless(r.Wall.Max > 0, "no time was recorded"))
+			cell := tab.Value(pop.OfSomeRanks(v.s, pop.OfRegion(r)[metric.Key])).Unless(unless(r.Wall.Max > 0, "no time was recorded"))
+			if onGPU && (metric.Key == pop.Parallel || metric.Key == pop.Offload) {
+				return cell.Unless(unless(r.GPU.N > 0, cmp.Or(v.onlyWhole(), "the log has no time in the GPU's runtime for this region")))
+			}
+			return cell.If(metric.Key != pop.Offload)
 		})
 	}
 	return t.Table

@@ -13,7 +13,7 @@ func (v *View) startup() tab.Cell {
 	return positive(tab.Float(v.s.Stat(startupOf).Max), notInLog).If(!v.s.Job.NoMPI && v.s.Part == nil)
 }
 
-// Time divides the run's time. The shares of computation, file I/O, MPI and ended ranks add up to 1.
+// Time divides the run's time. The shares of computation, file I/O, the GPU's runtime, MPI and ended ranks add up to 1.
 func (v *View) Time() *tab.Table {
 	s, e := v.s, &v.r.POP
 	share := func(of quantity) tab.Cell { return v.ofRun(s.Stat(of).Sum, len(s.Rows)).Or("no time was recorded") }
@@ -23,6 +23,7 @@ func (v *View) Time() *tab.Table {
 	t.Set("startup", "Start-up", tab.Seconds, v.startup())
 	t.Set("computation", "Computation", tab.Percent, share(v.computationOf).Unless(v.mpiAbsent))
 	t.Set("file_io", "File I/O", tab.Percent, share(fileIOOf).Unless(reasonOf(e.FileIO)))
+	t.Set("gpu", "In the GPU's runtime", tab.Percent, share(gpuOf).Unless(s.KernelsAbsent()).If(v.hasGPUs))
 	t.Set("mpi", "MPI", tab.Percent, share(mpiOf).Unless(v.mpiAbsent).If(!s.Job.NoMPI))
 	t.Set("ended", "Ended early", tab.Percent, ended.Hinting("ranks that had ended while others still ran").If(len(s.Rows) > 1))
 	t.Set("core_hours", "Core hours", tab.Hours, tab.Float(pop.CoreHours(e.Runtime, e.CoresOfJob(s))).Estimated(len(s.Rows) < s.Size()))

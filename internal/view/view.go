@@ -41,6 +41,7 @@ func subjects() []Subject {
 		{Title: "Waiting", Tables: waitTables, Follows: WithTrace},
 		{Title: "Timeline", Tables: replayTables, Follows: WithTrace},
 		{Title: "Regions", Tables: regionTables, Follows: WithTrace},
+		{Title: GPUTitle, Tables: gpuTables},
 		{Title: "OpenMP", Tables: openMPTables},
 		{Title: "I/O", Tables: ioTables},
 		{Title: "Counters", Tables: counterTables},
@@ -64,6 +65,7 @@ type View struct {
 	// mpiAbsent says why the job's calls of MPI were not measured; "" if they were.
 	mpiAbsent  string
 	runtime    float64
+	hasGPUs    bool
 	hasCallers bool // some call path goes beyond its site
 
 	// What takes time to derive, and serves several tables.
@@ -71,6 +73,7 @@ type View struct {
 	replay          func() *profile.Replay
 	samples         func() *hotspots.Profile
 	hosts           func() []Host
+	devices         func() []*profile.DeviceTotal
 	paths           func() *callpath.Paths
 	whole           func() *View // of the run that this is a part of
 	pathWaits       func() map[*callpath.Path]callpath.Wait
@@ -88,6 +91,7 @@ func New(r *analysis.Report) *View {
 		hosts:    sync.OnceValue(func() []Host { return byHost(s) }),
 		paths:    sync.OnceValue(func() *callpath.Paths { return callpath.New(s) }),
 	}
+	v.hasGPUs, v.devices = s.HasGPUs(), sync.OnceValue(s.GPUs.OfJob)
 	v.whole = sync.OnceValue(func() *View { return New(r.Whole) })
 	v.pathWaits = sync.OnceValue(func() map[*callpath.Path]callpath.Wait { return v.paths().Waiting(v.split()) })
 	return v

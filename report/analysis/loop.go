@@ -19,7 +19,7 @@ func (r *Report) inLoop(whole float64) string {
 	if loop == nil || r.Summary.Part != nil {
 		return ""
 	}
-	parallel := pop.OfSpan(r.Summary, loop.Span).Additive[pop.Parallel]
+	parallel := headline(pop.OfSpan(r.Summary, loop.Span))
 	if !parallel.Known || math.Abs(parallel.Number-whole) < findings.Threshold {
 		return ""
 	}

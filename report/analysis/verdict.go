@@ -29,7 +29,7 @@ func (r *Report) Verdict() string {
 		}
 		return fmt.Sprintf("%s is not judged: %s.", r.subject(), reason)
 	}
-	parallel := r.POP.Additive[pop.Parallel]
+	parallel := r.Headline()
 	if !parallel.Known && len(r.Findings) == 0 {
 		return fmt.Sprintf("The job's efficiency is not measured: %s.", parallel.Reason)
 	}
@@ -44,7 +44,12 @@ func (r *Report) Verdict() string {
 		if r.POP.MPIOnly {
 			measure = "its time outside MPI"
 		}
-		if len(r.Findings) > 0 && r.Findings[0].InUseful >= findings.Threshold {
+		switch {
+		case r.POP.GPU[pop.Parallel].Known:
+			measure = "its GPU time in kernels"
+		case r.Summary.GPUUnseen() != "":
+			measure = "its core time on useful work or waiting for a GPU"
+		case len(r.Findings) > 0 && r.Findings[0].InUseful >= findings.Threshold:
 			measure = "its core time outside MPI and not idle, but some of that was wasted too"
 		}
 		opening = fmt.Sprintf("%s spent %s of %s", subject, number.WholePercent(parallel.Number), measure) + r.inLoop(parallel.Number)
@@ -69,7 +74,21 @@ func (r *Report) Verdict() string {
 	} else if where := r.briefly(*first); where != "" && !first.Pervasive {
 		cause += ", seen in " + where
 	}
-	return fmt.Sprintf("%s; the largest loss, %s%s, is %s%s.%s", opening, about, number.WholePercent(first.Severity), first.Phrase, cause, named)
+	loss := number.WholePercent(first.Severity)
+	if first.OfDevices != r.POP.GPU[pop.Parallel].Known {
+		loss += " of the " + first.Resource()
+	}
+	return fmt.Sprintf("%s; the largest loss, %s%s, is %s%s.%s", opening, about, loss, first.Phrase, cause, named)
+}
+
+// Headline is the efficiency that the job is judged by: the parallel efficiency of its GPUs if that is known, and else that of its cores.
+func (r *Report) Headline() profile.Value { return headline(r.POP) }
+
+func headline(e pop.Efficiencies) profile.Value {
+	if devices := e.GPU[pop.Parallel]; devices.Known {
+		return devices
+	}
+	return e.Additive[pop.Parallel]
 }
 
 // Unjudged says why the efficiencies earn the job neither praise nor blame; "" if they do.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"goipm/internal/number"
+	tab "goipm/internal/tabular"
 	"goipm/internal/view"
 )
 
@@ -29,6 +30,7 @@ func (p *page) own(full bool) {
 	}
 	p.paragraph("", p.r.Verdict())
 	p.efficiencies()
+	p.gpuEfficiencies()
 	p.phases()
 	p.ownCost()
 	if polls := p.v.UntimedPolls(); polls != "" {
@@ -73,12 +75,17 @@ func (p *page) otherSubjects() {
 			continue
 		}
 		for _, t := range subject.Tables(p.v) {
-			if text := t.Text(fullRows); text != "" && len(t.Titled()) > 0 {
-				p.blank()
-				for line := range strings.Lines(text) {
-					p.line("%s", strings.TrimSuffix(line, "\n"))
-				}
-			}
+			p.plain(t)
+		}
+	}
+}
+
+// plain lists the first rows of a table that people are to see.
+func (p *page) plain(t *tab.Table) {
+	if text := t.Text(fullRows); text != "" && len(t.Titled()) > 0 {
+		p.blank()
+		for line := range strings.Lines(text) {
+			p.line("%s", strings.TrimSuffix(line, "\n"))
 		}
 	}
 }
@@ -158,7 +165,7 @@ func (p *page) findings(full bool) {
 		p.blank()
 		title := text("title")
 		if !warns {
-			title += fmt.Sprintf(": %s%s of the core time", about, number.WholePercent(severity.Number))
+			title += fmt.Sprintf(": %s%s of the %s", about, number.WholePercent(severity.Number), p.r.Findings[row].Resource())
 		}
 		p.paragraph(fmt.Sprintf("%d. ", row+1), title)
 		p.paragraph("   where: ", text("where"))

@@ -11,7 +11,7 @@ type section struct {
 func sections() []section {
 	return []section{
 		{"Waiting", (*page).clusters}, {"Call paths", (*page).callers}, {"Waiting", (*page).waits}, {"Waiting", (*page).deficiency},
-		{"Timeline", (*page).replay}, {"OpenMP", (*page).openMP}, {"I/O", (*page).io}, {"Counters", (*page).counters},
+		{"Timeline", (*page).replay}, {view.GPUTitle, (*page).gpus}, {"OpenMP", (*page).openMP}, {"I/O", (*page).io}, {"Counters", (*page).counters},
 		{"Hot functions", (*page).hotFunctions}, {"Communicators", (*page).otherSubjects}, {"Profiler", (*page).self},
 	}
 }

@@ -72,7 +72,11 @@ func New(a, b []*Run) (*Comparison, error) {
 	}
 	c := &Comparison{}
 	c.A, c.B = c.distinct(a), c.distinct(b)
-	for _, m := range metrics() {
+	list := metrics()
+	if slices.ContainsFunc(slices.Concat(c.A, c.B), func(run *Run) bool { return run.hasGPUs }) {
+		list = append(list, gpuMetrics()...)
+	}
+	for _, m := range list {
 		value := func(run *Run) profile.Value { return run.metrics[m.name] }
 		row := c.test(each(c.A, value), each(c.B, value))
 		row.Kind, row.Name = Metric, m.name

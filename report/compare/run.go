@@ -49,6 +49,7 @@ type Run struct {
 	part     *profile.Part // nil for a whole run
 	identity string        // equal for copies of one log
 	metrics  map[string]profile.Value
+	hasGPUs  bool
 	// The times and counts of all else are those of the average rank.
 	times   map[key]profile.Value
 	counts  map[key]float64
@@ -139,7 +140,7 @@ func lackedByPart(s *profile.Summary, metric string) string {
 	switch {
 	case metric == mpiCalls || metric == "mpi_bytes":
 		return s.PartLacksCalls()
-	case s.Part != nil && slices.Contains([]string{"startup", "instructions", "cycles"}, metric):
+	case s.Part != nil && slices.Contains([]string{"startup", "instructions", "cycles", "gpu_joules"}, metric):
 		return profile.OnlyOfWholeRun
 	}
 	return ""
@@ -165,7 +166,8 @@ func FromReport(r *analysis.Report) *Run {
 		run.absent[OpenMPRegion] = "they are recorded only for the whole run"
 	}
 	run.identity = fmt.Sprint(s.Job.Cookie, s.Job.Start.UnixNano(), r.POP.Runtime, r.POP.Useful)
-	for _, m := range metrics() {
+	run.hasGPUs = r.POP.GPU != nil
+	for _, m := range slices.Concat(metrics(), gpuMetrics()) {
 		run.metrics[m.name] = m.of(r)
 		if reason := s.MPIAbsent(); reason != "" && strings.Contains(m.name, "mpi") {
 			run.metrics[m.name] = profile.NotMeasured(reason)
@@ -173,7 +175,7 @@ func FromReport(r *analysis.Report) *Run {
 		if reason := lackedByPart(s, m.name); reason != "" {
 			run.metrics[m.name] = profile.NotMeasured(reason)
 		}
-		if r.POP.Part != "" && slices.Contains([]string{mpiCalls, "mpi_bytes", "instructions", "cycles"}, m.name) { // these sums would pass for a gain
+		if r.POP.Part != "" && slices.Contains([]string{mpiCalls, "mpi_bytes", "instructions", "cycles", "gpu_joules"}, m.name) { // these sums would pass for a gain
 			run.metrics[m.name] = profile.NotMeasured("the profile covers only " + r.POP.Part)
 		}
 	}

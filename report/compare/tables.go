@@ -24,7 +24,7 @@ type line struct {
 // lines returns the rows of one kind, or all for "".
 func (c *Comparison) lines(kind Kind) []line {
 	var lines []line
-	list := metrics()
+	list := append(metrics(), gpuMetrics()...)
 	for i := range c.Rows {
 		l := line{Row: &c.Rows[i], unit: tabular.Seconds}
 		switch {

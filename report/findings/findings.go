@@ -25,10 +25,13 @@ type Finding struct {
 	Title    string          // such as "Load imbalance"
 	Phrase   string          // the title within a sentence
 	Severity float64         // the share of the job's core time lost
-	Estimate bool            // Severity rests on the estimate of waiting and transfer
+	Estimate bool            // Severity rests on an estimate, such as that of waiting and transfer
 	Ranks    profile.RankSet // the cause, not the victims
 	Site     profile.SiteKey // the zero value if no site is to blame
 	Call     string
+	// OfDevices says that Severity is a share of the time of the job's GPUs, and not of its cores.
+	OfDevices bool
+	Kernel    string // the GPU's kernel that is at fault, or ""
 	// Worst is Ranks with the worst first; nil where none stands out.
 	Worst profile.RankOrder
 	// AtCall says what happens at Call and Site.
@@ -90,13 +93,23 @@ type kind struct {
 	divides bool
 	// excuses says that what the kind would charge is no fault of a later kind, even where it is too little for a finding.
 	excuses bool
-	// warns says that the kind loses no time, and is a finding whenever it has evidence.
+	// warns says that the kind is a finding whenever it has evidence, however little time it loses.
 	warns bool
 }
 
 // kinds are in the order in which they draw on the losses: a specific cause before the general one.
 func kinds() []kind {
 	return []kind{
+		{name: "device_crowded", title: "Ranks crowd on a GPU", phrase: "ranks that share a GPU beside idle ones", find: deviceCrowded, needs: profile.ModuleGPU, warns: true},
+		{name: "device_unused", title: "Unused GPU", phrase: "GPUs that were allocated and never used", find: deviceUnused, needs: profile.ModuleGPU, warns: true},
+		{name: "device_imbalance", title: "GPU imbalance", phrase: "imbalance in the work on GPUs", find: deviceImbalance, needs: profile.ModuleGPU, excuses: true},
+		{name: "device_copies", title: "GPU copies", phrase: "copies that no kernel hides", find: deviceCopies},
+		{name: "device_collectives", title: "GPU collectives", phrase: "NCCL's collectives that no kernel hides", find: deviceCollectives},
+		{name: "device_idle_mpi", title: "GPU idle during MPI", phrase: "GPUs that idle while their ranks are in MPI", find: deviceIdleMPI, needs: profile.ModuleMPI},
+		{name: "device_idle_io", title: "GPU idle during file I/O", phrase: "GPUs that idle during file I/O", find: deviceIdleIO, needs: profile.ModuleIO},
+		{name: "device_idle_host", title: "GPU idle while the host computes", phrase: "GPUs that idle while the host computes", find: deviceIdleHost, needs: profile.ModuleMPI},
+		{name: "tiny_kernels", title: "Many tiny kernels", phrase: "the launches of many tiny kernels", find: tinyKernels},
+		{name: "device_idle_runtime", title: "GPU idle during its runtime's calls", phrase: "GPUs that idle during calls of their runtime", find: deviceIdleRuntime},
 		{name: "bad_binding", title: "Bad binding", phrase: "threads bound to too few CPUs", find: badBinding, needs: profile.ModuleOpenMP},
 		{name: "oversubscribed", title: "Oversubscribed CPUs", phrase: "oversubscription of the CPUs", find: oversubscribed, needs: profile.ModuleOpenMP},
 		{name: "shared_cpus", title: "CPUs shared with other processes", phrase: "sharing CPUs with other processes", find: sharedCPUs, needs: profile.ModuleOpenMP},
@@ -146,6 +159,8 @@ func FindInPart(s, whole *profile.Summary, efficiencies pop.Efficiencies, split 
 	}
 	r := newRun(s, efficiencies, split)
 	r.whole, r.time = whole, timelineOf(whole, s.Focus())
+	r.devices = r.devicesOf()
+	r.idle = r.idleness()
 	certain := r.certain(split)
 	var found []Finding
 	for _, k := range kinds() {
@@ -156,12 +171,18 @@ func FindInPart(s, whole *profile.Summary, efficiencies pop.Efficiencies, split 
 		finding, charge := k.find(r)
 		charge = charge.within(r.left)
 		// With a slow start the job's time is more than the window, of which POP's losses are shares.
-		finding.Severity = charge.sum() / (1 + r.lost[starting])
-		slight := !(finding.Severity >= Threshold) || profile.Seconds(charge.sum()*r.runtime) < LeastLoss
+		lost := finding.Severity
+		if !finding.OfDevices {
+			lost, finding.Severity = charge.sum(), charge.sum()/(1+r.lost[starting])
+		}
+		slight := !(finding.Severity >= Threshold) || profile.Seconds(lost*r.runtime) < LeastLoss
 		if slight && (!k.warns || finding.Evidence == "") {
 			if k.excuses {
 				r.left = r.left.less(charge)
 			}
+			continue
+		}
+		if r.hiddenByDevices(k, &finding) {
 			continue
 		}
 		if k.divides && !split.Replayed && !certain.supports(k, charge, r) {
@@ -171,13 +192,24 @@ func FindInPart(s, whole *profile.Summary, efficiencies pop.Efficiencies, split 
 		r.left = r.left.less(charge)
 		finding.Kind, finding.Title, finding.Phrase = k.name, k.title, k.phrase
 		finding.Gain = r.gain(&finding, charge)
+		if r.boundByDevices(k, &finding) {
+			finding.Gain.Number = min(finding.Gain.Number, r.runtime-r.devices.mostBusy)
+		}
 		r.setAside(r.claim, charge)
 		finding.InUseful = charge[useful] / (1 + r.lost[starting])
-		finding.Estimate = !split.Replayed && charge[serialisation]+charge[transfer] > 0
+		finding.Estimate = finding.Estimate || !split.Replayed && charge[serialisation]+charge[transfer] > 0
 		found, r.named[k.name] = append(found, finding), true
 	}
 	slices.SortStableFunc(found, func(a, b Finding) int { return cmp.Compare(b.Severity, a.Severity) })
 	return found
+}
+
+// Resource says what Severity is a share of.
+func (f *Finding) Resource() string {
+	if f.OfDevices {
+		return "GPU time"
+	}
+	return "core time"
 }
 
 // SiteName names the finding's call site or parallel region; "" if it has none.
@@ -221,6 +253,9 @@ func (f *Finding) WhereAt(place string) string {
 	if f.Region != "" {
 		where = join(where, " in ", "region "+profile.RegionName(f.Region))
 	}
+	if f.Kernel != "" {
+		return join("kernel "+BriefKernel(f.Kernel), ", waited for in ", where)
+	}
 	return where
 }
 
@@ -231,8 +266,8 @@ func Place(s *profile.Summary, key profile.SiteCall) string {
 }
 
 func join(a, between, b string) string {
-	if a == "" {
-		return b
+	if a == "" || b == "" {
+		return a + b
 	}
 	return a + between + b
 }

@@ -123,6 +123,9 @@ func faults() []fault {
 
 func TestEachFaultGetsItsOneFinding(t *testing.T) {
 	missing := findings.Kinds()
+	for _, want := range deviceFaults() { // TestEachFaultOfADeviceIsNamedOnce has those
+		missing = slices.DeleteFunc(missing, func(kind string) bool { return kind == want.kind })
+	}
 	for _, want := range append(faults(), timedFaults()...) {
 		missing = slices.DeleteFunc(missing, func(kind string) bool { return kind == want.kind })
 		t.Run(want.kind, func(t *testing.T) {

@@ -11,6 +11,11 @@ func loadImbalance(r *run) (Finding, losses) {
 	r.blameHeavy(&f, r.workOf)
 	f.Evidence = fmt.Sprintf("Rank %d computed for %s, the average rank for %s and the least loaded (rank %d) for %s.",
 		r.work.MaxRank, seconds(r.work.Max), seconds(r.work.Mean()), r.work.MinRank, seconds(r.work.Min))
+	if reason := r.GPUUnseen(); reason != "" {
+		f.Evidence += " That may be the time of its kernels, since waiting for the GPU is not measured: " + reason + "."
+	} else if waited := gpuTime(r.Row(r.work.MaxRank)); waited > Threshold*r.runtime {
+		f.Evidence += fmt.Sprintf(" Those times include that in the GPU's runtime, %s on rank %d, which does not explain the difference.", seconds(waited), r.work.MaxRank)
+	}
 	excess := func(region *profile.RegionTotal) float64 {
 		return region.Useful.Max - region.Useful.Over(len(r.Rows)).Mean()
 	}

@@ -5,7 +5,8 @@ import (
 	"goipm/report/profile"
 )
 
-// account is one way in which the job's core time was spent. Together they are all of it.
+// account is one way in which the job's core time was spent. Together they are all of it
+// but for the time in a GPU's runtime: that is lost only where the device idles.
 type account int
 
 const (

@@ -24,6 +24,9 @@ type run struct {
 	named      map[string]bool // the kinds found so far
 	doubted    bool            // a likely cause was not named, since the estimate's range does not support it
 
+	devices devices
+	idle    idleness
+
 	whole *profile.Summary // of the run that this may be a part of
 	time  timeline
 	claim claim // of the kind that is being looked for

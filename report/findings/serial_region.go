@@ -8,6 +8,9 @@ import (
 )
 
 func serialRegion(r *run) (Finding, losses) {
+	if r.GPUUnseen() != "" { // the serial code may be nothing but waiting for the device
+		return Finding{}, losses{}
+	}
 	serial := r.Stat(func(row *profile.Row) float64 { return float64(r.times(row).Serial) })
 	threads := r.Stat(func(row *profile.Row) float64 { return float64(r.times(row).Threads) })
 	f := Finding{

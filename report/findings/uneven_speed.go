@@ -75,7 +75,7 @@ func (r *run) paceOfRanks() pace {
 			usual, usualWork = append(usual, d), usualWork+r.workOf(r.Row(d.Rank))
 		}
 	}
-	if len(slow) == 0 || usualWork <= 0 || r.sendsMore(heavy) {
+	if len(slow) == 0 || usualWork <= 0 || r.sendsMore(heavy) || r.GPUUnseen() != "" {
 		return pace{}
 	}
 	usualWork /= float64(len(usual))

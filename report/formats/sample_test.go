@@ -47,6 +47,12 @@ func fullRanks() []*profile.Rank {
 			{From: 5, To: 9, Iterations: 100, Least: 0.03125, Typical: 0.0375, Greatest: 0.125, Spread: 0.0125, Doubt: profile.DoubtNested, Other: 10},
 		}}
 		r.Communicators = &profile.Communicators{List: []profile.Communicator{{Name: "rows", Size: 2, Count: 100, Time: 1, Bytes: 800}}}
+		r.GPUs = profiletest.Offloading(2, 10, func(int) profiletest.GPUStep { return profiletest.GPUStep{Compute: 0.5, Copy: 0.1, Kernel: 0.4} })[r.Rank].GPUs
+		r.GPUs.Runtime, r.GPUs.Wait, r.GPUs.Regions = 0, 0, []profile.GPURegion{{Region: 1}}
+		for i := range r.GPUs.Calls {
+			r.GPUs.Calls[i].Site, r.GPUs.Calls[i].Path = profiletest.Site(r, "offload", 80+i), profile.NoCaller
+		}
+		r.Samples.Stacks[0].DeviceIdle = true
 		r.Self = &profile.Self{Setup: 0.004, Core: 0.002, Wrappers: 0.001, State: 1 << 20, Runtime: 2 << 20, Entries: 6, Fullest: 6, Capacity: 600}
 	}
 	ranks[0].Pending = []profile.Pending{{Call: "MPI_Recv", Site: 1, Peers: []int{1}, For: 0.5}}

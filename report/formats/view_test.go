@@ -64,7 +64,7 @@ func TestEveryTitledColumnOfTheViewIsOnThePage(t *testing.T) {
 	r.Summary.Pending = append(r.Summary.Pending, r.Summary.Pending[0])
 	text := words(written(t, "html", r))
 	// The page has these as cards, as charts or in other tables.
-	otherwise := []string{"pop", "findings", "time_by_kind", "openmp_threads", "openmp_threads_before_init"}
+	otherwise := []string{"pop", "gpu_pop", "findings", "time_by_kind", "openmp_threads", "openmp_threads_before_init"}
 	for _, table := range view.New(r).Tables() {
 		for _, column := range table.Titled() {
 			if !slices.Contains(otherwise, table.Key) && table.Len > 0 && column.At(0).Show().Text != "" && !strings.Contains(text, strings.TrimSpace(column.Title)) {

@@ -25,7 +25,7 @@ func (r report) findings() []page.Block {
 
 func (r report) findingCard(t *tab.Table, row int) page.Card {
 	card := page.Card{
-		Title: text(t, row, "title"), Badge: text(t, row, "severity") + " of core time", Evidence: text(t, row, "evidence"), Advice: text(t, row, "advice"),
+		Title: text(t, row, "title"), Badge: text(t, row, "severity") + " of " + r.Findings[row].Resource(), Evidence: text(t, row, "evidence"), Advice: text(t, row, "advice"),
 		Cause: text(t, row, "cause_text"),
 	}
 	if reached := t.At(row, "limit_reached_seconds"); !reached.IsBlank() {
@@ -55,6 +55,9 @@ func (r report) findingCard(t *tab.Table, row int) page.Card {
 		who = strings.ToLower(who)
 	}
 	add(who, t.At(row, "worst_ranks").Show())
+	if kernel := r.Findings[row].Kernel; kernel != "" {
+		add("in kernel", tab.Text(findings.BriefKernel(kernel)).In(tab.Code).Show())
+	}
 	if call := t.At(row, "call"); !call.IsBlank() {
 		add(at, call.Show())
 		at = "at"

@@ -47,6 +47,7 @@ func layouts() []layout {
 		{phasesTitle, func(report) []page.Block { return nil }}, // they are under the map
 		{findingsTitle, report.findings},
 		{"Time", report.time},
+		{view.GPUTitle, report.gpus},
 		{"Balance", report.balance},
 		{"Timeline", report.timeline},
 		{"Traffic", report.traffic},

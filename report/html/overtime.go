@@ -72,6 +72,7 @@ func (m *timeMap) addRanks() {
 	m.chart.Parts = []page.State{
 		{Name: "Computing", Colour: page.ComputeColour}, {Name: "File I/O", Colour: page.IOColour}, {Name: "Idle threads", Colour: page.IdleColour},
 		{Name: "Point-to-point", Colour: "#f6cf7a"}, {Name: "Collectives", Colour: page.MPIColour}, {Name: "Other MPI", Colour: "#9c6b00"},
+		{Name: "GPU's runtime", Colour: gpuColour}, {Name: "Kernels", Colour: kernelColour}, {Name: "GPU copies", Colour: copyColour},
 	}
 	for _, name := range []string{"Sent", "Read", "Written", "Memory"} {
 		m.chart.Notes = append(m.chart.Notes, page.Axis{Name: name, Unit: page.Bytes})
@@ -94,6 +95,7 @@ func (m *timeMap) addRanks() {
 			return &s.List[i], s.Span(i).Length()
 		})
 	}
+	m.addDevices()
 	for part := len(m.chart.Parts) - 1; part > 0; part-- {
 		if !slices.ContainsFunc(m.chart.Lanes, func(l page.MapLane) bool {
 			return slices.ContainsFunc(l.Shares[part], func(x float64) bool { return x > 0 })
@@ -119,7 +121,7 @@ func (m *timeMap) addLane(name string, threads, ranks float64, at func(i int) (*
 	lane := page.MapLane{Name: name, Shares: make([]page.Numbers, len(m.chart.Parts)), Notes: make([]page.Numbers, len(m.chart.Notes))}
 	for i := range m.totals {
 		did, ran := at(i)
-		outside := max(ran-did.MPI()-did.FileIO, 0)
+		outside := max(ran-did.MPI()-did.FileIO-did.GPU, 0)
 		computing := outside
 		if m.threaded() {
 			computing = min(max(outside-did.Parallel+did.Useful, 0)/profile.Seconds(threads), outside)
@@ -128,7 +130,7 @@ func (m *timeMap) addLane(name string, threads, ranks float64, at func(i int) (*
 		if ran <= 0 {
 			whole = math.NaN()
 		}
-		for part, time := range []profile.Seconds{computing, did.FileIO, outside - computing, did.PointToPoint, did.Collective, did.OtherMPI} {
+		for part, time := range []profile.Seconds{computing, did.FileIO, outside - computing, did.PointToPoint, did.Collective, did.OtherMPI, did.GPU, 0, 0} {
 			lane.Shares[part] = append(lane.Shares[part], share(float64(time), whole))
 		}
 		for note, bytes := range []int64{did.Sent, did.Read, did.Written, did.Memory} {
@@ -186,16 +188,25 @@ type metric struct {
 	part, whole string
 }
 
+// of returns the metric's value.
+func (one metric) of(e *pop.Efficiencies) profile.Value {
+	if one.key == gpuParallel {
+		return e.GPU[pop.Parallel]
+	}
+	return e.Multiplicative[one.key]
+}
+
 func (m *timeMap) metrics() []metric {
 	list := []metric{
 		{pop.Parallel, "Parallel", page.Black, "useful", "length"},
 		{pop.LoadBalance, "Load balance", page.Sky, "work", "busiest"},
 		{pop.Communication, "Communication", page.MPIColour, "busiest", "length"},
-		{pop.Thread, "Thread", page.IdleColour, "useful", "work"},
+		{pop.Thread, "Thread", page.IdleColour, "useful", "host"},
+		{gpuParallel, "GPU parallel", kernelColour, "kernels", "length"},
 	}
 	return slices.DeleteFunc(list, func(one metric) bool {
-		return !m.all.Multiplicative[one.key].Known || one.key == pop.Thread && !m.threaded() ||
-			m.s.Job.NoMPI && one.key != pop.Parallel || one.key == pop.LoadBalance && m.s.Size() == 1
+		return !one.of(&m.all).Known || one.key == pop.Thread && !m.threaded() ||
+			m.s.Job.NoMPI && one.key != pop.Parallel && one.key != gpuParallel || one.key == pop.LoadBalance && m.s.Size() == 1
 	})
 }
 
@@ -203,7 +214,7 @@ func (m *timeMap) addPanels() {
 	efficiency := page.Panel{Axis: page.Axis{Name: "Efficiency", Unit: page.Fraction, Max: 1}, Height: 96}
 	for _, one := range m.metrics() {
 		efficiency.Curves = append(efficiency.Curves, page.Series{Name: one.name, Colour: one.colour, Values: m.column(func(i int) float64 {
-			if value := m.each[i].Multiplicative[one.key]; value.Known {
+			if value := one.of(&m.each[i]); value.Known {
 				return value.Number
 			}
 			return math.NaN()

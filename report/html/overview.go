@@ -17,7 +17,7 @@ import (
 func (r report) overview() []page.Block {
 	verdict := page.Verdict{Text: r.Verdict(), Tags: r.tags()}
 	if r.Unjudged() == "" {
-		verdict.Tone = table.Rate(r.POP.Additive[pop.Parallel])
+		verdict.Tone = table.Rate(r.Headline())
 	}
 	blocks := []page.Block{verdict}
 	if about := r.v.AboutPart(); about != "" {
@@ -32,7 +32,7 @@ func (r report) overview() []page.Block {
 		}
 		blocks = append(blocks, page.Warning(strings.Join(all, " ")))
 	}
-	return append(blocks, page.Columns{r.tree(), r.nextSteps()})
+	return append(blocks, page.Columns{r.trees(), r.nextSteps()})
 }
 
 func (r report) tags() []page.Tag {
@@ -50,6 +50,9 @@ func (r report) tags() []page.Tag {
 	}
 	if r.POP.Cores > len(s.Rows) {
 		size += ", " + number.Plural(r.POP.Cores, "thread")
+	}
+	if devices := len(s.GPUs.OfJob()); devices > 0 {
+		size += ", " + number.Plural(devices, "GPU")
 	}
 	tags = append(tags, page.Tag{Text: size}, page.Tag{Text: number.Plural(s.Hosts(), "host")}, page.Tag{Text: "Runtime " + number.Seconds(r.POP.Runtime)})
 	if !s.Job.Start.IsZero() {
@@ -80,7 +83,7 @@ func (r report) tree() page.Block {
 		if between := view.RangeOf(t, row, "multiplicative", number.WholePercent); between != "" {
 			node.Note = "Multiplicative range: " + between + "."
 		}
-		if metric.String() == string(largest.Key) && loss >= noticeable && r.Unjudged() == "" {
+		if metric.String() == string(largest.Key) && loss >= noticeable && r.Unjudged() == "" && !r.POP.GPU[pop.Parallel].Known {
 			node.Mark = "largest loss: " + tab.Float(loss).Estimated(additive.Value().Estimate).In(tab.Percent).Show().Text
 		}
 		tree.Nodes = append(tree.Nodes, node)
@@ -116,12 +119,14 @@ func (r report) nextSteps() page.Block {
 }
 
 func (r report) withoutFindings() string {
-	parallel := r.POP.Additive[pop.Parallel]
+	parallel := r.Headline()
 	switch {
 	case r.Unjudged() != "":
 		return "There is no advice, because " + r.Unjudged() + "."
 	case !parallel.Known:
 		return "There is no advice, because the job's efficiency was not measured."
+	case table.Rate(parallel) == table.Good && r.POP.GPU[pop.Parallel].Known:
+		return "No single cause of lost time is large enough to act on. To go faster, look at the kernels that take the time."
 	case table.Rate(parallel) == table.Good:
 		return "No single cause of lost time is large enough to act on. To go faster, look at the computation itself: " +
 			"the hot functions are those that take the time."

@@ -20,7 +20,7 @@ func (r report) addRanges(m *timeMap) {
 	c.Command, c.Whole, c.Sums = r.cutCommand(), m.mark("Whole run", profile.Span{To: m.t.End}), m.sums()
 	c.Whole.Figures = m.figures(cmp.Or(r.Whole, r.Report).POP)
 	for _, one := range m.metrics() {
-		guessed := !m.t.Whole() && (one.part == "busiest" || one.whole == "busiest")
+		guessed := !m.t.Whole() && (one.part == "busiest" || one.whole == "busiest") || one.key == gpuParallel && one.of(&m.all).Estimate
 		c.Ratios = append(c.Ratios, page.Ratio{Name: one.name, Part: one.part, Whole: one.whole, Estimate: guessed || m.all.Part != ""})
 	}
 	c.Phases = m.phaseMarks(r.Phases, c.Command)
@@ -89,7 +89,7 @@ func (m *timeMap) mark(name string, span profile.Span) page.Mark {
 
 func (m *timeMap) figures(e pop.Efficiencies) (figures []page.Figure) {
 	for _, one := range m.metrics() {
-		value := e.Multiplicative[one.key]
+		value := one.of(&e)
 		figure := page.Figure{Name: one.name, Estimate: value.Estimate}
 		if value.Known {
 			figure.Value = &value.Number
@@ -108,6 +108,7 @@ func (m *timeMap) sums() map[string][]page.Numbers {
 	sums := map[string][]page.Numbers{
 		"useful": kept(pop.Parallel), "work": kept(pop.Process), "length": {m.column(func(i int) float64 { return float64(m.totals[i].Length()) })},
 	}
+	m.addDeviceSums(sums)
 	for _, row := range m.rows {
 		others, ranks := m.column(func(i int) float64 { return row.Work[i].Sum }), row.Ranks
 		for _, s := range m.t.Series {

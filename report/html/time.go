@@ -36,7 +36,7 @@ type timePart struct {
 // timeParts returns the parts that this job has.
 func (r report) timeParts() []timePart {
 	time, parts := r.v.Time(), []timePart{{"computation", "Computation", page.ComputeColour}}
-	for _, part := range []timePart{{"file_io", "File I/O", page.IOColour}, {"mpi", "MPI", page.MPIColour}} {
+	for _, part := range []timePart{{"file_io", "File I/O", page.IOColour}, {"gpu", "GPU's runtime", gpuColour}, {"mpi", "MPI", page.MPIColour}} {
 		if figure(time, 0, part.key) > 0 {
 			parts = append(parts, part)
 		}
@@ -81,8 +81,11 @@ func (r report) averageThread() page.Block {
 		key    pop.Key
 		name   string
 		colour page.Colour
-	}{{pop.OpenMPRegion, "Idle in regions", page.IdleColour}, {pop.SerialRegion, "Idle in serial code", page.Sky}, {pop.Process, "Its rank in MPI", page.MPIColour}} {
-		if lost := (1 - scheme[loss.key].Number) * runtime; lost > 0 {
+	}{
+		{pop.OpenMPRegion, "Idle in regions", page.IdleColour}, {pop.SerialRegion, "Idle in serial code", page.Sky},
+		{pop.Offload, "Its rank in the GPU's runtime", gpuColour}, {pop.Process, "Its rank in MPI", page.MPIColour},
+	} {
+		if lost := (1 - scheme[loss.key].Number) * runtime; lost > 0 && scheme[loss.key].Known {
 			bars.Series = append(bars.Series, page.Series{Name: loss.name, Colour: loss.colour, Values: page.Numbers{lost}})
 		}
 	}

@@ -37,7 +37,7 @@ type shape struct {
 func shapes() []shape {
 	return []shape{
 		{"Job", "job", (*document).job},
-		{"Efficiencies", "pop estimate", (*document).efficiencies},
+		{"Efficiencies", "pop gpu_pop estimate", (*document).efficiencies},
 		{"Findings", "findings", (*document).findings},
 		{"Phases", "phases", (*document).phases},
 		{"Calls", "calls regions region_calls region_counters", (*document).calls},
@@ -67,7 +67,11 @@ func write(w io.Writer, r *analysis.Report, v *view.View) error {
 		as(shape.subject, shape.write)
 		shaped = append(shaped, strings.Fields(shape.tables)...)
 	}
+	wholeRun = append(wholeRun, d.gpu()...)
 	for _, subject := range v.Subjects {
+		if subject.Title == view.GPUTitle {
+			continue
+		}
 		as(subject.Title, func(d *document) {
 			for _, t := range subject.Tables(d.v) {
 				if t.Key != "" && t.Key != "part" && !slices.Contains(shaped, t.Key) {

@@ -44,9 +44,10 @@ func (d *document) phases() {
 	if d.absent("phases", t) {
 		return
 	}
-	rows := d.Rows("phases", t.Without("parallel", "load_balance", "communication", "thread"))
+	rows := d.Rows("phases", t.Without("parallel", "load_balance", "communication", "thread", "offload", "gpu_parallel"))
 	for row := range rows {
-		rows[row] = rows[row].With("pop", metricsOf(d.v.OfPhase(row)))
+		phase := d.v.OfPhase(row)
+		rows[row] = rows[row].With("pop", metricsOf(phase)).With("gpu_pop", d.gpuMetrics("phases.gpu_pop", phase))
 	}
 	d.Set("phases", rows)
 }

@@ -23,6 +23,9 @@ func GPUTree() []Metric {
 	}
 }
 
+// GPUPrefix sets the keys of GPUTree apart where they stand among the hosts'.
+const GPUPrefix Key = "gpu_"
+
 // OffloadMetric is the node that a job with GPUs has in the hosts' tree, between Process and Thread.
 func OffloadMetric() Metric {
 	return Metric{Offload, Parallel, 1, "Offload efficiency", "Falls with the time in the GPU's runtime, waiting included. Low is fine while the devices are busy."}

@@ -4,6 +4,7 @@ package pop
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"goipm/report/profile"
@@ -51,12 +52,21 @@ func Tree() []Metric {
 // Find returns the metric that a user named, in any letter case, with dashes or in American spelling.
 func Find(name string) (Key, bool) {
 	key := Key(strings.NewReplacer("-", "_", "ization", "isation").Replace(strings.ToLower(strings.TrimSpace(name))))
-	for _, metric := range Tree() {
-		if metric.Key == key {
-			return key, true
-		}
+	if slices.Contains(Keys(), key) {
+		return key, true
 	}
 	return "", false
+}
+
+// Keys returns those of every metric that a run can have, the devices' with their prefix.
+func Keys() (keys []Key) {
+	for _, metric := range append(Tree(), OffloadMetric()) {
+		keys = append(keys, metric.Key)
+	}
+	for _, metric := range GPUTree() {
+		keys = append(keys, GPUPrefix+metric.Key)
+	}
+	return keys
 }
 
 // Scheme holds every metric of one scheme.

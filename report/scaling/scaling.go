@@ -34,8 +34,9 @@ type Run struct {
 	// These are nil for a table of times.
 	part    *profile.Part
 	code    *growth.Run
-	finding *finding // the main one, if there is any
-	starved *finding // that the run lacked CPUs, so that its times say little of the program
+	finding *finding      // the main one, if there is any
+	kernels profile.Value // seconds, summed over the GPUs
+	starved *finding      // that the run lacked CPUs, so that its times say little of the program
 }
 
 // finding is what a study keeps of one.
@@ -72,6 +73,7 @@ func FromReport(r *analysis.Report) Run {
 	}
 	run.Command, run.code = strings.TrimSpace(s.Job.Command), growth.Of(s)
 	run.takeFindings(r)
+	run.kernels = kernelTime(r)
 	run.Totals.Instructions, run.Totals.Cycles = s.Counters.Useful()
 	if run.part = s.Part; r.Whole != nil {
 		var all Run
@@ -138,6 +140,7 @@ func New(runs []Run, options Options) (*Study, error) {
 		} else {
 			maps.Copy(p.Metrics, p.POP.Multiplicative)
 		}
+		study.addGPUs(p)
 	}
 	study.mark()
 	parts := make([]*profile.Part, len(runs))
@@ -240,7 +243,7 @@ func (s *Study) any(test func(*Point) bool) bool {
 
 // metrics leaves out the parts of thread efficiency where no run has measured threads.
 func (s *Study) metrics() []pop.Metric {
-	return slices.DeleteFunc(pop.ScalingTree(), func(m pop.Metric) bool {
+	return slices.DeleteFunc(s.tree(), func(m pop.Metric) bool {
 		return m.Parent == pop.Thread && !s.any(func(p *Point) bool { return p.Metrics[m.Key].Known && p.Totals.Cores > p.Ranks })
 	})
 }

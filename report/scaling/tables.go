@@ -9,7 +9,6 @@ import (
 
 	"goipm/internal/number"
 	"goipm/internal/tabular"
-	"goipm/report/pop"
 )
 
 func (s *Study) label(p *Point) string {
@@ -59,7 +58,7 @@ func (s *Study) runsTable() *tabular.Table {
 	t.Add("ideal_speedup", "", tabular.Number, func(p Point) tabular.Cell { return tabular.Value(p.Ideal) })
 	t.Add("speedup_share", "Share of the ideal speed-up", tabular.Efficiency, func(p Point) tabular.Cell { return tabular.Value(p.Efficiency) })
 	shown := s.metrics()
-	for _, metric := range pop.ScalingTree() {
+	for _, metric := range s.tree() {
 		title := titleIf(slices.Contains(shown, metric), metric.Title)
 		t.Add(string(metric.Key), title, tabular.Efficiency, func(p Point) tabular.Cell { return tabular.Value(p.Metrics[metric.Key]) })
 	}
@@ -100,7 +99,7 @@ func (s *Study) popTable() *tabular.Table {
 	t.Caption, t.Fixed = "Each run against the first of its problem. 100% is ideal, and under 80% deserves a look.", true
 	t.Label("", s.unitTitle(), tabular.Words, func(figure tabular.Column) tabular.Cell {
 		cell := tabular.Text(figure.Title)
-		for _, metric := range pop.ScalingTree() {
+		for _, metric := range s.tree() {
 			if string(metric.Key) == figure.Key {
 				cell.Hint, cell.Indent = metric.Meaning, metric.Depth
 			}

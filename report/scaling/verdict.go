@@ -102,19 +102,21 @@ func (p *Point) layout() string {
 // steepestFall finds the metric that fell the most, as deep in the tree as both runs were measured and the ranges of estimates support.
 func steepestFall(first, last *Point) (steepest pop.Metric, ok bool) {
 	known := func(key pop.Key) bool { return first.Metrics[key].Known && last.Metrics[key].Known }
-	explained := map[pop.Key]bool{}
-	for _, metric := range slices.Backward(pop.ScalingTree()) {
+	tree, explained := pop.ScalingTree(), map[pop.Key]bool{}
+	if known(gpuParallel) { // the hosts may well do nothing but wait
+		tree = gpuTree()
+	}
+	for _, metric := range slices.Backward(tree) {
 		explained[metric.Parent] = explained[metric.Parent] || explained[metric.Key] || known(metric.Key)
 	}
 	fall := noise
-	for _, metric := range pop.ScalingTree() {
+	for _, metric := range tree {
 		if by := first.Metrics[metric.Key].Number - last.Metrics[metric.Key].Number; known(metric.Key) && !explained[metric.Key] && by > fall {
 			steepest, fall, ok = metric, by, true
 		}
 	}
 	before, _ := first.Metrics[steepest.Key].Range()
-	if _, after := last.Metrics[steepest.Key].Range(); ok && !pop.Supports(before-after, fall) {
-		tree := pop.ScalingTree()
+	if _, after := last.Metrics[steepest.Key].Range(); ok && !pop.Supports(before-after, fall) && steepest.Parent != "" {
 		parent := tree[slices.IndexFunc(tree, func(m pop.Metric) bool { return m.Key == steepest.Parent })]
 		return parent, first.Metrics[parent.Key].Number-last.Metrics[parent.Key].Number > noise
 	}
@@ -122,7 +124,7 @@ func steepestFall(first, last *Point) (steepest pop.Metric, ok bool) {
 }
 
 func lowerFirstWord(title string) string {
-	if strings.HasPrefix(title, "IPC") || strings.HasPrefix(title, "OpenMP") {
+	if strings.HasPrefix(title, "IPC") || strings.HasPrefix(title, "GPU") || strings.HasPrefix(title, "OpenMP") {
 		return title
 	}
 	return strings.ToLower(title)

@@ -106,9 +106,9 @@ func (s *Study) efficiencyPlot() page.Block {
 		plot.Title += ", command " + s.tag(all[0][0])
 	}
 	threaded := s.any(func(p *Point) bool { return p.Totals.Cores > p.Ranks })
-	for _, metric := range pop.ScalingTree() {
+	for _, metric := range s.tree() {
 		curve := all[0].curve(metric.Title, func(p *Point) profile.Value { return p.Metrics[metric.Key] })
-		shown := slices.Contains([]pop.Key{pop.Global, pop.Parallel, pop.LoadBalance, pop.Communication, pop.Computation}, metric.Key)
+		shown := slices.Contains([]pop.Key{pop.Global, pop.Parallel, pop.LoadBalance, pop.Communication, pop.Computation, gpuParallel}, metric.Key)
 		if len(curve.X) > 0 && (shown || threaded && metric.Key == pop.Thread) {
 			plot.Curves = append(plot.Curves, curve)
 		}

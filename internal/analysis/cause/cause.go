@@ -16,7 +16,7 @@ import (
 
 // InCode reports whether code is at fault in a finding, so that it can have a cause.
 func InCode(f findings.Finding) bool {
-	return hasTimedWork(&f) || slices.Contains([]string{"load_imbalance", "one_rank_io", "late_sender", "late_receiver", "wait_at_collective", "serial_region"}, f.Kind)
+	return hasTimedWork(&f) || slices.Contains([]string{"load_imbalance", "one_rank_io", "late_sender", "late_receiver", "wait_at_collective", "serial_region", "device_idle_host"}, f.Kind)
 }
 
 func hasTimedWork(f *findings.Finding) bool { return f.When != nil && f.Extra > 0 && !f.Pervasive }
@@ -54,6 +54,9 @@ func Explain(s *profile.Summary, found []findings.Finding) []findings.Finding {
 		return found
 	}
 	r := &run{Summary: s, ranks: ranksOf(s), paths: callpath.New(s), taken: selection{}}
+	if i := index(found, "device_idle_host"); i >= 0 { // before any samples are taken away
+		r.deviceIdle(&found[i])
+	}
 	// Stalls are known by their number, so they choose before the set-up does.
 	for _, kind := range []string{"recurring_stall", "serial_setup", "slow_spell", "growing_imbalance"} {
 		if i := index(found, kind); i >= 0 && hasTimedWork(&found[i]) {
@@ -217,6 +220,8 @@ func (r *run) turns(f *findings.Finding) {
 	f.Cause = r.unnamed(c, before, opening)
 	if explained < loss/2 && slices.ContainsFunc(r.ranks, func(one *rank) bool { return len(one.Computing.Stretches) > 0 }) {
 		f.Cause = r.because("the computing just before the calls does not explain the waiting", before, opening)
+	} else if f.Cause != nil && r.mayBeGPU(loss) {
+		f.Cause = r.because(onGPU, before, opening)
 	}
 }
 
@@ -272,6 +277,8 @@ func (r *run) serial(f *findings.Finding) {
 // unnamed is the cause where a contrast has no culprit. It is nil where nothing was sampled and no path stands out.
 func (r *run) unnamed(c *contrast, before *leadUp, opening string) *findings.Cause {
 	switch samples := &r.Samples; {
+	case r.GPUUnseen() != "":
+		return r.because("the time may have been spent waiting for a GPU, which is not measured", before, opening)
 	case samples.Ranks > 0 && samples.Absent == "":
 		return r.because(c.reason(), before, opening)
 	case before == nil:

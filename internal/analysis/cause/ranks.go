@@ -15,12 +15,19 @@ type Routine struct {
 
 // ByRank returns the sampled ranks that s has in detail, in order, and their routines, the longest on any rank first.
 func ByRank(s *profile.Summary) (numbers []int, routines []Routine) {
+	return byRank(s, func(*sample) bool { return true })
+}
+
+func byRank(s *profile.Summary, chosen func(*sample) bool) (numbers []int, routines []Routine) {
 	ranks := slices.DeleteFunc(ranksOf(s), func(r *rank) bool { return len(r.samples) == 0 })
 	slices.SortFunc(ranks, func(a, b *rank) int { return cmp.Compare(a.Rank, b.Rank) })
 	index := map[string]int{}
 	for i, r := range ranks {
 		numbers = append(numbers, r.Rank)
 		for _, one := range r.samples {
+			if !chosen(&one) {
+				continue
+			}
 			name := "(no routine known)"
 			if len(one.frames) > 0 && !one.nameless {
 				name = one.frames[0].Function

@@ -23,6 +23,7 @@ type sample struct {
 	frames     []profile.Source // the application's, innermost first
 	stretch    *profile.ComputingStretches
 	beforeSend bool
+	deviceIdle bool
 	parallel   bool // in a parallel region
 	inIO       bool // in a library's code for files or for formatting
 	nameless   bool // its routine's symbols were not read, so that frames has only callers
@@ -35,12 +36,15 @@ func ranksOf(s *profile.Summary) []*rank {
 	known := map[profile.SiteKey][]hotspots.Frame{}
 	for _, detail := range s.Computings() {
 		r := &rank{RankDetail: &detail}
+		if row := s.Row(r.Rank); row != nil {
+			r.aside = float64(row.GPUs.Runtime)
+		}
 		for _, stack := range r.Computing.Stacks {
 			sites := r.Computing.Keys(stack.Sites)
 			if hotspots.InWrapper(s, sites) {
 				continue
 			}
-			one := sample{beforeSend: stack.BeforeSend, seconds: float64(stack.Time), squares: float64(stack.Time*stack.Time) / float64(stack.Count)}
+			one := sample{beforeSend: stack.BeforeSend, deviceIdle: stack.DeviceIdle, seconds: float64(stack.Time), squares: float64(stack.Time*stack.Time) / float64(stack.Count)}
 			if stack.Stretch > 0 {
 				one.stretch = &r.Computing.Stretches[stack.Stretch-1]
 			}
@@ -60,11 +64,11 @@ func ranksOf(s *profile.Summary) []*rank {
 	return ranks
 }
 
-// read reports false for the profiler's own time.
+// read reports false for the profiler's own time, and for that in a GPU's runtime, which spins while it waits.
 func (s *sample) read(frames []hotspots.Frame) bool {
 	for _, frame := range frames {
 		name := frame.Function
-		if name == "[goipm]" {
+		if name == "[goipm]" || inGPURuntime(frame.Object) {
 			return false
 		}
 		if cut := outlinedAt(name); cut >= 0 || containsAny(frame.Object, "libgomp", "libomp", "libiomp") {

@@ -130,7 +130,9 @@ func (r *run) timed(f *findings.Finding) {
 	}
 	found := c.culprit()
 	if found == nil {
-		if f.Cause = r.unnamed(c, nil, ""); f.Cause != nil && r.slept(f) {
+		if f.Cause = r.unnamed(c, nil, ""); f.Cause != nil && r.mayBeGPU(float64(f.Extra)) {
+			f.Cause = r.because(onGPU, nil, "")
+		} else if f.Cause != nil && r.slept(f) && r.GPUUnseen() == "" {
 			f.Cause = r.because(asleep, nil, "")
 		}
 		return

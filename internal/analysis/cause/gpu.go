@@ -1,0 +1,67 @@
+package cause
+
+import (
+	"fmt"
+	"slices"
+
+	"goipm/internal/number"
+	"goipm/report/findings"
+	"goipm/report/profile"
+)
+
+const onGPU = "the time may be that of the GPU's kernels, which the ranks waited for"
+
+func inGPURuntime(object string) bool {
+	return containsAny(object, "libcuda.", "libcudart.", "libamdhip64.", "libhsa-runtime64.", "libOpenCL.", "libnvidia-opencl.", "libpocl", "libze_")
+}
+
+// mayBeGPU reports whether some rank was in a GPU's runtime for long enough to explain so many seconds.
+func (r *run) mayBeGPU(seconds float64) bool {
+	return slices.ContainsFunc(r.Rows, func(row profile.Row) bool { return row.GPUs.Runtime > 0 && float64(row.GPUs.Runtime) > seconds })
+}
+
+// WhileIdle is ByRank for the samples that were taken while a rank's devices were idle.
+func WhileIdle(s *profile.Summary) (numbers []int, routines []Routine) {
+	return byRank(s, func(one *sample) bool { return one.deviceIdle })
+}
+
+// idleComputing is the time for which a rank computed while all of its devices were idle, at most.
+func (r *run) idleComputing(rank int) float64 {
+	var times profile.Stat
+	for _, d := range r.GPUs.Devices {
+		if d.Users.Has(rank) {
+			times.Add(rank, float64(d.Idle.Computing)/float64(d.Users.Len()))
+		}
+	}
+	return times.Min
+}
+
+// deviceIdle names the routine that the devices waited for.
+func (r *run) deviceIdle(f *findings.Finding) {
+	ranks, _ := r.divided(f.Ranks)
+	if len(ranks) == 0 {
+		return
+	}
+	c := &contrast{onCPU: onCPU(ranks), oneSided: true}
+	weight := 1 / float64(len(ranks))
+	for _, one := range ranks {
+		c.whole += weight * r.idleComputing(one.Rank) * c.onCPU
+		for i := range one.samples {
+			if s := &one.samples[i]; s.deviceIdle {
+				c.terms = append(c.terms, term{sample: s, weight: weight})
+			}
+		}
+	}
+	found := c.culprit()
+	if found == nil {
+		f.Cause = r.unnamed(c, nil, "")
+		if f.Cause != nil && !slices.ContainsFunc(ranks, func(one *rank) bool { return float64(r.Row(one.Rank).User+r.Row(one.Rank).Queued) > f.Gain.Number/2 }) {
+			f.Cause = r.because(asleep, nil, "")
+		}
+		return
+	}
+	f.Gain.Number *= found.share
+	f.Advice = fmt.Sprintf("The place to change is %s. %s", found.name(), f.Advice)
+	f.Cause = found.cause(fmt.Sprintf("The host spends %s in %s, while its GPU has no work.", number.Seconds(found.seconds), found.place()),
+		r.saving(f, "Taking that out of the device's way"))
+}

@@ -1,0 +1,171 @@
+package findings
+
+import (
+	"fmt"
+	"slices"
+
+	"goipm/report/profile"
+)
+
+// idleness divides what POP's orchestration efficiency loses by the state of the hosts.
+type idleness struct {
+	device // whose rank waited least in MPI, so that its states are causes and not effects
+	lost   profile.DeviceIdle
+}
+
+func (r *run) idleness() (found idleness) {
+	if !r.wholeDevices() {
+		return idleness{}
+	}
+	whole := r.whole.Wall()
+	measured := slices.DeleteFunc(slices.Clone(r.devices.used), func(d device) bool { return d.Idle.Total() == 0 })
+	least := whole
+	for _, d := range measured {
+		idle, _ := d.IdleBy(whole)
+		least = min(least, idle.MPI)
+	}
+	for _, d := range measured {
+		if idle, _ := d.IdleBy(whole); idle.MPI <= least+whole/100 && (found.DeviceTotal == nil || d.kernel+d.memory > found.kernel+found.memory) {
+			found = idleness{d, idle}
+		}
+	}
+	if found.DeviceTotal == nil {
+		return found
+	}
+	// The states are known only for the whole run. A part has at least what the rest of the run has no room for.
+	inFocus := profile.Seconds(r.runtime - found.kernel - found.memory)
+	outside := max(whole-found.Kernel-found.Memory-inFocus, 0)
+	scale := profile.Seconds(min(profile.Share(r.runtime-r.devices.mostBusy, float64(inFocus)), 1))
+	for _, state := range []*profile.Seconds{&found.lost.MPI, &found.lost.FileIO, &found.lost.Runtime, &found.lost.Computing} {
+		*state = max(*state-outside, 0) * scale
+	}
+	return found
+}
+
+// idleIn starts a finding about the idle time in one state of the hosts. doing ends the sentence "... while its rank".
+func (r *run) idleIn(lost profile.Seconds, state func(profile.DeviceIdle) profile.Seconds, doing string) Finding {
+	if lost <= 0 {
+		return Finding{}
+	}
+	d, f, whole := r.idle.device, r.ofDevices(float64(lost)), r.whole.Wall()
+	f.Estimate = f.Estimate || r.Part != nil || d.Users.Len() > 1
+	own := map[int]float64{}
+	for _, used := range r.devices.used {
+		idle, _ := used.IdleBy(whole)
+		for rank := range used.Users.All() {
+			own[rank] = max(own[rank], float64(state(idle)))
+		}
+	}
+	r.blame(&f, r.Ranks(func(row *profile.Row) bool { return own[row.Rank] >= own[d.Users[0].First]/2 }), func(row *profile.Row) float64 { return own[row.Rank] })
+	idle, _ := d.IdleBy(whole)
+	f.Evidence = fmt.Sprintf("%s, %s was idle for %s of %s, and for %s of that %s %s.", r.overWholeRun(), deviceName(d.DeviceTotal),
+		seconds(max(whole-d.Kernel-d.Memory, 0)), seconds(whole), seconds(state(idle)), d.Users.Phrase(), doing)
+	if len(d.Busy) > 0 && d.Busy[0].From > state(idle)/2 && r.Part == nil {
+		f.Evidence += fmt.Sprintf(" The device got its first work after %s; that is paid once, and matters less in a longer run.", seconds(d.Busy[0].From))
+	}
+	return f
+}
+
+func deviceIdleMPI(r *run) (Finding, losses) {
+	f := r.idleIn(r.idle.lost.MPI, func(idle profile.DeviceIdle) profile.Seconds { return idle.MPI }, "waited in MPI")
+	if f.OfDevices {
+		at := r.at(r.longestCall())
+		f.Site, f.Call, f.Region = at.Site, at.Call, at.Region
+		f.Advice = "Give the device work before calling MPI: launch the kernels that need no message, such as those of the interior, and wait for them only afterwards. " +
+			"Or run on fewer devices, so that each has more to do between two messages."
+	}
+	return f, losses{}
+}
+
+func deviceIdleIO(r *run) (Finding, losses) {
+	f := r.idleIn(r.idle.lost.FileIO, func(idle profile.DeviceIdle) profile.Seconds { return idle.FileIO }, "read or wrote files")
+	f.Advice = "Launch the next kernels before writing, and read the next input while the device works, in a thread if need be. Or write less often."
+	return f, losses{}
+}
+
+func deviceIdleHost(r *run) (Finding, losses) {
+	f := r.idleIn(r.idle.lost.Computing, func(idle profile.DeviceIdle) profile.Seconds { return idle.Computing }, "computed on the host")
+	if !f.OfDevices {
+		return f, losses{}
+	}
+	f.Advice = "Move that computing to the device, or do it while the device works: launch the kernels first, and wait for them only when their results are needed."
+	gaps := &r.GPUs.Gaps
+	var all profile.Seconds
+	var order []profile.SiteCall
+	before := map[profile.SiteCall]profile.Seconds{}
+	for _, key := range gaps.ByTime() {
+		at := profile.SiteCall{Call: key.Call}
+		if sites := gaps.Sites(key); len(sites) > 0 {
+			at.Site = sites[0]
+		}
+		before[at], all, order = before[at]+gaps.Totals[key].Time, all+gaps.Totals[key].Time, append(order, at)
+	}
+	i := slices.IndexFunc(order, func(at profile.SiteCall) bool {
+		return before[at] > max(all, r.idle.lost.Computing*profile.Seconds(f.Ranks.Len()))/2
+	})
+	if i >= 0 {
+		f.Site, f.Call, f.AtCall = order[i].Site, order[i].Call, ComputingBefore
+		f.Evidence += fmt.Sprintf(" Most of that computing came just before this %s.", f.Call)
+	}
+	return f, losses{}
+}
+
+// A kernel is tiny if it runs for no longer than a few launches take. A launch leaves the device idle for longestLaunch at most.
+const (
+	tinyKernel    = 50e-6
+	longestLaunch = 100e-6
+	manyLaunches  = 1000
+)
+
+// tiny returns the launches of tiny kernels, the kernel that has most of them, and the idle time in the runtime that they can explain.
+func (r *run) tiny() (launches profile.Call, top profile.KernelKey, lost profile.Seconds) {
+	var most int64
+	for _, key := range r.GPUs.KernelsByTime() {
+		if total := r.GPUs.Kernels[key]; key.Kind == "" && total.Time.Sum < tinyKernel*float64(total.Count) {
+			launches.Add(profile.Call{Count: total.Count, Time: profile.Seconds(total.Time.Sum)})
+			if total.Count > most && key.Name != profile.OtherKernels {
+				top, most = key, total.Count
+			}
+		}
+	}
+	each := profile.Seconds(launches.Count) / profile.Seconds(max(len(r.devices.used), 1))
+	if each < manyLaunches {
+		return launches, top, 0
+	}
+	return launches, top, min(r.idle.lost.Runtime, each*longestLaunch)
+}
+
+func inRuntime(idle profile.DeviceIdle) profile.Seconds { return idle.Runtime }
+
+func tinyKernels(r *run) (Finding, losses) {
+	launches, top, lost := r.tiny()
+	f := r.idleIn(lost, inRuntime, "launched kernels or made other calls of the GPU's runtime")
+	if !f.OfDevices {
+		return f, losses{}
+	}
+	f.Evidence += fmt.Sprintf(" There were %s launches of kernels that ran for %s on average.", count(launches.Count), seconds(launches.Time/profile.Seconds(launches.Count)))
+	if total := r.GPUs.Kernels[top]; total != nil && total.Count > launches.Count/3 {
+		f.Kernel = top.Name
+		f.Evidence += fmt.Sprintf(" Kernel %s has %s of them.", BriefKernel(top.Name), count(total.Count))
+	}
+	f.Advice = "Fuse the small kernels, give each launch more work, or launch them together as a CUDA graph. Do not wait for the device between them."
+	return f, losses{}
+}
+
+// deviceIdleRuntime is charged the idle time in the GPU's runtime that tiny kernels do not explain.
+func deviceIdleRuntime(r *run) (Finding, losses) {
+	_, _, explained := r.tiny()
+	f := r.idleIn(r.idle.lost.Runtime-explained, inRuntime, "made calls of the GPU's runtime")
+	if !f.OfDevices {
+		return f, losses{}
+	}
+	calls := r.GPUs.CallsByTime()
+	if i := slices.IndexFunc(calls, func(call profile.GPUFunction) bool { return call.Kind != profile.GPUCallWait }); i >= 0 {
+		if total := r.GPUs.Calls[calls[i]]; total.Time.Mean() > f.Gain.Number/3 {
+			f.Call = calls[i].Name
+			f.Evidence += fmt.Sprintf(" The average rank that called %s spent %s in it.", f.Call, seconds(total.Time.Mean()))
+		}
+	}
+	f.Advice = "Allocate and compile once, before the main loop, and wait for the device only where its results are needed."
+	return f, losses{}
+}
