@@ -195,7 +195,8 @@ func TestUnionsAndIdleTimeAreThoseOfBruteForce(t *testing.T) {
 		}
 		var doing [length]int
 		first, last := length, 0 // the calls of the runtime
-		for from, to := 0, 0; from < length; from = to {
+		for to := 0; to < length; {
+			from := to
 			to = min(from+1+random.IntN(20), length)
 			state := random.IntN(hostStates + 1)
 			switch state {
