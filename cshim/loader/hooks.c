@@ -4,19 +4,34 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "goipm_gpu.h"
 #include "goipm_hooks.h"
 #include "goipm_serial.h"
+#include "kokkos.h"
 
 static bool wants_kernels(void) { return goipm_gpu_mode() == GOIPM_GPU_KERNELS; }
+
+static bool wants_nvtx(void) {
+  const char *setting = getenv("IPM_NVTX");
+  static const char *const refusals[] = {"0", "off", "no", "false"};
+  for (size_t i = 0; setting && i < sizeof refusals / sizeof *refusals; i++)
+    if (strcasecmp(setting, refusals[i]) == 0) return false;
+  return true;
+}
+
+static bool asks_for_nvtx(void) { return goipm_setting_is_on("IPM_NVTX"); }
+
+#define KOKKOS .adapter = "kokkos.so", .subject = "Kokkos's regions", .separators = ";", .option = "--kokkos-tools-lib"
 
 static const struct hook {
   const char *variable;
@@ -25,9 +40,14 @@ static const struct hook {
   const char *subject;    /* what is not measured without it; a plural */
   const char *separators; /* what the library splits the value at */
   const char *rivals[3];  /* other variables by which the user may have taken the same place */
+  const char *option;     /* the start of a program's option that does so too, or NULL */
+  bool (*asked)(void);    /* for a hook that is wanted by default: whether its loss is worth a line */
 } hooks[] = {
-    {"OPENCL_LAYERS", "opencl.so", wants_kernels, "OpenCL's kernels", ":", {0}},
-    {"CUDA_INJECTION64_PATH", "cuda.so", wants_kernels, "CUDA's kernels", "", {0}},
+    {"OPENCL_LAYERS", "opencl.so", wants_kernels, "OpenCL's kernels", ":", {0}, NULL, NULL},
+    {"CUDA_INJECTION64_PATH", "cuda.so", wants_kernels, "CUDA's kernels", "", {0}, NULL, NULL},
+    {"NVTX_INJECTION64_PATH", "nvtx.so", wants_nvtx, "NVTX's ranges", "", {0}, NULL, asks_for_nvtx},
+    {.variable = "KOKKOS_TOOLS_LIBS", .wanted = goipm_wants_kokkos, .rivals = {"KOKKOS_PROFILE_LIBRARY"}, KOKKOS},
+    {.variable = "KOKKOS_PROFILE_LIBRARY", .wanted = goipm_wants_old_kokkos, .rivals = {"KOKKOS_TOOLS_LIBS"}, KOKKOS},
 };
 
 enum { HOOKS = sizeof hooks / sizeof *hooks };
@@ -52,14 +72,33 @@ static char **entry_of(const char *variable) {
 
 static bool is_wanted(const struct hook *hook) { return hook->wanted() && !goipm_setting_is_on("IPM_OFF"); }
 
+/* Whether one of the program's arguments starts so. Not by open and read, which we interpose. */
+static bool has_option(const char *start) {
+  long file = syscall(SYS_openat, AT_FDCWD, "/proc/self/cmdline", O_RDONLY | O_CLOEXEC), size;
+  if (file < 0) return false;
+  char text[512];
+  const char *next = start; /* NULL in an argument that differs */
+  bool found = false;
+  while (!found && (size = syscall(SYS_read, file, text, sizeof text)) > 0) {
+    for (long i = 0; i < size && !found; i++) {
+      next = !text[i] ? start : next && *next == text[i] ? next + 1 : NULL;
+      found = next && !*next;
+    }
+  }
+  syscall(SYS_close, file);
+  return found;
+}
+
 /* The variable by which somebody else has the hook, or NULL. An empty one counts: it is how the user keeps us out. */
 static const char *taken_by(const struct hook *hook) {
   char **entry = entry_of(hook->variable);
   if (entry && !names_adapter(*entry, our_folder, hook) && !names_adapter(*entry, "/goipm/", hook))
     return hook->variable;
-  for (size_t i = 0; i < sizeof hook->rivals / sizeof *hook->rivals && hook->rivals[i]; i++)
-    if (entry_of(hook->rivals[i])) return hook->rivals[i];
-  return NULL;
+  for (size_t i = 0; i < sizeof hook->rivals / sizeof *hook->rivals && hook->rivals[i]; i++) {
+    entry = entry_of(hook->rivals[i]);
+    if (entry && !names_adapter(*entry, our_folder, hook)) return hook->rivals[i];
+  }
+  return hook->option && has_option(hook->option) ? "the program's own option" : NULL;
 }
 
 /* Returns why the adapter cannot be named, or NULL. */
@@ -167,7 +206,7 @@ static void say_what_is_missed(void) {
   if (said) return;
   said = true;
   for (const struct hook *hook = hooks; hook < hooks + HOOKS; hook++) {
-    if (!is_wanted(hook)) continue;
+    if (!is_wanted(hook) || (hook->asked && !hook->asked())) continue;
     char path[PATH_MAX], line[256];
     const char *variable = taken_by(hook), *fault = variable ? NULL : find_adapter(hook, path);
     if (variable) {

@@ -111,7 +111,8 @@ static struct marker *marker_of(const struct goipm_thread *thread) {
   return markers[thread->slot];
 }
 
-__attribute__((noinline)) static void ask_core(enum goipm_op op, int level, const char *name, size_t length) {
+__attribute__((noinline)) static void ask_core(enum goipm_op op, int level, const char *name, size_t length,
+                                               bool may_be_constant) {
   char copy[GOIPM_LONGEST_NAME + 1];
   goipm_copy_name(copy, name, length);
   int saved = errno;
@@ -121,7 +122,7 @@ __attribute__((noinline)) static void ask_core(enum goipm_op op, int level, cons
     struct goipm_border_data data = {&goipm_region_table, &marker->borders};
     goipm_gate((struct goipm_message){.op = op, .thread = thread, .value = level, .text = copy, .data = &data});
     follow_or_lead(&marker->borders);
-    if (length && marker->borders.span) goipm_note_constant(&marker->constants, name);
+    if (may_be_constant && length && marker->borders.span) goipm_note_constant(&marker->constants, name);
   }
   errno = saved;
 }
@@ -134,7 +135,16 @@ static void pass(enum goipm_op op, int level, const char *name, size_t limit) {
   uint64_t hash;
   size_t length = level ? goipm_read_name(name, limit, marker ? &marker->constants : NULL, &hash) : 0;
   if (length && marker && pass_quickly(&marker->borders, level, hash, thread->slot == header->main)) return;
-  if (length || op == GOIPM_OP_PCONTROL) ask_core(op, level, name, length);
+  if (length || op == GOIPM_OP_PCONTROL) ask_core(op, level, name, length, true);
+}
+
+void goipm_pass_border(int level, const struct goipm_name *name) {
+  const struct goipm_header *header = goipm_header;
+  if (!header) return;
+  const struct goipm_thread *thread = goipm_local.thread;
+  struct marker *marker = thread ? markers[thread->slot] : NULL;
+  if (marker && pass_quickly(&marker->borders, level, name->hash, thread->slot == header->main)) return;
+  ask_core(GOIPM_OP_REGION, level, name->text, name->length, false);
 }
 
 void goipm_region(int level, const char *name, size_t limit) {

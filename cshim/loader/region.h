@@ -6,7 +6,19 @@
 
 enum { GOIPM_LONGEST_NAME = 255 };
 
+/* Printable text without trailing blanks. It needs no zero at its end. */
+struct goipm_name {
+  const char *text;
+  size_t length;
+  uint64_t hash;
+};
+
+/* goipm_region for a name that is known to be one (region.c). */
+void goipm_pass_border(int level, const struct goipm_name *name);
+
 /* ---- region_name.c ---- */
+
+uint64_t goipm_hash_name(const char *name, size_t length);
 
 /* Parts of loaded objects that a thread has found names in, and that stay readable until one is unloaded. */
 struct goipm_constants {

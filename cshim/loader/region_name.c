@@ -48,7 +48,8 @@ static uint64_t mix(uint64_t hash, uint64_t word) {
 }
 
 /* borders.Hash is the same. */
-UNCHECKED static uint64_t hash_of(const unsigned char *text, size_t length) {
+UNCHECKED uint64_t goipm_hash_name(const char *name, size_t length) {
+  const unsigned char *text = (const unsigned char *)name;
   typedef uint64_t __attribute__((aligned(1))) unaligned;
   uint64_t hash = mix(0, length), rest = 0;
   size_t at = 0;
@@ -72,7 +73,7 @@ UNCHECKED size_t goipm_read_name(const char *name, size_t limit, const struct go
     break;
   }
   while (length > 0 && text[length - 1] == ' ') length--; /* Fortran's padding */
-  *hash = hash_of(text, length);
+  *hash = goipm_hash_name(name, length);
   return length;
 }
 
