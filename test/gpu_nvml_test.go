@@ -63,7 +63,7 @@ func TestNVMLCountsASharedDeviceOnceAndFindsTheIdleOne(t *testing.T) {
 		GPU struct {
 			Devices []struct {
 				Index               int
-				Ranks               []int
+				Ranks               [][2]int // first and last
 				Utilisation, Joules float64
 				PeakMemory          int64 `json:"peak_memory"`
 				TotalMemory         int64 `json:"total_memory"`
@@ -76,7 +76,7 @@ func TestNVMLCountsASharedDeviceOnceAndFindsTheIdleOne(t *testing.T) {
 	}
 	shared, idle := got.GPU.Devices[0], got.GPU.Devices[1]
 	// The peak is 4 GiB, or 3 if one rank was late.
-	if shared.Index != 2 || !slices.Equal(shared.Ranks, []int{0, 1}) || math.Abs(shared.Utilisation-0.6) > 0.1 ||
+	if shared.Index != 2 || !slices.Equal(shared.Ranks, [][2]int{{0, 1}}) || math.Abs(shared.Utilisation-0.6) > 0.1 ||
 		shared.PeakMemory < 3<<30 || shared.PeakMemory > 4<<30 || shared.TotalMemory != 16<<30 ||
 		math.Abs(shared.Joules/report.Wallclock-300) > 60 {
 		t.Errorf("the shared device is %+v after %g s, want 60%% and 300 W", shared, report.Wallclock)

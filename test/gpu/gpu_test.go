@@ -55,7 +55,7 @@ func prepare() error {
 type gpu struct {
 	Devices []struct {
 		ID                  string
-		Ranks               []int
+		Ranks               [][2]int // first and last
 		Utilisation, Joules float64
 		PeakMemory          int64 `json:"peak_memory"`
 	}
@@ -151,7 +151,7 @@ func TestRanksThatShareADeviceAndTheTwoAdaptersAgreeOnIt(t *testing.T) {
 			continue
 		}
 		used++
-		if !slices.Equal(d.Ranks, []int{0, 1}) || d.PeakMemory == 0 {
+		if !slices.Equal(d.Ranks, [][2]int{{0, 1}}) || d.PeakMemory == 0 {
 			t.Errorf("got %+v, want both ranks, and NVML's memory", d)
 		}
 	}

@@ -57,16 +57,16 @@ static void copy(CUpti_ActivityKind kind, CUpti_ActivityMemcpyKind direction, ui
 }
 
 /* Rank 1's kernels take three times as long. */
-static void steps(void) {
-  for (int step = 0; step < 10; step++) {
-    launch("_Z5relaxPdi", (10 + 20 * rank) * MILLISECOND);
+static void steps(int count, uint64_t milliseconds) {
+  for (int step = 0; step < count; step++) {
+    launch("_Z5relaxPdi", (1 + 2 * rank) * milliseconds * MILLISECOND);
     await_device();
     MPI_Barrier(MPI_COMM_WORLD);
   }
 }
 
 static void everything(void) {
-  steps();
+  steps(10, 10);
   copy(CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_MEMCPY_KIND_HTOD, 1 << 20);
   copy(CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_MEMCPY_KIND_DTOH, 4096);
   copy(CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_MEMCPY_KIND_HTOH, 77);
@@ -181,7 +181,8 @@ int main(int count, char **arguments) {
   if (IS("profiler_by_dlsym")) require(subscribe_by_dlsym() == CUPTI_SUCCESS, "the profiler starts");
   if (IS("real_driver") || IS("watched") || IS("killed")) be_watched(opened);
   if (IS("killed")) raise(SIGKILL);
-  if (IS("steps") || IS("early")) steps();
+  if (IS("steps")) steps(2, 200);
+  if (IS("early")) steps(10, 1);
   if (IS("everything")) everything();
   if (IS("many")) many();
   if (IS("endless")) launch("endless", 3600000ull * MILLISECOND);
