@@ -69,7 +69,7 @@ func readDebugInfo(f *elf.File, budget *budget) *debugInfo {
 		}
 	}
 	if sections["info"] == nil || sections["line"] == nil || sections["abbrev"] == nil ||
-		!budget.allows(size, 1) || !budget.take(size+abbrevGrowth*sections["abbrev"].Size) {
+		!budget.allows(size, 1, &budget.forLines) || !budget.take(size+abbrevGrowth*sections["abbrev"].Size) {
 		return nil
 	}
 	data := map[string][]byte{}

@@ -44,7 +44,7 @@ func readFunctions(f *elf.File, budget *budget) *functions {
 			continue
 		}
 		names := f.Sections[section.Link]
-		if !budget.allows(section.Size+names.Size, symbolSpeedup) || !budget.take(2*section.Size+names.Size) { // the list is as long as the table
+		if !budget.allows(section.Size+names.Size, symbolSpeedup, &budget.forSymbols) || !budget.take(2*section.Size+names.Size) { // the list is as long as the table
 			continue
 		}
 		table, _ := budget.read(section)

@@ -25,8 +25,8 @@ type Options struct {
 	Budget  time.Duration     // objects that would take longer are left; 0 for no limit
 	Memory  int               // bytes for one object at a time, under a Budget; 0 for 256 MB
 	Only    []profile.SiteKey // nil for every site
-	// Effort, under a Budget, is the time that the tables which are read may be expected to take by their sizes; 0 for
-	// no limit. Unlike the Budget, it leaves the same tables out however busy the machine is.
+	// Effort, under a Budget, is the time that the symbols which are read may be expected to take by their sizes, and
+	// the lines as much again; 0 for no limit. Unlike the Budget, it leaves the same tables out however busy the machine is.
 	Effort time.Duration
 	// Files, unless it is nil, has the only objects to be read, and the files that they were loaded from.
 	Files map[profile.Object]io.ReaderAt
@@ -145,7 +145,8 @@ func NewResolver(options Options) *Resolver {
 	r := &Resolver{folders: options.Folders, files: options.Files, budget: &budget{memory: uint64(cmp.Or(options.Memory, defaultMemory))}, binaries: map[profile.Object]*binary{}}
 	if options.Budget > 0 {
 		r.budget.end = time.Now().Add(options.Budget)
-		r.budget.effort = cmp.Or(options.Effort, math.MaxInt64)
+		effort := cmp.Or(options.Effort, math.MaxInt64)
+		r.budget.forSymbols, r.budget.forLines = effort, effort
 	}
 	return r
 }
@@ -182,9 +183,9 @@ func survives(work func()) (ok bool) {
 
 // A budget is of time and memory. It has neither bound if its end is zero.
 type budget struct {
-	end           time.Time
-	effort        time.Duration // what is left of it
-	memory, taken uint64
+	end                  time.Time
+	forSymbols, forLines time.Duration // what is left of the effort
+	memory, taken        uint64
 }
 
 const (
@@ -195,16 +196,16 @@ const (
 
 func (b *budget) spent() bool { return !b.end.IsZero() && time.Now().After(b.end) }
 
-// allows reports whether there is time for bytes that are read speedup times as fast as DWARF, and counts their effort.
-func (b *budget) allows(bytes uint64, speedup float64) bool {
+// allows reports whether there is time for bytes that are read speedup times as fast as DWARF, and takes it from effort.
+func (b *budget) allows(bytes uint64, speedup float64, effort *time.Duration) bool {
 	if b.end.IsZero() {
 		return true
 	}
 	seconds := float64(bytes) / (speedup * bytesPerSecond)
-	if seconds >= min(time.Until(b.end), b.effort).Seconds() {
+	if seconds >= min(time.Until(b.end), *effort).Seconds() {
 		return false
 	}
-	b.effort -= time.Duration(seconds * float64(time.Second))
+	*effort -= time.Duration(seconds * float64(time.Second))
 	return true
 }
 

@@ -196,6 +196,20 @@ func TestTablesThatAreNotWorthTheEffortAreLeftHoweverMuchTimeThereIs(t *testing.
 	}
 }
 
+func TestOneObjectsLinesDoNotCostAnotherItsNames(t *testing.T) {
+	programs := []program{build(t, "gcc"), build(t, "gcc")}
+	for effort := 12 * time.Microsecond; effort < 100*time.Microsecond; effort += time.Microsecond {
+		resolver := NewResolver(Options{Budget: time.Hour, Effort: effort})
+		for i, p := range programs {
+			for address := range p.want {
+				if len(resolver.Frames(p.object, address)) == 0 {
+					t.Fatalf("with an effort of %v, %#x of object %d has no name", effort, address, i)
+				}
+			}
+		}
+	}
+}
+
 func TestDamagedBinaryOrPipeGivesAddresses(t *testing.T) {
 	p := build(t, "gcc")
 	if err := os.Truncate(p.object.Path, 2000); err != nil {
