@@ -104,6 +104,17 @@ func TestFrequentBordersPastTheLimitAreCountedTogether(t *testing.T) {
 	}
 }
 
+// A child that another thread forks during a search finds the dynamic linker's lock taken for good.
+func TestANameThatIsNoConstantIsSearchedForOnce(t *testing.T) {
+	mpi := harness.MPICH()
+	run := harness.Profiled(t, mpi.Launch(1, mpi.Build(t, "searches.c", "-rdynamic")), "IPM_SAMPLE=0").Succeeded()
+	if got := run.Own().Sum("searches"); got < 1 || got > 8 {
+		t.Errorf("the loaded objects were searched %v times for two names", got)
+	}
+	_, regions := regionsOfFirstRank(t, run.Log())
+	wantSame(t, "exits", []int64{regions["on the stack"].Exits, regions["on the heap"].Exits}, []int64{250000, 250000})
+}
+
 func TestOnlyBriefRegionsHaveEstimates(t *testing.T) {
 	needPerfEvents(t)
 	mpi := harness.MPICH()

@@ -110,5 +110,10 @@ void goipm_note_constant(struct goipm_constants *constants, const char *name) {
   if (constant_bytes(constants, (uintptr_t)name)) return;
   uint64_t unloads = __atomic_load_n(&goipm_unloads, __ATOMIC_ACQUIRE);
   if (constants->unloads != unloads) *constants = (struct goipm_constants){.unloads = unloads};
+  uintptr_t page = (uintptr_t)name / SMALLEST_PAGE;
+  size_t others = sizeof constants->others / sizeof *constants->others;
+  for (size_t i = 0; i < others; i++)
+    if (constants->others[i] == page) return;
   dl_iterate_phdr(search_object, &(struct search){constants, (uintptr_t)name});
+  if (!constant_bytes(constants, (uintptr_t)name)) constants->others[constants->next_other++ % others] = page;
 }
