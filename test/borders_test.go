@@ -143,9 +143,10 @@ func TestOnlyBriefRegionsHaveEstimates(t *testing.T) {
 
 	var right, wrong int64
 	for _, s := range sampledStacks(t, run) {
-		if s.functions[0] == s.region {
+		switch s.functions[0] {
+		case s.region:
 			right += s.count
-		} else if s.functions[0] == "add" || s.functions[0] == "subtract" {
+		case "add", "subtract":
 			wrong += s.count
 		}
 	}
