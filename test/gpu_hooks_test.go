@@ -111,11 +111,12 @@ func TestAGPUThatWeCannotSeeIsNamed(t *testing.T) {
 		command []string
 		want    []string
 	}{
-		"static CUDA":                  {[]string{static, cuda}, []string{"(CUDA)", "IPM_GPU=kernels"}},
-		"HIP":                          {[]string{"env", timeKernels, hip}, []string{"(HIP)", "ROCm"}},
-		"HIP, without the gpu module":  {[]string{"env", "IPM_GPU=none", hip}, []string{"(HIP)"}},
-		"Level Zero":                   {[]string{launcher("zeCommandListAppendLaunchKernel", driver("libze_intel_gpu.so.1"))}, []string{"(Level Zero)"}},
-		"OpenCL":                       {onPoCL(t, openCL, "unequal"), []string{"(OpenCL)", "IPM_GPU=kernels"}},
+		"static CUDA":                  {[]string{static, cuda}, []string{"CUDA", "IPM_GPU=kernels"}},
+		"HIP":                          {[]string{"env", timeKernels, hip}, []string{"HIP", "ROCm"}},
+		"HIP, without the gpu module":  {[]string{"env", "IPM_GPU=none", hip}, []string{"HIP"}},
+		"Level Zero":                   {[]string{launcher("zeCommandListAppendLaunchKernel", driver("libze_intel_gpu.so.1"))}, []string{"Level Zero"}},
+		"OpenCL":                       {onPoCL(t, openCL, "copies"), []string{"OpenCL", "IPM_GPU=kernels"}},
+		"OpenCL through dlsym":         {onPoCL(t, plain, "libOpenCL.so.1"), []string{"OpenCL"}},
 		"static CUDA without a driver": {[]string{static}, nil},
 		"a driver that MPI has loaded": {[]string{plain, cuda, kernelsOfMPI}, nil},
 		"HIP that launches nothing":    {[]string{"env", "NEVER=1", hip}, nil},

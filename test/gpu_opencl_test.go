@@ -71,9 +71,10 @@ func (w openCLWork) copied() map[string]string {
 	return copied
 }
 
-func workOnPoCL(t *testing.T, mpi harness.MPI, ranks int, name string) *harness.Run {
+func workOnPoCL(t *testing.T, mpi harness.MPI, ranks int, arguments ...string) *harness.Run {
 	t.Helper()
-	return harness.Profiled(t, mpi.Launch(ranks, onPoCL(t, mpi.Build(t, "opencl/work.c", withOpenCL), name)...), timeKernels).Succeeded()
+	command := append(onPoCL(t, mpi.Build(t, "opencl/work.c", withOpenCL)), arguments...)
+	return harness.Profiled(t, mpi.Launch(ranks, command...), timeKernels).Succeeded()
 }
 
 func TestOpenCLsABIIsKhronoss(t *testing.T) { harness.Build(t, "gcc", "opencl/abi.c") }
@@ -120,6 +121,15 @@ func TestOpenCLKernelsOfSeveralThreadsAllCount(t *testing.T) {
 
 func TestOpenCLKernelsThatNeverStartHoldNothingUp(t *testing.T) {
 	openCLWorkOf(t, workOnPoCL(t, harness.MPICH(), 1, "stuck").Report()).wantKernel(t, "(native kernel)", 300)
+}
+
+// Python's packages bring a loader of their own, beside the one that hwloc opens.
+func TestOpenCLIsTimedBehindASecondLoader(t *testing.T) {
+	other := filepath.Join(filepath.Dir(harness.Conda("pyopencl").CC), "..", "lib", "libOpenCL.so.1")
+	if _, err := os.Stat(other); err != nil {
+		harness.Missing(t, other)
+	}
+	openCLWorkOf(t, workOnPoCL(t, harness.MPICH(), 1, "stuck", other).Report()).wantKernel(t, "(native kernel)", 300)
 }
 
 func TestOpenCLAnswersAsItWouldWithoutUs(t *testing.T) {

@@ -17,8 +17,12 @@ char data[100000] = {1};
 
 int main(int count, char **arguments) {
   MPI_Init(&count, &arguments);
-  for (int i = 1; i < count; i++)
-    if (!dlopen(arguments[i], RTLD_NOW)) return 1;
+  for (int i = 1; i < count; i++) {
+    void *library = dlopen(arguments[i], RTLD_NOW);
+    if (!library) return 1;
+    int (*start_opencl)(unsigned, void *, unsigned *) = dlsym(library, "clGetPlatformIDs");
+    if (start_opencl) start_opencl(0, NULL, &(unsigned){0});
+  }
 #ifdef LAUNCH
   extern int LAUNCH(void);
   if (!getenv("NEVER")) LAUNCH();

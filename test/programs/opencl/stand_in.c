@@ -105,6 +105,7 @@ int main(int count, char **arguments) {
   MPI_Init(&count, &arguments);
   const cl_icd_dispatch *layer = load_layer();
   cl_command_queue queue = layer->clCreateCommandQueue(NULL, NULL, 0, NULL);
+  if (!queue) return 1;
   length = 10;
   if (strcmp(arguments[1], "cost") == 0) {
     for (int waits = 0; waits < 2; waits++) printf("%f\n", cost(layer, queue, waits) - cost(&driver, queue, waits));

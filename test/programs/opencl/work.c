@@ -1,4 +1,5 @@
 /* Kernels and copies whose sizes and times the program knows. Its argument names the case. */
+#include <dlfcn.h>
 #include <mpi.h>
 #include <pthread.h>
 
@@ -126,6 +127,10 @@ static void stuck(void) {
 
 int main(int count, char **arguments) {
   const char *name = arguments[1], *number = getenv("PMI_RANK") ?: getenv("OMPI_COMM_WORLD_RANK");
+  if (arguments[2]) { /* another copy of the loader comes first */
+    cl_int (*start)(cl_uint, cl_platform_id *, cl_uint *) = dlsym(dlopen(arguments[2], RTLD_NOW), "clGetPlatformIDs");
+    MUST(start(1, &platform, NULL));
+  }
   open_device(rank = number ? atoi(number) : 0);
   int is_unequal = strcmp(name, "unequal") == 0, provided;
   cl_command_queue queue = clCreateCommandQueue(context, device, is_unequal ? CL_QUEUE_PROFILING_ENABLE : 0, NULL);
