@@ -23,9 +23,16 @@ static cl_int wait_for_events(cl_uint count, const cl_event *events) {
 
 /* ---- Queries ---- */
 
+/* Some programs poll, and never wait. */
+static cl_int poll_event(cl_event event, QUERY) {
+  cl_int status = COUNTED(GOIPM_GPU_OTHER_CALL, clGetEventInfo, event, what, room, value, size), progress = 1;
+  if (status == CL_SUCCESS && value) memcpy(&progress, value, sizeof progress);
+  if (progress == CL_COMPLETE) collect_everywhere(OLDEST);
+  return status;
+}
+
 static cl_int get_event_info(cl_event event, QUERY) {
-  if (what == CL_EVENT_COMMAND_EXECUTION_STATUS)
-    return COUNTED(GOIPM_GPU_OTHER_CALL, clGetEventInfo, event, what, room, value, size);
+  if (what == CL_EVENT_COMMAND_EXECUTION_STATUS) return poll_event(event, what, room, value, size);
   cl_int status = next.clGetEventInfo(event, what, room, value, size);
   if (status == CL_SUCCESS && what == CL_EVENT_REFERENCE_COUNT && value && is_held(event)) {
     cl_uint count;
