@@ -1,6 +1,7 @@
 package test
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 	"os"
@@ -45,7 +46,22 @@ type openCLWork struct {
 		Count, Bytes int64
 	}
 	HostWait float64 `json:"host_wait_seconds"`
-	POP      map[string]*float64
+	POP      efficiencies
+}
+
+type efficiencies map[string]*float64
+
+// UnmarshalJSON passes over what stands beside the numbers.
+func (e *efficiencies) UnmarshalJSON(text []byte) error {
+	var all map[string]any
+	err := json.Unmarshal(text, &all)
+	*e = efficiencies{}
+	for key, value := range all {
+		if number, ok := value.(float64); ok {
+			(*e)[key] = &number
+		}
+	}
+	return err
 }
 
 func openCLWorkOf(t *testing.T, report *harness.Report) openCLWork {
@@ -94,8 +110,8 @@ func TestOpenCLKernelsTakeWhatTheProgramMeasures(t *testing.T) {
 	if seconds := work.wantKernel(t, "relax", 20); math.Abs(seconds-onDevice) > 0.01*onDevice {
 		t.Errorf("kernels: got %g s, want %g", seconds, onDevice)
 	}
-	if math.Abs(work.HostWait-waited) > 0.15*waited {
-		t.Errorf("waits: got %g s, want %g", work.HostWait, waited)
+	if work.HostWait < 0.9*onDevice || work.HostWait > 1.02*waited {
+		t.Errorf("waits: got %g s, want from the kernels' %g to the calls' %g", work.HostWait, onDevice, waited)
 	}
 	harness.WantNear(t, work.POP, 0.05, map[string]float64{"load_balance": onDevice / 2 / longest, "parallel": onDevice / 2 / report.Wallclock})
 	if len(work.Devices) != 2 || unseenGPU(report) != "" {
@@ -108,8 +124,7 @@ func TestOpenCLCopiesHaveTheirDirectionsAndBytes(t *testing.T) {
 	for direction, want := range map[string][2]int{
 		"to_device": {9, 4 + 8 + 16 + 32 + 128 + 256 + 512 + 1024 + 2048},
 		"to_host":   {8, 4 + 8 + 16 + 32 + 64 + 128 + 512 + 1024},
-		"on_device": {6, 4 + 8 + 16 + 32 + 64 + 128},
-		"set":       {3, 256 + 512 + 1024},
+		"on_device": {6 + 3, 4 + 8 + 16 + 32 + 64 + 128 + 256 + 512 + 1024}, // with the fills
 	} {
 		wantSame(t, direction, got[direction], fmt.Sprintf("%d of %d bytes", 2*want[0], 2*want[1]))
 	}
@@ -163,6 +178,12 @@ func TestADevicesClockIsSetByTheHosts(t *testing.T) {
 	whole := harness.Parse(t, log)
 	harness.WantNear(t, openCLWorkOf(t, whole).POP, 0.02, map[string]float64{"parallel": 0.3 / whole.Wallclock})
 	harness.WantNear(t, openCLWorkOf(t, harness.Parse(t, "--to", "0.5s", log)).POP, 0.02, map[string]float64{"parallel": 0})
+}
+
+func TestALaunchThatReturnsWithItsKernelsEndIsAWait(t *testing.T) {
+	if wait := openCLWorkOf(t, standIn(t, "blocking").Report()).HostWait; math.Abs(wait-0.3) > 0.05 {
+		t.Errorf("got a wait of %g s, want the kernel's 0.3", wait)
+	}
 }
 
 func TestPyopenclIsTimed(t *testing.T) {

@@ -109,6 +109,7 @@ func (r *reader) read() {
 	r.addKernels(entries)
 	r.addCopies(entries)
 	r.addRegions(entries)
+	r.addHeldLaunches()
 	for _, number := range r.working {
 		if number < len(r.gpus.Devices) {
 			r.addBusy(number)
@@ -198,6 +199,15 @@ func (r *reader) addRegions(entries []*entry) {
 	if others > max(r.gpus.Runtime, leastShare*r.Rank.Wall) {
 		r.Warn(otherThreads)
 	}
+}
+
+// addHeldLaunches counts a long launch as a wait while a device is at work: its queue is full, or it has the host's core.
+func (r *reader) addHeldLaunches() {
+	var held uint64
+	for _, device := range r.working {
+		held = max(held, r.devices[device].busy[inLongLaunch])
+	}
+	r.gpus.Wait = min(r.gpus.Wait+r.Seconds(held), r.gpus.Runtime)
 }
 
 func (r *reader) addBusy(number int) {

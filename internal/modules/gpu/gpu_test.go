@@ -169,7 +169,7 @@ func TestKernelsHideCopiesAndCommunicationCountsAsCopies(t *testing.T) {
 }
 
 func TestUnionsAndIdleTimeAreThoseOfBruteForce(t *testing.T) {
-	const length, devices, computing = 3000, 2, hostStates
+	const length, devices, computing = 3000, 2, inRuntime + 1
 	type work struct {
 		from, to, arrives int
 		gpustate.Record
@@ -198,7 +198,7 @@ func TestUnionsAndIdleTimeAreThoseOfBruteForce(t *testing.T) {
 		for to := 0; to < length; {
 			from := to
 			to = min(from+1+random.IntN(20), length)
-			state := random.IntN(hostStates + 1)
+			state := random.IntN(computing + 1)
 			switch state {
 			case inMPI:
 				j.callMPI(from, to, send)
@@ -225,7 +225,7 @@ func TestUnionsAndIdleTimeAreThoseOfBruteForce(t *testing.T) {
 			between := 0
 			for number, d := range rank.GPUs.Devices {
 				var k, m int
-				var idle [hostStates + 1]int
+				var idle [computing + 1]int
 				for at, state := range &doing {
 					switch {
 					case kernel[number][at]:

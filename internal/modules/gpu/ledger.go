@@ -18,6 +18,7 @@ const (
 	inMPIFiles
 	inFiles
 	inRuntime
+	inLongLaunch // a part of inRuntime
 	hostStates
 )
 
@@ -25,6 +26,8 @@ const (
 	mostGaps = 8192
 	// Microseconds: of the shortest gap, and of what is below the agreement of the clocks.
 	shortestGap, blurred = 20, 2
+	// Microseconds, which is many times what it takes to hand over a command.
+	longLaunch = 100
 )
 
 // gap is the time between two of the main thread's calls of a runtime, with the place of the second in the table.
@@ -229,6 +232,9 @@ func (l *ledger) addCall(r *gpustate.Record) {
 		return
 	}
 	l.addHost(inRuntime, r.Start, r.End, r.Excluded, 0)
+	if r.Kind == gpustate.Launch && ticks >= l.micros(longLaunch) {
+		l.addHost(inLongLaunch, r.Start, r.End, r.Excluded, 0)
+	}
 	grid.Writer{Grid: &l.overTime}.Spread(0, r.Start, r.End, ticks)
 	// Before the first call, the tracks lack what the thread did.
 	if from := l.lastGPU; from != 0 && r.Start > from && r.Start-from >= l.micros(shortestGap) {

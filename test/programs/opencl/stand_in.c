@@ -19,6 +19,7 @@ struct _cl_event {
   struct _cl_event *free;
 };
 static cl_event spare;
+static int launch_microseconds;
 
 static cl_ulong now(void) {
   struct timespec time;
@@ -40,6 +41,7 @@ static cl_int name_kernel(cl_kernel kernel, cl_uint what, size_t room, void *val
 static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint waits, const cl_event *list, cl_event *event) {
   (void)queue, (void)kernel, (void)waits, (void)list;
   cl_ulong queued = device_ahead + now();
+  if (launch_microseconds) usleep(launch_microseconds);
   if (!event) return CL_SUCCESS;
   *event = spare ?: calloc(1, sizeof **event);
   spare = (*event)->free;
@@ -116,6 +118,10 @@ int main(int count, char **arguments) {
       layer->clEnqueueTask(queue, (cl_kernel) "tiny", 0, NULL, NULL);
     }
     printf("added %ld held %ld grew %ld\n", forbidden, most_alive, resident_kilobytes() - before);
+  } else if (strcmp(arguments[1], "blocking") == 0) { /* the launch outlasts a kernel of 0.3 s */
+    length = 300000000;
+    launch_microseconds = 500000;
+    layer->clEnqueueTask(queue, (cl_kernel) "late", 0, NULL, NULL);
   } else { /* one kernel of 0.3 s, which begins after 0.6 s */
     length = 300000000;
     usleep(600000);

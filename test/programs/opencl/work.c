@@ -23,8 +23,8 @@ static void unequal(cl_command_queue queue, cl_kernel kernel) {
   for (int step = 0; step < 10; step++) {
     cl_event event;
     cl_ulong start, end;
-    MUST(clEnqueueTask(queue, kernel, 0, NULL, &event));
     double before = MPI_Wtime();
+    MUST(clEnqueueTask(queue, kernel, 0, NULL, &event));
     MUST(step % 2 ? clFinish(queue) : clWaitForEvents(1, &event));
     waited += MPI_Wtime() - before;
     MUST(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL));
