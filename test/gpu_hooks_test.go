@@ -116,7 +116,7 @@ func TestAGPUThatWeCannotSeeIsNamed(t *testing.T) {
 		"HIP, without the gpu module":  {[]string{"env", "IPM_GPU=none", hip}, []string{"HIP"}},
 		"Level Zero":                   {[]string{launcher("zeCommandListAppendLaunchKernel", driver("libze_intel_gpu.so.1"))}, []string{"Level Zero"}},
 		"OpenCL":                       {onPoCL(t, openCL, "copies"), []string{"OpenCL", "IPM_GPU=kernels"}},
-		"OpenCL through dlsym":         {onPoCL(t, plain, "libOpenCL.so.1"), []string{"OpenCL"}},
+		"OpenCL through dlsym":         {onPoCL(t, "HWLOC_PLUGINS_PATH=/nonexistent", plain, "libOpenCL.so.1"), []string{"OpenCL"}},
 		"static CUDA without a driver": {[]string{static}, nil},
 		"a driver that MPI has loaded": {[]string{plain, cuda, kernelsOfMPI}, nil},
 		"HIP that launches nothing":    {[]string{"env", "NEVER=1", hip}, nil},

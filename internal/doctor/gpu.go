@@ -43,7 +43,7 @@ func (e *examination) adapters(library string, limit time.Duration) {
 		}
 		// The last to be preloaded starts first.
 		variables := append(preload(filepath.Join(parts, "check.so"), library), "IPM_GPU=kernels")
-		e.adapter(adapter.title, limit, variables, host, adapter.name)
+		e.adapter(adapter.title, limit, variables, host, "goipm-check", adapter.name)
 	}
 }
 

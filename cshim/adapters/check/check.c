@@ -1,4 +1,4 @@
-/* goipm doctor preloads this into a program that does nothing, whose one argument names an adapter. It runs that
+/* goipm doctor preloads this into a program that does nothing, with the arguments "goipm-check ADAPTER". It runs that
    adapter's check in place of the program, and prints the verdict as "goipm-check: NUMBER LINE". */
 #include <dlfcn.h>
 #include <limits.h>
@@ -26,9 +26,9 @@ static enum goipm_verdict check(const char *name, char *line, size_t size) {
 
 __attribute__((constructor)) static void run_check(int count, char **arguments) {
   char line[512] = "";
-  if (count != 2) return;
+  if (count != 3 || strcmp(arguments[1], "goipm-check") != 0) return;
   unsetenv("LD_PRELOAD"); /* a driver may start a compiler */
-  enum goipm_verdict verdict = check(arguments[1], line, sizeof line);
+  enum goipm_verdict verdict = check(arguments[2], line, sizeof line);
   dprintf(STDOUT_FILENO, "\ngoipm-check: %d %s\n", verdict, line);
   _exit(0);
 }
