@@ -23,6 +23,9 @@ func (v *View) Efficiencies() *tab.Table {
 	t.Fixed = true
 	t.Caption = AboutPOP + " 100% is ideal, and under 80% deserves a look. Additive scheme: the losses of the indented lines add up to their parent's. " +
 		"Multiplicative scheme: their efficiencies multiply to it."
+	if e.GPU[pop.Parallel].Known {
+		t.Title += " of the hosts"
+	}
 	if e.Part != "" {
 		t.Title += " of " + e.Part
 		t.Caption += " ~ marks a figure of those ranks alone; the job's may be far from it."

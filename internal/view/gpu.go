@@ -286,7 +286,7 @@ func (v *View) GPUWaits() *tab.Table {
 	var all []path
 	if len(v.s.GPUs.Waits.Totals) > 0 {
 		waits := *v.s
-		waits.Paths = waits.GPUs.Waits
+		waits.Paths = v.s.FromCallers(&v.s.GPUs.Waits)
 		all = callpath.New(&waits).All
 	}
 	t := tab.Of("gpu_waits", "Where the hosts waited for a device", all)

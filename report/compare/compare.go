@@ -241,6 +241,9 @@ func (c *Comparison) cautions() []string {
 	if !c.all(func(run *Run) bool { return run.ByIPM == runs[0].ByIPM }) {
 		notes = append(notes, "Only some of the logs are IPM's, whose runtime includes start-up.")
 	}
+	if !c.all(func(run *Run) bool { return run.gpuTimed == runs[0].gpuTimed }) {
+		notes = append(notes, "Only some of the runs timed the waits for a GPU. In the others any such wait counts as useful, and as its routine's time.")
+	}
 	calls := c.Rows[slices.IndexFunc(c.Rows, func(row Row) bool { return row.Name == mpiCalls })]
 	if len(jobs) == 1 && calls.Certainty != "" && max(calls.A.Number, calls.B.Number) > 2*min(calls.A.Number, calls.B.Number) {
 		notes = append(notes, "One side made more than twice the MPI calls of the other. Check that both did the same work, and that neither ended early with an error.")

@@ -46,10 +46,10 @@ type Run struct {
 	Complete    bool
 	ByIPM       bool
 
-	part     *profile.Part // nil for a whole run
-	identity string        // equal for copies of one log
-	metrics  map[string]profile.Value
-	hasGPUs  bool
+	part              *profile.Part // nil for a whole run
+	identity          string        // equal for copies of one log
+	metrics           map[string]profile.Value
+	hasGPUs, gpuTimed bool
 	// The times and counts of all else are those of the average rank.
 	times   map[key]profile.Value
 	counts  map[key]float64
@@ -166,7 +166,7 @@ func FromReport(r *analysis.Report) *Run {
 		run.absent[OpenMPRegion] = "they are recorded only for the whole run"
 	}
 	run.identity = fmt.Sprint(s.Job.Cookie, s.Job.Start.UnixNano(), r.POP.Runtime, r.POP.Useful)
-	run.hasGPUs = r.POP.GPU != nil
+	run.hasGPUs, run.gpuTimed = r.POP.GPU != nil, r.POP.Additive[pop.Offload].Known
 	for _, m := range slices.Concat(metrics(), gpuMetrics()) {
 		run.metrics[m.name] = m.of(r)
 		if reason := s.MPIAbsent(); reason != "" && strings.Contains(m.name, "mpi") {

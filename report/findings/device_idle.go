@@ -89,7 +89,7 @@ func deviceIdleHost(r *run) (Finding, losses) {
 		return f, losses{}
 	}
 	f.Advice = "Move that computing to the device, or do it while the device works: launch the kernels first, and wait for them only when their results are needed."
-	gaps := &r.GPUs.Gaps
+	gaps := r.FromCallers(&r.GPUs.Gaps)
 	var all profile.Seconds
 	var order []profile.SiteCall
 	before := map[profile.SiteCall]profile.Seconds{}

@@ -47,7 +47,7 @@ func All(full bool) []Format {
 		_, err := io.WriteString(w, banner.Text(r, full))
 		return err
 	}
-	ranks, flow, calls := &cube.Builder{}, &flowgraph.Recorded{}, &sequence.Writer{}
+	ranks, flow, calls, devices := &cube.Builder{}, &flowgraph.Recorded{}, &sequence.Writer{}, &perfetto.Devices{}
 	return []Format{
 		{Name: "html", About: "one page that needs no network", Suffix: ".ipm.html", Warns: true, Traffic: true, Follows: view.Always, Write: html.Write},
 		{Name: "text", About: "the banner; with --full, the full one", Extension: ".txt", Warns: true, Follows: view.Always, Write: text},
@@ -55,7 +55,7 @@ func All(full bool) []Format {
 		{Name: "csv", About: "one figure a row, for spreadsheets", Extension: ".csv", Warns: true, Traffic: true, Follows: view.Always, Write: csvout.Write},
 		{Name: "cube", About: "a CUBE 3 file, for Scalasca's Cube", Suffix: ".cube", Visit: ranks.Add, Follows: view.WithTrace, Write: ranks.Write},
 		{Name: "pprof", About: "the samples of IPM_SAMPLE, for go tool pprof", Suffix: ".pb.gz", Binary: true, Write: pprof.Write},
-		{Name: "perfetto", About: "the timeline of IPM_TRACE, for Perfetto", Suffix: ".perfetto.json", Follows: view.WithTrace, Write: perfetto.Write},
+		{Name: "perfetto", About: "the timeline of IPM_TRACE, for Perfetto", Suffix: ".perfetto.json", Follows: view.WithTrace, Visit: devices.Add, Write: devices.Write},
 		{Name: "dot", About: "the flow between MPI calls in IPM_FLOW or IPM_TRACE, for Graphviz", Extension: ".dot", Follows: view.WithTrace, Visit: flow.Add, Write: flow.Write},
 		{
 			Name: "sequence", About: "one rank's MPI calls in order, from IPM_FLOW or IPM_TRACE", Extension: ".sequence", Follows: view.WithTrace,

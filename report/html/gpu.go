@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	gpuColour    = page.Grey
+	gpuColour    = page.Colour("#b9a6d3")
 	kernelColour = page.Colour("#5b2a86")
 	copyColour   = page.Sky
 

@@ -21,13 +21,15 @@ import (
 const pollPause = 50e-6
 
 // Write writes the timeline of the run's trace.
-func Write(w io.Writer, r *analysis.Report) error {
+func Write(w io.Writer, r *analysis.Report) error { return write(w, r, &Devices{}) }
+
+func write(w io.Writer, r *analysis.Report, devices *Devices) error {
 	t, err := trace.Open(r.Journal, r.Summary)
 	if err != nil {
 		return err
 	}
 	defer t.Close()
-	p := &writer{out: bufio.NewWriterSize(w, 64<<10), trace: t, summary: r.Summary, polls: map[replay.Thread]*polls{}, separator: "\n"}
+	p := &writer{out: bufio.NewWriterSize(w, 64<<10), trace: t, summary: r.Summary, devices: devices, polls: map[replay.Thread]*polls{}, separator: "\n"}
 	_, _ = p.out.WriteString(`{"displayTimeUnit":"ns","traceEvents":[`)
 	for _, rank := range t.Present() {
 		if err := p.rank(rank); err != nil {
@@ -50,6 +52,7 @@ type writer struct {
 	out       *bufio.Writer
 	trace     *trace.Trace
 	summary   *profile.Summary
+	devices   *Devices
 	sites     []string // as trace.Sites, in JSON
 	polls     map[replay.Thread]*polls
 	messages  int64
@@ -131,7 +134,7 @@ func (p *writer) rank(r *trace.Rank) error {
 			return err
 		}
 	}
-	return nil
+	return p.gpus(r)
 }
 
 // regions draws the regions that a thread was in. The main thread's lie within the window.

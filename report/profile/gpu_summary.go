@@ -85,6 +85,28 @@ func (g *GPUsSummary) CopiesIn(direction string) (sum Call) {
 	return sum
 }
 
+// FromCallers returns GPUs.Waits or Gaps without the frames of a CUDA runtime that was linked statically.
+// The job cannot tell those from the program's own, so the sites must have been named.
+func (s *Summary) FromCallers(paths *PathsSummary) (trimmed PathsSummary) {
+	for key, total := range paths.Totals {
+		sites, first := paths.Sites(key), 0
+		for depth, site := range sites {
+			if place := s.Places[site]; place != nil && inRuntime(place.Source.Function, key.Call) {
+				first = depth + 1
+			}
+		}
+		key.Frames = key.Frames[first*frameSize:]
+		trimmed.at(key, func(depth int) SiteKey { return sites[first+depth] }).Add(*total)
+	}
+	return trimmed
+}
+
+func inRuntime(function, call string) bool {
+	suffix, own := strings.CutPrefix(function, call)
+	return own && (suffix == "" || strings.HasPrefix(suffix, "_v") || strings.HasPrefix(suffix, "_pt") || suffix[0] == '<') ||
+		strings.HasPrefix(function, "__cudart") || strings.HasPrefix(function, "libcudart_static_") || strings.HasPrefix(function, "__device_stub__")
+}
+
 // GPUTimed reports whether the kernels and waits of any rank were recorded.
 func (s *Summary) GPUTimed() bool {
 	return slices.ContainsFunc(s.Rows, func(row Row) bool { return row.GPUs.Timed })
@@ -149,8 +171,8 @@ func gpuRowOf(r *Rank) (row GPURow) {
 	case row.Unseen != "" || r.GPU == "" && !used:
 	case slices.Contains(r.Failed, ModuleGPU):
 		row.Unseen = "the gpu module failed"
-	case !used && r.GPU == "HIP":
-		row.Unseen = "goipm cannot time the kernels of ROCm"
+	case !used && (r.GPU == "HIP" || r.GPU == "Level Zero"):
+		row.Unseen = "goipm cannot time the kernels of " + r.GPU
 	case g.Mode == GPUKernels:
 		row.Unseen = "neither the CUDA nor the OpenCL adapter saw the rank's kernels; goipm doctor checks them"
 	default:

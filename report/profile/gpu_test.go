@@ -146,3 +146,16 @@ func BenchmarkGPUsOf65536Ranks(b *testing.B) {
 		b.ReportMetric(float64(s.GPUs.Spans), "spans")
 	}
 }
+
+func TestAWaitIsPlacedAboveAStaticRuntime(t *testing.T) {
+	r := profiletest.Rank(0, 1, 10)
+	path := profiletest.Path(r, profiletest.Site(r, "cudaMemcpy_ptds", 2), profiletest.Site(r, "cudaMemcpyWrapper", 3))
+	r.GPUs = &profile.GPUs{Timed: true, Calls: []profile.GPUCall{
+		{Name: "cudaMemcpy", Kind: profile.GPUCallWait, Site: profiletest.Site(r, "libcudart_static_4f", 1), Path: path, Count: 1, Time: 1},
+	}}
+	s := profiletest.Summarise(r)
+	waits := s.FromCallers(&s.GPUs.Waits)
+	if sites := waits.Sites(waits.ByTime()[0]); len(sites) != 1 || s.Describe(sites[0]) != "cudaMemcpyWrapper app.c:3" {
+		t.Errorf("the path is %v", sites)
+	}
+}

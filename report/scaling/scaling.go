@@ -189,6 +189,10 @@ func (s *Study) cautions(runs []Run) []string {
 			byIPM++
 		}
 	}
+	timed := func(run Run) bool { return run.POP.Additive[pop.Offload].Known }
+	if slices.ContainsFunc(runs, func(run Run) bool { return timed(run) != timed(runs[0]) }) {
+		notes = append(notes, "Only some of the runs timed the waits for a GPU. In the others any such wait counts as useful.")
+	}
 	if len(applications) > 1 {
 		notes = append(notes, "The runs are of different programs: "+strings.Join(slices.Sorted(maps.Keys(applications)), ", ")+".")
 	}

@@ -42,8 +42,11 @@ func (r *run) deviceIdle(f *findings.Finding) {
 	if len(ranks) == 0 {
 		return
 	}
-	c := &contrast{onCPU: onCPU(ranks), oneSided: true}
-	weight := 1 / float64(len(ranks))
+	// Only the want of a CPU is allowed for. Time asleep is no routine's, and must not be credited to the one that has the samples.
+	c, weight := &contrast{oneSided: true}, 1/float64(len(ranks))
+	for _, one := range ranks {
+		c.onCPU += weight * max(1-profile.Share(r.Row(one.Rank).Queued, one.Wall), 0.1)
+	}
 	for _, one := range ranks {
 		c.whole += weight * r.idleComputing(one.Rank) * c.onCPU
 		for i := range one.samples {
@@ -60,7 +63,7 @@ func (r *run) deviceIdle(f *findings.Finding) {
 		}
 		return
 	}
-	f.Gain.Number *= found.share
+	f.Gain.Number, found.seconds = f.Gain.Number*found.share, min(found.seconds, c.whole/c.onCPU)
 	f.Advice = fmt.Sprintf("The place to change is %s. %s", found.name(), f.Advice)
 	f.Cause = found.cause(fmt.Sprintf("The host spends %s in %s, while its GPU has no work.", number.Seconds(found.seconds), found.place()),
 		r.saving(f, "Taking that out of the device's way"))

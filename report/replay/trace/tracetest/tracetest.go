@@ -27,6 +27,7 @@ type Job []*Thread
 
 // Thread is a rank's main thread, or another.
 type Thread struct {
+	onGPU []journal.GPUEvent
 	// About is the main thread's to change before Write.
 	About journal.About
 
@@ -92,6 +93,12 @@ func (t *Thread) Call(name string, start, end float64, events ...event.Event) {
 	}
 }
 
+// OnGPU gives the rank of a main thread an event of its GPUs.
+func (t *Thread) OnGPU(start, end float64, e journal.GPUEvent) {
+	e.Start, e.End = ticks(start), ticks(end)
+	t.onGPU = append(t.onGPU, e)
+}
+
 // Idle reports whether the thread has made no call.
 func (t *Thread) Idle() bool { return len(t.events) == 0 }
 
@@ -155,6 +162,9 @@ func (job Job) Write(t testing.TB) (string, *profile.Summary) {
 			for batch := range slices.Chunk(thread.events, event.Batch) {
 				data = journal.AppendClock(encoder.Append(data, batch), about.Opened, about.Latest)
 			}
+		}
+		if len(main.onGPU) > 0 {
+			data = journal.AppendGPUEvents(data, main.onGPU)
 		}
 		for site := range sites {
 			about.Sites = append(about.Sites, journal.Site{Runtime: site, Function: "solve", File: "app.c", Line: int(site) - 1})
