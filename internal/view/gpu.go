@@ -163,7 +163,7 @@ func (v *View) DeviceIdle() *tab.Table {
 	runtime := profile.Seconds(v.runtime)
 	t := deviceTable("gpu_idle", "Idle devices, by what their ranks did", slices.DeleteFunc(slices.Clone(v.devices()), func(d device) bool { return !d.Used() }))
 	t.WorstFirst = "seconds"
-	t.Caption = "The state is that of the main thread. For a device that ranks share it is their mean, and an estimate."
+	t.Caption = "The state is that of the main thread. For a shared device it is that of the rank that waited least in MPI, and an estimate."
 	t.Add("seconds", "Idle", tab.Seconds, func(d device) tab.Cell { return tab.Float(max(runtime-d.Kernel-d.Memory, 0)).Estimated(d.Guessed) })
 	state := func(key, title, absent string, of func(profile.DeviceIdle) profile.Seconds) {
 		t.Add(key, title, tab.Seconds, func(d device) tab.Cell {

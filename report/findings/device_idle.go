@@ -1,6 +1,7 @@
 package findings
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -49,17 +50,11 @@ func (r *run) idleIn(lost profile.Seconds, state func(profile.DeviceIdle) profil
 	}
 	d, f, whole := r.idle.device, r.ofDevices(float64(lost)), r.whole.Wall()
 	f.Estimate = f.Estimate || r.Part != nil || d.Users.Len() > 1
-	own := map[int]float64{}
-	for _, used := range r.devices.used {
-		idle, _ := used.IdleBy(whole)
-		for rank := range used.Users.All() {
-			own[rank] = max(own[rank], float64(state(idle)))
-		}
-	}
-	r.blame(&f, r.Ranks(func(row *profile.Row) bool { return own[row.Rank] >= own[d.Users[0].First]/2 }), func(row *profile.Row) float64 { return own[row.Rank] })
+	own := func(rank int) float64 { return float64(state(cmp.Or(r.whole.Row(rank), &profile.Row{}).GPUs.Idle)) }
+	r.blame(&f, r.Ranks(func(row *profile.Row) bool { return own(row.Rank) > 0 && own(row.Rank) >= own(d.IdleRank)/2 }), func(row *profile.Row) float64 { return own(row.Rank) })
 	idle, _ := d.IdleBy(whole)
-	f.Evidence = fmt.Sprintf("%s, %s was idle for %s of %s, and for %s of that %s %s.", r.overWholeRun(), deviceName(d.DeviceTotal),
-		seconds(max(whole-d.Kernel-d.Memory, 0)), seconds(whole), seconds(state(idle)), d.Users.Phrase(), doing)
+	f.Evidence = fmt.Sprintf("%s, %s was idle for %s of %s, and for %s of that rank %d %s.", r.overWholeRun(), deviceName(d.DeviceTotal),
+		seconds(max(whole-d.Kernel-d.Memory, 0)), seconds(whole), seconds(state(idle)), d.IdleRank, doing)
 	if len(d.Busy) > 0 && d.Busy[0].From > state(idle)/2 && r.Part == nil {
 		f.Evidence += fmt.Sprintf(" The device got its first work after %s; that is paid once, and matters less in a longer run.", seconds(d.Busy[0].From))
 	}
@@ -110,7 +105,7 @@ func deviceIdleHost(r *run) (Finding, losses) {
 	return f, losses{}
 }
 
-// A kernel is tiny if it runs for no longer than a few launches take. A launch leaves the device idle for longestLaunch at most.
+// A kernel is tiny if it runs for no longer than a few launches take. A launch seldom leaves the device idle for over longestLaunch.
 const (
 	tinyKernel    = 50e-6
 	longestLaunch = 100e-6
@@ -132,7 +127,10 @@ func (r *run) tiny() (launches profile.Call, top profile.KernelKey, lost profile
 	if each < manyLaunches {
 		return launches, top, 0
 	}
-	return launches, top, min(r.idle.lost.Runtime, each*longestLaunch)
+	if lost = each * longestLaunch; lost > r.idle.lost.Runtime/2 { // the rest is of the same launches, which were slow
+		lost = r.idle.lost.Runtime
+	}
+	return launches, top, lost
 }
 
 func inRuntime(idle profile.DeviceIdle) profile.Seconds { return idle.Runtime }

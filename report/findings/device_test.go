@@ -85,6 +85,7 @@ func deviceFaults() []deviceFault {
 		{"device_idle_host", offload(2, alike(step{Compute: 0.03, Kernel: 0.07})), 0.3, 3, "0-1", "before this cudaLaunchKernel"},
 		{"device_idle_mpi", offload(2, alike(step{MPI: 0.03, Kernel: 0.07})), 0.3, 3, "0-1", "waited in MPI"},
 		{"tiny_kernels", offload(2, alike(step{Launch: 0.06, Kernel: 0.04, Count: 10000})), 0.6, 6, "0-1", "Kernel relax has 2,000,000"},
+		{"tiny_kernels", offload(2, alike(step{Launch: 0.09, Kernel: 0.01, Count: 600})), 0.9, 9, "0-1", "Kernel relax"},
 		{"device_idle_runtime", offload(2, alike(step{Launch: 0.06, Kernel: 0.04})), 0.6, 6, "0-1", "cudaLaunchKernel"},
 	}
 }
@@ -162,15 +163,17 @@ func TestNoRoutineIsBlamedForWaitsThatWereNotSeen(t *testing.T) {
 	}
 }
 
-// Rank 0's device idles in MPI, but only because rank 1 computes.
+// Rank 0 leaves its device idle in MPI, but only because rank 1 computes.
 func TestAnIdleDeviceIsPutDownToTheRoutineThatTheJobWaitsFor(t *testing.T) {
-	r := offload(2, func(rank int) step { return step{Compute: 0.05 * profile.Seconds(rank), Kernel: 0.05} })
-	if !slices.Equal(kindsIn(r), []string{"device_idle_host", "load_imbalance"}) {
-		t.Fatalf("found %q", kindsIn(r))
-	}
-	for _, f := range r.Findings {
-		if f.Ranks.String() != "1" || !f.Cause.Named() || f.Cause.Function != "prepare" || math.Abs(float64(f.Cause.Seconds)-5) > 0.01 {
-			t.Errorf("%s of ranks %s has the cause %+v, want 5 s in prepare on rank 1", f.Kind, f.Ranks, f.Cause)
+	steps := func(rank int) step { return step{Compute: 0.05 * profile.Seconds(rank), FileIO: 0.001, Kernel: 0.025} }
+	for name, r := range map[string]*analysis.Report{"a device each": offload(2, steps), "one device": offload(2, steps, onFirstDevice)} {
+		if kinds := slices.Sorted(slices.Values(kindsIn(r))); !slices.Equal(kinds, []string{"device_idle_host", "load_imbalance"}) {
+			t.Fatalf("%s: found %q", name, kinds)
+		}
+		for _, f := range r.Findings {
+			if f.Ranks.String() != "1" || !f.Cause.Named() || f.Cause.Function != "prepare" || math.Abs(float64(f.Cause.Seconds)-5) > 0.01 {
+				t.Errorf("%s: %s of ranks %s has the cause %+v, want 5 s in prepare on rank 1", name, f.Kind, f.Ranks, f.Cause)
+			}
 		}
 	}
 }

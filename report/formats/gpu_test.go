@@ -9,9 +9,11 @@ import (
 	"testing"
 
 	"goipm/report/analysis"
+	"goipm/report/compare"
 	"goipm/report/load"
 	"goipm/report/profile"
 	"goipm/report/profile/profiletest"
+	"goipm/report/scaling"
 	"goipm/report/xmllog"
 )
 
@@ -120,6 +122,32 @@ func TestWithoutKernelsTheWaitsAreNotMeasured(t *testing.T) {
 	for _, text := range []string{written(t, "text", r), words(written(t, "html", r)), written(t, "csv", r)} {
 		if !strings.Contains(text, "IPM_GPU=kernels") {
 			t.Errorf("the remedy is missing from %.200q", text)
+		}
+	}
+}
+
+// Twice the devices each take as long for their kernels as before, in a run that is no shorter.
+func TestStudiesOfSeveralRunsHaveTheGPUs(t *testing.T) {
+	run := func(size int, kernel profile.Seconds) *analysis.Report {
+		return analysis.Analyse(profiletest.Summarise(profiletest.Offloading(size, 10, func(int) profiletest.GPUStep {
+			return profiletest.GPUStep{Compute: 1 - kernel, Kernel: kernel}
+		})...), nil)
+	}
+	study, err := scaling.New([]scaling.Run{scaling.FromReport(run(2, 0.75)), scaling.FromReport(run(4, 0.75))}, scaling.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := study.Points[1].Metrics; got["gpu_parallel"].Number != 0.75 || got["offload"].Number != 0.25 || got["gpu_computation"].Number != 0.5 ||
+		!strings.Contains(study.Verdict(), "GPU computation scaling falls the most") {
+		t.Errorf("%s The metrics are %v", study.Verdict(), got)
+	}
+	c, err := compare.New([]*compare.Run{compare.FromReport(run(2, 0.75))}, []*compare.Run{compare.FromReport(run(2, 0.5))})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string][2]float64{"gpu_parallel": {0.75, 0.5}, "offload": {0.25, 0.5}, "gpu_kernels": {7.5, 5}} {
+		if i := slices.IndexFunc(c.Rows, func(row compare.Row) bool { return row.Name == name }); i < 0 || [2]float64{c.Rows[i].A.Number, c.Rows[i].B.Number} != want {
+			t.Errorf("the comparison lacks %s with %v", name, want)
 		}
 	}
 }

@@ -36,22 +36,27 @@ type DeviceTotal struct {
 	Origin         Seconds
 	// Guessed says that those are estimates: a rank's own were, or the ranks' work overlapped where their spans are not exact.
 	Guessed bool
-	// OwnKernel and OwnBusy are each user's own K and K + M, and Idle is the sum of their own idle times.
-	OwnKernel, OwnBusy Stat
-	Idle               DeviceIdle
+	// Idle is the own idle time of IdleRank, the user that spent the least of it in MPI: the others wait for that one.
+	// OwnBusy is that rank's K + M.
+	Idle     DeviceIdle
+	IdleRank int
+	OwnBusy  Seconds
 }
 
 // Used reports whether any rank used the device.
 func (d *DeviceTotal) Used() bool { return len(d.Users) > 0 }
 
-// IdleBy divides the device's idle time in a run by the state of its ranks. It reports false if that is not measured.
-// For a shared device it is an estimate: a rank is taken to have waited in the runtime for as much of the others' work as it can have.
+// IdleBy divides the device's idle time in a run by the state of IdleRank. It reports false if that is not measured.
+// For a shared device it is an estimate: the rank is taken to have waited in the runtime for as much of the others' work as it can have.
 func (d *DeviceTotal) IdleBy(runtime Seconds) (DeviceIdle, bool) {
 	idle, busy := d.Idle, d.Kernel+d.Memory
-	idle.Runtime = max(idle.Runtime-max(Seconds(d.OwnBusy.N)*busy-Seconds(d.OwnBusy.Sum), 0), 0)
-	users := Seconds(max(d.OwnBusy.N, 1))
-	scale := min(Seconds(Share(max(runtime-busy, 0), idle.Total())), 1/users)
+	idle.Runtime = max(idle.Runtime-max(busy-d.OwnBusy, 0), 0)
+	scale := Seconds(min(Share(max(runtime-busy, 0), idle.Total()), 1))
 	return DeviceIdle{idle.MPI * scale, idle.FileIO * scale, idle.Runtime * scale, idle.Computing * scale}, d.Idle.Total() > 0
+}
+
+func (d *DeviceIdle) bounded(most Seconds) DeviceIdle {
+	return DeviceIdle{bounded(d.MPI, most), bounded(d.FileIO, most), bounded(d.Runtime, most), bounded(d.Computing, most)}
 }
 
 // OfJob returns the devices that were allocated or used, in the order of their hosts' ranks.
@@ -107,10 +112,7 @@ func totalOf(r *Rank, d *Device) *DeviceTotal {
 		t.Busy, t.Origin = d.Busy.agreeing(t.Kernel, t.Memory, r.Wall), bounded(r.GPUs.Origin, 4*longestRun)
 	}
 	if d.Used || t.Kernel+t.Memory > 0 {
-		t.Users = RanksOf(r.Rank)
-		t.OwnKernel.Add(r.Rank, float64(t.Kernel))
-		t.OwnBusy.Add(r.Rank, float64(t.Kernel+t.Memory))
-		t.Idle = DeviceIdle{bounded(d.Idle.MPI, r.Wall), bounded(d.Idle.FileIO, r.Wall), bounded(d.Idle.Runtime, r.Wall), bounded(d.Idle.Computing, r.Wall)}
+		t.Users, t.Idle, t.IdleRank, t.OwnBusy = RanksOf(r.Rank), d.Idle.bounded(r.Wall), r.Rank, t.Kernel+t.Memory
 	}
 	return t
 }
@@ -123,9 +125,9 @@ func (d *DeviceTotal) merge(other *DeviceTotal) {
 		d.Watched, d.Utilisation = other.Watched, other.Utilisation
 	}
 	d.Energy, d.PeakMemory, d.TotalMemory = max(d.Energy, other.Energy), max(d.PeakMemory, other.PeakMemory), max(d.TotalMemory, other.TotalMemory)
-	d.OwnKernel.Merge(other.OwnKernel)
-	d.OwnBusy.Merge(other.OwnBusy)
-	d.Idle = DeviceIdle{d.Idle.MPI + other.Idle.MPI, d.Idle.FileIO + other.Idle.FileIO, d.Idle.Runtime + other.Idle.Runtime, d.Idle.Computing + other.Idle.Computing}
+	if other.Idle.Total() > 0 && (d.Idle.Total() == 0 || cmp.Or(cmp.Compare(other.Idle.MPI, d.Idle.MPI), other.IdleRank-d.IdleRank) < 0) {
+		d.Idle, d.IdleRank, d.OwnBusy = other.Idle, other.IdleRank, other.OwnBusy
+	}
 	d.Guessed = d.Guessed || other.Guessed
 	switch {
 	case len(other.Busy) == 0:

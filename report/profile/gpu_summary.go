@@ -21,7 +21,8 @@ const (
 type GPURow struct {
 	Timed         bool
 	Runtime, Wait Seconds
-	Kernel        Seconds // K, summed over its devices
+	Kernel        Seconds    // K, summed over its devices
+	Idle          DeviceIdle // of its device that was idle least
 	// Unseen says why waiting for a GPU that the rank may have used is not measured; "" if it is, or if there is no sign of one.
 	Unseen string
 }
@@ -163,6 +164,9 @@ func gpuRowOf(r *Rank) (row GPURow) {
 		row.Wait = bounded(g.Wait, row.Runtime)
 		for i := range g.Devices[:min(len(g.Devices), MaxDevices)] {
 			row.Kernel += bounded(g.Devices[i].Kernel, r.Wall)
+			if idle := g.Devices[i].Idle.bounded(r.Wall); idle.Total() > 0 && (row.Idle.Total() == 0 || idle.Total() < row.Idle.Total()) {
+				row.Idle = idle
+			}
 		}
 		return row
 	}

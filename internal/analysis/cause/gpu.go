@@ -25,17 +25,6 @@ func WhileIdle(s *profile.Summary) (numbers []int, routines []Routine) {
 	return byRank(s, func(one *sample) bool { return one.deviceIdle })
 }
 
-// idleComputing is the time for which a rank computed while all of its devices were idle, at most.
-func (r *run) idleComputing(rank int) float64 {
-	var times profile.Stat
-	for _, d := range r.GPUs.Devices {
-		if d.Users.Has(rank) {
-			times.Add(rank, float64(d.Idle.Computing)/float64(d.Users.Len()))
-		}
-	}
-	return times.Min
-}
-
 // deviceIdle names the routine that the devices waited for.
 func (r *run) deviceIdle(f *findings.Finding) {
 	ranks, _ := r.divided(f.Ranks)
@@ -48,7 +37,7 @@ func (r *run) deviceIdle(f *findings.Finding) {
 		c.onCPU += weight * max(1-profile.Share(r.Row(one.Rank).Queued, one.Wall), 0.1)
 	}
 	for _, one := range ranks {
-		c.whole += weight * r.idleComputing(one.Rank) * c.onCPU
+		c.whole += weight * float64(r.Row(one.Rank).GPUs.Idle.Computing) * c.onCPU
 		for i := range one.samples {
 			if s := &one.samples[i]; s.deviceIdle {
 				c.terms = append(c.terms, term{sample: s, weight: weight})
