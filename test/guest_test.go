@@ -122,7 +122,7 @@ func TestAJobUnderAnAmpleLimitKeepsItsMemoryAndIsProfiled(t *testing.T) {
 		wantSame(t, limit, strings.Count(run.Stdout, "host: 1\n"), 2)
 		run.Log()
 	}
-	command := habitAfter(t, "exec", "shows_size")
+	command := habitAfter(t, "ulimit -s 32768; exec", "shows_size") // libc keeps an ended thread's stack of this size
 	if added := largestFigure(t, harness.Profiled(t, command)) - largestFigure(t, harness.Bare(t, command)); added > 64 {
 		t.Errorf("the profiler takes %d MB of address space, and promises 64", added)
 	}

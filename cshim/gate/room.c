@@ -4,21 +4,8 @@
 #include <unistd.h>
 
 #include "../base/dynamic.h"
+#include "../base/thread_stack.h"
 #include "boot.h"
-
-static int add_thread_locals(struct dl_phdr_info *object, size_t size, void *total) {
-  (void)size;
-  for (int i = 0; i < object->dlpi_phnum; i++)
-    if (object->dlpi_phdr[i].p_type == PT_TLS) *(size_t *)total += object->dlpi_phdr[i].p_memsz;
-  return 0;
-}
-
-/* Thread-local storage comes out of a thread's stack, and Fortran's threadprivate arrays can be large. */
-static size_t stack_size(void) {
-  size_t total = GOIPM_GO_STACK;
-  dl_iterate_phdr(add_thread_locals, &total);
-  return (total + 0xffff) & ~(size_t)0xffff;
-}
 
 static goipm_thread_creator *create;
 
@@ -31,7 +18,7 @@ bool goipm_provide_for(const struct goipm_core *core) {
   create = goipm_unseen_creator();
   if (!core->take_memory()) {
     goipm_say("not profiling: the process cannot map the memory that it takes");
-  } else if (!core->take_threads(start_thread, stack_size())) {
+  } else if (!core->take_threads(start_thread, goipm_stack_size(GOIPM_GO_STACK))) {
     goipm_say("not profiling: the process cannot start %d more threads; raise ulimit -u", GOIPM_GO_THREADS);
   } else {
     return true;

@@ -16,6 +16,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "../base/thread_stack.h"
 #include "goipm_store.h"
 
 enum { LINE = 1024, LENGTH_FIELD = 6 /* PMI-2 starts a message with its length */ };
@@ -144,6 +145,15 @@ static void close_all(void) {
   close(ends[1]);
 }
 
+static bool start_thread(void) {
+  pthread_attr_t attributes;
+  if (pthread_attr_init(&attributes) != 0) return false;
+  pthread_attr_setstacksize(&attributes, goipm_stack_size(1 << 20));
+  bool started = pthread_create(&relay_thread, &attributes, relay, NULL) == 0;
+  pthread_attr_destroy(&attributes);
+  return started;
+}
+
 static void start_relay(int fd) {
   struct stat file;
   pmi_fd = fd;
@@ -153,7 +163,7 @@ static void start_relay(int fd) {
   sigset_t all, before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
-  relaying = launcher >= 0 && pthread_create(&relay_thread, NULL, relay, NULL) == 0;
+  relaying = launcher >= 0 && start_thread();
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   if (relaying) {
     replace_pmi_fd(ends[0]);
