@@ -10,7 +10,7 @@ import (
 // onCPU is the largest share of any rank's computing that its samples stand for.
 func onCPU(ranks []*rank) (share float64) {
 	for _, r := range ranks {
-		share = max(share, profile.Share(r.sampled, r.work()))
+		share = max(share, profile.Share(r.sampled, r.work()), r.leastOnCPU)
 	}
 	if share == 0 {
 		return 1

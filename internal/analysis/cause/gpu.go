@@ -15,9 +15,9 @@ func inGPURuntime(object string) bool {
 	return containsAny(object, "libcuda.", "libcudart.", "libamdhip64.", "libhsa-runtime64.", "libOpenCL.", "libnvidia-opencl.", "libpocl", "libze_")
 }
 
-// mayBeGPU reports whether some rank was in a GPU's runtime for long enough to explain so many seconds.
+// mayBeGPU reports whether some rank was in a GPU's runtime for long enough to explain most of so many seconds.
 func (r *run) mayBeGPU(seconds float64) bool {
-	return slices.ContainsFunc(r.Rows, func(row profile.Row) bool { return row.GPUs.Runtime > 0 && float64(row.GPUs.Runtime) > seconds })
+	return slices.ContainsFunc(r.Rows, func(row profile.Row) bool { return row.GPUs.Runtime > 0 && float64(row.GPUs.Runtime) > seconds/2 })
 }
 
 // WhileIdle is ByRank for the samples that were taken while a rank's devices were idle.

@@ -14,6 +14,8 @@ type rank struct {
 	samples []sample
 	sampled float64 // their seconds
 	aside   float64 // the computing that they leave out
+	// Stretches include the time in a GPU's runtime, which the host's samples must not be scaled up to fill.
+	leastOnCPU float64
 }
 
 func (r *rank) work() float64 { return max(float64(r.Wall-r.MPI)-r.aside, 0) }
@@ -58,6 +60,9 @@ func ranksOf(s *profile.Summary) []*rank {
 			if one.read(frames) {
 				r.samples, r.sampled = append(r.samples, one), r.sampled+one.seconds
 			}
+		}
+		if r.aside > 0 {
+			r.leastOnCPU = profile.Share(r.sampled, r.work())
 		}
 		ranks = append(ranks, r)
 	}

@@ -68,7 +68,7 @@ func (r *run) candidates(f *findings.Finding) (list []selection) {
 // within returns the ranks as they would be with nothing but the chosen stretches, or with all but those.
 func within(ranks []*rank, chosen selection, inside bool) (parts []*rank) {
 	for _, one := range ranks {
-		part := &rank{RankDetail: one.RankDetail}
+		part := &rank{RankDetail: one.RankDetail, leastOnCPU: one.leastOnCPU}
 		var computing float64
 		for i := range one.Computing.Stretches {
 			if s := &one.Computing.Stretches[i]; chosen[s] {

@@ -2,10 +2,13 @@ package cause_test
 
 import (
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 
 	"goipm/report/analysis"
+	"goipm/report/findings"
+	"goipm/report/profile"
 	"goipm/report/profile/profiletest"
 	"goipm/report/waits/waitstest"
 )
@@ -60,6 +63,27 @@ func TestEachFindingWithATimeNamesItsOwnRoutine(t *testing.T) {
 		if !maps.Equal(got, c.want) || !strings.Contains(report.Verdict(), got[report.Findings[0].Kind]) {
 			t.Errorf("got %v, want %v: %s", got, c.want, report.Verdict())
 		}
+	}
+}
+
+// Rank 0 stalls 5 times, for 0.4 s in pack and 1.6 s in its GPU's runtime.
+func TestAHostRoutineIsNotChargedTheGPUsPartOfAStall(t *testing.T) {
+	j := job{ranks: 2, steps: 200, rate: 100, step: func(rank, step int) []piece {
+		stalls := step%40 == 20 && rank == 0
+		return []piece{{"advance", when(step%40 != 20, 10)}, {"pack", when(stalls, 400)}, {"libcuda:wait", when(stalls, 1600)}}
+	}}
+	ranks := j.run()
+	for i, timed := range waitstest.OverTime(j.ranks, j.steps, 0, func(rank, step int) waitstest.Step { return waitstest.Step{Compute: j.seconds(rank, step)} }) {
+		ranks[i].Intervals, ranks[i].Loops = timed.Intervals, timed.Loops
+		ranks[i].GPUs = &profile.GPUs{Mode: profile.GPUKernels, Timed: true, Runtime: profile.Seconds(when(i == 0, 8))}
+	}
+	_, report := first(t, ranks)
+	i := slices.IndexFunc(report.Findings, func(f findings.Finding) bool { return f.Kind == "recurring_stall" })
+	if i < 0 {
+		t.Fatalf("the stall is not among %+v", report.Findings)
+	}
+	if cause := report.Findings[i].Cause; cause == nil || cause.Named() || !strings.Contains(cause.Reason, "GPU") {
+		t.Errorf("got %+v, want the GPU as the reason for naming no routine", cause)
 	}
 }
 
