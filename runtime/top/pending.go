@@ -37,6 +37,9 @@ func newPending(s *profile.Summary) *pending {
 func (w *pending) describe(rank int) []string {
 	p := w.calls[rank]
 	if p == nil {
+		if row := w.summary.Row(rank); row != nil && row.GPUs.Runtime > 0 {
+			return []string{"(computing or GPU)", "", "", ""}
+		}
 		return []string{"(computing)", "", "", ""}
 	}
 	call, time, whom, site := p.Call, "", "", ""
