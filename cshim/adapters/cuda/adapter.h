@@ -14,6 +14,9 @@ bool open_cupti(char *line, size_t size);
 
 /* ---- Devices (devices.c) ---- */
 
+/* At the start. A callback may run under the driver's locks, and must not wait for the dynamic linker's. */
+void find_driver(void);
+
 void note_context(void *context);
 
 /* goipm's number for the device that has this one in CUPTI's records. */

@@ -10,10 +10,20 @@ enum { MOST_DEVICES = 64, LONGEST = 96 };
 
 static int numbers[MOST_DEVICES]; /* goipm's, plus 1 */
 
-static void *driver_function(const char *name) {
-  void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), *function = driver ? dlsym(driver, name) : NULL;
+static int (*get)(int *device, int ordinal);
+static int (*get_name)(char *name, int size, int device);
+static int (*uuid_of_gpu)(uint8_t *uuid, int device);
+static int (*uuid_of_instance)(uint8_t *uuid, int device); /* the same without MIG */
+
+void find_driver(void) {
+  void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  if (driver) {
+    get = dlsym(driver, "cuDeviceGet");
+    get_name = dlsym(driver, "cuDeviceGetName");
+    uuid_of_gpu = dlsym(driver, "cuDeviceGetUuid");
+    uuid_of_instance = dlsym(driver, "cuDeviceGetUuid_v2");
+  }
   dlerror();
-  return function;
 }
 
 /* As NVML spells it. */
@@ -24,10 +34,6 @@ static void spell(char *id, const char *kind, const uint8_t uuid[UUID_BYTES]) {
 }
 
 static bool identify(uint32_t ordinal, char id[LONGEST], char name[LONGEST]) {
-  int (*get)(int *, int) = driver_function("cuDeviceGet");
-  int (*get_name)(char *, int, int) = driver_function("cuDeviceGetName");
-  int (*uuid_of_gpu)(uint8_t *, int) = driver_function("cuDeviceGetUuid");
-  int (*uuid_of_instance)(uint8_t *, int) = driver_function("cuDeviceGetUuid_v2"); /* the same without MIG */
   uint8_t own[UUID_BYTES], whole[UUID_BYTES];
   int device;
   if (!get || !uuid_of_instance || get(&device, ordinal) != 0 || uuid_of_instance(own, device) != 0) return false;

@@ -75,7 +75,8 @@ static void *open_runtimes(void) {
 
 static void *open_installed(void) {
   static const char *const folders[] = {"extras/CUPTI/lib64", "lib64", "lib", NULL};
-  return dlopen("libcupti.so.13", RTLD_LAZY) ?: dlopen("libcupti.so.12", RTLD_LAZY) ?: open_in(getenv("CUDA_HOME"), folders) ?: open_in(getenv("CUDA_PATH"), folders) ?: open_in("/usr/local/cuda", folders);
+  const char *toolkit = getenv("CUDA_HOME") ?: getenv("CUDA_PATH") ?: "/usr/local/cuda";
+  return dlopen("libcupti.so.13", RTLD_LAZY) ?: dlopen("libcupti.so.12", RTLD_LAZY) ?: open_in(toolkit, folders);
 }
 
 static void *find(void *library, const char *name, const char **missing) {

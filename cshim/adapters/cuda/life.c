@@ -117,6 +117,7 @@ static bool refuse(int status, char *line, size_t size) {
 
 static bool subscribe(char *line, size_t size) {
   if (!open_cupti(line, size)) return false;
+  find_driver();
   goipm_cupti_guard(cupti.subscribe);
   int status = cupti.subscribe(&subscriber, on_event, NULL);
   if (status != STATUS_OK) return refuse(status, line, size);
