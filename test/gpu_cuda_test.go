@@ -118,10 +118,26 @@ func TestCUDAMayStartBeforeMPIAndWithoutIt(t *testing.T) {
 	}
 }
 
+func TestACUDAContextIsMadeWhileAnotherThreadLoadsALibrary(t *testing.T) {
+	host := newNvidiaHost(t).withCUPTI()
+	host.with("libconstructor.so", "constructor.c", host.build("libcuda.so.1", "driver.c"))
+	devices := gpusByRank(t, host.run("loading 1 1", withKernels).Succeeded())[0].Devices
+	if len(devices) != 1 || !strings.HasPrefix(devices[0].ID, "GPU-a1") || !devices[0].Used {
+		t.Errorf("got %+v, want GPU 1 in use", devices)
+	}
+}
+
 func TestAKernelThatStillRunsIsNotWaitedFor(t *testing.T) {
 	if gpus := gpusByRank(t, newNvidiaHost(t).withCUPTI().run("endless 0 1", withKernels))[0]; gpus.Dropped != 1 || len(gpus.Kernels) != 0 {
 		t.Errorf("got %d dropped records and the kernels %v, want one dropped", gpus.Dropped, gpus.Kernels)
 	}
+}
+
+func TestTopShowsARankThatWaitsForItsGPU(t *testing.T) {
+	host := newNvidiaHost(t).withCUPTI()
+	job := startLive(t, host.mpi.Launch(2, host.program(), "stuck", "0", "1"), 2, host.variables(withKernels)...)
+	job.await(`\n0 [^\n]*\(computing or GPU\)\n1 [^\n]*MPI_Barrier[^\n]*rank 0`, "top")
+	job.kill()
 }
 
 func TestCUPTIsBuffersAreBounded(t *testing.T) {
@@ -164,7 +180,8 @@ func TestAnUnfitCUPTISwitchesCUDAOffWithOneLine(t *testing.T) {
 
 // Without a device NVIDIA's own driver still loads the adapter, and its CUPTI then refuses to start.
 func TestNVIDIAsDriverStartsBothAdapters(t *testing.T) {
-	host := nvidiaHost{t, t.TempDir(), harness.OpenMPI()}.withNVML()
+	host := newNvidiaHost(t).withNVML()
+	host.mpi = harness.OpenMPI()
 	host.link(harness.Tools()+"/nvidia/cuda-compat/libcuda.so.1", "libcuda.so.1")
 	host.link(nvidiaKit(t)+"/lib/libcupti.so.12", "libcupti.so.12")
 	wantCUDAOff(t, host.run("real_driver -1 -1", withKernels, "CUDA_VISIBLE_DEVICES="), "CUPTI does not start")

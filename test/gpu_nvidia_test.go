@@ -22,6 +22,14 @@ func nvidiaKit(t testing.TB) string {
 	return kits[0]
 }
 
+// What the tests themselves were given, as in a job of a cluster, is not the imaginary host's.
+func init() {
+	for _, name := range strings.Fields(`SLURM_JOB_ID PBS_JOBID LSB_JOBID FLUX_JOB_ID SLURM_STEP_GPUS SLURM_GPUS_ON_NODE
+		CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER NVIDIA_VISIBLE_DEVICES`) {
+		_ = os.Unsetenv(name)
+	}
+}
+
 // An nvidiaHost has four imaginary GPUs, and stand-ins for some of NVIDIA's libraries.
 type nvidiaHost struct {
 	t      testing.TB
@@ -31,7 +39,12 @@ type nvidiaHost struct {
 
 func newNvidiaHost(t testing.TB) nvidiaHost {
 	t.Helper()
-	return nvidiaHost{t, t.TempDir(), harness.MPICH()}.with("libcuda.so.1", "driver.c")
+	h := nvidiaHost{t, t.TempDir(), harness.MPICH()}
+	// An empty file ends the search for a library, which the real host may have.
+	for _, name := range []string{"libcupti.so.12", "libcupti.so.13", "libnvidia-ml.so.1"} {
+		h.link(os.DevNull, name)
+	}
+	return h.with("libcuda.so.1", "driver.c")
 }
 
 // with installs a library from test/programs/nvidia.
@@ -53,6 +66,7 @@ func (h nvidiaHost) link(file, name string) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		h.t.Fatal(err)
 	}
+	_ = os.Remove(path)
 	if err := os.Symlink(file, path); err != nil {
 		h.t.Fatal(err)
 	}

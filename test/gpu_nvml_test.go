@@ -110,6 +110,8 @@ func TestNVMLTellsWhichDevicesWereGivenAndUsed(t *testing.T) {
 		{"a step", "1 1", slurm + "SLURM_STEP_GPUS=1,2 CUDA_VISIBLE_DEVICES=1", "1au 2a"},
 		{"MIG", "0 0", slurm + "CUDA_VISIBLE_DEVICES=MIG-a0010202-0405-0607-0809-0a0b0c0d0e0f FAULTS=mig", "0.2au"},
 		{"the host's process IDs", "1 1", slurm + "CUDA_VISIBLE_DEVICES=1 FAULTS=other_pids", "1a?"},
+		{"graphics", "1 1", slurm + "CUDA_VISIBLE_DEVICES=1 FAULTS=renders", "1au"},
+		{"MIG without process IDs", "0 0", slurm + "CUDA_VISIBLE_DEVICES=MIG-a0010202 FAULTS=mig,hides_pids,long", "0.2a?"},
 		{"no process IDs", "1 1", slurm + "CUDA_VISIBLE_DEVICES=1 FAULTS=hides_pids", "1a?"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -129,6 +131,26 @@ func TestNVMLTellsWhichDevicesWereGivenAndUsed(t *testing.T) {
 	}
 }
 
+// The program loads the driver after 2 s, and its GPU is 60% busy from then on.
+func TestUtilisationIsOfTheWholeRunWhenCUDAStartsLate(t *testing.T) {
+	rank := ranksOf(t, newNvidiaHost(t).withNVML().run("late 1 1", "FAULTS=long").Log())[0]
+	i := slices.IndexFunc(rank.GPUs.Devices, func(d profile.Device) bool { return d.Used })
+	if most := 0.6 * float64(1-2/rank.Wall); i < 0 || rank.GPUs.Devices[i].Utilisation > 1.2*most || rank.GPUs.Devices[i].Utilisation < 0.7*most {
+		t.Errorf("got %+v after %g s, want a utilisation of nearly %g", rank.GPUs.Devices, rank.Wall, most)
+	}
+}
+
+func TestNVMLWatchesTheOnlyRankOfAScriptThatStartsMPI(t *testing.T) {
+	host := newNvidiaHost(t).withNVML()
+	library := host.mpi.Build(t, "nvidia/program.c", "-I"+nvidiaKit(t)+"/include", "-shared", "-fPIC")
+	script := fmt.Sprintf("from ctypes import *; CDLL(%q, RTLD_GLOBAL).main(3, (c_char_p * 4)(b'program', b'watched', b'1'))", library)
+	run := harness.Bare(t, []string{harness.BuildFolder() + "/bin/goipm", "run", "--", "python3", "-c", script},
+		host.variables("SLURM_JOB_ID=7", "CUDA_VISIBLE_DEVICES=1", "FAULTS=long", "IPM_STATEDIR="+t.TempDir())...)
+	if devices := gpusByRank(t, run)[0].Devices; !slices.ContainsFunc(devices, func(d profile.Device) bool { return d.Index == 1 && d.Used }) {
+		t.Errorf("got %+v, want GPU 1 in use\n%s", devices, run.Stderr)
+	}
+}
+
 func TestWhatNVMLCannotTellIsNotMeasured(t *testing.T) {
 	given := []string{"SLURM_JOB_ID=7", "CUDA_VISIBLE_DEVICES=1"}
 	t.Run("calls fail", func(t *testing.T) {
@@ -139,8 +161,15 @@ func TestWhatNVMLCannotTellIsNotMeasured(t *testing.T) {
 			t.Errorf("got %+v and the findings %+v, want %+v", got, run.Report().Findings, want)
 		}
 	})
+	t.Run("it stops answering", func(t *testing.T) {
+		devices := gpusByRank(t, newNvidiaHost(t).withNVML().run("stalled 1 1", append(given, "FAULTS=stalls")...))[0].Devices
+		i := slices.IndexFunc(devices, func(d profile.Device) bool { return d.Allocated })
+		if i < 0 || devices[i].TotalMemory == 0 || devices[i].Watched != 0 || devices[i].Utilisation != 0 || devices[i].Energy != 0 {
+			t.Errorf("got %+v, want neither utilisation nor energy from half of the run", devices)
+		}
+	})
 	t.Run("functions are missing", func(t *testing.T) {
-		devices := gpusByRank(t, newNvidiaHost(t).withNVML("-DANCIENT").run("watched 1 1", given...))[0].Devices
+		devices := gpusByRank(t, newNvidiaHost(t).withNVML("-DANCIENT").run("watched 1 1", append(given, "FAULTS=long")...))[0].Devices
 		i := slices.IndexFunc(devices, func(d profile.Device) bool { return d.Allocated })
 		if i < 0 || devices[i].PeakMemory < 3<<30 || devices[i].Watched == 0 || devices[i].Energy != 0 || !devices[i].UseUnknown {
 			t.Errorf("got %+v, want memory and utilisation only", devices)

@@ -29,7 +29,12 @@ type liveJob struct {
 
 func startLiveJob(t *testing.T, mpi harness.MPI, ranks int, fate string, variables ...string) *liveJob {
 	t.Helper()
-	command := mpi.Launch(ranks, mpi.Build(t, "fates.c"), fate)
+	return startLive(t, mpi.Launch(ranks, mpi.Build(t, "fates.c"), fate), ranks, variables...)
+}
+
+// startLive returns when each rank has printed "ready", its number and its process ID.
+func startLive(t *testing.T, command []string, ranks int, variables ...string) *liveJob {
+	t.Helper()
 	job := &liveJob{t: t, folder: t.TempDir(), state: t.TempDir(), pids: make([]int, ranks)}
 	job.launcher = exec.Command(harness.Need(t, command[0]), command[1:]...)
 	job.launcher.Dir = job.folder

@@ -26,15 +26,17 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool has_driver;
 static struct {
   bool open, tried, joined;
-  int64_t opened; /* nanoseconds */
+  int64_t opened;  /* nanoseconds */
+  double unloaded; /* seconds from then for which the process had no driver, and so used no device */
   struct sockaddr_un address;
 } window;
 
 /* ---- The socket ---- */
 
 /* Ranks share a watcher only if they may use the same devices and know each other's process IDs. A scheduler can give
-   each a cgroup of its own, which access obeys. */
-static struct sockaddr_un choose_address(uint64_t cookie) {
+   each a cgroup of its own, which access obeys. The only rank of a job keeps its cookie in MPI_Init, and must not meet
+   the watcher that it has just left. */
+static struct sockaddr_un choose_address(const struct goipm_header *header) {
   uint64_t allowed = 0;
   for (int minor = 0; minor < GOIPM_NVML_DEVICES; minor++) {
     char path[32];
@@ -45,8 +47,8 @@ static struct sockaddr_un choose_address(uint64_t cookie) {
   struct stat pids = {0};
   stat("/proc/self/ns/pid", &pids);
   struct sockaddr_un address = {.sun_family = AF_UNIX};
-  snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "goipm-nvml-%lx-%lx-%lx-%x", cookie, allowed,
-           (uint64_t)pids.st_ino, goipm_gnu_hash(instances));
+  snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "goipm-nvml-%lx-%d-%lx-%lx-%x", header->cookie,
+           !!(header->flags & GOIPM_FLAG_MPI), allowed, (uint64_t)pids.st_ino, goipm_gnu_hash(instances));
   return address;
 }
 
@@ -100,11 +102,15 @@ static void hand_in(const struct goipm_nvml_device *device, bool allocated, doub
   if (!allocated && !used && !(unknown && has_driver)) return;
   int number = goipm_gpu_device(device->uuid, device->name, device->index);
   if (used) goipm_gpu_use(number);
+  /* A watcher that the loading of the driver has started has missed a time in which no rank had a kernel. */
+  double known = device->watched + window.unloaded < seconds ? device->watched + window.unloaded : seconds;
+  double watched = device->watched > known ? device->watched : known;
+  if (!device->watched || watched < enough * seconds) watched = 0;
   struct goipm_gpu_summary summary = {
       .allocated = allocated,
       .use_unknown = unknown,
-      .watched = device->watched,
-      .utilisation = device->watched > 0 ? device->busy / device->watched : 0,
+      .watched = watched,
+      .utilisation = watched > 0 ? device->busy / watched : 0,
       .joules = device->metered > enough * seconds ? device->joules / device->metered * seconds : 0,
       .peak_memory = device->peak_memory,
       .total_memory = device->total_memory,
@@ -135,7 +141,7 @@ static void flush(void) {
 
 /* ---- Its start ---- */
 
-static void join_if_needed(void) {
+static void join_if_needed(bool for_new_driver) {
   static const struct goipm_gpu_adapter adapter = {.flush = flush};
   static bool attached;
   const struct goipm_header *header = goipm_header;
@@ -143,7 +149,8 @@ static void join_if_needed(void) {
   bool joins = header && window.open && !window.tried && (has_driver || goipm_is_given_any());
   if (joins) {
     window.tried = true;
-    window.address = choose_address(header->cookie);
+    window.unloaded = for_new_driver ? (goipm_monotonic() - window.opened) * 1e-9 : 0;
+    window.address = choose_address(header);
     joins = window.joined = start_or_find_watcher();
     if (!joins) goipm_debug("the process that reads NVML could not be started");
   }
@@ -171,7 +178,7 @@ static void open_window(void) {
   window.tried = window.joined = false;
   window.opened = header->flags & GOIPM_FLAG_MPI ? header->latest.nanos : header->loaded.nanos;
   pthread_mutex_unlock(&lock);
-  join_if_needed();
+  join_if_needed(false);
 }
 
 GOIPM_INTERPOSER(.open = open_window);
@@ -185,7 +192,7 @@ void goipm_notice_driver(const void *code) {
   goipm_local.inside = UINTPTR_MAX;
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
   __atomic_store_n(&has_driver, true, __ATOMIC_SEQ_CST);
-  join_if_needed();
+  join_if_needed(true);
   pthread_setcancelstate(cancellation, NULL);
   goipm_local.inside = inside;
   errno = saved;

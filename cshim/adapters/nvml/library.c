@@ -31,6 +31,7 @@ int nvml_start(void) {
       .energy = find(library, "nvmlDeviceGetTotalEnergyConsumption"),
       /* Not _v3, whose records some drivers of release 535 made longer. */
       .processes = find(library, "nvmlDeviceGetComputeRunningProcesses_v2"),
+      .renderers = find(library, "nvmlDeviceGetGraphicsRunningProcesses_v2"),
       .mps_clients = find(library, "nvmlDeviceGetMPSComputeRunningProcesses_v2"),
   };
   return nvml.init();

@@ -42,6 +42,7 @@ struct nvml {
   int (*old_memory)(void *device, struct nvml_old_memory *memory);
   int (*energy)(void *device, unsigned long long *millijoules);
   int (*processes)(void *device, unsigned *count, struct nvml_process *processes);
+  int (*renderers)(void *device, unsigned *count, struct nvml_process *processes);
   int (*mps_clients)(void *device, unsigned *count, struct nvml_process *processes);
 };
 

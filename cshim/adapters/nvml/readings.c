@@ -5,7 +5,8 @@
 
 #include "library.h"
 
-enum { MOST_PROCESSES = 512 }; /* of a device, over the whole run */
+enum { MOST_PROCESSES = 512 };   /* of a device, over the whole run */
+enum { IDLE_MEMORY = 64 << 20 }; /* more than a device without a context has in use */
 
 /* One round's figures of a device. A negative one is not known. */
 struct reading {
@@ -13,7 +14,8 @@ struct reading {
   uint64_t memory, total_memory;
   bool is_listed;
   unsigned count;
-  struct nvml_process processes[4 * MOST_PROCESSES]; /* two lists, with room for a driver that writes longer records */
+  struct nvml_process
+      processes[5 * MOST_PROCESSES]; /* three lists, with room for a driver that writes longer records */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -55,6 +57,7 @@ static void read_device(void *device, struct reading *reading) {
   reading->total_memory = memory.total;
   reading->count = 0;
   reading->is_listed = list_processes(nvml.processes, device, reading);
+  list_processes(nvml.renderers, device, reading);
   list_processes(nvml.mps_clients, device, reading);
 }
 
@@ -120,11 +123,12 @@ void *poll_devices(void *unused) {
 }
 
 /* A process that is no rank may be one under the number that it has outside a container, or work on its behalf: a
-   child, or MPS's server. A device that was busy without a process has users that NVML does not show. */
+   child, or MPS's server. A device that was busy or held memory without a process has users that NVML does not show. */
 static enum goipm_nvml_use use_of(unsigned index, pid_t rank, bool (*is_rank)(pid_t)) {
   const struct history *history = &histories[index];
   if (has_user(history, rank)) return GOIPM_NVML_USED;
-  if (history->has_unseen_users || (!history->count && totals.devices[index].busy > 0)) return GOIPM_NVML_MAYBE_USED;
+  bool has_signs = totals.devices[index].busy > 0 || totals.devices[index].peak_memory > IDLE_MEMORY;
+  if (history->has_unseen_users || (!history->count && has_signs)) return GOIPM_NVML_MAYBE_USED;
   for (unsigned i = 0; i < history->count; i++)
     if (!is_rank(history->users[i])) return GOIPM_NVML_MAYBE_USED;
   return GOIPM_NVML_UNUSED;

@@ -9,11 +9,13 @@
 #undef cuDeviceGetUuid
 
 static int chosen;
+static bool is_initialised;
 static uint64_t busy_until;
 
 static void shut_down(void) { driver.has_shut_down = 1; }
 
 CUresult cuInit(unsigned flags) {
+  is_initialised = true;
   atexit(shut_down);
   const char *path = getenv("CUDA_INJECTION64_PATH");
   void *tool = path && *path ? dlopen(path, RTLD_NOW) : NULL;
@@ -49,7 +51,7 @@ static void tell(CUpti_CallbackDomain domain, CUpti_CallbackId id, CUpti_ApiCall
 
 static void start(int gpu) {
   chosen = gpu;
-  cuInit(0);
+  if (!is_initialised) cuInit(0);
   note(users_of(gpu), getpid());
   CUpti_ResourceData context = {.context = (CUcontext)&chosen};
   if (driver.on_event) driver.on_event(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED, &context);

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { GPUS = 4 };
+enum { GPUS = 4, STALLS_IN_ROUND = 3 /* with the fault "stalls" */ };
 
 /* FAULTS lists what is to go wrong, or to be unusual. */
 static inline bool has_fault(const char *name) { return strstr(getenv("FAULTS") ?: "", name) != NULL; }

@@ -54,7 +54,9 @@ static unsigned users(nvmlDevice_t device, long pids[8]) {
 }
 
 static unsigned long long memory_in_use(nvmlDevice_t device) {
+  static unsigned rounds;
   if (device->gpu == GPUS - 1) note("rounds", nanos_on(CLOCK_MONOTONIC));
+  if (device->gpu == GPUS - 1 && ++rounds == STALLS_IN_ROUND && has_fault("stalls")) pause();
   unsigned long long count = users(device, (long[8]){0});
   return (count + (count && ++device->readings_in_use == 3 ? 2 : 0)) << 30;
 }
@@ -87,15 +89,24 @@ nvmlReturn_t nvmlDeviceGetTotalEnergyConsumption(nvmlDevice_t device, unsigned l
   return NVML_SUCCESS;
 }
 
-nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v2(nvmlDevice_t device, unsigned *count, nvmlProcessInfo_v2_t *list) {
+static nvmlReturn_t list_users(nvmlDevice_t device, bool renderers, unsigned *count, nvmlProcessInfo_v2_t *list) {
   long pids[8];
   unsigned room = *count;
   if (has_fault("unsupported")) return NVML_ERROR_NO_PERMISSION;
-  *count = has_fault("hides_pids") ? 0 : users(device, pids);
+  *count = has_fault("hides_pids") || renderers != has_fault("renders") ? 0 : users(device, pids);
   if (*count > room) return NVML_ERROR_INSUFFICIENT_SIZE;
   for (unsigned i = 0; i < *count; i++)
     list[i] = (nvmlProcessInfo_v2_t){pids[i] + (has_fault("other_pids") ? 5000000 : 0), 1 << 30, ~0u, ~0u};
   return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v2(nvmlDevice_t device, unsigned *count, nvmlProcessInfo_v2_t *list) {
+  return list_users(device, false, count, list);
+}
+
+nvmlReturn_t nvmlDeviceGetGraphicsRunningProcesses_v2(nvmlDevice_t device, unsigned *count,
+                                                      nvmlProcessInfo_v2_t *list) {
+  return list_users(device, true, count, list);
 }
 
 nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t device, unsigned *current, unsigned *pending) {

@@ -81,6 +81,16 @@ static void everything(void) {
   cuda->call(0, DRIVER(cuStreamSynchronize_ptsz), NULL, true);
 }
 
+/* Rank 0 waits for a kernel that does not end, and rank 1 for rank 0. */
+static void be_stuck(void) {
+  steps(3, 10);
+  printf("ready %d %d\n", rank, getpid());
+  fflush(stdout);
+  if (rank == 0) launch("endless", 3600000ull * MILLISECOND);
+  await_device();
+  MPI_Barrier(MPI_COMM_WORLD);
+}
+
 static void many(void) {
   enum { LAUNCHES = 400000 };
   uint64_t begun = nanos_on(CLOCK_THREAD_CPUTIME_ID);
@@ -118,6 +128,13 @@ static void be_watched(uint64_t opened) {
     count = notes("rounds", rounds, 1024);
   }
   MPI_Barrier(MPI_COMM_WORLD);
+}
+
+/* Lasts twice as long as NVML is read. */
+static void outlast_readings(uint64_t opened) {
+  long rounds[STALLS_IN_ROUND];
+  while (notes("rounds", rounds, STALLS_IN_ROUND) < STALLS_IN_ROUND) usleep(20000);
+  usleep((nanos_on(CLOCK_MONOTONIC) - opened) / 1000);
 }
 
 static void on_child(int signal) { children_ended++; }
@@ -173,17 +190,24 @@ int main(int count, char **arguments) {
     own_profiler(gpu, IS("profiler_first"));
   } else if (IS("unnoticed")) {
     start_unnoticed(gpu);
+  } else if (IS("loading")) {
+    ((CUresult(*)(unsigned))find("libcuda.so.1", "cuInit"))(0);
+    find("libconstructor.so", "construct");
   } else if (!IS("early")) {
+    if (IS("late")) sleep(2);
     start(gpu);
   }
   if (IS("real_driver")) require(((CUresult(*)(unsigned))find("libcuda.so.1", "cuInit"))(0) != 0, "there is no device");
   if (IS("real_driver")) require(subscribe_by_dlsym() == CUPTI_ERROR_NOT_INITIALIZED, "CUPTI answers");
   if (IS("profiler_by_dlsym")) require(subscribe_by_dlsym() == CUPTI_SUCCESS, "the profiler starts");
   if (IS("real_driver") || IS("watched") || IS("killed")) be_watched(opened);
+  if (IS("late")) be_watched(opened + UINT64_C(2000) * MILLISECOND);
+  if (IS("stalled")) outlast_readings(opened);
   if (IS("killed")) raise(SIGKILL);
   if (IS("steps")) steps(2, 200);
   if (IS("early")) steps(10, 1);
   if (IS("everything")) everything();
+  if (IS("stuck")) be_stuck();
   if (IS("many")) many();
   if (IS("endless")) launch("endless", 3600000ull * MILLISECOND);
   if (IS("fatal") && cuda->on_event)
