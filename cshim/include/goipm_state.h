@@ -1,13 +1,14 @@
 /* The layout of a rank's state file, shared by C and Go. record/event is generated from it.
-   Nothing here holds a pointer that is followed outside the process, and any change of layout needs a new
-   GOIPM_STATE_VERSION. */
+   Nothing here holds a pointer that is followed outside the process, and any change of layout or meaning needs a
+   new GOIPM_STATE_VERSION. */
 #ifndef GOIPM_STATE_H
 #define GOIPM_STATE_H
 
 #include <stdint.h>
 
 enum {
-  GOIPM_STATE_VERSION = 1,
+  GOIPM_FIRST_STATE_VERSION = 1,
+  GOIPM_STATE_VERSION = 2,
   GOIPM_STATE_MAGIC = 0x4d50496f, /* "oIPM" */
   GOIPM_BATCH = 2048,             /* events in a thread's buffer */
   GOIPM_AWAITED = 32,             /* request handles of a pending wait that are kept */
@@ -175,7 +176,7 @@ struct goipm_thread {
 
   /* The core's own. They let a reader finish a drain that a kill cut short. */
   uint64_t drains;   /* odd during a drain */
-  uint64_t progress; /* events applied << 32 | the entry being changed + 1 */
+  uint64_t progress; /* of a drain, as modules/mpi/progress.go packs it */
   uint64_t previous; /* the end of the last call that was drained */
   uint64_t undo[10]; /* that entry as it was */
 

@@ -155,7 +155,7 @@ func TestDrainThatAKillCutShortIsFinishedByTheReader(t *testing.T) {
 			if table := p.tables[0]; torn { // the next event's entry is half changed
 				number := table.Find(hashtable.Signature{Call: id("MPI_Send"), Flow: event.Sends, Size: events[applied].Bytes}.Key())
 				undoOf(p.thread).save(table.At(number))
-				p.thread.Progress |= uint64(number + 1)
+				p.thread.Progress = uint64(applied)<<32 | uint64(number+1) // as in a state file of format 1
 				table.At(number).Total += 2
 			}
 			if got := brief(p.collect()); !slices.Equal(got, want) {

@@ -19,7 +19,9 @@ type (
 
 // The constants of goipm_state.h.
 const (
-	StateVersion   = C.GOIPM_STATE_VERSION
+	StateVersion       = C.GOIPM_FIRST_STATE_VERSION // the oldest that is read
+	LatestStateVersion = C.GOIPM_STATE_VERSION       // the one that is written
+
 	StateMagic     = C.GOIPM_STATE_MAGIC
 	Batch          = C.GOIPM_BATCH
 	OpenRequests   = C.GOIPM_OPEN_REQUESTS

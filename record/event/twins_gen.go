@@ -91,7 +91,9 @@ type (
 )
 
 const (
-	StateVersion   = 0x1
+	StateVersion       = 0x1
+	LatestStateVersion = 0x2
+
 	StateMagic     = 0x4d50496f
 	Batch          = 0x800
 	OpenRequests   = 0x8000

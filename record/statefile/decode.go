@@ -20,9 +20,9 @@ func Decode(content []byte) (*State, error) {
 		if head.Magic != event.StateMagic {
 			break
 		}
-		if head.Version > event.StateVersion {
+		if head.Version > event.LatestStateVersion {
 			return nil, fmt.Errorf("its format version is %d, and this goipm reads up to %d: use a newer goipm",
-				head.Version, event.StateVersion)
+				head.Version, event.LatestStateVersion)
 		}
 		if head.Extent > uint64(len(content)) || head.Extent < uint64(headSize) || head.Extent%8 != 0 ||
 			head.Size > head.Extent-uint64(headSize) {

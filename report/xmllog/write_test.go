@@ -71,6 +71,26 @@ func TestFormat1IsStillRead(t *testing.T) {
 	expectRank(t, file(t, "format-1.xml"), sample())
 }
 
+// The sample is of one rank that made 40 steps, each with a message of 4 bytes to itself and a barrier, and then 100,000 polls.
+func TestPathsIntervalsLoopsAndFlowOfFormat1AreStillRead(t *testing.T) {
+	ranks, _, err := readAll(file(t, "format-1-steps.xml"))
+	if err != nil || len(ranks) != 1 {
+		t.Fatalf("%d ranks, %v", len(ranks), err)
+	}
+	r := ranks[0]
+	got := map[string]int64{
+		"callers": int64(len(r.Callers)), "intervals": int64(len(r.Intervals.List)), "iterations": r.Loops.List[0].Iterations,
+		"on the communicator": r.Communicators.List[0].Count, "in the flow": r.Flow.Threads[0].Calls,
+		"stacks": int64(len(r.Samples.Stacks)), "warnings": int64(len(r.Warnings)),
+	}
+	want := map[string]int64{
+		"callers": 2, "intervals": 102, "iterations": 40, "on the communicator": 100160, "in the flow": 100162, "stacks": 2, "warnings": 0,
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestEveryTaggedFieldOfEveryModuleReadsBack(t *testing.T) {
 	r, n := profiletest.Stencil(0, 1), 0
 	profiletest.FillRecords(r, func() int {

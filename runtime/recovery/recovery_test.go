@@ -34,7 +34,12 @@ func check(t *testing.T, err error) {
 // killed: each rank sent its neighbour 4 bytes, made 10 barriers, and then waited for the other in MPI_Recv.
 func sample(t *testing.T, rank int) []byte {
 	t.Helper()
-	packed, err := os.ReadFile(fmt.Sprintf("testdata/format1-rank%d.goipm-state.gz", rank))
+	return unpacked(t, fmt.Sprint("format1-rank", rank))
+}
+
+func unpacked(t *testing.T, name string) []byte {
+	t.Helper()
+	packed, err := os.ReadFile("testdata/" + name + ".goipm-state.gz")
 	check(t, err)
 	unpacker, err := gzip.NewReader(bytes.NewReader(packed))
 	check(t, err)
@@ -93,6 +98,35 @@ func TestStateOfFormat1IsRecovered(t *testing.T) {
 		t.Errorf("got %+v", job)
 	}
 	wantRing(t, write(t, job, filepath.Join(t.TempDir(), "log.ipm.xml"), time.Time{}))
+}
+
+// The samples are of one rank, which was killed. It made 40 steps in the region "step", each with a message of 4 bytes to
+// itself and a barrier, polled 100,000 times in "poll", and entered "quick" 100 times. That of format 1 had IPM_FLOW=1.
+func TestStateOfEachFormatOpensWhole(t *testing.T) {
+	for format, untimed := range map[byte]int64{1: 0, 2: 28323} {
+		content := unpacked(t, fmt.Sprintf("format%d-steps", format))
+		r, err := onlyJob(t, folderOf(t, content)).Files[0].Read(time.Time{})
+		check(t, err)
+		var got []string
+		for _, region := range r.Regions[1:] {
+			got = append(got, fmt.Sprint(region.Name, " ", region.Exits))
+			for _, call := range region.Calls {
+				got = append(got, fmt.Sprint(call.Name, " ", call.Count, call.Bytes, call.Untimed))
+			}
+		}
+		slices.Sort(got)
+		want := []string{
+			"MPI_Barrier 40 0 0", fmt.Sprint("MPI_Iprobe 100000 0 ", untimed), "MPI_Irecv 40 160 0", "MPI_Send 40 160 0", "MPI_Wait 40 0 0",
+			"poll 1", "quick 100", "step 40",
+		}
+		if content[4] != format || !slices.Equal(got, want) {
+			t.Errorf("format %d: got version %d and %q, want %q", format, content[4], got, want)
+		}
+		if r.Loops.List[0].Iterations != 40 || r.Communicators.List[0].Count != 100160 || len(r.Intervals.List) < 100 ||
+			len(r.Callers) != 2 || (r.Flow != nil) != (format == 1) {
+			t.Errorf("format %d: got %+v", format, r)
+		}
+	}
 }
 
 func TestTheTimeOfTheKillLengthensThePendingCalls(t *testing.T) {
