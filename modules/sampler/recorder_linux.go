@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"sort"
 	"strconv"
 	"strings"
 	"sync"
@@ -355,9 +354,6 @@ func (r *recorder) add(s *stream, tick uint64) {
 	if r.process.RegionAt != nil {
 		l.Region = uint16(r.process.RegionAt(s.slot, tick))
 	}
-	if call != nil {
-		l.Call, l.Flags = call.Call, l.Flags|isInMPI
-	}
 	// The kernel only aims at a rate of cycles, and starts far too fast.
 	nanos := uint64(s.period + s.owed)
 	if !r.code.IsSoftware() {
@@ -382,9 +378,15 @@ func (r *recorder) add(s *stream, tick uint64) {
 		if !r.isExact(sample.PC) {
 			stack[0] = cmp.Or(r.rules.Rule(sample.PC).Function, sample.PC)
 		}
+		if polls := s.eventAt(tick); polls != nil && hasUntimedPolls(polls) {
+			call = pollOnStack(polls, r.process.State.Frames(), stack, cut, call)
+		}
 		if r.follower.awake {
 			stack, cut = r.withPython(s, stack, cut, call, tick)
 		}
+	}
+	if call != nil {
+		l.Call, l.Flags = call.Call, l.Flags|isInMPI
 	}
 	if cut {
 		l.Flags |= isCut
@@ -427,23 +429,4 @@ func (r *recorder) isExact(pc uint64) bool {
 	}
 	_, exact := r.exact[pc]
 	return exact
-}
-
-// callAt returns the MPI call that the thread was in at a tick, or nil. The
-// thread may be adding to its buffer, but cannot empty it without the lock.
-func (s *stream) callAt(tick uint64) *event.Event {
-	t := s.slot
-	if t == nil || s.drain != 0 && atomic.LoadUint64(&t.Drains) == s.drain {
-		return nil
-	}
-	used := int(min(atomic.LoadUint32(&t.Used), event.Batch))
-	i := sort.Search(used, func(i int) bool { return t.Events[i].End >= tick })
-	if i == event.Batch {
-		return nil
-	}
-	e := &t.Events[i] // the one after the last is the call in progress
-	if start, end := atomic.LoadUint64(&e.Start), atomic.LoadUint64(&e.End); start == 0 || start > tick || end != 0 && end < tick {
-		return nil
-	}
-	return e
 }
