@@ -56,7 +56,7 @@ func callColumns(t tab.List[call], share string, byRank bool) {
 		longest = ""
 	}
 	single := func(time profile.Seconds, c call) tab.Cell {
-		return tab.Float(time).Unless(unless(c.Max > 0, "the log has no times of single calls"))
+		return tab.Float(time).Estimated(c.Untimed > 0).Unless(unless(c.Max > 0, "the log has no times of single calls"))
 	}
 	t.WorstFirst = "share"
 	t.Add("seconds", "Time", tab.Seconds, func(c call) tab.Cell {
@@ -98,23 +98,9 @@ func (v *View) Calls() *tab.Table {
 	if v.s.Job.ByIPM() {
 		t.Caption += " IPM rounds sizes down, so data is a lower bound."
 	}
-	t.Caption = strings.TrimSpace(t.Caption + " " + v.UntimedPolls())
+	t.Caption = strings.TrimSpace(t.Caption + " " + v.s.UntimedPolls())
 	v.withoutPending(t.Table)
 	return v.ofCalls(t.Table)
-}
-
-// UntimedPolls says which functions' times are estimates, or is "" if none is.
-func (v *View) UntimedPolls() string {
-	var names []string
-	for _, name := range profile.ByTime(v.s.Calls) {
-		if v.s.Calls[name].Untimed > 0 {
-			names = append(names, name)
-		}
-	}
-	if names == nil {
-		return ""
-	}
-	return "The time in " + strings.Join(names, ", ") + " is an estimate: some brief empty polls were counted and not timed. IPM_TIME_POLLS=1 times them all."
 }
 
 // CostliestCalls has, for people, at most limit of the MPI functions that took the most time. Calls that had not returned have rows of their own.

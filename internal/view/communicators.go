@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"goipm/internal/number"
 	tab "goipm/internal/tabular"
@@ -29,6 +30,7 @@ func (v *View) Communicators() *tab.Table {
 	}
 	t := tab.Of("communicators", "Calls by communicator", all.ByTime())
 	t.Caption = "Communicators of one name and size are summed, over all ranks; MPI_Comm_set_name gives a name. A wait counts for the communicator of its request."
+	t.Caption = strings.TrimSpace(t.Caption + " " + v.s.UntimedPolls())
 	t.Named(func(k key) string {
 		if k.Size == 0 {
 			return name(k)

@@ -96,8 +96,12 @@ func (v *View) TimeByKind() *tab.Table {
 	}
 	t := tab.Of("time_by_kind", "Its time in MPI, by kind of call", profile.ByTime(kinds))
 	t.Label("kind", "Kind", tab.Words, tab.Text)
-	t.Add("seconds", "", tab.Seconds, func(kind string) tab.Cell { return tab.Float(kinds[kind].Time.Sum) })
-	t.Add("mean_seconds", "Time", tab.Seconds, func(kind string) tab.Cell { return tab.Ratio(kinds[kind].Time.Sum, len(v.s.Rows)) })
+	t.Add("seconds", "", tab.Seconds, func(kind string) tab.Cell {
+		return tab.Float(kinds[kind].Time.Sum).Estimated(kinds[kind].Untimed > 0)
+	})
+	t.Add("mean_seconds", "Time", tab.Seconds, func(kind string) tab.Cell {
+		return tab.Ratio(kinds[kind].Time.Sum, len(v.s.Rows)).Estimated(kinds[kind].Untimed > 0)
+	})
 	return t.Unless(v.mpiAbsent)
 }
 

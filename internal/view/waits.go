@@ -39,7 +39,7 @@ func (v *View) Waits() *tab.Table {
 	t.Caption = "Seconds are sums over ranks."
 	t.Add("caller", "Caller", tab.Code, v.origin)
 	siteLabels(v, t, "call", func(k site) site { return k })
-	t.Add("", "Time", tab.Seconds, func(k site) tab.Cell { return tab.Float(whole(k)) })
+	t.Add("", "Time", tab.Seconds, func(k site) tab.Cell { return tab.Float(whole(k)).Estimated(v.s.UntimedAt(k) > 0) })
 	t.Add("", "Waiting", tab.Share, func(k site) tab.Cell { return tab.Ratio(split.Sites[k].Wait, whole(k)) })
 	if !split.Replayed {
 		t.Add("", "Range", tab.Words, func(k site) tab.Cell {

@@ -65,6 +65,7 @@ func activityOf(c *modules.Collection, t *event.Thread) activity {
 	a := activity{ticks: ticksInMPI(t, c.End), silence: batch.Elapsed(last, next)}
 	for entry := range threadEntries(t, chunks) {
 		if s := entry.Key.Signature(); entry.Count != 0 && s.Role == event.Call {
+			entry = countPolls(entry)
 			a.silence = max(a.silence, entry.BeforeMax.Ticks())
 			if entry.Total != 0 { // the life cycle's calls take none
 				a.calls += entry.Count

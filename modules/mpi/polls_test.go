@@ -5,6 +5,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"goipm/modules"
 	"goipm/record/event"
 	"goipm/report/profile"
 )
@@ -26,5 +27,15 @@ func TestEventOfSeveralPollsCountsEach(t *testing.T) {
 			t.Errorf("%s:\n%s", when, difference)
 		}
 		p.drain()
+	}
+}
+
+func TestActivityOfAThreadCountsEachPoll(t *testing.T) {
+	p := newProcess(t)
+	p.now += 12 * 9
+	p.add("MPI_Test", event.Call, event.FindsNothing, event.NoPeer, 9)
+	p.thread.Events[0].Start -= 2 * 9
+	if got := activityOf(&modules.Collection{State: p.state, End: p.now}, p.thread); got.calls != 10 || got.silence != 10 {
+		t.Errorf("got %+v, want 10 calls, 10 ticks apart", got)
 	}
 }

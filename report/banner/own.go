@@ -33,7 +33,7 @@ func (p *page) own(full bool) {
 	p.gpuEfficiencies()
 	p.phases()
 	p.ownCost()
-	if polls := p.v.UntimedPolls(); polls != "" {
+	if polls := p.s.UntimedPolls(); polls != "" {
 		p.paragraph("", polls)
 	}
 	p.findings(full)

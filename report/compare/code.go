@@ -29,7 +29,9 @@ func (c *Comparison) rowsOf(kind Kind, amounts []map[growth.Caller]growth.Amount
 	side := func(runs []*Run, amounts []map[growth.Caller]growth.Amount, k growth.Caller) (values []profile.Value, mean growth.Amount) {
 		for i, run := range runs {
 			own := amounts[i][k].Times(1 / run.present)
-			values, mean = append(values, profile.Measured(own.Seconds)), mean.Plus(own.Times(1/float64(len(runs))))
+			time := profile.Measured(own.Seconds)
+			time.Estimate = kind == Path && run.times[key{kind: Function, call: k.Call}].Estimate
+			values, mean = append(values, time), mean.Plus(own.Times(1/float64(len(runs))))
 		}
 		return values, mean
 	}

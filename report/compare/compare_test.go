@@ -218,3 +218,20 @@ func TestNamesStayText(t *testing.T) {
 		t.Errorf("the sites are %q", got)
 	}
 }
+
+func TestTimeOfUntimedPollsIsAnEstimate(t *testing.T) {
+	r := rank(10)
+	profiletest.Record(r, profile.Entry{
+		Call: "MPI_Test", Site: profiletest.Site(r, "spin", 50), Peer: profile.NoPeer, Flow: profile.FindsNothing, Count: 100, Untimed: 90, Time: 1,
+	})
+	marked := map[compare.Kind]bool{}
+	for _, row := range compared(t, side(r), side(r)).Rows {
+		if row.Call != "" && row.A.Estimate != (row.Call == "MPI_Test") {
+			t.Errorf("got %+v", row)
+		}
+		marked[row.Kind] = marked[row.Kind] || row.A.Estimate
+	}
+	if !marked[compare.Function] || !marked[compare.Site] {
+		t.Errorf("got estimates in %v", marked)
+	}
+}

@@ -182,8 +182,10 @@ func FromReport(r *analysis.Report) *Run {
 	ranks := float64(max(len(s.Rows), 1))
 	run.code, run.present = growth.Of(s), ranks
 	run.absent[Routine], run.absent[Path] = run.code.NoRoutines, run.code.NoPaths
-	add := func(k key, time profile.Stat, count int64) {
-		run.times[k] = profile.Measured(run.times[k].Number + time.Sum/ranks)
+	add := func(k key, time profile.Stat, count, untimed int64) {
+		sum := profile.Measured(run.times[k].Number + time.Sum/ranks)
+		sum.Estimate = run.times[k].Estimate || untimed > 0
+		run.times[k] = sum
 		run.counts[k] += float64(count) / ranks
 	}
 	place := func(kind Kind, site profile.SiteKey, call string) key {
@@ -195,22 +197,22 @@ func FromReport(r *analysis.Report) *Run {
 	}
 	for path, region := range s.Regions {
 		k := key{kind: Region, name: profile.RegionName(path)}
-		if add(k, region.Wall, region.Exits); region.Wall.N == 0 {
+		if add(k, region.Wall, region.Exits, 0); region.Wall.N == 0 {
 			run.times[k] = profile.NotMeasured("the log has no usable times for this region")
 		}
 	}
 	for site, region := range s.OpenMP.Regions {
-		add(place(OpenMPRegion, site, ""), region.Wall, region.Entries)
+		add(place(OpenMPRegion, site, ""), region.Wall, region.Entries, 0)
 	}
 	inWindow := func(call string) bool { return mpicall.Lookup(call).Kind != mpicall.Lifecycle }
 	for name, total := range s.Calls {
 		if inWindow(name) {
-			add(key{kind: Function, call: name}, total.Time, total.Count)
+			add(key{kind: Function, call: name}, total.Time, total.Count, total.Untimed)
 		}
 	}
 	for site, total := range s.Sites {
 		if run.absent[Site] == "" && inWindow(site.Call) {
-			add(place(Site, site.Site, site.Call), total.Time, total.Count)
+			add(place(Site, site.Site, site.Call), total.Time, total.Count, total.Untimed)
 		}
 	}
 	return run

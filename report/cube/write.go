@@ -74,6 +74,9 @@ func (f file) attributes(r *analysis.Report) {
 		}
 		f.line(attribute, "pop_additive_"+string(metric.Key), text)
 	}
+	if polls := r.Summary.UntimedPolls(); polls != "" {
+		f.line(attribute, "estimates", polls)
+	}
 	for i, note := range r.Summary.Notes() {
 		f.line(attribute, fmt.Sprint("warning_", i+1), note)
 	}

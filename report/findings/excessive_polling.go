@@ -34,8 +34,12 @@ func excessivePolling(r *run) (Finding, losses) {
 	}
 	f := r.at(top.SiteCall)
 	f.Ranks = r.busyIn(top)
+	took := seconds(r.perRankAtSite(top.Wait + top.Transfer))
+	if top.untimed > 0 {
+		took, f.Estimate = "an estimated "+took, true
+	}
 	f.Evidence = fmt.Sprintf("%s of %s calls of %s found nothing. They took %s on the average rank, and the loop around them %s.",
-		count(top.empty), count(top.empty+top.done), top.Call, seconds(r.perRankAtSite(top.Wait+top.Transfer)), seconds(r.perRankAtSite(top.timing.Spin)))
+		count(top.empty), count(top.empty+top.done), top.Call, took, seconds(r.perRankAtSite(top.timing.Spin)))
 	f.Advice = "Do a useful piece of work between two polls, and poll less often. With nothing else to do, block in MPI_Wait, MPI_Waitany or MPI_Probe; " +
 		"the next profile then shows which rank is being waited for."
 	return f, charge

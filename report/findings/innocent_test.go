@@ -179,3 +179,18 @@ func TestExtraWorkInManySmallFunctionsIsNoSlowerCore(t *testing.T) {
 	}
 	checkVerdicts(t, map[string]verdictCase{"a library's": {run(2, phases(1.6), onCPU, sampledIn(counts...)), "load_imbalance", "Move work", "Run again"}})
 }
+
+func TestTimeOfUntimedPollsIsGivenAsAnEstimate(t *testing.T) {
+	for _, untimed := range []bool{false, true} {
+		found := analysis.Analyse(run(2, sim.PollingPipeline(), func(r *profile.Rank) {
+			for i, e := range r.Entries {
+				if untimed && e.Flow == profile.FindsNothing {
+					r.Entries[i].Untimed = e.Count / 2
+				}
+			}
+		}), nil).Findings
+		if len(found) == 0 || strings.Contains(found[0].Evidence, "They took an estimated") != untimed {
+			t.Errorf("with untimed polls %t: got %+v", untimed, found)
+		}
+	}
+}

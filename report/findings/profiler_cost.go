@@ -10,11 +10,21 @@ import (
 const longPolling profile.Seconds = 1e-3
 
 // clockReading returns the cost of one of the two readings that time a call. One falls within the call's time, and one between calls.
+// An untimed poll lacks the second.
 func clockReading(s *profile.Summary) profile.Seconds {
 	if s.Failure(profile.ModuleSelf) != "" {
 		return 0
 	}
-	return profile.Seconds(profile.Share(s.Self.Wrappers.Sum/2, timedCalls(s)))
+	return profile.Seconds(profile.Share(s.Self.Wrappers.Sum*withinCalls(s), timedCalls(s)))
+}
+
+// withinCalls returns the share of the readings that fall within the calls' times.
+func withinCalls(s *profile.Summary) float64 {
+	var untimed float64
+	for _, total := range s.Calls {
+		untimed += float64(total.Untimed)
+	}
+	return 1 / (2 - min(profile.Share(untimed, timedCalls(s)), 1))
 }
 
 func timedCalls(s *profile.Summary) float64 {
@@ -35,7 +45,7 @@ func (s *site) setOwnCostApart(reading profile.Seconds) {
 	if s.waitsLong() {
 		return
 	}
-	s.timing.Spin = max(s.timing.Spin-reading*profile.Seconds(s.empty), 0)
+	s.timing.Spin = max(s.timing.Spin-reading*profile.Seconds(max(s.empty-s.untimed, 0)), 0)
 	s.own = reading * profile.Seconds(s.done+s.empty)
 	// The reading's cost is its best case, so what is left of such short polls is within its error.
 	if all := s.Wait + s.Transfer; s.polls() && s.own > all/2 {
@@ -63,8 +73,8 @@ func profilerCost(r *run) (Finding, losses) {
 	}
 	calls := timedCalls(r.Summary)
 	counted := max(1-profile.Share(free, calls), 0)
-	charge[useful] = counted * r.share(r.Self.Core.Sum-r.Self.Beside.Sum+r.Self.Wrappers.Sum/2)
-	charge[undivided] = counted * r.Self.Wrappers.Mean() / 2 / r.runtime
+	charge[useful] = counted * r.share(r.Self.Core.Sum-r.Self.Beside.Sum+r.Self.Wrappers.Sum*(1-withinCalls(r.Summary)))
+	charge[undivided] = counted * r.Self.Wrappers.Mean() * withinCalls(r.Summary) / r.runtime
 	return Finding{
 		Pervasive: true, Ranks: r.everyRank(),
 		Evidence: fmt.Sprintf("The average rank made %s calls a second. Timing them and adding them up took goipm up to %s, which is no fault of the program.",

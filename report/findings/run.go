@@ -42,6 +42,7 @@ type site struct {
 	info        mpicall.Info
 	timing      profile.SiteTiming
 	done, empty int64 // calls, and polls that found nothing
+	untimed     int64 // of those
 	size        float64
 	serialised  waits.States    // its shares of the serialisation loss
 	transferred float64         // its share of the transfer loss
@@ -61,7 +62,7 @@ func newRun(s *profile.Summary, e pop.Efficiencies, split waits.Split) *run {
 
 	posted, reading := r.postedSize(), clockReading(s)
 	for _, key := range split.ByTime() {
-		at := site{SiteCall: key, SiteSplit: split.Sites[key], info: mpicall.Lookup(key.Call)}
+		at := site{SiteCall: key, SiteSplit: split.Sites[key], info: mpicall.Lookup(key.Call), untimed: s.UntimedAt(key)}
 		if timing := s.Timing.Sites[key]; timing != nil {
 			at.timing = *timing
 		}

@@ -44,6 +44,9 @@ func Write(w io.Writer, r *analysis.Report) error {
 		b.calls()
 	}
 	b.comment(s.Notes()...)
+	if polls := s.UntimedPolls(); polls != "" {
+		b.comment(polls)
+	}
 	return b.p.Write(w)
 }
 

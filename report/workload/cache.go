@@ -23,7 +23,7 @@ import (
 // the old cache and the folder come in that order, neither is held in memory.
 const (
 	cacheMagic  = "goipm workload cache "
-	cacheFormat = 3
+	cacheFormat = 4
 )
 
 // cacheHeader also names the release, since another may draw other figures from the same log.

@@ -45,6 +45,7 @@ type Use struct {
 	Limit        int64 // as in profile.SizeClass
 	Count, Bytes int64
 	Seconds      float64
+	Estimate     bool // of Seconds, since some polls were not timed
 }
 
 func readJob(path string, large func()) (*Job, error) {
@@ -80,7 +81,7 @@ func readJob(path string, large func()) (*Job, error) {
 		return job, nil
 	}
 	for name, total := range s.Calls {
-		job.Calls = append(job.Calls, Use{Call: kept(name), Count: total.Count, Bytes: total.Bytes, Seconds: total.Time.Sum})
+		job.Calls = append(job.Calls, Use{Call: kept(name), Count: total.Count, Bytes: total.Bytes, Seconds: total.Time.Sum, Estimate: total.Untimed > 0})
 	}
 	for class, total := range s.Sizes {
 		job.Sizes = append(job.Sizes, Use{Call: kept(class.Call), Limit: class.Limit, Count: total.Count, Bytes: total.Bytes, Seconds: total.Time.Sum})

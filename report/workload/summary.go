@@ -60,6 +60,7 @@ type Mean struct {
 type CallUse struct {
 	Jobs                  int
 	Count, Bytes, Seconds float64
+	Estimate              bool // as in Use
 }
 
 func (m *Mean) add(v profile.Value, weight float64) {
@@ -107,7 +108,7 @@ func (s *Summary) add(path string, job *Job, cached bool) {
 	for _, use := range job.Calls {
 		call := profile.At(&s.Calls, s.callName(use.Call))
 		call.Count, call.Bytes, call.Seconds = call.Count+float64(use.Count), call.Bytes+float64(max(use.Bytes, 0)), call.Seconds+use.Seconds
-		call.Jobs += count(!job.Part)
+		call.Jobs, call.Estimate = call.Jobs+count(!job.Part), call.Estimate || use.Estimate
 	}
 	for _, use := range job.Sizes {
 		profile.At(&s.Sizes, profile.SizeClass{Call: s.callName(use.Call), Limit: use.Limit}).Add(0, profile.Call{Count: use.Count, Bytes: use.Bytes, Time: profile.Seconds(use.Seconds)})

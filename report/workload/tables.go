@@ -139,9 +139,11 @@ func (s *Summary) callTable() *tabular.Table {
 	t.Add("jobs", "Jobs", tabular.Count, func(name string) tabular.Cell { return tabular.Int(s.Calls[name].Jobs) })
 	t.Add("", "Of all jobs", tabular.Share, func(name string) tabular.Cell { return tabular.Ratio(s.Calls[name].Jobs, s.Total.Jobs) })
 	t.Add("calls", "Calls", tabular.Count, func(name string) tabular.Cell { return tabular.Float(s.Calls[name].Count) })
-	t.Add("core_hours", "Core hours", tabular.Hours, func(name string) tabular.Cell { return tabular.Float(s.Calls[name].Seconds / secondsInHour) })
+	t.Add("core_hours", "Core hours", tabular.Hours, func(name string) tabular.Cell {
+		return tabular.Float(s.Calls[name].Seconds / secondsInHour).Estimated(s.Calls[name].Estimate)
+	})
 	t.Add("", "Of all hours", tabular.Share, func(name string) tabular.Cell {
-		return tabular.Ratio(s.Calls[name].Seconds/secondsInHour, s.Total.CoreHours-s.uncounted)
+		return tabular.Ratio(s.Calls[name].Seconds/secondsInHour, s.Total.CoreHours-s.uncounted).Estimated(s.Calls[name].Estimate)
 	})
 	t.Add("bytes", "Data", tabular.Bytes, func(name string) tabular.Cell {
 		if s.Calls[name].Bytes == 0 { // it moves none, or its logs had no sizes

@@ -208,7 +208,7 @@ func TestOnlyWhatIsNewIsReadAgain(t *testing.T) {
 	flipped := slices.Clone(good)
 	flipped[len(flipped)-20] ^= 1
 	for when, content := range map[string][]byte{
-		"cut off": good[:len(good)/2], "empty": nil, "damaged": flipped, "of another format": bytes.Replace(good, []byte("cache 3 "), []byte("cache 0 "), 1),
+		"cut off": good[:len(good)/2], "empty": nil, "damaged": flipped, "of another format": bytes.Replace(good, []byte("cache 4 "), []byte("cache 0 "), 1),
 	} {
 		save(t, filepath.Dir(options.Cache), "cache", content)
 		expect("with a cache that is "+when, 3, 0)
@@ -227,10 +227,10 @@ func TestOnlyTheSampleOfTodaysCacheIsUsed(t *testing.T) {
 	if *update {
 		log := job{"lmp", "bo", time.March, 2, 2, 0.25}.log()
 		saveLog(append(log, content[len(log):]...))
-		scan(t, folder, workload.Options{Cache: "testdata/cache-3"})
+		scan(t, folder, workload.Options{Cache: "testdata/cache-4"})
 	}
 	saveLog(content)
-	for format := 1; format <= 3; format++ {
+	for format := 1; format <= 4; format++ {
 		kept, err := os.ReadFile(fmt.Sprint("testdata/cache-", format))
 		if err != nil {
 			t.Fatal(err)
@@ -238,7 +238,7 @@ func TestOnlyTheSampleOfTodaysCacheIsUsed(t *testing.T) {
 		_, records, _ := bytes.Cut(kept, []byte("\n"))
 		cache := save(t, t.TempDir(), "cache", append(fmt.Appendln(nil, "goipm workload cache", format, version.Number), records...))
 		s := scan(t, folder, workload.Options{Cache: cache})
-		if format < 3 && s.Cached != 0 || format == 3 && (s.Users["bo"] == nil || s.Total.Lost != 1 || s.Calls["MPI_Send"].Count != 2000) {
+		if format < 4 && s.Cached != 0 || format == 4 && (s.Users["bo"] == nil || s.Total.Lost != 1 || s.Calls["MPI_Send"].Count != 2000) {
 			t.Errorf("format %d: got %+v", format, s)
 		}
 	}
@@ -361,5 +361,14 @@ func TestPageHasEveryBreakdown(t *testing.T) {
 	}
 	if got := b.Texts("#by-user tbody tr:first-child td"); !slices.Equal(got, []string{pagetest.Hostile, "1", "100", "71.4%", "50.0", "50.0%", "100.0%", "50.0%"}) {
 		t.Errorf("the largest user is %q", got)
+	}
+}
+
+func TestHoursOfUntimedPollsAreAnEstimate(t *testing.T) {
+	folder, r := t.TempDir(), job{"app", "al", time.May, 1, 1, 0.5}.rank(0)
+	profiletest.Record(r, profile.Entry{Call: "MPI_Test", Peer: profile.NoPeer, Flow: profile.FindsNothing, Count: 100, Untimed: 90, Time: 1})
+	save(t, folder, "1.ipm.xml", logOf(r))
+	if calls := scan(t, folder, workload.Options{}).Calls; !calls["MPI_Test"].Estimate || calls["MPI_Send"].Estimate {
+		t.Errorf("got %+v and %+v", calls["MPI_Test"], calls["MPI_Send"])
 	}
 }
