@@ -2,6 +2,8 @@ package test
 
 import (
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -33,7 +35,9 @@ func estimatedPolls(t *testing.T, report *harness.Report) (places []string) {
 		tables[region.Name] = region.Calls
 	}
 	for place, calls := range tables {
-		if slices.ContainsFunc(calls, func(c polledCall) bool { return c.Name == "MPI_Iprobe" && slices.Contains(c.Estimates, "seconds") }) {
+		if slices.ContainsFunc(calls, func(c polledCall) bool {
+			return c.Name == "MPI_Iprobe" && slices.Contains(c.Estimates, "seconds") && (place == "paths" || slices.Contains(c.Estimates, "longest"))
+		}) {
 			places = append(places, place)
 		}
 	}
@@ -60,7 +64,7 @@ func TestCallsThatPollAreAllCounted(t *testing.T) {
 		if probes, receives := report.Call("MPI_Iprobe"), report.Call("MPI_Irecv"); probes.Bytes != 0 || receives.Received != 2*40 {
 			t.Errorf("got %+v and %+v, want no bytes and 80", probes, receives)
 		}
-		want := [2]int64{2*pollsOfTwoRanks + 2*(40+40+1), 2 * (40 + 40)}
+		want := [2]int64{2*pollsOfTwoRanks + 2*(3*40+1), 2 * (40 + 40)} // a test that completes counts for its request's
 		if got := communicatorsOf(t, report)["MPI_COMM_WORLD/2/0"]; got != want {
 			t.Errorf("got %v calls and bytes on MPI_COMM_WORLD, want %v", got, want)
 		}
@@ -90,10 +94,12 @@ func TestUntimedPollsAreMarkedAsEstimates(t *testing.T) {
 	}
 }
 
-func TestEveryPollIsTimedWhileALargeRequestIsOpen(t *testing.T) {
-	got := estimatedPolls(t, withBriefPolls(t, "beside_large_receive").Report())
-	if slices.Contains(got, "open") || !slices.Contains(got, "done") {
-		t.Errorf("got estimates in %v, want them in the region done and not in open", got)
+func TestEveryPollIsTimedWhileALargeTransferMayGoOn(t *testing.T) {
+	for _, name := range []string{"beside_freed", "beside_buffered"} {
+		got := estimatedPolls(t, withBriefPolls(t, name).Report())
+		if want := strings.Fields("after_persistent_send after_receive after_window calls paths sites"); !slices.Equal(got, want) {
+			t.Errorf("%s: got estimates in %v, want them in %v", name, got, want)
+		}
 	}
 }
 
@@ -111,6 +117,13 @@ func TestSlowPollsAmongBriefOnesKeepTheirTime(t *testing.T) {
 func TestUntimedPollsOfAKilledJobAreCounted(t *testing.T) {
 	state := t.TempDir()
 	withBriefPolls(t, "killed", "IPM_STATEDIR="+state)
+	files, _ := filepath.Glob(state + "/*.goipm-state")
+	if len(files) == 0 {
+		t.Fatal("there is no state file")
+	}
+	if content, err := os.ReadFile(files[0]); err != nil || content[4] != 2 {
+		t.Errorf("the state file is not of format 2, so an older goipm would misread it: %v", err)
+	}
 	harness.Parse(t, harness.Goipm(t, "recover", state).Log()).WantCounts(t, map[string]int64{"MPI_Iprobe": pollsOfTwoRanks})
 }
 

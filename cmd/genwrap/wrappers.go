@@ -155,7 +155,7 @@ func secondLook(f function) []string {
 func statements(steps string) (lines []string) {
 	for step := range strings.SplitSeq(countArrays.ReplaceAllString(steps, "COUNTS($0)"), ";") {
 		if step = strings.TrimSpace(step); step != "" {
-			lines = append(lines, strings.Replace(step, "(", "(&call, ", 1)+";")
+			lines = append(lines, strings.Replace(strings.Replace(step, "(", "(&call, ", 1), ", )", ")", 1)+";")
 		}
 	}
 	return lines

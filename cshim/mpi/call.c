@@ -2,8 +2,9 @@
 
 #include <string.h>
 
-uintptr_t resting_binding_site = GOIPM_NO_BINDING;
 #include "polls.h"
+
+uintptr_t resting_binding_site = GOIPM_NO_BINDING;
 
 struct origin origin_of(unsigned id, bool large, uintptr_t site, uintptr_t stack) {
   struct origin origin = {site, library->real[id]};

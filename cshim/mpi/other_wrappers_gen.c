@@ -84,6 +84,7 @@ static int wrap_Bsend(word a0, int count, MPI_Datatype type, int dest, int tag, 
   if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
+    buffered(&call);
   }
   call_end(&call);
   return result;
@@ -99,6 +100,7 @@ static int wrap_Bsend_c(word a0, MPI_Count count, MPI_Datatype type, int dest, i
   if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
+    buffered(&call);
   }
   call_end(&call);
   return result;
@@ -114,6 +116,7 @@ static int wrap_Ibsend(word a0, int count, MPI_Datatype type, int dest, int tag,
   if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
+    buffered(&call);
     posted(&call, *request, false);
   }
   call_end(&call);
@@ -130,6 +133,7 @@ static int wrap_Ibsend_c(word a0, MPI_Count count, MPI_Datatype type, int dest, 
   if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
+    buffered(&call);
     posted(&call, *request, false);
   }
   call_end(&call);
@@ -146,6 +150,7 @@ static int wrap_Bsend_init(word a0, int count, MPI_Datatype type, int dest, int 
   if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
+    buffered(&call);
     posted(&call, *request, true);
   }
   call_end(&call);
@@ -162,6 +167,7 @@ static int wrap_Bsend_init_c(word a0, MPI_Count count, MPI_Datatype type, int de
   if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) toward(&call, comm, dest, tag);
     sent(&call, count, type);
+    buffered(&call);
     posted(&call, *request, true);
   }
   call_end(&call);
@@ -3300,6 +3306,7 @@ static int wrap_Win_create(word a0, word a1, word a2, word a3, MPI_Comm comm, MP
   if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     opened(&call, newwin);
+    exposes(&call, 1);
   }
   call_end(&call);
   return result;
@@ -3315,6 +3322,7 @@ static int wrap_Win_create_c(word a0, word a1, word a2, word a3, MPI_Comm comm, 
   if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     opened(&call, newwin);
+    exposes(&call, 1);
   }
   call_end(&call);
   return result;
@@ -3330,6 +3338,7 @@ static int wrap_Win_allocate(word a0, word a1, word a2, MPI_Comm comm, word a4, 
   if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     opened(&call, newwin);
+    exposes(&call, 1);
   }
   call_end(&call);
   return result;
@@ -3345,6 +3354,7 @@ static int wrap_Win_allocate_c(word a0, word a1, word a2, MPI_Comm comm, word a4
   if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     opened(&call, newwin);
+    exposes(&call, 1);
   }
   call_end(&call);
   return result;
@@ -3360,6 +3370,7 @@ static int wrap_Win_allocate_shared(word a0, word a1, word a2, MPI_Comm comm, wo
   if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     opened(&call, newwin);
+    exposes(&call, 1);
   }
   call_end(&call);
   return result;
@@ -3375,6 +3386,7 @@ static int wrap_Win_allocate_shared_c(word a0, word a1, word a2, MPI_Comm comm, 
   if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     opened(&call, newwin);
+    exposes(&call, 1);
   }
   call_end(&call);
   return result;
@@ -3390,6 +3402,7 @@ static int wrap_Win_create_dynamic(word a0, MPI_Comm comm, MPI_Win *newwin) {
   if (goipm_likely(error == MPI_SUCCESS)) {
     if (goipm_unlikely(!call.peers) && learn_comm(comm)) among(&call, comm);
     opened(&call, newwin);
+    exposes(&call, 1);
   }
   call_end(&call);
   return result;
@@ -3401,6 +3414,10 @@ static int wrap_Win_free(MPI_Win *freed) {
   on_window(&call, freed ? *freed : MPI_WIN_NULL, MPI_PROC_NULL);
   int result = ((__typeof__(&wrap_Win_free))call.real)(freed);
   call_stop(&call);
+  int error = error_of(&call, result);
+  if (goipm_likely(error == MPI_SUCCESS)) {
+    exposes(&call, -1);
+  }
   call_end(&call);
   return result;
 }

@@ -69,6 +69,9 @@ GOIPM_INLINE void copy_posting(struct goipm_event *to, const volatile struct goi
 enum { LENGTHY_BYTES = 64 << 10 };
 extern uint32_t lengthy_requests;
 
+/* For a transfer that goes on without a request, so that its end is never seen. */
+GOIPM_INLINE void stay_lengthy(void) { __atomic_fetch_or(&lengthy_requests, UINT32_C(1) << 31, __ATOMIC_RELAXED); }
+
 GOIPM_INLINE bool any_request_is_lengthy(void) { return __atomic_load_n(&lengthy_requests, __ATOMIC_RELAXED); }
 
 struct request_kind {

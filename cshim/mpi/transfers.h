@@ -16,6 +16,17 @@ GOIPM_INLINE void sent(struct call *call, MPI_Count count, MPI_Datatype type) {
   with_peer(call, GOIPM_SENDS, count, type);
 }
 
+/* A buffered send has returned, or its request has completed, before the message leaves. */
+GOIPM_INLINE void buffered(struct call *call) {
+  if (call->event->bytes >= LENGTHY_BYTES) stay_lengthy();
+}
+
+/* Any poll may have to move another rank's data while a window exists, so it counts as a lengthy request. */
+GOIPM_INLINE void exposes(struct call *call, int windows) {
+  (void)call;
+  __atomic_fetch_add(&lengthy_requests, windows, __ATOMIC_RELAXED);
+}
+
 /* Completes an event of a receive or probe with what the status says. */
 GOIPM_INLINE void arrived(struct goipm_event *event, enum goipm_flow flow, struct peers *peers,
                           const MPI_Status *status) {
@@ -51,10 +62,10 @@ void remember_with_group(uint64_t key, struct goipm_event *event, struct request
 GOIPM_INLINE void posted(struct call *call, MPI_Request handle, bool persistent) {
   struct goipm_event *event = call->event;
   if (event->flow == GOIPM_NO_FLOW) return;
-  /* A file's read has no peer. The bytes of a collective are only the rank's own part. */
+  /* A file's read has no peer. The bytes of a collective, or of a file's write, are only the rank's own part. */
   struct request_kind kind = {
       .persistent = persistent,
-      .lengthy = (event->bytes | call->offered) >= LENGTHY_BYTES ||
+      .lengthy = (event->bytes | call->offered) >= LENGTHY_BYTES || event->flow == GOIPM_WRITES_FILE ||
                  (event->flow == GOIPM_POSTS && event->peer == GOIPM_NO_PEER) ||
                  (event->flow == GOIPM_CONTRIBUTES && event->call != GOIPM_MPI_Ibarrier),
   };

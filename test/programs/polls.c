@@ -46,24 +46,54 @@ static void every_kind(void) {
   for (int k = 0; k < FEW; k += flag, own_add(1, "last")) MPI_Testany(FEW, requests, places, &flag, MPI_STATUS_IGNORE);
 }
 
-static void beside_large_receive(void) {
+static void probe_in(const char *region) {
+  MPI_Pcontrol(1, region);
+  probe(POLLS, 1, 0);
+  MPI_Pcontrol(-1, region);
+}
+
+/* The last is a send whose end no request shows. */
+static void beside_large_transfers(int buffered) {
+  static char other[LARGE + MPI_BSEND_OVERHEAD];
   MPI_Request request;
   MPI_Irecv(data, LARGE, MPI_CHAR, rank, 1, WORLD, &request);
-  MPI_Pcontrol(1, "open");
-  probe(POLLS, 1, 0);
-  MPI_Pcontrol(-1, "open");
+  probe_in("receive");
   MPI_Send(&flag, 0, MPI_CHAR, rank, 1, WORLD);
   MPI_Wait(&request, MPI_STATUS_IGNORE);
-  MPI_Pcontrol(1, "done");
-  probe(POLLS, 1, 0);
-  MPI_Pcontrol(-1, "done");
+  probe_in("after_receive");
+
+  MPI_Send_init(other, LARGE, MPI_CHAR, rank, 1, WORLD, &request);
+  MPI_Start(&request);
+  probe_in("persistent_send");
+  MPI_Recv(data, LARGE, MPI_CHAR, rank, 1, WORLD, MPI_STATUS_IGNORE);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  MPI_Request_free(&request);
+  probe_in("after_persistent_send");
+
+  MPI_Win window;
+  void *base;
+  MPI_Win_allocate(LARGE, 1, MPI_INFO_NULL, WORLD, &base, &window);
+  probe_in("window");
+  MPI_Win_free(&window);
+  probe_in("after_window");
+
+  if (buffered) {
+    MPI_Buffer_attach(other, sizeof other);
+    MPI_Bsend(data, LARGE, MPI_CHAR, rank, 1, WORLD);
+  } else {
+    MPI_Isend(other, LARGE, MPI_CHAR, rank, 1, WORLD, &request);
+    MPI_Request_free(&request);
+  }
+  probe_in("unseen_send");
+  MPI_Recv(data, LARGE, MPI_CHAR, rank, 1, WORLD, MPI_STATUS_IGNORE);
 }
 
 int main(int argc, char **argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(WORLD, &rank);
   if (!strcmp(argv[1], "every_kind")) every_kind();
-  if (!strcmp(argv[1], "beside_large_receive")) beside_large_receive();
+  if (!strcmp(argv[1], "beside_freed")) beside_large_transfers(0);
+  if (!strcmp(argv[1], "beside_buffered")) beside_large_transfers(1);
   if (!strcmp(argv[1], "brief")) probe(POLLS, 1, 0);
   if (!strcmp(argv[1], "slow_and_empty")) probe(10 * POLLS, POLLS / 5, 4000);
   if (!strcmp(argv[1], "slow_and_found")) probe(POLLS, POLLS, FOUND + 25000);
