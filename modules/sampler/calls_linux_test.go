@@ -24,3 +24,15 @@ func TestTheStackSaysWhetherASampleWasInAnUntimedPoll(t *testing.T) {
 		}
 	}
 }
+
+func TestASampleJustAfterUntimedPollsMayBeInTheLast(t *testing.T) {
+	s := &stream{slot: &event.Thread{Used: 2}}
+	polls := &s.slot.Events[0]
+	*polls = event.Event{Start: 10, End: 20, Flow: event.FindsNothing, Bytes: 5}
+	s.slot.Events[1] = event.Event{Start: 30, End: 40}
+	for tick, want := range map[uint64]*event.Event{5: polls, 15: polls, 25: polls, 35: nil, 45: nil} {
+		if got := s.untimedPollsAt(tick, s.callAt(tick)); got != want {
+			t.Errorf("at %d: got %v, want %v", tick, got, want)
+		}
+	}
+}

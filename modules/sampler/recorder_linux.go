@@ -378,7 +378,7 @@ func (r *recorder) add(s *stream, tick uint64) {
 		if !r.isExact(sample.PC) {
 			stack[0] = cmp.Or(r.rules.Rule(sample.PC).Function, sample.PC)
 		}
-		if polls := s.eventAt(tick); polls != nil && hasUntimedPolls(polls) {
+		if polls := s.untimedPollsAt(tick, call); polls != nil {
 			call = pollOnStack(polls, r.process.State.Frames(), stack, cut, call)
 		}
 		if r.follower.awake {
