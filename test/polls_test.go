@@ -36,7 +36,7 @@ func estimatedPolls(t *testing.T, report *harness.Report) (places []string) {
 	}
 	for place, calls := range tables {
 		if slices.ContainsFunc(calls, func(c polledCall) bool {
-			return c.Name == "MPI_Iprobe" && slices.Contains(c.Estimates, "seconds") && (place == "paths" || slices.Contains(c.Estimates, "longest"))
+			return c.Name == "MPI_Iprobe" && slices.Contains(c.Estimates, "seconds") && (place != "sites" || slices.Contains(c.Estimates, "longest"))
 		}) {
 			places = append(places, place)
 		}
