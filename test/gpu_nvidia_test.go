@@ -22,8 +22,8 @@ func nvidiaKit(t testing.TB) string {
 	return kits[0]
 }
 
-// What the tests themselves were given, as in a job of a cluster, is not the imaginary host's.
-func init() {
+// forgetRealDevices drops what the tests themselves were given, as in a job of a cluster.
+func forgetRealDevices() {
 	for _, name := range strings.Fields(`SLURM_JOB_ID PBS_JOBID LSB_JOBID FLUX_JOB_ID SLURM_STEP_GPUS SLURM_GPUS_ON_NODE
 		CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER NVIDIA_VISIBLE_DEVICES`) {
 		_ = os.Unsetenv(name)
@@ -39,6 +39,7 @@ type nvidiaHost struct {
 
 func newNvidiaHost(t testing.TB) nvidiaHost {
 	t.Helper()
+	forgetRealDevices()
 	h := nvidiaHost{t, t.TempDir(), harness.MPICH()}
 	// An empty file ends the search for a library, which the real host may have.
 	for _, name := range []string{"libcupti.so.12", "libcupti.so.13", "libnvidia-ml.so.1"} {
