@@ -3,6 +3,7 @@ package findings_test
 import (
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -184,5 +185,20 @@ func TestAKernelsNameIsShortInASentence(t *testing.T) {
 	}
 	if got := findings.BriefKernel(strings.Repeat("é", 5000)); got != strings.Repeat("é", 120)+"..." {
 		t.Errorf("got %q", got)
+	}
+}
+
+func BenchmarkFindingsOf65536GPUs(b *testing.B) {
+	const size = 65536
+	ranks, s := profiletest.Offloading(2, 4, unequal), &profile.Summary{}
+	for rank := range size {
+		r := ranks[rank%2]
+		r.Job.Size, r.Rank, r.Host, r.GPUs.Devices[0].ID = size, rank, strconv.Itoa(rank/4), strconv.Itoa(rank%4)
+		s.Add(r)
+	}
+	for b.Loop() {
+		if r := analysis.Analyse(s, nil); r.Findings[0].Kernel != "relax" {
+			b.Fatal(r.Verdict())
+		}
 	}
 }

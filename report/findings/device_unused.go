@@ -85,7 +85,7 @@ func (r *run) gainOfSpreading(hosts []*gpuHost, more func(*gpuHost) int) profile
 
 // deviceCrowded is charged the idle devices that ranks which share another could have had.
 func deviceCrowded(r *run) (Finding, losses) {
-	hosts := r.gpuHosts()
+	hosts := r.devices.hosts
 	var shared []device
 	var example *gpuHost
 	moved, others, crowded := 0, 0, 0
@@ -123,7 +123,7 @@ func deviceCrowded(r *run) (Finding, losses) {
 
 // deviceUnused is charged the other devices that were allocated and ran nothing.
 func deviceUnused(r *run) (Finding, losses) {
-	hosts := r.gpuHosts()
+	hosts := r.devices.hosts
 	left := func(h *gpuHost) []*profile.DeviceTotal {
 		return slices.DeleteFunc(slices.Clone(h.spare[h.moved:]), func(d *profile.DeviceTotal) bool { return !d.Allocated })
 	}

@@ -21,6 +21,7 @@ type device struct {
 // devices is what the findings about GPUs look at.
 type devices struct {
 	all, used []device
+	hosts     []*gpuHost
 	timed     bool // kernel and memory are known
 	estimate  bool
 	// mostKernel is max K, and mostBusy max (K + M).
@@ -30,8 +31,9 @@ type devices struct {
 func (r *run) devicesOf() (ds devices) {
 	ds.timed = r.pop.GPU[pop.Parallel].Known
 	ds.estimate = r.pop.GPU[pop.Parallel].Estimate
+	focus := r.Focus()
 	for _, total := range r.GPUs.OfJob() {
-		kernel, memory, _ := pop.DeviceTimes(r.Summary, total, r.Focus())
+		kernel, memory, _ := pop.DeviceTimes(r.Summary, total, focus)
 		d := device{total, float64(kernel), float64(memory)}
 		if ds.all = append(ds.all, d); d.Used() {
 			ds.used = append(ds.used, d)

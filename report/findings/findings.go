@@ -160,7 +160,7 @@ func FindInPart(s, whole *profile.Summary, efficiencies pop.Efficiencies, split 
 	r := newRun(s, efficiencies, split)
 	r.whole, r.time = whole, timelineOf(whole, s.Focus())
 	r.devices = r.devicesOf()
-	r.idle = r.idleness()
+	r.devices.hosts, r.idle = r.gpuHosts(), r.idleness()
 	certain := r.certain(split)
 	var found []Finding
 	for _, k := range kinds() {

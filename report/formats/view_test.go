@@ -121,6 +121,7 @@ func TestAFailedModuleReadsNotMeasuredInEveryFormat(t *testing.T) {
 		"counters": {"counters computation region_counters region_computation", "gflops computation", "gflop/sec : not measured", "counter_cycles"},
 		"sampler":  {"samples functions region_functions", "samples", "Hot functions # not measured", ""},
 		"self":     {"self", "self", "per rank # not measured", ""},
+		"gpu":      {"gpu gpu_pop gpu_devices gpu_kernels gpu_copies gpu_waits", "gpu", "Devices: not measured", ""},
 		"trace":    {"replay replay_sites critical_path", "replay", "Replay of the trace # not measured", ""},
 	} {
 		t.Run(module, func(t *testing.T) {

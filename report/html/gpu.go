@@ -112,14 +112,18 @@ func (m *timeMap) addDeviceLane(name string, devices ...*profile.DeviceTotal) {
 	for note := range lane.Notes {
 		lane.Notes[note] = m.column(func(int) float64 { return math.NaN() })
 	}
-	for i := range m.totals {
-		var kernels, copies profile.Seconds
-		for _, d := range devices {
-			kernel, memory, _ := d.Busy.Over(m.totals[i].Span)
-			kernels, copies = kernels+kernel, copies+memory
-		}
-		whole := float64(m.totals[i].Length()) * float64(len(devices))
-		lane.Shares[parts-2][i], lane.Shares[parts-1][i] = share(float64(kernels), whole), share(float64(copies), whole)
+	spans, kernels, copies := make([]profile.Span, len(m.totals)), lane.Shares[parts-2], lane.Shares[parts-1]
+	for i := range spans {
+		spans[i] = m.totals[i].Span
+	}
+	for _, d := range devices {
+		d.Busy.OverEach(spans, func(i int, kernel, memory, _ profile.Seconds) {
+			kernels[i], copies[i] = kernels[i]+float64(kernel), copies[i]+float64(memory)
+		})
+	}
+	for i, span := range spans {
+		whole := float64(span.Length()) * float64(len(devices))
+		kernels[i], copies[i] = share(kernels[i], whole), share(copies[i], whole)
 	}
 	m.chart.Lanes = append(m.chart.Lanes, lane)
 }

@@ -61,8 +61,8 @@ func gpusOf(s *profile.Summary) gpus {
 	return gpus{s: s, any: true, devices: s.GPUs.OfJob(), absent: s.KernelsAbsent(), unseen: s.GPUUnseen()}
 }
 
-// add enters the metrics of a span, in which the hosts had these averages.
-func (g gpus) add(e *Efficiencies, a averages, span profile.Span) {
+// add enters the metrics of a span, in which the hosts had these averages and the devices were so busy.
+func (g gpus) add(e *Efficiencies, a averages, b busy) {
 	if !g.any {
 		return
 	}
@@ -81,7 +81,7 @@ func (g gpus) add(e *Efficiencies, a averages, span profile.Span) {
 	if reason := cmp.Or(g.absent, g.unseen); reason != "" {
 		e.GPU = withoutDevices(reason)
 	} else {
-		e.GPU = g.over(span, e.Runtime)
+		e.GPU = g.formulas(b, e.Runtime)
 	}
 }
 
@@ -103,26 +103,49 @@ func DeviceTimes(s *profile.Summary, d *profile.DeviceTotal, span profile.Span) 
 	return kernel, memory, estimate || doubt > doubtful*span.Length()
 }
 
-// over holds the devices' formulas.
-func (g gpus) over(span profile.Span, runtime profile.Seconds) Scheme {
+// busy is what the devices did in a span: the sum and the most of K, and the most of K + M.
+type busy struct {
+	sum, most, busiest profile.Seconds
+	estimate           bool
+}
+
+func (b *busy) add(kernel, memory profile.Seconds, estimate bool) {
+	b.sum, b.most, b.busiest, b.estimate = b.sum+kernel, max(b.most, kernel), max(b.busiest, kernel+memory), b.estimate || estimate
+}
+
+func (g gpus) over(span profile.Span) (b busy) {
+	for _, d := range g.devices {
+		b.add(DeviceTimes(g.s, d, span))
+	}
+	return b
+}
+
+// overEach reads each device once, since a large job has many.
+func (g gpus) overEach(spans []profile.Span) []busy {
+	each := make([]busy, len(spans))
+	for _, d := range g.devices {
+		guessed := d.Guessed || g.s.GPUs.Dropped > 0
+		d.Busy.OverEach(spans, func(i int, kernel, memory, doubt profile.Seconds) {
+			each[i].add(kernel, memory, guessed || doubt > doubtful*spans[i].Length())
+		})
+	}
+	return each
+}
+
+// formulas are those of the devices.
+func (g gpus) formulas(b busy, runtime profile.Seconds) Scheme {
 	if len(g.devices) == 0 || runtime <= 0 {
 		return withoutDevices("no device ran anything")
-	}
-	var sum, most, busiest profile.Seconds
-	estimate := false
-	for _, d := range g.devices {
-		kernel, memory, guessed := DeviceTimes(g.s, d, span)
-		sum, most, busiest, estimate = sum+kernel, max(most, kernel), max(busiest, kernel+memory), estimate || guessed
 	}
 	ratio := func(part, whole profile.Seconds, reason string) profile.Value {
 		if whole <= 0 {
 			return profile.NotMeasured(reason)
 		}
-		return profile.Value{Number: unit(float64(part / whole)), Known: true, Estimate: estimate}
+		return profile.Value{Number: unit(float64(part / whole)), Known: true, Estimate: b.estimate}
 	}
-	mean := sum / profile.Seconds(len(g.devices))
+	mean := b.sum / profile.Seconds(len(g.devices))
 	return Scheme{
-		Parallel: ratio(mean, runtime, ""), LoadBalance: ratio(mean, most, "no kernel ran"),
-		Communication: ratio(most, busiest, "no device ran anything"), Orchestration: ratio(busiest, runtime, ""),
+		Parallel: ratio(mean, runtime, ""), LoadBalance: ratio(mean, b.most, "no kernel ran"),
+		Communication: ratio(b.most, b.busiest, "no device ran anything"), Orchestration: ratio(b.busiest, runtime, ""),
 	}
 }

@@ -164,7 +164,8 @@ func Compute(s *profile.Summary, ideal profile.Value) Efficiencies {
 	unseen := Unseen(s)
 	a := average(s, unseen != "")
 	e := efficiencies(a, float64(s.Wall()), ideal)
-	gpusOf(s).add(&e, a, s.Focus())
+	devices := gpusOf(s)
+	devices.add(&e, a, devices.over(s.Focus()))
 	if e.FileIO = fileShare(s); s.Part != nil {
 		e.doubtEdges(s.Part.Doubt, s.Part.Traced)
 	}

@@ -13,14 +13,20 @@ const doubtful = 0.04
 // All are estimates if the span is short beside the intervals that it cuts, and not measured if it is a scrap of them. In a job of more than profile.MaxSeries ranks,
 // LoadBalance and Communication can be estimates with a range.
 func OfSpan(s *profile.Summary, span profile.Span) Efficiencies {
-	return newSpans(s).of(s.Intervals.Over(span))
+	job, total := newSpans(s), s.Intervals.Over(span)
+	return job.of(total, job.gpus.over(total.Span))
 }
 
 // OfIntervals returns the efficiencies of each of the totals, which are those of s.Intervals.Totals.
 func OfIntervals(s *profile.Summary, totals []profile.IntervalTotal) []Efficiencies {
 	job, all := newSpans(s), make([]Efficiencies, len(totals))
+	times := make([]profile.Span, len(totals))
+	for i := range totals {
+		times[i] = totals[i].Span
+	}
+	devices := job.gpus.overEach(times)
 	for i, total := range totals {
-		all[i] = job.of(profile.SpanTotal{Span: total.Span, IntervalSums: total.IntervalSums, Busiest: profile.Measured(total.Spread.Max)})
+		all[i] = job.of(profile.SpanTotal{Span: total.Span, IntervalSums: total.IntervalSums, Busiest: profile.Measured(total.Spread.Max)}, devices[i])
 		if e := &all[i]; total.Spread.Max == 0 && e.Multiplicative[Communication].Known {
 			e.Multiplicative[LoadBalance] = e.Additive[LoadBalance] // no rank worked, so none waited for a busier one
 		}
@@ -43,11 +49,11 @@ func newSpans(s *profile.Summary) spans {
 	return job
 }
 
-func (job spans) of(total profile.SpanTotal) Efficiencies {
-	e := job.formulas(total, total.Busiest.Number)
+func (job spans) of(total profile.SpanTotal, devices busy) Efficiencies {
+	e := job.formulas(total, total.Busiest.Number, devices)
 	if total.Busiest.Estimate {
 		_, most := total.Busiest.Range()
-		other := job.formulas(total, most)
+		other := job.formulas(total, most, devices)
 		for _, key := range []Key{LoadBalance, Communication} {
 			e.Additive[key], e.Multiplicative[key] = towards(e.Additive[key], other.Additive[key]), towards(e.Multiplicative[key], other.Multiplicative[key])
 		}
@@ -65,7 +71,7 @@ func (job spans) of(total profile.SpanTotal) Efficiencies {
 	return e
 }
 
-func (job spans) formulas(total profile.SpanTotal, busiest float64) Efficiencies {
+func (job spans) formulas(total profile.SpanTotal, busiest float64, devices busy) Efficiencies {
 	n := float64(max(job.threads, 1))
 	a := averages{threads: job.threads, maxWork: busiest, work: float64(total.Work) / n, gpu: float64(total.Sum.GPU) / n}
 	a.serial, a.useful = a.work-a.gpu, a.work-a.gpu
@@ -75,7 +81,7 @@ func (job spans) formulas(total profile.SpanTotal, busiest float64) Efficiencies
 		a.serial, a.useful = a.work-a.gpu-a.parallel, float64(total.Work-total.Sum.GPU-total.Sum.Parallel+total.Sum.Useful)/n
 	}
 	e := efficiencies(a, float64(total.Length()), profile.NotMeasured(profile.PartNeedsTrace))
-	job.gpus.add(&e, a, total.Span)
+	job.gpus.add(&e, a, devices)
 	return e
 }
 

@@ -59,22 +59,27 @@ func (s *BusySpan) shares() (kernel, busy float64) {
 
 // Over returns K and M within a span, and the most by which cutting spans that are not exact can make either wrong.
 func (b BusySpans) Over(span Span) (kernel, memory, doubt Seconds) {
-	first, _ := slices.BinarySearchFunc(b, span.From, func(s BusySpan, from Seconds) int {
-		if s.To <= from {
-			return -1
-		}
-		return 1
-	})
-	for i := first; i < len(b) && b[i].From < span.To; i++ {
-		s := &b[i]
-		inside := s.overlap(span)
-		part := Seconds(Share(inside, s.Length()))
-		kernel, memory = kernel+part*s.Kernel, memory+part*s.Memory
-		if !s.exact() {
-			doubt += min(inside, s.Length()-inside)
-		}
-	}
+	b.OverEach([]Span{span}, func(_ int, k, m, d Seconds) { kernel, memory, doubt = k, m, d })
 	return kernel, memory, doubt
+}
+
+// OverEach is Over for spans that follow one another, in one pass.
+func (b BusySpans) OverEach(spans []Span, visit func(i int, kernel, memory, doubt Seconds)) {
+	for i, span := range spans {
+		for len(b) > 0 && b[0].To <= span.From {
+			b = b[1:]
+		}
+		var kernel, memory, doubt Seconds
+		for n := 0; n < len(b) && b[n].From < span.To; n++ {
+			s := &b[n]
+			inside := s.overlap(span)
+			part := Seconds(Share(inside, s.Length()))
+			if kernel, memory = kernel+part*s.Kernel, memory+part*s.Memory; !s.exact() {
+				doubt += min(inside, s.Length()-inside)
+			}
+		}
+		visit(i, kernel, memory, doubt)
+	}
 }
 
 // union returns the time in which either is busy. Where both are and one is not exact, they count as independent,
