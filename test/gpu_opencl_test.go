@@ -47,6 +47,8 @@ type openCLWork struct {
 	}
 	HostWait float64 `json:"host_wait_seconds"`
 	POP      efficiencies
+	Dropped  int64
+	Idle     []struct{ Seconds *float64 }
 }
 
 type efficiencies map[string]*float64
@@ -158,10 +160,11 @@ func TestOpenCLAnswersAsItWouldWithoutUs(t *testing.T) {
 	openCLWorkOf(t, run.Report()).wantKernel(t, "(native kernel)", 10+2+1+1) // the last is read only at exit
 }
 
-func standIn(t testing.TB, name string) *harness.Run {
+func standIn(t testing.TB, arguments ...string) *harness.Run {
 	t.Helper()
 	mpi := harness.MPICH()
-	return harness.Profiled(t, mpi.Launch(1, mpi.Build(t, "opencl/stand_in.c"), name), timeKernels).Succeeded()
+	command := append([]string{mpi.Build(t, "opencl/stand_in.c")}, arguments...)
+	return harness.Profiled(t, mpi.Launch(1, command...), timeKernels).Succeeded()
 }
 
 func TestOpenCLLaunchesAddNoWaitAndNoMemory(t *testing.T) {
@@ -183,6 +186,19 @@ func TestADevicesClockIsSetByTheHosts(t *testing.T) {
 func TestALaunchThatReturnsWithItsKernelsEndIsAWait(t *testing.T) {
 	if wait := openCLWorkOf(t, standIn(t, "blocking").Report()).HostWait; math.Abs(wait-0.3) > 0.05 {
 		t.Errorf("got a wait of %g s, want the kernel's 0.3", wait)
+	}
+}
+
+func TestAnUnfinishedCommandSpoilsIdleTimeOnlyIfItCouldHideSome(t *testing.T) {
+	for when, lost := range map[string]int64{"early": 1, "last": 0} {
+		report := standIn(t, "unfinished", when).Report()
+		work := openCLWorkOf(t, report)
+		work.wantKernel(t, "whole", 1)
+		wantSame(t, when, work.Dropped, lost)
+		measured := len(work.Idle) == 1 && work.Idle[0].Seconds != nil
+		if measured != (lost == 0) || measured && math.Abs(*work.Idle[0].Seconds-(report.Wallclock-0.3)) > 0.05 {
+			t.Errorf("%s: got the idle times %+v in %g s", when, work.Idle, report.Wallclock)
+		}
 	}
 }
 

@@ -100,7 +100,9 @@ void collect_everywhere(enum reach reach);
 void leave_to_runtime(struct flight *flight);
 
 bool is_held(cl_event event);
-size_t commands_in_flight(void);
+
+/* Those that have not ended, less those that are known to have been enqueued after that time. */
+size_t commands_in_flight_since(uint64_t ticks);
 
 /* In a forked child, where they will never end. */
 void forget_commands(void);

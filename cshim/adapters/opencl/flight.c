@@ -227,6 +227,15 @@ bool is_held(cl_event event) {
   return held;
 }
 
-size_t commands_in_flight(void) { return __atomic_load_n(&flying, __ATOMIC_RELAXED); }
+size_t commands_in_flight_since(uint64_t ticks) {
+  size_t count = __atomic_load_n(&flying, __ATOMIC_RELAXED);
+  if (!count || pthread_mutex_trylock(&lock) != 0) return count; /* a signal's handler may have called exit */
+  count = flying;
+  for (const struct flight *flight = listed; flight; flight = flight->other)
+    for (const struct command *command = flight->first; command; command = command->later)
+      count -= command->before > ticks;
+  pthread_mutex_unlock(&lock);
+  return count;
+}
 
 void forget_commands(void) { is_child = true; }

@@ -10,9 +10,13 @@ pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static bool is_exiting; /* the runtime may be gone, so we call it only where the application does */
 
+/* A command that has not ended is lost, and its time would pass for idle. But that time is at most its age, so one of
+   the run's last moments spoils nothing. */
 static void flush(void) {
+  enum { LAST_PART = 50 };
+  uint64_t now = goipm_ticks(), late = now - (now - goipm_header->opened) / LAST_PART;
   if (!__atomic_load_n(&is_exiting, __ATOMIC_ACQUIRE)) collect_everywhere(ALL);
-  size_t unfinished = commands_in_flight();
+  size_t unfinished = commands_in_flight_since(late);
   if (unfinished) goipm_gpu_dropped(unfinished);
   warn_of_extensions();
 }

@@ -20,6 +20,7 @@ struct _cl_event {
 };
 static cl_event spare;
 static int launch_microseconds;
+static cl_ulong endless_from; /* kernels that are queued from then on never end */
 
 static cl_ulong now(void) {
   struct timespec time;
@@ -59,6 +60,7 @@ static cl_int release(cl_event event) {
 
 static cl_int tell_time(cl_event event, cl_uint what, size_t room, void *value, size_t *size) {
   (void)room, (void)size;
+  if (endless_from && event->queued >= device_ahead + endless_from) return CL_PROFILING_INFO_NOT_AVAILABLE;
   *(cl_ulong *)value = event->queued + (what == CL_PROFILING_COMMAND_END ? length : 0);
   return CL_SUCCESS;
 }
@@ -122,6 +124,14 @@ int main(int count, char **arguments) {
     length = 300000000;
     launch_microseconds = 500000;
     layer->clEnqueueTask(queue, (cl_kernel) "late", 0, NULL, NULL);
+  } else if (strcmp(arguments[1], "unfinished") == 0) { /* a kernel of 0.3 s, and one that never ends, early or last */
+    int early = strcmp(arguments[2], "early") == 0;
+    length = 300000000;
+    layer->clEnqueueTask(queue, (cl_kernel) "whole", 0, NULL, NULL);
+    usleep(early ? 1000 : 2000000);
+    endless_from = now();
+    layer->clEnqueueTask(queue, (cl_kernel) "endless", 0, NULL, NULL);
+    if (early) usleep(400000);
   } else { /* one kernel of 0.3 s, which begins after 0.6 s */
     length = 300000000;
     usleep(600000);
