@@ -10,7 +10,10 @@ import (
 	"goipm/test/harness"
 )
 
-const nestedRegions = "IPM_NESTED_REGIONS=1"
+const (
+	nestedRegions = "IPM_NESTED_REGIONS=1"
+	allDomains    = "IPM_NVTX=1"
+)
 
 func needFile(t *testing.T, path string) string {
 	t.Helper()
@@ -46,7 +49,7 @@ func regionsByPath(t *testing.T, run *harness.Run) (map[string]exitsAndSends, []
 
 func TestNVTXRangesAreRegions(t *testing.T) {
 	command := nvtxCase(t, "forms")
-	run := harness.Profiled(t, command, nestedRegions, "IPM_REPORT=none")
+	run := harness.Profiled(t, command, nestedRegions, allDomains, "IPM_REPORT=none")
 	got, warnings := regionsByPath(t, run)
 	wantSame(t, "regions", got, map[string]exitsAndSends{
 		"ascii": {1, 4}, "wide π😀": {1, 2}, "two lines": {1, 3}, "solver: step": {1, 5}, "réseau: send": {1, 6},
@@ -56,8 +59,39 @@ func TestNVTXRangesAreRegions(t *testing.T) {
 	wantSame(t, "what the program sees", run.Stdout+run.Stderr, harness.Bare(t, command).Succeeded().Stdout)
 }
 
+func TestNVTXsNamedDomainsAreLeftOutUnasked(t *testing.T) {
+	got, _ := regionsByPath(t, harness.Profiled(t, nvtxCase(t, "forms"), nestedRegions, "IPM_ONLY_MPI=1"))
+	wantSame(t, "regions", got, map[string]exitsAndSends{"ascii": {1, 4}, "wide π😀": {1, 2}, "two lines": {1, 3}, "started": {3, 7}})
+}
+
+func TestNVTXsHookIsOnlyInAProcessThatIsProfiled(t *testing.T) {
+	const hook = "NVTX_INJECTION64_PATH"
+	for name, c := range map[string]struct {
+		variables []string
+		set       bool
+	}{
+		"by default":          {nil, false},
+		"at a site":           {[]string{"IPM_ONLY_MPI=1", "IPM_RUN=1"}, false},
+		"a profiled parent's": {[]string{hook + "=" + adapterPath(harness.Library(), "nvtx.so")}, false},
+		"under goipm run":     {[]string{"IPM_RUN=1"}, true},
+		"asked for":           {[]string{"IPM_ONLY_MPI=1", allDomains}, true},
+	} {
+		wantSame(t, name, strings.Contains(harness.Profiled(t, []string{"printenv"}, c.variables...).Succeeded().Stdout, hook), c.set)
+	}
+
+	// Python gets it with MPI, and a profiler that it starts does not.
+	const script = `import ctypes, shutil, subprocess, sys
+hook, getenv = b"` + hook + `", ctypes.CDLL(None).getenv
+before = bool(getenv(hook))
+from mpi4py import MPI
+nsys = shutil.copy(shutil.which("printenv"), sys.argv[1] + "/nsys")
+print(before, bool(getenv(hook)), subprocess.call([nsys, hook]) == 0)`
+	python := harness.OpenMPI().Launch(1, harness.Need(t, "/usr/bin/python3"), "-c", script, t.TempDir())
+	wantSaid(t, harness.Profiled(t, python, "IPM_ONLY_MPI=1", "IPM_REPORT=none").Succeeded().Stdout, "False True False\n")
+}
+
 func TestNVTXRangesThatOverlapAreMadeToNest(t *testing.T) {
-	got, warnings := regionsByPath(t, harness.Profiled(t, nvtxCase(t, "overlapping"), nestedRegions))
+	got, warnings := regionsByPath(t, harness.Profiled(t, nvtxCase(t, "overlapping"), nestedRegions, allDomains))
 	for path, want := range map[string]exitsAndSends{"first": {1, 1}, "first/other: second": {1, 2}, "other: second": {1, 4}, "deep": {1, 8}} {
 		wantSame(t, path, got[path], want)
 	}
@@ -88,7 +122,7 @@ func TestNVTXCanBeRefusedOrTaken(t *testing.T) {
 	for _, c := range []struct {
 		variables []string
 		said      bool
-	}{{[]string{"IPM_NVTX=off"}, false}, {[]string{theirs}, false}, {[]string{theirs, "IPM_NVTX=1"}, true}} {
+	}{{[]string{"IPM_NVTX=off"}, false}, {[]string{theirs}, false}, {[]string{theirs, allDomains}, true}} {
 		run := harness.Profiled(t, nvtxCase(t, "forms"), c.variables...)
 		if got, _ := regionsByPath(t, run); len(got) != 0 || strings.Contains(run.Stderr, "gives way") != c.said {
 			t.Errorf("with %q: got %v and %q", c.variables, got, run.Stderr)
@@ -100,7 +134,7 @@ func TestNVTXInPythonNeedsNoMPI(t *testing.T) {
 	const script = `import nvtx
 @nvtx.annotate()
 def solve():
-    with nvtx.annotate("inner", domain="mine"):
+    with nvtx.annotate("inner"), nvtx.annotate("tiny", domain="a library"):
         pass
 for i in range(3):
     solve()
@@ -108,7 +142,7 @@ nvtx.end_range(nvtx.start_range("started"))`
 	python := []string{needFile(t, nvtxKit()+"/bin/python"), "-c", script}
 	run := harness.Bare(t, append([]string{harness.BuildFolder() + "/bin/goipm", "run", "--"}, python...), nestedRegions, "IPM_STATEDIR="+t.TempDir())
 	got, _ := regionsByPath(t, run)
-	wantSame(t, "regions", got, map[string]exitsAndSends{"solve": {3, 0}, "solve/mine: inner": {3, 0}, "started": {1, 0}})
+	wantSame(t, "regions", got, map[string]exitsAndSends{"solve": {3, 0}, "solve/inner": {3, 0}, "started": {1, 0}})
 	if run := harness.Profiled(t, python).Succeeded(); len(run.Logs()) != 0 {
 		t.Errorf("a range has started the profiler: %s", run.Stderr)
 	}

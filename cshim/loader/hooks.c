@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +17,7 @@
 
 #include "goipm_gpu.h"
 #include "goipm_hooks.h"
+#include "goipm_ranges.h"
 #include "goipm_serial.h"
 #include "kokkos.h"
 
@@ -31,6 +33,8 @@ static bool wants_nvtx(void) {
 
 static bool asks_for_nvtx(void) { return goipm_setting_is_on("IPM_NVTX"); }
 
+bool goipm_wants_nvtx_domains(void) { return asks_for_nvtx(); }
+
 #define KOKKOS .adapter = "kokkos.so", .subject = "Kokkos's regions", .separators = ";", .option = "--kokkos-tools-lib"
 
 static const struct hook {
@@ -41,7 +45,7 @@ static const struct hook {
   const char *separators; /* what the library splits the value at */
   const char *rivals[3];  /* other variables by which the user may have taken the same place */
   const char *option;     /* the start of a program's option that does so too, or NULL */
-  bool (*asked)(void);    /* for a hook that is wanted by default: whether its loss is worth a line */
+  bool (*asked)(void);    /* for a hook that is wanted by default: whether the user has asked for it too */
 } hooks[] = {
     {"OPENCL_LAYERS", "opencl.so", wants_kernels, "OpenCL's kernels", ":", {0}, NULL, NULL},
     {"CUDA_INJECTION64_PATH", "cuda.so", wants_kernels, "CUDA's kernels", "", {0}, NULL, NULL},
@@ -71,6 +75,18 @@ static char **entry_of(const char *variable) {
 }
 
 static bool is_wanted(const struct hook *hook) { return hook->wanted() && !goipm_setting_is_on("IPM_OFF"); }
+
+static bool is_unasked(const struct hook *hook) { return hook->asked && !hook->asked(); }
+
+static int is_mpi(struct dl_phdr_info *object, size_t size, void *data) {
+  (void)size, (void)data;
+  return strncmp(basename(object->dlpi_name ?: ""), "libmpi", strlen("libmpi")) == 0;
+}
+
+/* Sites preload us into everything, so a hook that nobody asked for is only for a process that will be profiled. */
+static bool is_due(const struct hook *hook) {
+  return is_wanted(hook) && (!is_unasked(hook) || goipm_is_expected || goipm_header || dl_iterate_phdr(is_mpi, NULL));
+}
 
 /* Whether one of the program's arguments starts so. Not by open and read, which we interpose. */
 static bool has_option(const char *start) {
@@ -111,25 +127,32 @@ static const char *find_adapter(const struct hook *hook, char path[PATH_MAX]) {
 
 /* ---- The environment ---- */
 
-/* Not by setenv, which may free the array that another library's thread is reading, and calls a malloc that may not
-   be ready. The new array is complete before anybody sees it, and the old one stays. */
-static void rewrite_environment(char **const dropped[HOOKS], const bool added[HOOKS]) {
-  enum { LONGEST = 2 * PATH_MAX };
+/* For the time before the constructors, when malloc may not be ready. */
+static void *map_memory(size_t size) {
+  void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return memory == MAP_FAILED ? NULL : memory;
+}
+
+/* For later, when an interpreter such as Perl may free an environment that is not the one it started with. */
+static void *heap_memory(size_t size) { return calloc(1, size); }
+
+/* Not by setenv, which may free the array that another library's thread is reading. The new array is complete before
+   anybody sees it, and the old one stays. */
+static void rewrite_environment(char **const dropped[HOOKS], const bool added[HOOKS], void *(*allocate)(size_t)) {
   size_t count = 0, kept = 0;
   while (environ[count]) count++;
-  size_t array = (count + HOOKS + 1) * sizeof *environ;
-  char **copy = mmap(NULL, array + HOOKS * LONGEST, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (copy == MAP_FAILED) return;
+  char **copy = allocate((count + HOOKS + 1) * sizeof *environ);
+  if (!copy) return;
   for (size_t i = 0; i < count; i++) {
     bool stays = true;
     for (size_t row = 0; row < HOOKS; row++) stays &= dropped[row] != &environ[i];
     if (stays) copy[kept++] = environ[i];
   }
-  char *text = (char *)copy + array, path[PATH_MAX];
+  char path[PATH_MAX];
   for (size_t row = 0; row < HOOKS; row++) {
     if (!added[row] || find_adapter(&hooks[row], path)) continue;
-    copy[kept++] = text;
-    text += snprintf(text, LONGEST, "%s=%s", hooks[row].variable, path) + 1;
+    size_t size = strlen(hooks[row].variable) + sizeof "=" + strlen(path);
+    if ((copy[kept] = allocate(size))) snprintf(copy[kept++], size, "%s=%s", hooks[row].variable, path);
   }
   __atomic_store_n(&environ, copy, __ATOMIC_RELEASE);
 }
@@ -142,7 +165,7 @@ static void set_hooks(const char *script) {
   for (size_t row = 0; row < HOOKS; row++) {
     char **entry = entry_of(hooks[row].variable);
     dropped[row] = entry && names_adapter(*entry, our_folder, &hooks[row]) ? entry : NULL;
-    added[row] = (!entry || dropped[row]) && is_wanted(&hooks[row]) && !taken_by(&hooks[row]);
+    added[row] = (!entry || dropped[row]) && is_due(&hooks[row]) && !taken_by(&hooks[row]);
     drops |= dropped[row] != NULL;
     adds |= added[row];
   }
@@ -150,7 +173,25 @@ static void set_hooks(const char *script) {
     memset(added, 0, sizeof added);
     adds = false;
   }
-  if (drops || adds) rewrite_environment(dropped, added);
+  if (drops || adds) rewrite_environment(dropped, added, map_memory);
+}
+
+static bool is_launchers_script;
+
+/* For a process that did not look as if it would be profiled, such as Python until it imports MPI. */
+static void set_unasked_hooks(void) {
+  static bool done;
+  if (__atomic_exchange_n(&done, true, __ATOMIC_RELAXED) || !environ || !goipm_has_glibc()) return;
+  int saved = errno;
+  bool added[HOOKS], adds = false;
+  for (size_t row = 0; row < HOOKS; row++) {
+    const struct hook *hook = &hooks[row];
+    added[row] = is_unasked(hook) && is_due(hook) && !entry_of(hook->variable) && !taken_by(hook);
+    adds |= added[row];
+  }
+  if (adds && !is_launchers_script && !goipm_is_runner(""))
+    rewrite_environment((char **[HOOKS]){0}, added, heap_memory);
+  errno = saved;
 }
 
 void goipm_set_hooks(void) {
@@ -164,7 +205,8 @@ void goipm_set_hooks(void) {
 
 void goipm_review_hooks(int count, char **arguments) {
   int saved = errno;
-  if (goipm_has_glibc() && goipm_is_first_copy() && count > 1 && environ && goipm_runs_others(basename(arguments[1])))
+  if (goipm_has_glibc() && goipm_is_first_copy() && count > 1 && environ && goipm_runs_others(basename(arguments[1])) &&
+      (is_launchers_script = goipm_is_runner(basename(arguments[1]))))
     set_hooks(basename(arguments[1]));
   errno = saved;
 }
@@ -206,7 +248,7 @@ static void say_what_is_missed(void) {
   if (said) return;
   said = true;
   for (const struct hook *hook = hooks; hook < hooks + HOOKS; hook++) {
-    if (!is_wanted(hook) || (hook->asked && !hook->asked())) continue;
+    if (!is_wanted(hook) || is_unasked(hook)) continue;
     char path[PATH_MAX], line[256];
     const char *variable = taken_by(hook), *fault = variable ? NULL : find_adapter(hook, path);
     if (variable) {
@@ -222,4 +264,9 @@ static void say_what_is_missed(void) {
   }
 }
 
-GOIPM_INTERPOSER(.open = say_what_is_missed);
+static void open_window(void) {
+  set_unasked_hooks();
+  say_what_is_missed();
+}
+
+GOIPM_INTERPOSER(.expect = set_unasked_hooks, .open = open_window);

@@ -3,7 +3,7 @@
 #define GOIPM_LOADER_HOOKS_H
 
 /* Sets the variables of the hooks that the settings ask for. Only the first call counts, which must come before any
-   library reads its variable. */
+   library reads its variable. A hook that is on by default may follow when the profiler starts. */
 void goipm_set_hooks(void);
 
 /* Takes them back from a launcher that is a script, which only the arguments of main give away. */

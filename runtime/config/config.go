@@ -31,7 +31,7 @@ func Settings() []Setting {
 		{"IPM_GZIP", flag, "", "compress the log, and add `.gz` to its name"},
 		{"IPM_LOGWRITER", []string{"auto", "serial", "parallel"}, "", "rank 0 writes the log, or up to 32 ranks write pieces of it; `auto` goes by the job's size"},
 		{"IPM_NESTED_REGIONS", flag, "", "report regions inside regions; otherwise they count as their top-level region"},
-		{"IPM_NVTX", []string{"1", "0"}, "", "NVTX's ranges are regions"},
+		{"IPM_NVTX", []string{"auto", "1", "0"}, "", "NVTX's ranges are regions; `auto` leaves out those of named domains, which libraries use"},
 		{"IPM_KOKKOS", []string{"0", "1", "old"}, "", "Kokkos's regions and kernels are regions; `old` is for a Kokkos before 3.7 that is no shared library"},
 		{"IPM_HPCNAME", nil, "the architecture", "the machine's name in the log"},
 		{"IPM_MODULES", nil, "all", "the modules to run, comma-separated: " + strings.Join(ModuleNames(), ", ") + "; `-name` leaves one out"},

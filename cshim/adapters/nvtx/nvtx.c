@@ -31,8 +31,10 @@ struct attributes {
 /* What a push or pop returns without a tool, so that the program sees no difference. */
 enum { NOT_TRACKED = -2 };
 
-/* NCCL puts a range around each of its calls, which are counted as such. */
-static const char left_out[] = "NCCL: ";
+/* Libraries such as cuBLAS and Thrust put a range around every operation, each in a domain of its own. So named domains
+   count only on request, and NCCL's never, since its calls are counted as such. */
+static bool takes_domains;
+static const char left_out[] = "NCCL: "; /* the handle of all that do not count */
 
 /* ---- Names ---- */
 
@@ -70,8 +72,7 @@ static int type_of(const struct attributes *event) {
 }
 
 static const void *register_ascii(const void *domain, const char *text) {
-  (void)domain;
-  return keep_text(text);
+  return domain == left_out ? left_out : keep_text(text);
 }
 
 static const void *register_wide(const void *domain, const wchar_t *text) {
@@ -84,6 +85,7 @@ static const void *create_ascii(const char *name) {
   enum { LONGEST = 64 };
   char prefix[LONGEST + sizeof ": "];
   if (!name) return NULL;
+  if (!__atomic_load_n(&takes_domains, __ATOMIC_RELAXED)) return left_out;
   size_t length = strnlen(name, LONGEST);
   memcpy(prefix, name, length);
   memcpy(prefix + length, ": ", sizeof ": ");
@@ -165,6 +167,7 @@ GOIPM_API int InitializeInjectionNvtx2(export_table_function *export_table) {
   errno = saved;
   if (other) return other(export_table);
   if (!goipm_adapter_may_act()) return 0;
+  __atomic_store_n(&takes_domains, goipm_wants_nvtx_domains(), __ATOMIC_RELAXED);
   const struct callbacks_table *table = export_table(CALLBACKS_TABLE);
   if (!table || table->size < sizeof *table) return 0;
   for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
