@@ -48,7 +48,11 @@ type openCLWork struct {
 	HostWait float64 `json:"host_wait_seconds"`
 	POP      efficiencies
 	Dropped  int64
-	Idle     []struct{ Seconds *float64 }
+	Calls    []struct {
+		Name  string
+		Count int64
+	}
+	Idle []struct{ Seconds *float64 }
 }
 
 type efficiencies map[string]*float64
@@ -200,6 +204,16 @@ func TestAnUnfinishedCommandSpoilsIdleTimeOnlyIfItCouldHideSome(t *testing.T) {
 			t.Errorf("%s: got the idle times %+v in %g s", when, work.Idle, report.Wallclock)
 		}
 	}
+}
+
+func TestOpenCLCallsBeforeTheFirstQueueAreTheRuntimes(t *testing.T) {
+	work := openCLWorkOf(t, standIn(t, "unused").Report())
+	counts := map[string]int64{}
+	for _, call := range work.Calls {
+		counts[call.Name] = call.Count
+	}
+	wantSame(t, "calls", counts, map[string]int64{"clCreateContext": 1, "clBuildProgram": 1})
+	wantSame(t, "devices", len(work.Devices), 0)
 }
 
 func TestPyopenclIsTimed(t *testing.T) {

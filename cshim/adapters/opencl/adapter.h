@@ -33,6 +33,9 @@ void wrap_commands(struct functions *layer);
 /* Tells the profiler that OpenCL is in use, once. To look for devices, as hwloc does in every MPI, is no use. */
 void attach(void);
 
+/* Does so too, once a queue has been made. */
+void expect_commands(void);
+
 /* Of commands that an extension may have enqueued past us (calls.c). */
 void warn_of_extensions(void);
 

@@ -77,40 +77,43 @@ void warn_of_extensions(void) {
 
 #define OTHER(function, ...) COUNTED(GOIPM_GPU_OTHER_CALL, function, __VA_ARGS__)
 
+/* For what a program may do before it has a queue. */
+#define PREPARING(function, ...) (attach(), OTHER(function, __VA_ARGS__))
+
 static cl_context create_context(const intptr_t *properties, cl_uint count, const cl_device_id *devices,
                                  context_listener *listener, void *data, cl_int *error) {
-  return OTHER(clCreateContext, properties, count, devices, listener, data, error);
+  return PREPARING(clCreateContext, properties, count, devices, listener, data, error);
 }
 
 static cl_context create_context_from_type(const intptr_t *properties, cl_ulong type, context_listener *listener,
                                            void *data, cl_int *error) {
-  return OTHER(clCreateContextFromType, properties, type, listener, data, error);
+  return PREPARING(clCreateContextFromType, properties, type, listener, data, error);
 }
 
 static cl_int build(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
                     program_listener *listener, void *data) {
-  return OTHER(clBuildProgram, program, count, devices, options, listener, data);
+  return PREPARING(clBuildProgram, program, count, devices, options, listener, data);
 }
 
 static cl_int compile(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
                       cl_uint header_count, const cl_program *headers, const char **names, program_listener *listener,
                       void *data) {
-  return OTHER(clCompileProgram, program, count, devices, options, header_count, headers, names, listener, data);
+  return PREPARING(clCompileProgram, program, count, devices, options, header_count, headers, names, listener, data);
 }
 
 static cl_program link_program(cl_context context, cl_uint count, const cl_device_id *devices, const char *options,
                                cl_uint part_count, const cl_program *parts, program_listener *listener, void *data,
                                cl_int *error) {
-  return OTHER(clLinkProgram, context, count, devices, options, part_count, parts, listener, data, error);
+  return PREPARING(clLinkProgram, context, count, devices, options, part_count, parts, listener, data, error);
 }
 
 static cl_mem create_buffer(cl_context context, cl_ulong flags, size_t size, void *host, cl_int *error) {
-  return OTHER(clCreateBuffer, context, flags, size, host, error);
+  return PREPARING(clCreateBuffer, context, flags, size, host, error);
 }
 
 static cl_mem create_image(cl_context context, cl_ulong flags, const cl_image_format *format,
                            const cl_image_desc *description, void *host, cl_int *error) {
-  return OTHER(clCreateImage, context, flags, format, description, host, error);
+  return PREPARING(clCreateImage, context, flags, format, description, host, error);
 }
 
 /* In some runtimes an event keeps its command's memory. */

@@ -37,12 +37,18 @@ static void in_child(void) {
 }
 
 void attach(void) {
-  extern int __cxa_atexit(void (*)(void *), void *, void *) __attribute__((visibility("default")));
   static const struct goipm_gpu_adapter adapter = {.runtime = "OpenCL", .flush = flush};
   static bool attached;
   if (__atomic_exchange_n(&attached, true, __ATOMIC_ACQ_REL)) return;
-  __cxa_atexit(at_exit, NULL, NULL); /* after the driver's own handlers, so that it runs before them */
   goipm_gpu_attach(&adapter);
+}
+
+void expect_commands(void) {
+  extern int __cxa_atexit(void (*)(void *), void *, void *) __attribute__((visibility("default")));
+  static bool expected;
+  attach();
+  if (__atomic_exchange_n(&expected, true, __ATOMIC_ACQ_REL)) return;
+  __cxa_atexit(at_exit, NULL, NULL); /* after the driver's own handlers, so that it runs before them */
 }
 
 cl_int answer(const void *ours, size_t our_size, size_t room, void *value, size_t *size) {

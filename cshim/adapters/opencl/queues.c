@@ -80,7 +80,7 @@ static struct queue *add(cl_command_queue handle) {
 /* Takes a queue that has profiling, or NULL. One that we could not hide is given back, to be made again as asked. */
 static cl_command_queue adopt(cl_command_queue handle, cl_device_id device, const struct wish *wish) {
   if (!handle) return NULL;
-  attach();
+  expect_commands();
   int number = number_of_device(device);
   goipm_gpu_use(number);
   pthread_mutex_lock(&lock);
@@ -102,7 +102,7 @@ static cl_command_queue leave_alone(cl_command_queue handle) {
   struct queue *earlier = handle ? find(handle) : NULL;
   if (earlier) earlier->references = 0, earlier->wish = (struct wish){0};
   pthread_mutex_unlock(&lock);
-  if (handle) attach();
+  if (handle) expect_commands();
   return handle;
 }
 

@@ -108,6 +108,11 @@ static long resident_kilobytes(void) {
 int main(int count, char **arguments) {
   MPI_Init(&count, &arguments);
   const cl_icd_dispatch *layer = load_layer();
+  if (strcmp(arguments[1], "unused") == 0) { /* no queue is ever made */
+    layer->clCreateContext(NULL, 0, NULL, NULL, NULL, NULL);
+    layer->clBuildProgram(NULL, 0, NULL, NULL, NULL, NULL);
+    return MPI_Finalize();
+  }
   cl_command_queue queue = layer->clCreateCommandQueue(NULL, NULL, 0, NULL);
   if (!queue) return 1;
   length = 10;
