@@ -5,10 +5,12 @@ package workload
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
+	"goipm/report/findings"
 	"goipm/report/load"
 	"goipm/report/pop"
 	"goipm/report/profile"
@@ -27,6 +29,7 @@ type Job struct {
 	Parallel, LoadBalance, Communication profile.Value
 	Cause                                string // of the largest loss; may be ""
 	Complete, MPIOnly                    bool
+	OfGPUs                               bool // the efficiencies are those of the devices
 	// Part marks a file with some later ranks of a job, whose first ranks are in another.
 	Part  bool
 	Print uint64 // equal for copies of one log
@@ -53,10 +56,11 @@ func readJob(path string, large func()) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, scheme := r.Summary, r.POP.OfPresentRanks().Multiplicative
+	s := r.Summary
+	scheme, ofGPUs := judgedBy(r.POP.OfPresentRanks())
 	job := &Job{
 		Application: kept(s.Job.Application()), User: kept(s.Job.User), ID: kept(s.Job.ID), Ranks: s.Size(), Cores: r.POP.CoresOfJob(s), Runtime: r.POP.Runtime,
-		Parallel: scheme[pop.Parallel], Complete: s.Complete(), MPIOnly: r.POP.MPIOnly, Part: !s.Truncated && s.Rows[0].Rank > 0,
+		Parallel: scheme[pop.Parallel], Complete: s.Complete(), MPIOnly: r.POP.MPIOnly && !ofGPUs, OfGPUs: ofGPUs, Part: !s.Truncated && s.Rows[0].Rank > 0,
 		Missing: s.Size() - len(s.Rows), NoCalls: s.MPIAbsent() != "",
 		Print: xxhash.Sum64(fmt.Append(nil, s.Job.Cookie, s.Job.Start.UnixNano(), s.Rows[0].Rank, s.Rows[0].Host, s.Rows[0].Wall, s.Rows[0].MPI)),
 	}
@@ -74,8 +78,10 @@ func readJob(path string, large func()) (*Job, error) {
 	if job.Missing == 0 {
 		job.LoadBalance, job.Communication = scheme[pop.LoadBalance], scheme[pop.Communication]
 	}
-	if len(r.Findings) > 0 && !r.Findings[0].Warns() && job.Missing == 0 {
-		job.Cause = r.Findings[0].Title
+	// What the devices lose is no cause of the cores' loss.
+	first := slices.IndexFunc(r.Findings, func(f findings.Finding) bool { return ofGPUs || !f.OfDevices })
+	if first >= 0 && !r.Findings[first].Warns() && job.Missing == 0 {
+		job.Cause = r.Findings[first].Title
 	}
 	if job.NoCalls {
 		return job, nil
@@ -87,6 +93,15 @@ func readJob(path string, large func()) (*Job, error) {
 		job.Sizes = append(job.Sizes, Use{Call: kept(class.Call), Limit: class.Limit, Count: total.Count, Bytes: total.Bytes, Seconds: total.Time.Sum})
 	}
 	return job, nil
+}
+
+// judgedBy returns the efficiencies of the hosts or of the GPUs, whichever were better used:
+// cores that wait for a busy device are not wasted, nor are those that compute beside an idle one.
+func judgedBy(e *pop.Efficiencies) (scheme pop.Scheme, ofGPUs bool) {
+	if devices := e.GPU[pop.Parallel]; devices.Known && devices.Number > e.Multiplicative[pop.Parallel].Number {
+		return e.GPU, true
+	}
+	return e.Multiplicative, false
 }
 
 // kept bounds a name, and parts it from the longer text that it may have been cut from.

@@ -27,10 +27,10 @@ type Summary struct {
 	Sizes                       map[profile.SizeClass]*profile.CallTotal
 	Wasteful                    []Entry // by falling loss
 
-	incomplete, mpiOnly, unmeasured, copies int
-	uncounted                               float64 // core hours whose calls are in no log
-	firstCopy                               string
-	prints                                  map[uint64]struct{}
+	incomplete, mpiOnly, ofGPUs, unmeasured, copies int
+	uncounted                                       float64 // core hours whose calls are in no log
+	firstCopy                                       string
+	prints                                          map[uint64]struct{}
 }
 
 // Skipped is a file that is not in the summary.
@@ -126,6 +126,7 @@ func (s *Summary) add(path string, job *Job, cached bool) {
 	}
 	s.incomplete += count(!job.Complete)
 	s.mpiOnly += count(job.MPIOnly && job.Parallel.Known)
+	s.ofGPUs += count(job.OfGPUs)
 	s.unmeasured += count(!job.Parallel.Known)
 	if s.prints == nil {
 		s.prints = map[uint64]struct{}{}
@@ -166,6 +167,7 @@ func (s *Summary) Notes() []string {
 			"where some jobs lack it. For all jobs: "+remark+". A figure that starts with ~ is an estimate.")
 	}
 	note("Threads not measured", s.mpiOnly, "There each rank counts as one core, and efficiency is of MPI only.")
+	note("Judged by their GPUs", s.ofGPUs, "There the efficiencies are those of the devices, which were better used than the cores that drove them.")
 	note("Efficiency not measured", s.unmeasured, "These count in core hours, but not in efficiencies or losses.")
 	return notes
 }

@@ -173,7 +173,7 @@ func (s *Summary) sizeTable() *tabular.Table {
 	return t.Table
 }
 
-// remark says how much of the job its log has.
+// remark says how much of the job its log has, or else what it is judged by.
 func (e Entry) remark() string {
 	ranks := number.Count(e.Ranks-e.Missing) + " of " + number.Plural(e.Ranks, "rank")
 	switch {
@@ -181,6 +181,8 @@ func (e Entry) remark() string {
 		return "extrapolated from " + ranks
 	case e.Missing > 0:
 		return "of only " + ranks
+	case e.OfGPUs:
+		return "judged by its GPUs"
 	}
 	return ""
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -370,5 +371,27 @@ func TestHoursOfUntimedPollsAreAnEstimate(t *testing.T) {
 	save(t, folder, "1.ipm.xml", logOf(r))
 	if calls := scan(t, folder, workload.Options{}).Calls; !calls["MPI_Test"].Estimate || calls["MPI_Send"].Estimate {
 		t.Errorf("got %+v and %+v", calls["MPI_Test"], calls["MPI_Send"])
+	}
+}
+
+func TestCoresThatWaitForBusyGPUsAreNotWasted(t *testing.T) {
+	type step = profiletest.GPUStep
+	for _, want := range []struct {
+		step     step
+		parallel float64
+		cause    string
+		ofGPUs   bool
+	}{
+		{step{Compute: 0.02, Kernel: 0.98}, 0.98, "", true},
+		{step{Copy: 0.4, Kernel: 0.6}, 0.6, "GPU copies", true},
+		{step{Compute: 0.98, Kernel: 0.02}, 0.98, "", false},
+	} {
+		folder := t.TempDir()
+		save(t, folder, "1.ipm.xml", logOf(profiletest.Offloading(2, 1800, func(int) step { return want.step })...))
+		s := scan(t, folder, workload.Options{})
+		noted := strings.Contains(strings.Join(s.Notes(), " "), "Judged by their GPUs: 1 log")
+		if got := s.Wasteful[0]; math.Abs(s.Total.Lost-(1-want.parallel)) > 1e-6 || got.Cause != want.cause || got.OfGPUs != want.ofGPUs || noted != want.ofGPUs {
+			t.Errorf("%+v: lost %v of a core hour, for %q, with the notes %q", want, s.Total.Lost, got.Cause, s.Notes())
+		}
 	}
 }
