@@ -104,7 +104,7 @@ func TestEveryPollIsTimedWhileALargeTransferMayGoOn(t *testing.T) {
 }
 
 func TestSlowPollsAmongBriefOnesKeepTheirTime(t *testing.T) {
-	for name, share := range map[string]float64{"slow_and_empty": 0.9, "slow_and_found": 1} {
+	for name, share := range map[string]float64{"slow_and_empty": 0.9, "often_slow": 0.9, "slow_and_found": 1} {
 		t.Run(name, func(t *testing.T) {
 			run := withBriefPolls(t, name)
 			if got, slow := run.Report().Call("MPI_Iprobe").Seconds, run.Own().Sum("slow"); got < share*slow {

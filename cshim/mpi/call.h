@@ -146,7 +146,7 @@ GOIPM_INLINE struct goipm_event *call_add(struct call *call, const struct goipm_
 /* Counts a call of the life cycle, whose time is no part of the window. */
 void record_instant(unsigned id, uintptr_t site);
 
-enum { POLL_SITE_BITS = 4 };
+enum { POLL_SITES = 10 }; /* of a thread, whose polls may go untimed: the first that have a streak */
 
 /* A thread's streak of brief empty polls (polls.h). Times are in ticks. */
 struct polls {
@@ -158,9 +158,11 @@ struct polls {
   uint64_t mean, sum;        /* of the event's polls, with a fraction; sum is 0 unless some may go untimed */
   uint64_t chance;
   struct poll_site {
-    uint64_t site, time, doubt;
+    uint64_t site, time;
+    uint64_t doubt, pauses; /* after its untimed polls: the long ones, and the short */
+    uint64_t lost;          /* of the short, as far as the timed polls tell */
     int32_t mean, polls;
-  } sites[1 << POLL_SITE_BITS];
+  } sites[POLL_SITES];
 };
 
 /* What a thread has looked up lately. It lies in the thread's slot, and starts as zeros. */

@@ -96,6 +96,7 @@ int main(int argc, char **argv) {
   if (!strcmp(argv[1], "beside_buffered")) beside_large_transfers(1);
   if (!strcmp(argv[1], "brief")) probe(POLLS, 1, 0);
   if (!strcmp(argv[1], "slow_and_empty")) probe(10 * POLLS, POLLS / 5, 4000);
+  if (!strcmp(argv[1], "often_slow")) probe(10 * POLLS, 997, 50);
   if (!strcmp(argv[1], "slow_and_found")) probe(POLLS, POLLS, FOUND + 25000);
   if (!strcmp(argv[1], "killed")) {
     probe(POLLS, 1, 0);
