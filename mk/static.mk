@@ -6,7 +6,7 @@ LINKED_SHIMS := $(SHIMS:$(PARTS)/%.so=$(LINKED)/%.o)
 join_objects = mkdir -p $(@D) && $(CC) $(NO_LTO) -r -nostdlib $^ -o $@
 
 # forward.c is for launchers, and static/limits.c stands in for the rest of what is left out.
-$(LINKED)/loader.o: $(filter-out $(patsubst %,$(OBJECTS)/loader/%.c.o,bypass forward exports hooks kokkos load ranges unload) $(OBJECTS)/io/% $(OBJECTS)/nvidia/%,$(LOADER_OBJECTS))
+$(LINKED)/loader.o: $(filter-out $(patsubst %,$(OBJECTS)/loader/%.c.o,bypass environment forward exports hooks kokkos load ranges unload) $(OBJECTS)/io/% $(OBJECTS)/nvidia/%,$(LOADER_OBJECTS))
 	$(join_objects)
 
 $(LINKED)/core.o: $(CORE_OBJECTS) $(OBJECTS)/core.a

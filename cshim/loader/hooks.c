@@ -10,11 +10,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "environment.h"
 #include "goipm_gpu.h"
 #include "goipm_hooks.h"
 #include "goipm_ranges.h"
@@ -66,14 +66,6 @@ static bool names_adapter(const char *entry, const char *folder, const struct ho
          strcmp(entry + length - name, hook->adapter) == 0 && !strpbrk(entry, hook->separators);
 }
 
-/* Not getenv, which a shell replaces with its own. */
-static char **entry_of(const char *variable) {
-  size_t length = strlen(variable);
-  for (char **entry = environ; entry && *entry; entry++)
-    if (**entry == *variable && strncmp(*entry, variable, length) == 0 && (*entry)[length] == '=') return entry;
-  return NULL;
-}
-
 static bool is_wanted(const struct hook *hook) { return hook->wanted() && !goipm_setting_is_on("IPM_OFF"); }
 
 static bool is_unasked(const struct hook *hook) { return hook->asked && !hook->asked(); }
@@ -107,11 +99,11 @@ static bool has_option(const char *start) {
 
 /* The variable by which somebody else has the hook, or NULL. An empty one counts: it is how the user keeps us out. */
 static const char *taken_by(const struct hook *hook) {
-  char **entry = entry_of(hook->variable);
+  char **entry = goipm_find_variable(hook->variable);
   if (entry && !names_adapter(*entry, our_folder, hook) && !names_adapter(*entry, "/goipm/", hook))
     return hook->variable;
   for (size_t i = 0; i < sizeof hook->rivals / sizeof *hook->rivals && hook->rivals[i]; i++) {
-    entry = entry_of(hook->rivals[i]);
+    entry = goipm_find_variable(hook->rivals[i]);
     if (entry && !names_adapter(*entry, our_folder, hook)) return hook->rivals[i];
   }
   return hook->option && has_option(hook->option) ? "the program's own option" : NULL;
@@ -125,36 +117,14 @@ static const char *find_adapter(const struct hook *hook, char path[PATH_MAX]) {
   return strpbrk(path, hook->separators) ? "goipm's path has a colon or a semicolon; move the installation" : NULL;
 }
 
-/* ---- The environment ---- */
+/* ---- Setting the variables ---- */
 
-/* For the time before the constructors, when malloc may not be ready. */
-static void *map_memory(size_t size) {
-  void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  return memory == MAP_FAILED ? NULL : memory;
-}
-
-/* For later, when an interpreter such as Perl may free an environment that is not the one it started with. */
-static void *heap_memory(size_t size) { return calloc(1, size); }
-
-/* Not by setenv, which may free the array that another library's thread is reading. The new array is complete before
-   anybody sees it, and the old one stays. */
-static void rewrite_environment(char **const dropped[HOOKS], const bool added[HOOKS], void *(*allocate)(size_t)) {
-  size_t count = 0, kept = 0;
-  while (environ[count]) count++;
-  char **copy = allocate((count + HOOKS + 1) * sizeof *environ);
-  if (!copy) return;
-  for (size_t i = 0; i < count; i++) {
-    bool stays = true;
-    for (size_t row = 0; row < HOOKS; row++) stays &= dropped[row] != &environ[i];
-    if (stays) copy[kept++] = environ[i];
-  }
+static void rewrite_environment(char **const dropped[HOOKS], const bool added[HOOKS], enum goipm_memory memory) {
+  struct goipm_environment copy = goipm_copy_environment(dropped, HOOKS, memory);
   char path[PATH_MAX];
-  for (size_t row = 0; row < HOOKS; row++) {
-    if (!added[row] || find_adapter(&hooks[row], path)) continue;
-    size_t size = strlen(hooks[row].variable) + sizeof "=" + strlen(path);
-    if ((copy[kept] = allocate(size))) snprintf(copy[kept++], size, "%s=%s", hooks[row].variable, path);
-  }
-  __atomic_store_n(&environ, copy, __ATOMIC_RELEASE);
+  for (size_t row = 0; row < HOOKS; row++)
+    if (added[row] && !find_adapter(&hooks[row], path)) goipm_add_variable(&copy, hooks[row].variable, path);
+  goipm_swap_environment(&copy);
 }
 
 /* What a parent has set is set anew, since it may name another installation or answer other settings. A launcher gets
@@ -163,7 +133,7 @@ static void set_hooks(const char *script) {
   char **dropped[HOOKS];
   bool added[HOOKS], drops = false, adds = false;
   for (size_t row = 0; row < HOOKS; row++) {
-    char **entry = entry_of(hooks[row].variable);
+    char **entry = goipm_find_variable(hooks[row].variable);
     dropped[row] = entry && names_adapter(*entry, our_folder, &hooks[row]) ? entry : NULL;
     added[row] = (!entry || dropped[row]) && is_due(&hooks[row]) && !taken_by(&hooks[row]);
     drops |= dropped[row] != NULL;
@@ -173,7 +143,7 @@ static void set_hooks(const char *script) {
     memset(added, 0, sizeof added);
     adds = false;
   }
-  if (drops || adds) rewrite_environment(dropped, added, map_memory);
+  if (drops || adds) rewrite_environment(dropped, added, GOIPM_MAPPED);
 }
 
 static bool is_launchers_script;
@@ -186,11 +156,10 @@ static void set_unasked_hooks(void) {
   bool added[HOOKS], adds = false;
   for (size_t row = 0; row < HOOKS; row++) {
     const struct hook *hook = &hooks[row];
-    added[row] = is_unasked(hook) && is_due(hook) && !entry_of(hook->variable) && !taken_by(hook);
+    added[row] = is_unasked(hook) && is_due(hook) && !goipm_find_variable(hook->variable) && !taken_by(hook);
     adds |= added[row];
   }
-  if (adds && !is_launchers_script && !goipm_is_runner(""))
-    rewrite_environment((char **[HOOKS]){0}, added, heap_memory);
+  if (adds && !is_launchers_script && !goipm_is_runner("")) rewrite_environment((char **[HOOKS]){0}, added, GOIPM_HEAP);
   errno = saved;
 }
 
