@@ -60,7 +60,8 @@ func TestNVTXRangesAreRegions(t *testing.T) {
 }
 
 func TestNVTXsNamedDomainsAreLeftOutUnasked(t *testing.T) {
-	got, _ := regionsByPath(t, harness.Profiled(t, nvtxCase(t, "forms"), nestedRegions, "IPM_ONLY_MPI=1"))
+	got, warnings := regionsByPath(t, harness.Profiled(t, nvtxCase(t, "forms"), nestedRegions, "IPM_ONLY_MPI=1"))
+	wantSame(t, "warnings", warnings, []string{`the ranges of NVTX's named domains, such as "solver: ...", are regions only under IPM_NVTX=1`})
 	wantSame(t, "regions", got, map[string]exitsAndSends{"ascii": {1, 4}, "wide π😀": {1, 2}, "two lines": {1, 3}, "started": {3, 7}})
 }
 

@@ -17,6 +17,9 @@ GOIPM_API void goipm_range_pop(const void *domain);
 GOIPM_API uint64_t goipm_range_start(const char *prefix, const char *name);
 GOIPM_API void goipm_range_end(uint64_t id);
 
+/* A range of the program's own domain was left out. The report says so of the first. */
+GOIPM_API void goipm_range_left_out(const char *prefix);
+
 /* Whether the user has asked for the ranges of NVTX's named domains (loader/hooks.c). */
 GOIPM_API bool goipm_wants_nvtx_domains(void);
 

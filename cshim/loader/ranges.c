@@ -1,6 +1,7 @@
 /* Keeps each thread's open ranges, and makes regions of them that nest. */
 #include <errno.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -57,6 +58,19 @@ static void add_stray(uint32_t tag, const char *warning) {
     }
     if (listed == tag) return;
   }
+}
+
+void goipm_range_left_out(const char *prefix) {
+  static bool said;
+  if (__atomic_load_n(&said, __ATOMIC_RELAXED) || !goipm_header || goipm_local.inside || goipm_local.helper ||
+      __atomic_exchange_n(&said, true, __ATOMIC_RELAXED))
+    return;
+  int saved = errno;
+  char line[2 * GOIPM_RANGE_NAME];
+  snprintf(line, sizeof line,
+           "the ranges of NVTX's named domains, such as \"%s...\", are regions only under IPM_NVTX=1", prefix);
+  goipm_warn(line);
+  errno = saved;
 }
 
 /* ---- The stack ---- */

@@ -34,7 +34,22 @@ enum { NOT_TRACKED = -2 };
 /* Libraries such as cuBLAS and Thrust put a range around every operation, each in a domain of its own. So named domains
    count only on request, and NCCL's never, since its calls are counted as such. */
 static bool takes_domains;
-static const char left_out[] = "NCCL: "; /* the handle of all that do not count */
+static const char left_out[] = "NCCL: "; /* the handle of all that do not count, and need no word in the report */
+
+static bool is_nvidias(const char *name) {
+  return (strncmp(name, "cu", 2) == 0 && name[2] >= 'A' && name[2] <= 'Z') || strcmp(name, "CCCL") == 0 ||
+         strcmp(name, "NVSHMEM") == 0;
+}
+
+static bool counts(const void *domain) {
+  return domain != left_out && (!kept_text(domain) || __atomic_load_n(&takes_domains, __ATOMIC_RELAXED));
+}
+
+static bool may_begin(const void *domain) {
+  if (counts(domain)) return true;
+  if (domain != left_out) goipm_range_left_out(domain);
+  return false;
+}
 
 /* ---- Names ---- */
 
@@ -72,7 +87,7 @@ static int type_of(const struct attributes *event) {
 }
 
 static const void *register_ascii(const void *domain, const char *text) {
-  return domain == left_out ? left_out : keep_text(text);
+  return counts(domain) ? keep_text(text) : left_out;
 }
 
 static const void *register_wide(const void *domain, const wchar_t *text) {
@@ -85,7 +100,7 @@ static const void *create_ascii(const char *name) {
   enum { LONGEST = 64 };
   char prefix[LONGEST + sizeof ": "];
   if (!name) return NULL;
-  if (!__atomic_load_n(&takes_domains, __ATOMIC_RELAXED)) return left_out;
+  if (!__atomic_load_n(&takes_domains, __ATOMIC_RELAXED) && is_nvidias(name)) return left_out;
   size_t length = strnlen(name, LONGEST);
   memcpy(prefix, name, length);
   memcpy(prefix + length, ": ", sizeof ": ");
@@ -101,18 +116,18 @@ static const void *create_wide(const wchar_t *name) {
 
 static int push(const void *domain, int type, const void *message) {
   char room[GOIPM_RANGE_NAME];
-  if (domain != left_out) goipm_range_push(domain, kept_text(domain), name_of(type, message, room));
+  if (may_begin(domain)) goipm_range_push(domain, kept_text(domain), name_of(type, message, room));
   return NOT_TRACKED;
 }
 
 static int pop_in(const void *domain) {
-  if (domain != left_out) goipm_range_pop(domain);
+  if (counts(domain)) goipm_range_pop(domain);
   return NOT_TRACKED;
 }
 
 static uint64_t start(const void *domain, int type, const void *message) {
   char room[GOIPM_RANGE_NAME];
-  return domain == left_out ? 0 : goipm_range_start(kept_text(domain), name_of(type, message, room));
+  return may_begin(domain) ? goipm_range_start(kept_text(domain), name_of(type, message, room)) : 0;
 }
 
 static int push_in(const void *domain, const struct attributes *event) {
