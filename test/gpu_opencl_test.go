@@ -195,8 +195,17 @@ func TestALaunchThatReturnsWithItsKernelsEndIsAWait(t *testing.T) {
 
 func TestAnUnfinishedCommandSpoilsIdleTimeOnlyIfItCouldHideSome(t *testing.T) {
 	for when, lost := range map[string]int64{"early": 1, "last": 0} {
-		report := standIn(t, "unfinished", when).Report()
+		run := standIn(t, "unfinished", when)
+		report := run.Report()
 		work := openCLWorkOf(t, report)
+		var age float64 // at least that of the command at the end of the window
+		_, said, _ := strings.Cut(run.Stdout, "\nage ")
+		if _, err := fmt.Sscanf(said, "%g", &age); err != nil || age > report.Wallclock {
+			t.Fatalf("the program says %q in a run of %g s", run.Stdout, report.Wallclock)
+		}
+		if when == "last" && age > 0.019*report.Wallclock { // the process was held up, and the command may not be among the last 2%
+			lost = min(work.Dropped, 1)
+		}
 		work.wantKernel(t, "whole", 1)
 		wantSame(t, when, work.Dropped, lost)
 		measured := len(work.Idle) == 1 && work.Idle[0].Seconds != nil

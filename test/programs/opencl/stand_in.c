@@ -21,6 +21,7 @@ struct _cl_event {
 static cl_event spare;
 static int launch_microseconds;
 static cl_ulong endless_from; /* kernels that are queued from then on never end */
+static cl_ulong last_asked;   /* for the time of such a kernel */
 
 static cl_ulong now(void) {
   struct timespec time;
@@ -60,7 +61,10 @@ static cl_int release(cl_event event) {
 
 static cl_int tell_time(cl_event event, cl_uint what, size_t room, void *value, size_t *size) {
   (void)room, (void)size;
-  if (endless_from && event->queued >= device_ahead + endless_from) return CL_PROFILING_INFO_NOT_AVAILABLE;
+  if (endless_from && event->queued >= device_ahead + endless_from) {
+    last_asked = now();
+    return CL_PROFILING_INFO_NOT_AVAILABLE;
+  }
   *(cl_ulong *)value = event->queued + (what == CL_PROFILING_COMMAND_END ? length : 0);
   return CL_SUCCESS;
 }
@@ -137,6 +141,9 @@ int main(int count, char **arguments) {
     endless_from = now();
     layer->clEnqueueTask(queue, (cl_kernel) "endless", 0, NULL, NULL);
     if (early) usleep(400000);
+    MPI_Finalize();
+    printf("age %f\n", (last_asked - endless_from) * 1e-9);
+    return 0;
   } else { /* one kernel of 0.3 s, which begins after 0.6 s */
     length = 300000000;
     usleep(600000);
