@@ -64,8 +64,8 @@ func TestCUDAsKernelsCopiesAndWaitsReachTheLog(t *testing.T) {
 			calls[strings.TrimSpace(call.Name+" "+call.Kind)] += call.Count
 		}
 		if want := map[string]int64{
-			"cudaLaunchKernel": 11, "cudaDeviceSynchronize wait": 10, "cudaMemcpy wait": 5, "cudaMemsetAsync": 1,
-			"cudaGraphLaunch": 1, "cuStreamSynchronize wait": 1,
+			"cudaLaunchKernel launch": 11, "cudaDeviceSynchronize wait": 10, "cudaMemcpy wait": 5, "cudaMemsetAsync launch": 1,
+			"cudaGraphLaunch launch": 1, "cuStreamSynchronize wait": 1,
 		}; !maps.Equal(calls, want) {
 			t.Errorf("rank %d has the calls %v, want %v", number, calls, want)
 		}

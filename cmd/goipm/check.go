@@ -147,7 +147,7 @@ func (f *checkFlags) judge(report *analysis.Report, m minimum) (passed bool, tex
 		value, labels = efficiencies.GPU[pop.Key(key)], "multiplicative"
 	}
 	if value == (profile.Value{}) {
-		value.Reason = "no rank had or used a GPU"
+		value.Reason = profile.NoGPUs
 	}
 	if m.key == pop.LoadBalance && len(report.Summary.Rows) == 1 { // which would be 1 whatever the job's was
 		value = pop.OfSomeRanks(report.Summary, value)

@@ -24,13 +24,13 @@ func gpuTables(v *View) []*tab.Table {
 }
 
 const (
-	noGPUs = "no rank had or used a GPU"
-	noNVML = "NVML did not give it"
+	noNVML  = "NVML did not give it"
+	noUsers = "NVML could not tell which processes used a device"
 )
 
 // ofGPUs hides a table of a job without GPUs.
 func (v *View) ofGPUs(t *tab.Table) *tab.Table {
-	return t.Unless(v.s.Failure(profile.ModuleGPU)).IfAsked(v.hasGPUs, noGPUs)
+	return t.Unless(v.s.Failure(profile.ModuleGPU)).IfAsked(v.hasGPUs, profile.NoGPUs)
 }
 
 // fromKernels returns a table that only an adapter's records fill. People are told once that those are absent, in a warning.
@@ -63,7 +63,7 @@ func (v *View) GPUEfficiencies() *tab.Table {
 		}
 		return tab.Value(e.GPU[m.Key])
 	})
-	return t.IfAsked(v.hasGPUs, noGPUs)
+	return t.IfAsked(v.hasGPUs, profile.NoGPUs)
 }
 
 // TellingGPUEfficiencies has the devices' own metrics, and no row unless they are known.
@@ -77,29 +77,27 @@ func gpuOf(row *profile.Row) float64 { return float64(pop.RankTimes(row, true).G
 func (v *View) GPUTotals() *tab.Table {
 	s, devices := v.s, v.devices()
 	var used int
-	var joules, utilisation profile.Stat
+	var usersAbsent string
+	var utilisation profile.Stat
 	for _, d := range devices {
 		if d.Used() {
 			used++
-		}
-		if d.Energy > 0 {
-			joules.Add(0, d.Energy)
+		} else if d.UseUnknown {
+			usersAbsent = noUsers
 		}
 		if d.Watched > 0 {
 			utilisation.Add(0, d.Utilisation)
 		}
 	}
-	ofAll := func(stat profile.Stat) string {
-		return unless(stat.N > 0 && stat.N == len(devices), noNVML+" for every device")
-	}
+	partly := unless(utilisation.N > 0 && utilisation.N == len(devices), noNVML+" for every device")
 	untimed := cmp.Or(s.KernelsAbsent(), s.GPUUnseen())
 	sum := func(of quantity) tab.Cell { return tab.Float(s.Stat(of).Sum).Unless(untimed) }
 	t := tab.Record("gpu", "GPUs", "all devices")
 	t.Caption = "The hosts' times are those of the main threads, summed over the ranks."
 	t.Set("device_count", "Devices", tab.Count, tab.Int(len(devices)).Unless(unless(len(devices) > 0, "no adapter saw a device")))
-	t.Set("devices_used", "Used by a rank", tab.Count, tab.Int(used).If(len(devices) > 0))
-	t.Set("utilisation", "Mean utilisation", tab.Percent, tab.Float(utilisation.Mean()).Unless(ofAll(utilisation)))
-	t.Set("joules", "Energy [J]", tab.Number, tab.Float(joules.Sum).Unless(ofAll(joules)))
+	t.Set("devices_used", "Used by a rank", tab.Count, tab.Int(used).Unless(usersAbsent).If(len(devices) > 0))
+	t.Set("utilisation", "Mean utilisation", tab.Percent, tab.Float(utilisation.Mean()).Unless(partly))
+	t.Set("joules", "Energy [J]", tab.Number, tab.Value(s.GPUs.Energy()))
 	t.Set("host_runtime_seconds", "Hosts in the GPU's runtime", tab.Seconds, sum(gpuOf))
 	t.Set("host_wait_seconds", "Of that, waiting for a device", tab.Seconds, sum(func(row *profile.Row) float64 { return float64(row.GPUs.Wait) }))
 	t.Set("dropped", "", tab.Count, tab.Int(s.GPUs.Dropped).Unless(s.KernelsAbsent()))
@@ -107,7 +105,7 @@ func (v *View) GPUTotals() *tab.Table {
 }
 
 // DeviceName is what people and the CSV call a device.
-func DeviceName(d *profile.DeviceTotal) string { return fmt.Sprintf("%s GPU %d", d.Host, d.Index) }
+func DeviceName(d *profile.DeviceTotal) string { return d.Host + " " + d.Label() }
 
 func deviceTable(key, title string, devices []*profile.DeviceTotal) tab.List[*profile.DeviceTotal] {
 	type device = *profile.DeviceTotal
@@ -115,7 +113,7 @@ func deviceTable(key, title string, devices []*profile.DeviceTotal) tab.List[*pr
 	t.Named(func(d device) string { return DeviceName(d) + " " + d.ID })
 	t.Label("", "Device", tab.Words, func(d device) tab.Cell { return tab.Text(DeviceName(d)).Hinting(d.ID) })
 	t.Label("host", "", tab.Words, func(d device) tab.Cell { return tab.Text(d.Host) })
-	t.Label("index", "", tab.ID, func(d device) tab.Cell { return tab.Int(d.Index) })
+	t.Label("index", "", tab.ID, func(d device) tab.Cell { return tab.Int(d.Index).If(d.Index >= 0) })
 	t.Label("id", "", tab.Words, func(d device) tab.Cell { return tab.Text(d.ID) })
 	return t
 }
@@ -128,7 +126,7 @@ func (v *View) Devices() *tab.Table {
 	untimed := cmp.Or(v.s.KernelsAbsent(), v.s.GPUUnseen())
 	timed := func(of func(device) profile.Seconds) func(device) tab.Cell {
 		return func(d device) tab.Cell {
-			return tab.Float(of(d)).Estimated(d.Guessed || v.s.GPUs.Dropped > 0).Unless(untimed)
+			return tab.Float(of(d)).Estimated(v.s.GPUs.Estimated(d)).Unless(untimed)
 		}
 	}
 	t := deviceTable("gpu_devices", "Devices", devices)
@@ -140,7 +138,7 @@ func (v *View) Devices() *tab.Table {
 		if d.Used() {
 			return tab.Ranks(d.Users)
 		}
-		return tab.Ranks(nil).Showing("none").Unless(unless(!d.UseUnknown, "NVML could not tell which processes used the device"))
+		return tab.Ranks(nil).Showing("none").Unless(unless(!d.UseUnknown, noUsers))
 	})
 	t.Add("kernel_seconds", titleIf(untimed == "", "Kernels"), tab.Seconds, timed(func(d device) profile.Seconds { return d.Kernel }))
 	t.Add("copy_seconds", titleIf(untimed == "", "Copies"), tab.Seconds, timed(func(d device) profile.Seconds { return d.Memory }))
@@ -164,15 +162,26 @@ func (v *View) DeviceIdle() *tab.Table {
 	t := deviceTable("gpu_idle", "Idle devices, by what their ranks did", slices.DeleteFunc(slices.Clone(v.devices()), func(d device) bool { return !d.Used() }))
 	t.WorstFirst = "seconds"
 	t.Caption = "The state is that of the main thread. For a shared device it is that of the rank that waited least in MPI, and an estimate."
-	t.Add("seconds", "Idle", tab.Seconds, func(d device) tab.Cell { return tab.Float(max(runtime-d.Kernel-d.Memory, 0)).Estimated(d.Guessed) })
+	// The work of a rank that was not timed would pass for idle time.
+	untimed := func(d device) string {
+		for rank := range d.Users.All() {
+			if row := v.s.Row(rank); row != nil && row.GPUs.Unseen != "" {
+				return row.GPUs.Unseen
+			}
+		}
+		return ""
+	}
+	t.Add("seconds", "Idle", tab.Seconds, func(d device) tab.Cell {
+		return tab.Float(max(runtime-d.Kernel-d.Memory, 0)).Estimated(d.Guessed).Unless(untimed(d))
+	})
 	state := func(key, title, absent string, of func(profile.DeviceIdle) profile.Seconds) {
 		t.Add(key, title, tab.Seconds, func(d device) tab.Cell {
 			idle, known := d.IdleBy(runtime)
-			return tab.Float(of(idle)).Estimated(d.Guessed || d.Users.Len() > 1).Unless(cmp.Or(absent, unless(known || d.Kernel+d.Memory >= runtime, notInLog)))
+			return tab.Float(of(idle)).Estimated(d.Guessed || d.Users.Len() > 1).Unless(cmp.Or(untimed(d), absent, unless(known || d.Kernel+d.Memory >= runtime, notInLog)))
 		})
 	}
 	state("mpi", titleIf(!v.s.Job.NoMPI, "In MPI"), v.mpiAbsent, func(idle profile.DeviceIdle) profile.Seconds { return idle.MPI })
-	state("file_io", "File I/O", v.s.Failure(profile.ModuleIO), func(idle profile.DeviceIdle) profile.Seconds { return idle.FileIO })
+	state("file_io", "File I/O", v.s.Failure(profile.ModuleIO, profile.ModuleMPI), func(idle profile.DeviceIdle) profile.Seconds { return idle.FileIO })
 	state("computing", "Computing", v.mpiAbsent, func(idle profile.DeviceIdle) profile.Seconds { return idle.Computing })
 	state("runtime", "GPU's runtime", "", func(idle profile.DeviceIdle) profile.Seconds { return idle.Runtime })
 	return v.fromKernels(t.Unless(unless(v.s.GPUs.Dropped == 0, "records were lost, and their time would pass for idle")))
@@ -311,9 +320,9 @@ func (v *View) GPUsInBrief() string {
 	if !devices.IsNumber() {
 		return ""
 	}
-	text := fmt.Sprintf("%s of %s used", t.At(0, "devices_used").Show().Text, devices.Show().Text)
-	if slices.ContainsFunc(v.devices(), func(d *profile.DeviceTotal) bool { return d.UseUnknown && !d.Used() }) {
-		text = devices.Show().Text
+	text := devices.Show().Text
+	if used := t.At(0, "devices_used"); used.IsNumber() {
+		text = fmt.Sprintf("%s of %s used", used.Show().Text, text)
 	}
 	if cell := t.At(0, "utilisation"); cell.IsNumber() {
 		text += ", utilisation " + number.WholePercent(cell.Value().Number)

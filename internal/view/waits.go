@@ -74,7 +74,7 @@ func (v *View) Clusters() *tab.Table {
 	t.Fixed, t.Caption = true, "Seconds of the average rank in each group."
 	t.Named(func(c cluster) string { return c.Ranks.Phrase() })
 	t.Label("ranks", "Ranks", tab.Words, func(c cluster) tab.Cell {
-		return ranks(c.Ranks, c.Ranks.WorstFirst(func(rank int) float64 { return v.computationOf(v.s.Row(rank)) }))
+		return ranks(c.Ranks, c.Ranks.WorstFirst(func(rank int) float64 { return v.computationOf(v.s.Row(rank)) + gpuOf(v.s.Row(rank)) }))
 	})
 	t.Add("size", "Number", tab.Count, func(c cluster) tab.Cell { return tab.Int(c.Ranks.Len()) })
 	t.Add("compute", "", tab.Seconds, func(c cluster) tab.Cell { return tab.Spread(c.Compute) })
@@ -85,6 +85,7 @@ func (v *View) Clusters() *tab.Table {
 	t.Add("", "MPI", tab.Seconds, func(c cluster) tab.Cell { return tab.Float(c.MPI.Mean()) })
 	t.Add("file_io", "File I/O", tab.Seconds, func(c cluster) tab.Cell { return tab.Value(c.FileIO) })
 	t.Add("idle", "Idle threads", tab.Seconds, func(c cluster) tab.Cell { return tab.Value(c.Idle) })
+	t.Add("gpu", titleIf(v.hasGPUs && v.s.GPUTimed(), "GPU's runtime"), tab.Seconds, func(c cluster) tab.Cell { return tab.Value(c.GPU).If(v.hasGPUs) })
 	if t.Len < 2 {
 		t.ForPrograms()
 	}

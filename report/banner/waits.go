@@ -12,13 +12,20 @@ func (p *page) clusters() {
 		return
 	}
 	p.heading("Ranks that behave alike (seconds of the average rank)")
-	p.line("%10s %10s  %s", "[compute]", "[MPI]", "[ranks]")
+	gpu, onGPU := "", t.Where(func(row int) bool { return t.At(row, "gpu").Value().Number > 0 }).Len > 0
+	if onGPU {
+		gpu = fmt.Sprintf(" %10s", "[GPU]")
+	}
+	p.line("%10s%s %10s  %s", "[compute]", gpu, "[MPI]", "[ranks]")
 	for row := range t.Len {
 		ranks := t.At(row, "ranks")
 		if !ranks.Ranks().Cut() {
 			ranks.Shown = "" // in rising order
 		}
-		p.line("%10.2f %10.2f  %s", t.At(row, "compute").Stat().Mean(), t.At(row, "mpi").Stat().Mean(), figure{ranks})
+		if onGPU {
+			gpu = fmt.Sprintf(" %10.2f", t.At(row, "gpu").Value().Number)
+		}
+		p.line("%10.2f%s %10.2f  %s", t.At(row, "compute").Stat().Mean(), gpu, t.At(row, "mpi").Stat().Mean(), figure{ranks})
 	}
 }
 

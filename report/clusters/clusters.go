@@ -19,10 +19,12 @@ const alike = 0.05
 // Cluster is ranks that behave alike. Its figures are seconds of each rank.
 type Cluster struct {
 	Ranks profile.RankSet
-	// Compute is outside MPI and, where they were measured, file calls.
+	// Compute is outside MPI and, where they were measured, file calls and the GPU's runtime.
 	Compute, MPI profile.Stat
 	// These are means over the ranks. Idle is the part of Compute in which the average thread had no work.
 	FileIO, Idle profile.Value
+	// GPU is the mean time in the GPU's runtime. It is the zero value in a job without GPUs.
+	GPU profile.Value
 }
 
 const (
@@ -30,6 +32,7 @@ const (
 	mpi
 	fileIO
 	idle
+	gpu
 	features
 )
 
@@ -38,7 +41,7 @@ type member struct {
 	times [features]float64
 }
 
-// Of returns the job's clusters, the one that computed longest first. There
+// Of returns the job's clusters, the one that computed and drove its GPUs longest first. There
 // are none where the time in MPI was not measured, since it would pass for computing.
 func Of(s *profile.Summary) []Cluster {
 	if len(s.Rows) == 0 || s.MPIAbsent() != "" {
@@ -54,8 +57,8 @@ func Of(s *profile.Summary) []Cluster {
 			inFiles = 0
 		}
 		members[i] = member{row.Rank, [features]float64{
-			compute: float64(max(t.Work()-inFiles, 0)), mpi: float64(row.MPI), fileIO: float64(inFiles),
-			idle: float64(t.Work() - t.GPU - t.Useful()/profile.Seconds(t.Threads)),
+			compute: float64(max(t.Work()-t.GPU-inFiles, 0)), mpi: float64(row.MPI), fileIO: float64(inFiles),
+			idle: float64(t.Work() - t.GPU - t.Useful()/profile.Seconds(t.Threads)), gpu: float64(t.GPU),
 		}}
 	}
 	groups := [][]member{members}
@@ -71,7 +74,9 @@ func Of(s *profile.Summary) []Cluster {
 	for i, group := range groups {
 		clusters[i] = describe(group, whole)
 	}
-	slices.SortStableFunc(clusters, func(a, b Cluster) int { return cmp.Compare(b.Compute.Mean(), a.Compute.Mean()) })
+	slices.SortStableFunc(clusters, func(a, b Cluster) int {
+		return cmp.Compare(b.Compute.Mean()+b.GPU.Number, a.Compute.Mean()+a.GPU.Number)
+	})
 	return clusters
 }
 
@@ -125,6 +130,6 @@ func describe(group []member, whole pop.Efficiencies) Cluster {
 	}
 	return Cluster{
 		Ranks: profile.RanksOf(ranks...), Compute: stat(group, compute), MPI: stat(group, mpi),
-		FileIO: mean(fileIO, whole.FileIO), Idle: mean(idle, whole.Additive[pop.Thread]),
+		FileIO: mean(fileIO, whole.FileIO), Idle: mean(idle, whole.Additive[pop.Thread]), GPU: mean(gpu, whole.Additive[pop.Offload]),
 	}
 }

@@ -12,7 +12,7 @@ func gpuMetrics() (list []metric) {
 	add := func(name, title string, unit tabular.Unit, of func(*analysis.Report) profile.Value) {
 		list = append(list, metric{name, title, unit, unit == tabular.Percent, func(r *analysis.Report) profile.Value {
 			if r.POP.GPU == nil {
-				return profile.NotMeasured("no rank had or used a GPU")
+				return profile.NotMeasured(profile.NoGPUs)
 			}
 			return of(r)
 		}})
@@ -27,14 +27,7 @@ func gpuMetrics() (list []metric) {
 		return value
 	})
 	add("gpu_joules", "Energy of the GPUs [J]", tabular.Number, func(r *analysis.Report) profile.Value {
-		joules := profile.NotMeasured("NVML did not give it for every device")
-		for _, d := range r.Summary.GPUs.OfJob() {
-			if d.Energy == 0 {
-				return profile.NotMeasured(joules.Reason)
-			}
-			joules.Number, joules.Known = joules.Number+d.Energy, true
-		}
-		return joules
+		return r.Summary.GPUs.Energy()
 	})
 	return list
 }

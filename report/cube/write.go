@@ -66,13 +66,17 @@ func (b *Builder) Write(w io.Writer, r *analysis.Report) error {
 func (f file) attributes(r *analysis.Report) {
 	const attribute = `<attr key="%s" value="%s"/>`
 	f.line(attribute, "command", r.Summary.Job.Command)
-	for _, metric := range pop.Tree() {
-		value := r.POP.Additive[metric.Key]
-		text := value.Text("%.4f")
-		if value.Estimate {
-			text += " (estimated)"
+	efficiency := func(prefix string, tree []pop.Metric, scheme pop.Scheme) {
+		for _, metric := range tree {
+			text := scheme[metric.Key].Text("%.4f")
+			if scheme[metric.Key].Estimate {
+				text += " (estimated)"
+			}
+			f.line(attribute, prefix+string(metric.Key), text)
 		}
-		f.line(attribute, "pop_additive_"+string(metric.Key), text)
+	}
+	if efficiency("pop_additive_", r.POP.Tree(), r.POP.Additive); r.POP.GPU != nil {
+		efficiency("pop_gpu_", pop.GPUTree(), r.POP.GPU)
 	}
 	if polls := r.Summary.UntimedPolls(); polls != "" {
 		f.line(attribute, "estimates", polls)

@@ -12,6 +12,7 @@ import (
 const smallCopy = 64 << 10
 
 // exposed divides the time that POP's communication efficiency of the devices loses between copies and NCCL's kernels.
+// Which of them other kernels hid is not known, so with both the parts are estimates.
 func (r *run) exposed() (copies, collectives float64) {
 	if !r.wholeDevices() {
 		return 0, 0
@@ -34,7 +35,7 @@ func (r *run) exposed() (copies, collectives float64) {
 
 // deviceCopies is charged the copies that no kernel hid.
 func deviceCopies(r *run) (Finding, losses) {
-	lost, _ := r.exposed()
+	lost, other := r.exposed()
 	if lost <= 0 {
 		return Finding{}, losses{}
 	}
@@ -42,6 +43,7 @@ func deviceCopies(r *run) (Finding, losses) {
 	top := r.GPUs.CopiesIn(direction)
 	way := map[string]string{profile.ToDevice: "to a device", profile.ToHost: "to the host", profile.OnDevice: "on or between devices"}[direction]
 	f := r.ofDevices(lost)
+	f.Estimate = f.Estimate || other > 0
 	f.Evidence = fmt.Sprintf("The busiest device spent %s of %s on copies while it ran no kernel. %s, those %s took the longest: %s of them",
 		seconds(lost), seconds(r.runtime), r.overWholeRun(), way, count(top.Count))
 	each := profile.Share(float64(top.Bytes), float64(top.Count))
@@ -62,17 +64,16 @@ func deviceCopies(r *run) (Finding, losses) {
 
 // deviceCollectives is charged NCCL's kernels that no other hid.
 func deviceCollectives(r *run) (Finding, losses) {
-	_, lost := r.exposed()
+	other, lost := r.exposed()
 	if lost <= 0 {
 		return Finding{}, losses{}
 	}
 	f := r.ofDevices(lost)
+	f.Estimate = f.Estimate || other > 0
 	f.Evidence = fmt.Sprintf("Even the busiest device spent %s of %s in NCCL's kernels while it ran no other. That is transfer, or waiting for devices that take turns to be late.",
 		seconds(lost), seconds(r.runtime))
-	calls := r.GPUs.CallsByTime()
-	if i := slices.IndexFunc(calls, func(call profile.GPUFunction) bool { return call.Kind == profile.GPUCallCollective }); i >= 0 {
-		total := r.GPUs.Calls[calls[i]]
-		f.Call = calls[i].Name
+	if call, total := r.longestGPUCall(func(kind string) bool { return kind == profile.GPUCallCollective }); total.Count > 0 {
+		f.Call = call.Name
 		f.Evidence += fmt.Sprintf(" %s, the ranks made %s calls of %s, with %s.", r.overWholeRun(), count(total.Count), f.Call, size(float64(max(total.Bytes, 0))))
 	}
 	f.Advice = "Start each collective in another stream as soon as its data is ready, so that it runs beside the kernels. Merge small ones, or give each device more work between them."

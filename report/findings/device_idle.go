@@ -12,6 +12,7 @@ import (
 type idleness struct {
 	device // whose rank waited least in MPI, so that its states are causes and not effects
 	lost   profile.DeviceIdle
+	rank   profile.GPURow // that rank's, over the whole run
 }
 
 func (r *run) idleness() (found idleness) {
@@ -27,7 +28,7 @@ func (r *run) idleness() (found idleness) {
 	}
 	for _, d := range measured {
 		if idle, _ := d.IdleBy(whole); idle.MPI <= least+whole/100 && (found.DeviceTotal == nil || d.kernel+d.memory > found.kernel+found.memory) {
-			found = idleness{d, idle}
+			found = idleness{d, idle, cmp.Or(r.whole.Row(d.IdleRank), &profile.Row{}).GPUs}
 		}
 	}
 	if found.DeviceTotal == nil {
@@ -45,6 +46,15 @@ func (r *run) idleness() (found idleness) {
 
 // idleIn starts a finding about the idle time in one state of the hosts. doing ends the sentence "... while its rank".
 func (r *run) idleIn(lost profile.Seconds, state func(profile.DeviceIdle) profile.Seconds, doing string) Finding {
+	f := r.idleInLoop(lost, state, doing)
+	if f.OfDevices && len(r.idle.Busy) > 0 && r.idle.Busy[0].From > lost/2 && r.Part == nil {
+		f.Evidence += fmt.Sprintf(" The device got its first work after %s; that is paid once, and matters less in a longer run.", seconds(r.idle.Busy[0].From))
+	}
+	return f
+}
+
+// idleInLoop is idleIn for time that cannot be set-up.
+func (r *run) idleInLoop(lost profile.Seconds, state func(profile.DeviceIdle) profile.Seconds, doing string) Finding {
 	if lost <= 0 {
 		return Finding{}
 	}
@@ -55,9 +65,6 @@ func (r *run) idleIn(lost profile.Seconds, state func(profile.DeviceIdle) profil
 	idle, _ := d.IdleBy(whole)
 	f.Evidence = fmt.Sprintf("%s, %s was idle for %s of %s, and for %s of that rank %d %s.", r.overWholeRun(), deviceName(d.DeviceTotal),
 		seconds(max(whole-d.Kernel-d.Memory, 0)), seconds(whole), seconds(state(idle)), d.IdleRank, doing)
-	if len(d.Busy) > 0 && d.Busy[0].From > state(idle)/2 && r.Part == nil {
-		f.Evidence += fmt.Sprintf(" The device got its first work after %s; that is paid once, and matters less in a longer run.", seconds(d.Busy[0].From))
-	}
 	return f
 }
 
@@ -105,7 +112,7 @@ func deviceIdleHost(r *run) (Finding, losses) {
 	return f, losses{}
 }
 
-// A kernel is tiny if it runs for no longer than a few launches take. A launch seldom leaves the device idle for over longestLaunch.
+// A kernel is tiny if it runs for no longer than a few launches take. A launch or a wait seldom leaves the device idle for over longestLaunch.
 const (
 	tinyKernel    = 50e-6
 	longestLaunch = 100e-6
@@ -124,11 +131,13 @@ func (r *run) tiny() (launches profile.Call, top profile.KernelKey, lost profile
 		}
 	}
 	each := profile.Seconds(launches.Count) / profile.Seconds(max(len(r.devices.used), 1))
-	if each < manyLaunches {
+	if each < manyLaunches || r.idle.lost.Runtime <= 0 {
 		return launches, top, 0
 	}
-	if lost = each * longestLaunch; lost > r.idle.lost.Runtime/2 { // the rest is of the same launches, which were slow
-		lost = r.idle.lost.Runtime
+	idle, _ := r.idle.IdleBy(r.whole.Wall())
+	room := min(r.idle.lost.Runtime, max(idle.Runtime-r.idle.rank.Other, 0)) // no fusing makes compiling or allocating shorter
+	if lost = each * longestLaunch; lost > room/2 {                          // the rest is of the same launches, which were slow
+		lost = room
 	}
 	return launches, top, lost
 }
@@ -137,7 +146,7 @@ func inRuntime(idle profile.DeviceIdle) profile.Seconds { return idle.Runtime }
 
 func tinyKernels(r *run) (Finding, losses) {
 	launches, top, lost := r.tiny()
-	f := r.idleIn(lost, inRuntime, "launched kernels or made other calls of the GPU's runtime")
+	f := r.idleInLoop(lost, inRuntime, "launched kernels or made other calls of the GPU's runtime")
 	if !f.OfDevices {
 		return f, losses{}
 	}
@@ -150,20 +159,64 @@ func tinyKernels(r *run) (Finding, losses) {
 	return f, losses{}
 }
 
-// deviceIdleRuntime is charged the idle time in the GPU's runtime that tiny kernels do not explain.
+// longestGPUCall returns the function of the runtime that took longest, among those of some kinds.
+func (r *run) longestGPUCall(chosen func(kind string) bool) (profile.GPUFunction, *profile.CallTotal) {
+	for _, call := range r.GPUs.CallsByTime() {
+		if chosen(call.Kind) {
+			return call, r.GPUs.Calls[call]
+		}
+	}
+	return profile.GPUFunction{}, &profile.CallTotal{}
+}
+
+// idleInWaits is the most for which the rank's waits can have left its device idle, and the remedy.
+// A device that idles for longer while its host waits for it lacks a CPU or has a slow driver, which the program cannot mend.
+func (r *run) idleInWaits() (most profile.Seconds, advice string) {
+	if slices.ContainsFunc(r.devices.used, func(d device) bool { return d.DeviceTotal != r.idle.DeviceTotal && d.Users.Has(r.idle.IdleRank) }) {
+		return r.idle.rank.Wait, "Give all of a rank's devices their work before waiting for any of them."
+	}
+	for call, total := range r.GPUs.Calls {
+		if call.Kind == profile.GPUCallWait {
+			most += longestLaunch * profile.Seconds(profile.Share(float64(total.Count), float64(total.Time.N)))
+		}
+	}
+	return min(most, r.idle.rank.Wait), "Wait for the device only where its results are needed, so that its next work is already queued."
+}
+
+// deviceIdleRuntime is charged the idle time in the GPU's runtime that tiny kernels do not explain, as far as the calls do.
 func deviceIdleRuntime(r *run) (Finding, losses) {
+	if r.idle.lost.Runtime <= 0 {
+		return Finding{}, losses{}
+	}
 	_, _, explained := r.tiny()
-	f := r.idleIn(r.idle.lost.Runtime-explained, inRuntime, "made calls of the GPU's runtime")
+	inWaits, advice := r.idleInWaits()
+	inCalls := r.idle.rank.Runtime - r.idle.rank.Wait
+	if explained > 0 { // those have had the launches and the waits
+		inCalls, inWaits = r.idle.rank.Other, max(inWaits-explained, 0)
+	}
+	lost := min(r.idle.lost.Runtime-explained, inCalls+inWaits)
+	f := r.idleIn(lost, inRuntime, "made calls of the GPU's runtime")
 	if !f.OfDevices {
 		return f, losses{}
 	}
-	calls := r.GPUs.CallsByTime()
-	if i := slices.IndexFunc(calls, func(call profile.GPUFunction) bool { return call.Kind != profile.GPUCallWait }); i >= 0 {
-		if total := r.GPUs.Calls[calls[i]]; total.Time.Mean() > f.Gain.Number/3 {
-			f.Call = calls[i].Name
-			f.Evidence += fmt.Sprintf(" The average rank that called %s spent %s in it.", f.Call, seconds(total.Time.Mean()))
-		}
+	waits := inCalls < lost/2
+	call, total := r.longestGPUCall(func(kind string) bool {
+		return (kind == profile.GPUCallWait) == waits && (waits || explained == 0 || kind == "")
+	})
+	if total.Time.Mean() > f.Gain.Number/3 {
+		f.Call = call.Name
+		f.Evidence += fmt.Sprintf(" The average rank that called %s spent %s in it.", f.Call, seconds(total.Time.Mean()))
 	}
-	f.Advice = "Allocate and compile once, before the main loop, and wait for the device only where its results are needed."
+	const setUp = "compile the kernels ahead of time or let the runtime cache them, and prepare the device while the input is read."
+	switch {
+	case waits:
+		f.Advice = advice
+	case f.Call != "" && call.Kind == profile.GPUCallLaunch:
+		f.Advice = "Launch less often, and with more work. A launch also takes long if it must load or compile its kernel, or copies memory that is not pinned."
+	case f.Call != "" && total.Count <= int64(total.Time.N):
+		f.Advice = "This is paid once. If runs as short as this one matter, " + setUp
+	default:
+		f.Advice = "Where the main loop allocates or compiles, do that once before it. To shorten what is done only once, " + setUp
+	}
 	return f, losses{}
 }

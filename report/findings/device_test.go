@@ -52,6 +52,20 @@ func unscheduled(r *profile.Rank) {
 	}
 }
 
+// launchesWereWaits leaves the device as idle as before, but while the host waits for it.
+func launchesWereWaits(r *profile.Rank) {
+	g := r.GPUs
+	g.Wait, g.Calls[0].Time, g.Calls[1].Time = g.Runtime, 0, g.Runtime
+}
+
+// preparing turns 2.5 s of the launches into so many calls of another function.
+func preparing(name string, count int64) func(*profile.Rank) {
+	return func(r *profile.Rank) {
+		r.GPUs.Calls[0].Time -= 2.5
+		r.GPUs.Calls = append(r.GPUs.Calls, profile.GPUCall{Name: name, Count: count, Time: 2.5})
+	}
+}
+
 func kindsIn(r *analysis.Report) (kinds []string) {
 	for _, f := range r.Findings {
 		kinds = append(kinds, f.Kind)
@@ -67,7 +81,7 @@ type deviceFault struct {
 }
 
 func deviceFaults() []deviceFault {
-	busy, idle := alike(step{Kernel: 0.1}), profile.Device{Allocated: true, Watched: 10}
+	busy, idle := alike(step{Kernel: 0.1}), profile.Device{Name: "Example 100", Allocated: true, Watched: 10}
 	nccl := func(r *profile.Rank) {
 		g := r.GPUs
 		g.Kernels, g.Copies = append(g.Kernels, profile.Kernel{Name: "ncclDevKernel_AllReduce", Kind: profile.KernelCollective, Count: 100, Time: 4}), nil
@@ -108,6 +122,48 @@ func TestEachFaultOfADeviceIsNamedOnce(t *testing.T) {
 	}
 }
 
+func TestIdleTimeInTheRuntimeGoesToTheCallsThatExplainIt(t *testing.T) {
+	type loss struct {
+		Kind, Call, Advice string
+		Gain               float64
+	}
+	// The rank's two devices take turns, so that each is idle while it waits for the other.
+	inTurn := func(r *profile.Rank) {
+		d := &r.GPUs.Devices[0]
+		d.Kernel, d.Busy, d.Idle.Runtime = 5, nil, 5
+		spare(*d)(r)
+	}
+	tiny := alike(step{Launch: 0.06, Kernel: 0.04, Count: 10000})
+	for name, c := range map[string]struct {
+		report *analysis.Report
+		want   []loss
+	}{
+		"compiling once":   {offload(2, tiny, preparing("clBuildProgram", 1)), []loss{{"tiny_kernels", "", "Fuse", 3.5}, {"device_idle_runtime", "clBuildProgram", "This", 2.5}}},
+		"allocating often": {offload(2, tiny, preparing("cudaMalloc", 100)), []loss{{"tiny_kernels", "", "Fuse", 3.5}, {"device_idle_runtime", "cudaMalloc", "Where", 2.5}}},
+		"slow launches":    {offload(2, alike(step{Launch: 0.06, Kernel: 0.04})), []loss{{"device_idle_runtime", "cudaLaunchKernel", "Launch", 6}}},
+		"many waits": {offload(2, alike(step{Launch: 0.02, Kernel: 0.08}), launchesWereWaits, func(r *profile.Rank) { r.GPUs.Calls[1].Count = 10000 }),
+			[]loss{{"device_idle_runtime", "cudaDeviceSynchronize", "Wait", 1}}},
+		"devices in turn": {offload(1, alike(step{Kernel: 0.1}), inTurn), []loss{{"device_idle_runtime", "cudaDeviceSynchronize", "Give", 5}}},
+	} {
+		var got []loss
+		for _, f := range c.report.Findings {
+			got = append(got, loss{f.Kind, f.Call, strings.Fields(f.Advice)[0], math.Round(100*f.Gain.Number) / 100})
+		}
+		if !slices.Equal(got, c.want) {
+			t.Errorf("%s: got %v, want %v", name, got, c.want)
+		}
+	}
+}
+
+func TestCopiesBesideCollectivesAreAnEstimate(t *testing.T) {
+	r := offload(2, alike(step{Copy: 0.04, Kernel: 0.06}), func(r *profile.Rank) {
+		r.GPUs.Kernels = append(r.GPUs.Kernels, profile.Kernel{Name: "ncclDevKernel_AllReduce", Kind: profile.KernelCollective, Count: 100, Time: 4})
+	})
+	if f := r.Findings; len(f) != 2 || !f[0].Estimate || !f[1].Estimate || math.Abs(f[0].Gain.Number+f[1].Gain.Number-4) > 0.01 {
+		t.Errorf("got %+v, want two estimates that share 4 s", f)
+	}
+}
+
 func TestBusyDevicesHaveNoFindingThoughTheHostsOnlyWait(t *testing.T) {
 	healthy := alike(step{Compute: 0.001, Launch: 0.0005, Copy: 0.001, Kernel: 0.1, MPI: 0.001})
 	threads := func(r *profile.Rank) { team(0.001, 1, 1)(r) }
@@ -126,6 +182,8 @@ func TestBusyDevicesHaveNoFindingThoughTheHostsOnlyWait(t *testing.T) {
 		"tiny kernels that keep it busy": offload(2, alike(step{Launch: 0.001, Kernel: 0.1, Count: 10000})),
 		"beside another job's device":    offload(2, healthy, onFirstDevice, spare(profile.Device{Watched: 10})),
 		"on a workstation":               offload(1, healthy, spare(profile.Device{Watched: 10}), unscheduled),
+		"beside a display's card":        offload(2, healthy, onFirstDevice, spare(profile.Device{Name: "Small 1", Watched: 10}), unscheduled),
+		"a few waits that end late":      offload(2, alike(step{Launch: 0.02, Kernel: 0.08}), launchesWereWaits),
 		"use unknown":                    offload(2, healthy, spare(profile.Device{Allocated: true, UseUnknown: true})),
 		"used by a child process":        offload(2, healthy, spare(profile.Device{Allocated: true, Watched: 10, Utilisation: 0.5})),
 		"records lost":                   offload(2, alike(step{Compute: 0.05, Kernel: 0.05}), func(r *profile.Rank) { r.GPUs.Dropped = 1000 }),

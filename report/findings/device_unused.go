@@ -45,9 +45,10 @@ func (r *run) gpuHosts() (hosts []*gpuHost) {
 			byName[d.Host].used = append(byName[d.Host].used, d)
 		}
 	}
-	// Where nothing was allocated, all of a host's devices are there to be used.
+	// Where nothing was allocated, a host's devices are there to be used, but not one of another model, which may only drive a display.
 	for _, d := range r.GPUs.All() {
-		if h := byName[d.Host]; h != nil && r.unused(d) && (d.Allocated || !scheduled[d.Host]) {
+		if h := byName[d.Host]; h != nil && r.unused(d) &&
+			(d.Allocated || !scheduled[d.Host] && slices.ContainsFunc(h.used, func(used device) bool { return used.Name == d.Name })) {
 			h.spare = append(h.spare, d)
 		}
 	}

@@ -1,7 +1,6 @@
 package findings
 
 import (
-	"fmt"
 	"slices"
 
 	"goipm/internal/analysis/callpath"
@@ -84,7 +83,7 @@ func (r *run) overWholeRun() string {
 	return "In all"
 }
 
-func deviceName(d *profile.DeviceTotal) string { return fmt.Sprintf("GPU %d of %s", d.Index, d.Host) }
+func deviceName(d *profile.DeviceTotal) string { return d.Label() + " of " + d.Host }
 
 // BriefKernel is a kernel's name as a sentence has it: without the arguments of templates, and of a bounded length.
 func BriefKernel(name string) string {

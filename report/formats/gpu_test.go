@@ -82,7 +82,7 @@ func TestEveryFormatHasTheGPUsOfALog(t *testing.T) {
 		t.Errorf("the JSON has %+v", *gpu)
 	}
 	for format, want := range map[string][]string{
-		"text": {"50% of its GPU time in kernels", "GPU load balance 0.67", "Offload efficiency", "2 of 2 used", "main app.c:5 -> step app.c:31"},
+		"text": {"[compute] [GPU] [MPI] [ranks] # 2.00 14.00 0.00 1 # 2.00 6.00 8.00 0", "50% of its GPU time in kernels", "GPU load balance 0.67", "Offload efficiency", "2 of 2 used", "main app.c:5 -> step app.c:31"},
 		"csv":  {"gpu_pop,,orchestration,multiplicative,0.875,", "pop,,offload,multiplicative,0.1666", "gpu_kernels,,\"'=cmd"},
 		"html": {"GPU orchestration efficiency", "Offload efficiency", "Idle devices", "25.0% of GPU time", "prepare"},
 	} {
@@ -97,6 +97,15 @@ func TestEveryFormatHasTheGPUsOfALog(t *testing.T) {
 			if !strings.Contains(strings.Join(strings.Fields(text), " "), want) {
 				t.Errorf("%s lacks %q", format, want)
 			}
+		}
+	}
+}
+
+func TestCubeHasTheEfficienciesOfTheGPUs(t *testing.T) {
+	text := render(t, "cube", false, profiletest.Offloading(2, 8, func(int) profiletest.GPUStep { return profiletest.GPUStep{Compute: 0.25, Copy: 0.25, Kernel: 0.5} })...)
+	for _, want := range []string{`"pop_gpu_parallel" value="0.5000"`, `"pop_gpu_orchestration" value="0.7500"`, `"pop_additive_offload" value="0.2500"`} {
+		if !strings.Contains(text, want) {
+			t.Errorf("the file lacks %s", want)
 		}
 	}
 }
@@ -123,6 +132,33 @@ func TestWithoutKernelsTheWaitsAreNotMeasured(t *testing.T) {
 		if !strings.Contains(text, "IPM_GPU=kernels") {
 			t.Errorf("the remedy is missing from %.200q", text)
 		}
+	}
+}
+
+func TestWhatIsNotKnownOfADeviceIsNoNumber(t *testing.T) {
+	r := offloaded(t, load.Options{}, func(r *profile.Rank) {
+		if r.Rank == 0 {
+			profiletest.Untimed(r)
+			r.GPUs.Devices = append(r.GPUs.Devices, profile.Device{ID: "hidden", Index: 5, Allocated: true, UseUnknown: true})
+		} else {
+			r.GPUs.Devices[0].ID, r.GPUs.Devices[0].Index = "GPU-a1010200-0405", -1
+		}
+	})
+	var d struct {
+		GPU struct {
+			Used *int `json:"devices_used"`
+			Idle []struct{ Index, Seconds *float64 }
+		}
+	}
+	text := written(t, "json", r)
+	if err := json.Unmarshal([]byte(text), &d); err != nil || len(d.GPU.Idle) != 2 {
+		t.Fatal(err, text)
+	}
+	if timed, untimed := d.GPU.Idle[0], d.GPU.Idle[1]; d.GPU.Used != nil || timed.Index != nil || *timed.Seconds != 2 || *untimed.Index != 0 || untimed.Seconds != nil {
+		t.Errorf("got %+v", d.GPU)
+	}
+	if text := written(t, "text", r); !strings.Contains(text, "node0000 GPU-a1010200 ") {
+		t.Errorf("the device is not named by its ID in %s", text)
 	}
 }
 

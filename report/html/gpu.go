@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strconv"
 
 	"goipm/internal/view"
 	"goipm/report/html/page"
@@ -87,7 +86,7 @@ func (m *timeMap) addDevices() {
 	devices := m.s.GPUs.OfJob()
 	name := func(d *profile.DeviceTotal) string {
 		if m.s.Hosts() == 1 {
-			return "GPU " + strconv.Itoa(d.Index)
+			return d.Label()
 		}
 		return view.DeviceName(d)
 	}

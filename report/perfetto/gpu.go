@@ -61,7 +61,7 @@ func (p *writer) sourceName(r *trace.Rank, from source) string {
 	} else if from.host {
 		return "GPU calls of another thread"
 	}
-	if numbers := p.devices.byRank[r.Rank]; from.device < len(numbers) {
+	if numbers := p.devices.byRank[r.Rank]; from.device >= 0 && from.device < len(numbers) && numbers[from.device] >= 0 {
 		return fmt.Sprintf("GPU %d, stream %d", numbers[from.device], from.stream)
 	}
 	return fmt.Sprintf("the rank's device %d, stream %d", from.device, from.stream)

@@ -95,7 +95,7 @@ func withoutDevices(reason string) Scheme {
 
 // DeviceTimes returns a device's K and M in a span of the run, and whether they are estimates.
 func DeviceTimes(s *profile.Summary, d *profile.DeviceTotal, span profile.Span) (kernel, memory profile.Seconds, estimate bool) {
-	estimate = d.Guessed || s.GPUs.Dropped > 0
+	estimate = s.GPUs.Estimated(d)
 	if n := len(d.Busy); n == 0 || span.From <= 0 && span.To >= d.Busy[n-1].To {
 		return d.Kernel, d.Memory, estimate
 	}
@@ -124,7 +124,7 @@ func (g gpus) over(span profile.Span) (b busy) {
 func (g gpus) overEach(spans []profile.Span) []busy {
 	each := make([]busy, len(spans))
 	for _, d := range g.devices {
-		guessed := d.Guessed || g.s.GPUs.Dropped > 0
+		guessed := g.s.GPUs.Estimated(d)
 		d.Busy.OverEach(spans, func(i int, kernel, memory, doubt profile.Seconds) {
 			each[i].add(kernel, memory, guessed || doubt > doubtful*spans[i].Length())
 		})

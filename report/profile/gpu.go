@@ -39,7 +39,7 @@ type Device struct {
 	// ID is the same on all ranks of a host, whichever adapter saw the device: its UUID where it has one.
 	ID    string `log:"id"`
 	Name  string `log:"name"`  // of the model
-	Index int    `log:"index"` // on the host, as nvidia-smi counts; for people only
+	Index int    `log:"index"` // on the host, as nvidia-smi counts; negative if not known
 
 	Allocated bool `log:"allocated"` // it was given to the job. One that is neither allocated nor used by any rank is not reported
 	Used      bool `log:"used"`      // by this rank
@@ -111,8 +111,9 @@ type DeviceCopy struct {
 	Time      Seconds `log:"time"` // on the device
 }
 
-// The kinds of GPUCall other than those that only launch, allocate and so on, whose Kind is "".
+// The kinds of GPUCall other than those that allocate, compile, query and so on, whose Kind is "".
 const (
+	GPUCallLaunch     = "launch"     // it hands a device work, and does not wait for that
 	GPUCallWait       = "wait"       // it waits for a device: a synchronisation, or a blocking copy
 	GPUCallCollective = "collective" // NCCL's
 )

@@ -2,8 +2,11 @@ package profile
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 )
 
 // The bounds of a job's devices.
@@ -46,6 +49,17 @@ type DeviceTotal struct {
 // Used reports whether any rank used the device.
 func (d *DeviceTotal) Used() bool { return len(d.Users) > 0 }
 
+// Label is what people call the device on its host: its number, or the start of its ID where no adapter knew that.
+func (d *DeviceTotal) Label() string {
+	switch {
+	case d.Index >= 0:
+		return "GPU " + strconv.Itoa(d.Index)
+	case strings.HasPrefix(d.ID, "GPU-") || strings.HasPrefix(d.ID, "MIG-"):
+		return fmt.Sprintf("%.12s", d.ID)
+	}
+	return fmt.Sprintf("GPU %.40s", d.ID)
+}
+
 // IdleBy divides the device's idle time in a run by the state of IdleRank. It reports false if that is not measured.
 // For a shared device it is an estimate: the rank is taken to have waited in the runtime for as much of the others' work as it can have.
 func (d *DeviceTotal) IdleBy(runtime Seconds) (DeviceIdle, bool) {
@@ -63,6 +77,21 @@ func (d *DeviceIdle) bounded(most Seconds) DeviceIdle {
 func (g *GPUsSummary) OfJob() []*DeviceTotal {
 	return slices.DeleteFunc(g.All(), func(d *DeviceTotal) bool { return !d.Allocated && !d.Used() })
 }
+
+// Energy is the joules of the job's devices.
+func (g *GPUsSummary) Energy() Value {
+	devices, joules := g.OfJob(), 0.0
+	for _, d := range devices {
+		joules += d.Energy
+	}
+	if len(devices) == 0 || slices.ContainsFunc(devices, func(d *DeviceTotal) bool { return d.Energy == 0 }) {
+		return NotMeasured("NVML did not give it for every device")
+	}
+	return Measured(joules)
+}
+
+// Estimated reports whether a device's K and M are estimates.
+func (g *GPUsSummary) Estimated(d *DeviceTotal) bool { return d.Guessed || g.Dropped > 0 }
 
 // All is OfJob with the other devices of the job's hosts.
 func (g *GPUsSummary) All() []*DeviceTotal {
@@ -97,7 +126,7 @@ func (g *GPUsSummary) All() []*DeviceTotal {
 func totalOf(r *Rank, d *Device) *DeviceTotal {
 	const mostWatts = 1e6
 	t := &DeviceTotal{
-		DeviceKey: DeviceKey{r.Host, shortened(d.ID)}, Name: shortened(d.Name), Index: max(d.Index, 0), Allocated: d.Allocated, UseUnknown: d.UseUnknown, FirstRank: r.Rank,
+		DeviceKey: DeviceKey{r.Host, shortened(d.ID)}, Name: shortened(d.Name), Index: max(d.Index, -1), Allocated: d.Allocated, UseUnknown: d.UseUnknown, FirstRank: r.Rank,
 		PeakMemory: max(d.PeakMemory, 0), TotalMemory: max(d.TotalMemory, 0),
 	}
 	if within(d.Watched, longestRun) && within(Seconds(d.Utilisation), 1) {

@@ -21,6 +21,7 @@ const (
 type GPURow struct {
 	Timed         bool
 	Runtime, Wait Seconds
+	Other         Seconds    // the part of Runtime in calls that neither launch nor wait; it may have other threads' too
 	Kernel        Seconds    // K, summed over its devices
 	Idle          DeviceIdle // of its device that was idle least
 	// Unseen says why waiting for a GPU that the rank may have used is not measured; "" if it is, or if there is no sign of one.
@@ -123,6 +124,9 @@ func (s *Summary) GPUUnseen() string {
 	return ""
 }
 
+// NoGPUs is why a job without GPUs has none of their figures.
+const NoGPUs = "no rank had or used a GPU"
+
 // HasGPUs reports whether there is anything to say of GPUs, if only that they were not measured.
 func (s *Summary) HasGPUs() bool {
 	for _, d := range s.GPUs.Devices {
@@ -158,10 +162,15 @@ func (s *Summary) gpuNotes() (notes []string) {
 
 func gpuRowOf(r *Rank) (row GPURow) {
 	g := cmp.Or(r.GPUs, &GPUs{})
-	row.Timed, row.Unseen = g.Timed, g.Unseen
+	row.Timed, row.Unseen = g.Timed, shortened(g.Unseen)
 	if g.Timed {
 		row.Runtime = bounded(g.Runtime, max(r.Wall-r.MPI, 0))
 		row.Wait = bounded(g.Wait, row.Runtime)
+		for i := range g.Calls {
+			if g.Calls[i].Kind == "" {
+				row.Other += bounded(g.Calls[i].Time, max(row.Runtime-row.Wait-row.Other, 0))
+			}
+		}
 		for i := range g.Devices[:min(len(g.Devices), MaxDevices)] {
 			row.Kernel += bounded(g.Devices[i].Kernel, r.Wall)
 			if idle := g.Devices[i].Idle.bounded(r.Wall); idle.Total() > 0 && (row.Idle.Total() == 0 || idle.Total() < row.Idle.Total()) {
@@ -253,7 +262,7 @@ func (g *GPUsSummary) add(r *Rank) {
 	var calls ownTotals[GPUFunction]
 	var waits, gaps []Entry
 	for _, c := range own.Calls {
-		function := GPUFunction{shortened(c.Name), known(c.Kind, GPUCallWait, GPUCallCollective)}
+		function := GPUFunction{shortened(c.Name), known(c.Kind, GPUCallLaunch, GPUCallWait, GPUCallCollective)}
 		if !calls.add(r, function, Call{Count: c.Count, Bytes: max(c.Bytes, Unknown), Time: c.Time}, 0) {
 			continue
 		}
@@ -267,7 +276,7 @@ func (g *GPUsSummary) add(r *Rank) {
 	}
 	calls.addTo(r.Rank, g.call)
 	name := func(name string) string {
-		if slices.ContainsFunc([]string{"", GPUCallWait, GPUCallCollective}, func(kind string) bool { return g.Calls[GPUFunction{name, kind}] != nil }) {
+		if slices.ContainsFunc([]string{"", GPUCallLaunch, GPUCallWait, GPUCallCollective}, func(kind string) bool { return g.Calls[GPUFunction{name, kind}] != nil }) {
 			return name
 		}
 		return OtherCalls

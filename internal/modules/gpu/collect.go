@@ -251,7 +251,7 @@ func (r *reader) addCalls(entries []*entry) {
 			devices, computing = devices+1, computing+d.Idle.Computing
 		}
 	}
-	kinds := map[uint8]string{gpustate.Wait: profile.GPUCallWait, gpustate.Collective: profile.GPUCallCollective}
+	kinds := map[uint8]string{gpustate.Launch: profile.GPUCallLaunch, gpustate.Wait: profile.GPUCallWait, gpustate.Collective: profile.GPUCallCollective}
 	places := map[profile.GPUCall]int{}
 	for _, e := range entries {
 		if e.what != ofCall {

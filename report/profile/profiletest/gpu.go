@@ -84,7 +84,7 @@ func offloading(rank, size, steps int, period profile.Seconds, step GPUStep) *pr
 		Devices: []profile.Device{device},
 		Kernels: []profile.Kernel{{Name: "relax", Count: count * launches, Time: n * step.Kernel, Max: step.Kernel / profile.Seconds(launches)}},
 		Calls: []profile.GPUCall{
-			{Name: "cudaLaunchKernel", Site: Site(r, "step", 30), Path: main, Count: count * launches, Time: n * step.Launch, IdleBefore: n * step.Compute},
+			{Name: "cudaLaunchKernel", Kind: profile.GPUCallLaunch, Site: Site(r, "step", 30), Path: main, Count: count * launches, Time: n * step.Launch, IdleBefore: n * step.Compute},
 			{Name: "cudaDeviceSynchronize", Kind: profile.GPUCallWait, Site: Site(r, "step", 31), Path: main, Count: count, Time: n * (step.Copy + step.Kernel)},
 		},
 	}
