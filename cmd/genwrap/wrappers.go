@@ -72,8 +72,10 @@ func wrapper(f function) string {
 	if f.local() {
 		lines = append(lines, fmt.Sprintf("if (made_by_mpi(GOIPM_MPI_%s, %t)) return %s;", f.name, f.large, invoke("library->real[GOIPM_MPI_"+f.name+"]")))
 	}
-	start := append([]string{fmt.Sprintf("if (!call_begin(&call, GOIPM_MPI_%s, %t)) return %s;", f.name, f.large, real)}, preparation(f)...)
-	start = append(start, "int result = "+real+";")
+	begin := func(function, more string) []string {
+		return []string{fmt.Sprintf("if (!%s(&call, GOIPM_MPI_%s, %t%s)) return %s;", function, f.name, f.large, more, real)}
+	}
+	start := append(preparation(f), "int result = "+real+";")
 	end := append([]string{"call_stop(&call);"}, outcome(f)...)
 	if f.polls() {
 		end = append(end, "poll_was_timed(call.thread, call.event);")
@@ -81,12 +83,12 @@ func wrapper(f function) string {
 	end = append(end, "call_end(&call);", "return result;")
 	if f.polls() {
 		lines = append(lines, "if (poll_may_go_untimed()) {")
-		for _, line := range slices.Concat(start, []string{untimedReturn(f)}, end) {
+		for _, line := range slices.Concat(begin("call_begin_as", ", true"), start, []string{untimedReturn(f)}, end) {
 			lines = append(lines, "  "+line)
 		}
 		lines = append(lines, "}")
 	}
-	lines = slices.Concat(lines, start, end)
+	lines = slices.Concat(lines, begin("call_begin", ""), start, end)
 	return fmt.Sprintf("\nstatic int wrap_%s(%s) {\n  %s\n}\n", f.name, strings.Join(declarations, ", "), strings.Join(lines, "\n  "))
 }
 

@@ -135,7 +135,7 @@ static int wrap_Probe(int source, int tag, MPI_Comm comm, MPI_Status *status) {
 static int wrap_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status) {
   struct call call;
   if (poll_may_go_untimed()) {
-    if (!call_begin(&call, GOIPM_MPI_Iprobe, false)) return ((__typeof__(&wrap_Iprobe))call.real)(source, tag, comm, flag, status);
+    if (!call_begin_as(&call, GOIPM_MPI_Iprobe, false, true)) return ((__typeof__(&wrap_Iprobe))call.real)(source, tag, comm, flag, status);
     MPI_Status own_status;
     if (status == MPI_STATUS_IGNORE) status = &own_status;
     toward(&call, comm, source, tag);
@@ -170,7 +170,7 @@ static int wrap_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status
 static int wrap_Improbe(int source, int tag, MPI_Comm comm, int *flag, MPI_Message *message, MPI_Status *status) {
   struct call call;
   if (poll_may_go_untimed()) {
-    if (!call_begin(&call, GOIPM_MPI_Improbe, false)) return ((__typeof__(&wrap_Improbe))call.real)(source, tag, comm, flag, message, status);
+    if (!call_begin_as(&call, GOIPM_MPI_Improbe, false, true)) return ((__typeof__(&wrap_Improbe))call.real)(source, tag, comm, flag, message, status);
     MPI_Status own_status;
     if (status == MPI_STATUS_IGNORE) status = &own_status;
     toward(&call, comm, source, tag);
@@ -249,7 +249,7 @@ static int wrap_Wait(MPI_Request *request, MPI_Status *status) {
 static int wrap_Test(MPI_Request *request, int *flag, MPI_Status *status) {
   struct call call;
   if (poll_may_go_untimed()) {
-    if (!call_begin(&call, GOIPM_MPI_Test, false)) return ((__typeof__(&wrap_Test))call.real)(request, flag, status);
+    if (!call_begin_as(&call, GOIPM_MPI_Test, false, true)) return ((__typeof__(&wrap_Test))call.real)(request, flag, status);
     MPI_Status own_status;
     if (status == MPI_STATUS_IGNORE) status = &own_status;
     awaits(&call, 1, request);
@@ -304,7 +304,7 @@ static int wrap_Waitany(int n, MPI_Request *requests, int *index, MPI_Status *st
 static int wrap_Testany(int n, MPI_Request *requests, int *index, int *flag, MPI_Status *status) {
   struct call call;
   if (poll_may_go_untimed()) {
-    if (!call_begin(&call, GOIPM_MPI_Testany, false)) return ((__typeof__(&wrap_Testany))call.real)(n, requests, index, flag, status);
+    if (!call_begin_as(&call, GOIPM_MPI_Testany, false, true)) return ((__typeof__(&wrap_Testany))call.real)(n, requests, index, flag, status);
     MPI_Status own_status;
     if (status == MPI_STATUS_IGNORE) status = &own_status;
     awaits(&call, n, requests);
@@ -358,7 +358,7 @@ static int wrap_Waitall(int n, MPI_Request *requests, MPI_Status *statuses) {
 static int wrap_Testall(int n, MPI_Request *requests, int *flag, MPI_Status *statuses) {
   struct call call;
   if (poll_may_go_untimed()) {
-    if (!call_begin(&call, GOIPM_MPI_Testall, false)) return ((__typeof__(&wrap_Testall))call.real)(n, requests, flag, statuses);
+    if (!call_begin_as(&call, GOIPM_MPI_Testall, false, true)) return ((__typeof__(&wrap_Testall))call.real)(n, requests, flag, statuses);
     awaits(&call, n, requests);
     statuses = with_statuses(&call, statuses);
     int result = ((__typeof__(&wrap_Testall))call.real)(n, requests, flag, statuses);
@@ -410,7 +410,7 @@ static int wrap_Waitsome(int n, MPI_Request *requests, int *done, int *indices, 
 static int wrap_Testsome(int n, MPI_Request *requests, int *done, int *indices, MPI_Status *statuses) {
   struct call call;
   if (poll_may_go_untimed()) {
-    if (!call_begin(&call, GOIPM_MPI_Testsome, false)) return ((__typeof__(&wrap_Testsome))call.real)(n, requests, done, indices, statuses);
+    if (!call_begin_as(&call, GOIPM_MPI_Testsome, false, true)) return ((__typeof__(&wrap_Testsome))call.real)(n, requests, done, indices, statuses);
     awaits(&call, n, requests);
     statuses = with_statuses(&call, statuses);
     int result = ((__typeof__(&wrap_Testsome))call.real)(n, requests, done, indices, statuses);

@@ -56,9 +56,10 @@ GOIPM_ALWAYS_INLINE void watch_for_exceptions(void) {
 #endif
 }
 
-/* Returns false if the call is only to be passed on. */
+/* Returns false if the call is only to be passed on. Reading the clock waits for all that comes before it, so a call
+   that is likely to go untimed finds its path afterwards, alongside MPI's work. */
 GOIPM_INLINE bool call_begin_from(struct call *call, unsigned id, bool large, uintptr_t site, uintptr_t stack,
-                                  uintptr_t bp) {
+                                  uintptr_t bp, bool untimed) {
   struct goipm_thread *thread = goipm_local.thread;
   call->real = library->real[id];
   if (goipm_unlikely(!thread || (goipm_local.inside | goipm_local.binding_site)) &&
@@ -69,12 +70,13 @@ GOIPM_INLINE bool call_begin_from(struct call *call, unsigned id, bool large, ui
     if (!(thread = recording_thread())) return false;
   }
   goipm_local.inside = stack;
-  if (path_depth) site = walked_path(site, stack, bp);
+  if (!untimed && goipm_likely(path_depth)) site = walked_path(site, stack, bp);
   uint64_t now = goipm_ticks();
   if (goipm_unlikely(now >= thread->due)) {
     goipm_probe(thread, false);
     now = goipm_ticks();
   }
+  if (untimed && goipm_likely(path_depth)) site = walked_path(site, stack, bp);
   struct goipm_event *event = &thread->events[thread->used];
   __asm__("" : "+r"(event)); /* or the compiler works the address out anew for each field */
   event->start = now;
@@ -97,10 +99,14 @@ GOIPM_INLINE bool call_begin_from(struct call *call, unsigned id, bool large, ui
   return true;
 }
 
-GOIPM_ALWAYS_INLINE bool call_begin(struct call *call, unsigned id, bool large) {
+GOIPM_ALWAYS_INLINE bool call_begin_as(struct call *call, unsigned id, bool large, bool untimed) {
   watch_for_exceptions();
   return call_begin_from(call, id, large, (uintptr_t)__builtin_return_address(0), (uintptr_t)__builtin_dwarf_cfa(),
-                         CALLERS_BP);
+                         CALLERS_BP, untimed);
+}
+
+GOIPM_ALWAYS_INLINE bool call_begin(struct call *call, unsigned id, bool large) {
+  return call_begin_as(call, id, large, false);
 }
 
 GOIPM_INLINE void call_stop(struct call *call) { call->event->end = goipm_ticks(); }

@@ -11,13 +11,13 @@ enum {
   /* These are in brief polls. */
   FIRST_DOUBT = 42, /* so a site is exact for its first millisecond */
   SHORT_PAUSE = 64,
-  UNNOTICED = 32 * SHORT_PAUSE, /* short pauses that may be lost before one falls into a poll that is timed */
+  UNNOTICED = 64 * SHORT_PAUSE, /* short pauses that may be lost before one falls into a poll that is timed */
   TIME_TO_DOUBT = 12,           /* the least ratio */
   COLD = 8,                     /* polls of a streak, which may be slower than the rest and are no part of the mean */
   STREAK = 16,                  /* polls that are timed before any is not */
   MEMORY = 64,                  /* of the mean, in polls */
   /* Untimed polls for each timed one. It varies, since an MPI may do more in every eighth poll. */
-  FEWEST_UNTIMED = 24,
+  FEWEST_UNTIMED = 56,
   UNTIMED_BITS = 4,
 };
 
