@@ -26,6 +26,9 @@ func (s *Summary) WriteHTML(w io.Writer) error {
 			"Load balance says how evenly a job spread its work, and communication how little its busiest rank was held up by MPI. Each job weighs as much as its core hours."),
 		page.List(s.Notes()),
 	}}
+	for _, t := range s.analysisTables() {
+		p.Sections = append(p.Sections, section(t))
+	}
 	for _, b := range s.breakdowns() {
 		blocks := section(s.groupTable(b)).Blocks
 		p.Sections = append(p.Sections, page.Section{Title: b.heading(), Blocks: append([]page.Block{b.chart()}, blocks...)})

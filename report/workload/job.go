@@ -40,6 +40,8 @@ type Job struct {
 	// Extrapolated is the part of CoreHours that stands for ranks that were cut off the log.
 	Extrapolated float64
 	NoCalls      bool // the job's MPI calls were not measured
+
+	Hosts HostNames // of the ranks in this log
 }
 
 // Use is the calls of one function, or those of them in one class of size.
@@ -64,6 +66,7 @@ func readJob(path string, large func()) (*Job, error) {
 		Missing: s.Size() - len(s.Rows), NoCalls: s.MPIAbsent() != "",
 		Print: xxhash.Sum64(fmt.Append(nil, s.Job.Cookie, s.Job.Start.UnixNano(), s.Rows[0].Rank, s.Rows[0].Host, s.Rows[0].Wall, s.Rows[0].MPI)),
 	}
+	job.Hosts = hostsOf(s.Rows)
 	if !s.Job.Start.IsZero() {
 		job.Start = s.Job.Start.Unix()
 	}

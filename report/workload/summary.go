@@ -15,6 +15,8 @@ const MaxWasteful = 100
 
 // Summary is the jobs of a site. The zero value is empty and ready for Scan.
 type Summary struct {
+	Filter Filter // set before the first Scan
+
 	Folders      []string
 	Read, Cached int // files read now, and taken from the cache
 	Skipped      []Skipped
@@ -99,6 +101,17 @@ func (j *Job) date(layout string) string {
 }
 
 func (s *Summary) add(path string, job *Job, cached bool) {
+	s.Cached, s.Read = s.Cached+count(cached), s.Read+count(!cached)
+	chosen := s.Filter.chooses(job)
+	for _, a := range s.analyses() {
+		a.add(path, job, chosen)
+	}
+	if chosen {
+		s.sum(path, job)
+	}
+}
+
+func (s *Summary) sum(path string, job *Job) {
 	for _, group := range []*Group{
 		&s.Total, profile.At(&s.Applications, job.Application), profile.At(&s.Users, cmp.Or(job.User, unknown)),
 		profile.At(&s.Months, job.date("2006-01")), profile.At(&s.JobSizes, profile.SizeLimit(int64(job.Cores))),
@@ -118,7 +131,6 @@ func (s *Summary) add(path string, job *Job, cached bool) {
 		s.Wasteful = slices.Insert(s.Wasteful[:min(len(s.Wasteful), MaxWasteful-1)], i, Entry{path, job})
 	}
 
-	s.Cached, s.Read = s.Cached+count(cached), s.Read+count(!cached)
 	if job.NoCalls {
 		s.uncounted += job.CoreHours
 	} else {

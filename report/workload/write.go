@@ -36,7 +36,7 @@ func (s *Summary) tables() []*tabular.Table {
 	for _, b := range s.breakdowns() {
 		tables = append(tables, s.groupTable(b))
 	}
-	return append(tables, s.callTable(), s.sizeTable(), s.wastefulTable(), s.skippedTable())
+	return slices.Concat(tables, []*tabular.Table{s.callTable(), s.sizeTable(), s.wastefulTable()}, s.analysisTables(), []*tabular.Table{s.skippedTable()})
 }
 
 // WriteText writes the head of each table, for a terminal. Of months and sizes it writes the last.
@@ -52,6 +52,7 @@ func (s *Summary) WriteText(w io.Writer) error {
 		document.Tables = append(document.Tables, t)
 	}
 	document.Tables = append(document.Tables, s.callTable(), s.wastefulTable())
+	document.Tables = append(document.Tables, s.analysisTables()...)
 	return document.WriteText(w, rows)
 }
 

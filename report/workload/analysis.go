@@ -1,0 +1,25 @@
+package workload
+
+import "goipm/internal/tabular"
+
+// An analysis finds what only many jobs together can show.
+type analysis interface {
+	// add is given every job, in the order of the walk, which need not be that of time. All count as
+	// evidence, but only what concerns the chosen ones, which passed the filter, is reported.
+	add(path string, job *Job, chosen bool)
+	// table is what every format shows. It may be asked for many times, also between scans.
+	table(filter *Filter) *tabular.Table
+}
+
+// analyses are in the order of their tables.
+func (s *Summary) analyses() []analysis {
+	return []analysis{}
+}
+
+func (s *Summary) analysisTables() []*tabular.Table {
+	var tables []*tabular.Table
+	for _, a := range s.analyses() {
+		tables = append(tables, a.table(&s.Filter))
+	}
+	return tables
+}
