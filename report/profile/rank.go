@@ -91,6 +91,7 @@ type Rank struct {
 	PathsMerged bool `log:"paths_merged"`
 
 	MemoryLimit *MemoryLimit `log:"memory_limit"` // nil if not measured
+	Allocation  *Allocation  `log:"allocation"`   // nil outside a scheduler
 
 	// Failed names the modules that failed on this rank. Their figures are not measured, whatever the rank holds of them.
 	Failed []string `log:"failed"`

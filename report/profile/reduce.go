@@ -73,6 +73,7 @@ func (s *Summary) Add(r *Rank) {
 	s.Communicators.add(r)
 	s.Intervals.add(r)
 	s.GPUs.add(r)
+	s.Allocations.add(r)
 }
 
 // Merge takes other's ranks into the summary. other must not be used afterwards.
@@ -115,6 +116,7 @@ func (s *Summary) Merge(other *Summary) {
 	s.Communicators.merge(&other.Communicators)
 	s.Intervals.merge(&other.Intervals)
 	s.GPUs.merge(&other.GPUs)
+	s.Allocations.merge(other.Allocations)
 }
 
 // mergeJob keeps the lowest rank's account of the job, since the ranks of one

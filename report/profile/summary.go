@@ -42,6 +42,7 @@ type Summary struct {
 	Communicators CommunicatorsSummary
 	Intervals     IntervalsSummary
 	GPUs          GPUsSummary
+	Allocations   Allocations
 }
 
 // RegionSeparator joins the names of a region's path. No name contains it.

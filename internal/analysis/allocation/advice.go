@@ -1,0 +1,140 @@
+package allocation
+
+import (
+	"cmp"
+	"slices"
+
+	"goipm/report/profile"
+)
+
+// Advice is the correction of a request. The zero value says that the request fits.
+type Advice struct {
+	// Request is in the scheduler's own flags; "" if there is nothing to correct, or it cannot be told.
+	Request string
+	// Withheld says why the request, or only its cores, is not judged; "" if it is.
+	Withheld string
+
+	Cores   int64 // that the run needs in all; 0 unless that is far fewer than it had
+	Threads int64 // of the rank with the most
+	Memory  int64 // that its fullest host needs; 0 unless that is far less than it had
+	// WholeHosts says that the job had every CPU of its hosts, which a centre may give and charge whole.
+	WholeHosts bool
+	Saved      profile.Value // core hours
+}
+
+const incomplete = "the log lacks ranks, or the job did not run to its end"
+
+const (
+	leastSeconds = 0.5  // CPU time is too coarse below it
+	mostCores    = 0.75 // of those given, for a correction to be worth making
+	// A host is to have its ranks' peaks times the margin, and the reserve for the launcher, the kernel and files.
+	memoryMargin  = 1.5
+	memoryReserve = 512 << 20
+	// Memory is far above the need if it is twice that, and so much more.
+	leastSurplus = 4 << 30
+)
+
+// Advise corrects the request where the run shows what the job needs.
+func (u *Use) Advise() Advice {
+	a := Advice{Withheld: u.unjudged()}
+	if a.Withheld != "" {
+		a.Saved = profile.NotMeasured(a.Withheld)
+		return a
+	}
+	a.WholeHosts = !slices.ContainsFunc(u.hosts, func(h *host) bool { return h.HostCores != int64(h.rows[0].HostCPUs) })
+	a.Threads = max(int64(u.s.Stat(func(row *profile.Row) float64 { return float64(row.Team.Threads) }).Max), 1)
+	need := int64(len(u.s.Rows)) * a.Threads * u.coreThreads()
+	a.Saved = profile.Measured(0)
+	if !u.Cores.Known {
+		a.Withheld = "the job's cores are not known"
+	} else if float64(need) <= mostCores*u.Cores.Number {
+		if a.Withheld = u.coresMayServe(); a.Withheld == "" {
+			a.Cores, a.Saved = need, profile.Estimated((u.Cores.Number-float64(need))*u.Seconds()/3600)
+		}
+	}
+	if a.Withheld != "" {
+		a.Saved = profile.NotMeasured(a.Withheld)
+	} else if a.Cores > 0 && a.WholeHosts {
+		a.Saved = profile.NotMeasured("the job had whole hosts, which may be charged whole")
+	}
+	if u.Scheduler != profile.Flux && u.MemoryUsed.Known && !slices.ContainsFunc(u.hosts, func(h *host) bool { return !h.hasSurplus(a.WholeHosts) }) {
+		a.Memory = u.most((*host).memoryNeed)
+	}
+	if a.Cores > 0 || a.Memory > 0 {
+		a.Request = u.request(a)
+	}
+	return a
+}
+
+// unjudged says why the run does not show what the job needs; "" if it does.
+func (u *Use) unjudged() string {
+	awake := u.s.Stat(func(row *profile.Row) float64 { return float64(row.User + row.System + row.Queued) })
+	switch {
+	case u.s.Part != nil:
+		return profile.OnlyOfWholeRun
+	case !u.s.Complete():
+		return incomplete
+	case u.Step != "":
+		return u.Step
+	case !u.Hosts.Known:
+		return "the job's hosts are not known"
+	case u.Hosts.Number < float64(len(u.hosts)) || slices.ContainsFunc(u.hosts, func(h *host) bool { return h.Scheduler != u.Scheduler }):
+		return "not all ranks saw the same allocation"
+	case u.s.Wall() < leastSeconds:
+		return "the run was too short"
+	case awake.Mean() < float64(u.s.Wall())/2:
+		return "the ranks mostly slept, so other processes may have done the work"
+	}
+	return ""
+}
+
+// coresMayServe says what cores without a thread may have been good for; "" if nothing is known.
+func (u *Use) coresMayServe() string {
+	switch {
+	case u.HasGPUs():
+		return "the cores may be there to feed the GPUs"
+	case len(u.s.Commands.List) > 1 || u.s.Commands.Detail != profile.WholeCommands:
+		return "the ranks ran different commands, whose needs may differ"
+	case slices.ContainsFunc(u.s.Rows, hasOtherThreads):
+		return "threads that are not OpenMP's computed, and how many at once is not measured"
+	case !u.MemoryUsed.Known || slices.ContainsFunc(u.hosts, (*host).spreadForMemory):
+		return "the ranks may be spread out for the memory that comes with the cores"
+	}
+	return ""
+}
+
+func hasOtherThreads(row profile.Row) bool {
+	return row.Unseen != "" || row.User+row.System > row.Wall*(profile.Seconds(max(row.Team.Threads, 1))+0.05)
+}
+
+// spreadForMemory reports whether the ranks filled half of their cores' share of the host's memory.
+func (h *host) spreadForMemory() bool { return h.Installed > 0 && float64(h.peak) > h.fairMemory()/2 }
+
+func (h *host) fairMemory() float64 {
+	cores := cmp.Or(h.HostCores, int64(len(h.rows))*max(h.TaskCores, 1))
+	return float64(h.Installed) * min(profile.Share(float64(cores), float64(h.rows[0].HostCPUs)), 1)
+}
+
+func (h *host) memoryNeed() int64 {
+	need := int64(memoryMargin*float64(h.peak)) + memoryReserve
+	if need > 4<<30 {
+		return roundUp(need, 1<<30)
+	}
+	return roundUp(need, 256<<20)
+}
+
+// hasSurplus reports whether a host's memory is far above the need. Memory that merely comes with the cores, as a centre's default does, is no fault.
+func (h *host) hasSurplus(wholeHosts bool) bool {
+	if (wholeHosts || h.CoreMemory > 0) && float64(h.Memory) <= h.fairMemory() {
+		return false
+	}
+	need := h.memoryNeed()
+	return h.Memory >= max(2*need, need+leastSurplus)
+}
+
+func (u *Use) most(figure func(*host) int64) (most int64) {
+	for _, h := range u.hosts {
+		most = max(most, figure(h))
+	}
+	return most
+}

@@ -1,0 +1,89 @@
+package allocation
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"goipm/report/profile"
+)
+
+// Title is a scheduler's name for people; "" for one that is not known.
+func Title(scheduler string) string {
+	switch scheduler {
+	case profile.Slurm:
+		return "Slurm"
+	case profile.PBS:
+		return "PBS"
+	case profile.Torque:
+		return "Torque"
+	case profile.LSF:
+		return "LSF"
+	case profile.Flux:
+		return "Flux"
+	}
+	return ""
+}
+
+// request writes the advice in the scheduler's flags.
+func (u *Use) request(a Advice) string {
+	ranks := u.most(func(h *host) int64 { return int64(len(h.rows)) })
+	hostCores := u.most(func(h *host) int64 { return h.HostCores })
+	if a.Cores > 0 {
+		hostCores = ranks * a.Threads * u.coreThreads()
+	}
+	// Memory that comes with the cores would shrink with them, so a request for fewer names it too.
+	memory := a.Memory
+	if memory == 0 && u.MemoryUsed.Known {
+		memory = min(u.most((*host).memoryNeed), u.job.Memory)
+	}
+	var flags []string
+	add := func(wanted bool, format string, values ...any) {
+		if wanted {
+			flags = append(flags, fmt.Sprintf(format, values...))
+		}
+	}
+	switch u.Scheduler {
+	case profile.Slurm:
+		add(a.Cores > 0, "--ntasks=%d --cpus-per-task=%d", len(u.s.Rows), a.Threads)
+		add(a.Cores > 0 && u.coreThreads() > 1, "--threads-per-core=1")
+		add(u.job.CoreMemory > 0, "--mem-per-cpu=%s", size(u.memoryOfCPU(a), "M", "G"))
+		add(u.job.CoreMemory == 0 && memory > 0, "--mem=%s", size(memory, "M", "G"))
+	case profile.PBS: // a selection is replaced as a whole
+		chunk := fmt.Sprintf("-l select=%d:ncpus=%d:mpiprocs=%d:ompthreads=%d", len(u.hosts), max(hostCores, ranks*a.Threads), ranks, a.Threads)
+		add(memory == 0, "%s", chunk)
+		add(memory > 0, "%s:mem=%s", chunk, size(memory, "mb", "gb"))
+	case profile.Torque:
+		add(a.Cores > 0, "-l nodes=%d:ppn=%d", len(u.hosts), hostCores)
+		add(memory > 0, "-l mem=%s", size(memory*int64(len(u.hosts)), "mb", "gb"))
+	case profile.LSF:
+		add(a.Cores > 0 && u.job.HostTasks > 0, `-n %d -R "affinity[core(%d)]"`, len(u.s.Rows), a.Threads)
+		add(a.Cores > 0 && u.job.HostTasks == 0, `-n %d -R "span[ptile=%d]"`, a.Cores, hostCores)
+		add(memory > 0, `-R "rusage[mem=%s/host]"`, size(memory, "MB", "GB"))
+	case profile.Flux:
+		add(true, "--ntasks=%d --cores-per-task=%d", len(u.s.Rows), a.Threads)
+	}
+	return strings.Join(flags, " ")
+}
+
+// memoryOfCPU is the least for each CPU that gives every host what it needs, or else what it had.
+func (u *Use) memoryOfCPU(a Advice) int64 {
+	return u.most(func(h *host) int64 {
+		each := max(u.job.TaskCores, 1)
+		if a.Cores > 0 {
+			each = a.Threads
+		}
+		need := h.memoryNeed()
+		if h.Memory > 0 {
+			need = min(need, h.Memory)
+		}
+		return roundUp(need/max(int64(len(h.rows))*each, 1), 64<<20)
+	})
+}
+
+func size(bytes int64, mega, giga string) string {
+	if bytes%(1<<30) == 0 {
+		return strconv.FormatInt(bytes>>30, 10) + giga
+	}
+	return strconv.FormatInt(roundUp(bytes, 1<<20)>>20, 10) + mega
+}
