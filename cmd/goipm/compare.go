@@ -18,20 +18,25 @@ type compareFlags struct {
 	output    studyOutput
 	failAbove string
 	symbols   []string
+	history   historyFlags
 }
 
 func compareCommand() *cobra.Command {
 	var flags compareFlags
 	command := &cobra.Command{
-		Use:   "compare A B | A... -- B...",
+		Use:   "compare A B | A... -- B... | LOG --history DIR",
 		Short: "Show what changed between runs, and whether it is more than noise",
 		Long: `Compare shows what changed from A to B, by metric, region, MPI function and call
 site. A side is a log or a folder of logs, or else all that stands before or
-after --. With several logs a side it tells a change from noise; with one it cannot.`,
+after --. With several logs a side it tells a change from noise; with one it cannot.
+
+With --history it says whether one run was slower than the earlier runs of the same
+program, size and command, where the difference went, and the likely cause.`,
 		Example: `  goipm compare before.ipm.xml after.ipm.xml
   goipm compare before/ after/ -o change.html
   goipm compare --phase loop before/ after/
-  goipm compare --fail-above 5% main-*.ipm.xml -- branch-*.ipm.xml`,
+  goipm compare --fail-above 5% main-*.ipm.xml -- branch-*.ipm.xml
+  goipm compare today.ipm.xml --history /var/log/ipm`,
 		ValidArgsFunction: completeLogs,
 		RunE:              func(command *cobra.Command, names []string) error { return flags.run(command, names) },
 	}
@@ -40,6 +45,7 @@ after --. With several logs a side it tells a change from noise; with one it can
 	command.Flags().StringArrayVar(&flags.symbols, "symbols", nil, "a `folder` with the runs' binaries or debug files; may be repeated")
 	_ = command.MarkFlagDirname("symbols")
 	flags.part.addFlags(command)
+	flags.history.addFlags(command)
 	return command
 }
 
@@ -56,12 +62,17 @@ func (f *compareFlags) run(command *cobra.Command, names []string) error {
 	if err := f.output.settle(); err != nil {
 		return err
 	}
+	if command.Flags().Changed("history") {
+		return f.runHistory(command, names, gate, limit)
+	} else if f.history.cache != "" || f.history.noCache {
+		return errors.New("only --history uses a cache; name a folder of earlier runs with it")
+	}
 	border := command.ArgsLenAtDash()
 	if len(names) == 2 {
 		border = 1
 	}
 	if border <= 0 || border == len(names) {
-		return errors.New("name two logs or two folders, or put -- between the logs of A and those of B")
+		return errors.New("name two logs or two folders, or put -- between the logs of A and those of B; or name one log, and its earlier runs with --history DIR")
 	}
 	a, logsA, err := f.readSide(command, names[:border])
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"goipm/internal/analysis/usual"
 	"goipm/report/findings"
 	"goipm/report/load"
 	"goipm/report/pop"
@@ -42,6 +43,8 @@ type Job struct {
 	NoCalls      bool // the job's MPI calls were not measured
 
 	Hosts HostNames // of the ranks in this log
+
+	Run *usual.Run // what it takes to compare it with other runs of its command
 }
 
 // Use is the calls of one function, or those of them in one class of size.
@@ -67,6 +70,7 @@ func readJob(path string, large func()) (*Job, error) {
 		Print: xxhash.Sum64(fmt.Append(nil, s.Job.Cookie, s.Job.Start.UnixNano(), s.Rows[0].Rank, s.Rows[0].Host, s.Rows[0].Wall, s.Rows[0].MPI)),
 	}
 	job.Hosts = hostsOf(s.Rows)
+	job.Run = usual.Of(r)
 	if !s.Job.Start.IsZero() {
 		job.Start = s.Job.Start.Unix()
 	}

@@ -31,6 +31,7 @@ type Summary struct {
 
 	incomplete, mpiOnly, ofGPUs, unmeasured, copies int
 	uncounted                                       float64 // core hours whose calls are in no log
+	slower                                          slowerRuns
 	firstCopy                                       string
 	prints                                          map[uint64]struct{}
 }

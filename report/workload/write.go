@@ -63,6 +63,7 @@ func (s *Summary) WriteCSV(w io.Writer) error {
 	return tabular.WriteCSV(w, []string{
 		"table", "name", "jobs", "core_hours", "lost_core_hours", "parallel", "load_balance", "communication",
 		"size_limit", "calls", "bytes", "application", "user", "job_id", "start", "ranks", "cores", "note",
+		"seconds", "usual_seconds", "extra_core_hours", "extra_computing", "extra_waiting", "extra_transfer", "extra_mpi_undivided", "extra_file_io", "extra_startup", "cause_kind",
 	}, append(s.tables(), notes.Table)...)
 }
 
