@@ -23,22 +23,38 @@ type study interface {
 }
 
 // studyOutput is the flags that say how and where a study is written.
-type studyOutput struct{ format, path, usual string }
+type studyOutput struct {
+	format, path, usual string
+	metrics             bool // the study is a metricsStudy
+}
 
-func studyFormats() []string { return []string{"text", "csv", "html", "json"} }
+// A metricsStudy can also be written for a dashboard.
+type metricsStudy interface{ WritePrometheus(io.Writer) error }
+
+func (o *studyOutput) formats() []string {
+	if o.metrics {
+		return []string{"text", "csv", "html", "json", "prometheus"}
+	}
+	return []string{"text", "csv", "html", "json"}
+}
 
 func (o *studyOutput) addFlags(command *cobra.Command, usual string) {
 	o.usual = usual
-	command.Flags().StringVarP(&o.format, "format", "f", "", "text, csv, html or json (default "+usual+", or what the name after -o implies)")
+	formats := o.formats()
+	last := len(formats) - 1
+	command.Flags().StringVarP(&o.format, "format", "f", "", strings.Join(formats[:last], ", ")+" or "+formats[last]+" (default "+usual+", or what the name after -o implies)")
 	command.Flags().StringVarP(&o.path, "output", "o", "", "the `file` to write, or - for the standard output")
-	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(studyFormats(), cobra.ShellCompDirectiveNoFileComp))
+	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
 }
 
 // settle checks the flags, so that a slip shows before the logs are read.
 func (o *studyOutput) settle() error {
 	implied := map[string]string{".txt": "text", ".csv": "csv", ".html": "html", ".htm": "html", ".json": "json"}[strings.ToLower(filepath.Ext(o.path))]
-	if o.format = cmp.Or(strings.ToLower(o.format), implied, o.usual); !slices.Contains(studyFormats(), o.format) {
-		return fmt.Errorf("--format %s: the formats are %s", o.format, strings.Join(studyFormats(), ", "))
+	if o.metrics && strings.EqualFold(filepath.Ext(o.path), ".prom") {
+		implied = "prometheus"
+	}
+	if o.format = cmp.Or(strings.ToLower(o.format), implied, o.usual); !slices.Contains(o.formats(), o.format) {
+		return fmt.Errorf("--format %s: the formats are %s", o.format, strings.Join(o.formats(), ", "))
 	}
 	if info, err := os.Stat(filepath.Dir(o.path)); err != nil || !info.IsDir() {
 		return fmt.Errorf("cannot write %s: there is no such folder; name another file with -o", o.path)
@@ -53,6 +69,9 @@ func (o *studyOutput) write(command *cobra.Command, s study, inputs, notes []str
 		path = command.Name() + ".ipm.html"
 	}
 	write := map[string]func(io.Writer) error{"text": s.WriteText, "csv": s.WriteCSV, "html": s.WriteHTML, "json": s.WriteJSON}[o.format]
+	if o.format == "prometheus" {
+		write = s.(metricsStudy).WritePrometheus
+	}
 	if err := writeOutput(command.OutOrStdout(), path, inputs, write); err != nil {
 		return err
 	}

@@ -71,6 +71,11 @@ func TestStudiesOnTheCommandLine(t *testing.T) {
 		{"workload old -f csv", 0, "\ntotal,,3,", "3 logs read, 0 from the cache, 1 skipped"},
 		{"workload old new -f text", 0, "6 jobs used", "3 logs read, 3 from the cache"},
 		{"workload old --no-cache", 0, "workload.ipm.html", "skipped old/notes.txt: "},
+		{"workload old new -f text --since 1990 --host *", 0, "6 jobs (host *; started from 1990-01-01 00:00:00 UTC) used", "6 from the cache"},
+		{"workload new --user nobody", 1, "", "no job passes the filter; of 3 logs, user nobody: none"},
+		{"workload new --user nobody -f prometheus", 0, `goipm_jobs{filter="user nobody"} 0`, "no job passes"},
+		{"workload new --until 01/02/2024", 1, "", "write the year first"},
+		{"scaling old -f prometheus", 1, "", "the formats are text, csv, html, json\n"},
 		{"workload times.csv", 1, "", "it is not a folder"},
 		{"workload " + t.TempDir(), 1, "", "there is no log"},
 	} {
@@ -92,6 +97,9 @@ func TestScalingReadsALogOrATableFromStdin(t *testing.T) {
 
 func TestNameOfTheOutputChoosesTheFormat(t *testing.T) {
 	studyFolder(t)
+	if got := commandLine("", "workload", "--no-cache", "new", "-o", "site.prom"); got.status != 0 || !strings.HasPrefix(contentOf(t, "site.prom"), "# HELP goipm_") {
+		t.Errorf("site.prom: got %+v", got)
+	}
 	for name, start := range map[string]string{"out.CSV": "kind,name", "out.html": "<!DOCTYPE html>", "out.json": "{\n", "out": "B took"} {
 		if got := commandLine("", "compare", "old", "new", "-o", name); got.status != 0 || !strings.HasPrefix(contentOf(t, name), start) {
 			t.Errorf("%s: got %+v", name, got)

@@ -8,6 +8,7 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -18,28 +19,37 @@ import (
 
 type workloadFlags struct {
 	output  studyOutput
+	choice  workload.Choice
 	cache   string
 	noCache bool
 	workers int
 }
 
 func workloadCommand() *cobra.Command {
-	var flags workloadFlags
+	flags := workloadFlags{output: studyOutput{metrics: true}}
 	command := &cobra.Command{
 		Use:   "workload DIR...",
 		Short: "Summarise all the logs of a site",
 		Long: `Workload reads every log in and below the folders, goipm's and IPM's, and gives
 core hours and efficiency by application, user, job size and month, the MPI calls
-and sizes in use, and the jobs that waste the most. It skips and lists files that
-are no logs. A cache lets the next run read only what is new.`,
+and sizes in use, the jobs that waste the most, slow hosts, and runs that were
+slower than usual. It skips and lists files that are no logs. A cache lets the
+next run read only what is new, whatever its filters.`,
 		Example: `  goipm workload /var/log/ipm                 write workload.ipm.html
   goipm workload -o 2025.csv /var/log/ipm/2025
-  goipm workload --format text /var/log/ipm`,
+  goipm workload --format text --user al --since 2025-03 /var/log/ipm
+  goipm workload --host 'node[01-16]' /var/log/ipm
+  goipm workload --since 7d -o goipm.prom /var/log/ipm`,
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 		RunE:              func(command *cobra.Command, folders []string) error { return flags.run(command, folders) },
 	}
 	flags.output.addFlags(command, "html")
 	f := command.Flags()
+	f.StringArrayVar(&flags.choice.Users, "user", nil, "only jobs of these `users`, such as al,bo or 'phy*'")
+	f.StringArrayVar(&flags.choice.Programs, "program", nil, "only jobs of these `programs`, such as pw.x or 'vasp*'")
+	f.StringArrayVar(&flags.choice.Hosts, "host", nil, "only jobs with a rank on these `hosts`, such as 'node[01-16],gpu*'")
+	f.StringVar(&flags.choice.Since, "since", "", "only jobs that started on or after this `date` (UTC), such as 2025-03-01, or this long ago, such as 7d")
+	f.StringVar(&flags.choice.Until, "until", "", "only jobs that started up to the end of this `date`")
 	f.StringVar(&flags.cache, "cache", "", "the cache's `file` (default: one for each folder, in the user's cache folder)")
 	f.BoolVar(&flags.noCache, "no-cache", false, "read every log, and write no cache")
 	f.IntVarP(&flags.workers, "jobs", "j", 0, "how many files to read at once (default: one for each core)")
@@ -60,10 +70,14 @@ func (f *workloadFlags) run(command *cobra.Command, folders []string) error {
 	if err := f.output.settle(); err != nil {
 		return err
 	}
+	filter, err := workload.NewFilter(f.choice, time.Now())
+	if err != nil {
+		return err
+	}
 	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the command at once
-	var summary workload.Summary
+	summary := workload.Summary{Filter: filter}
 	for _, folder := range folders {
 		if err := f.scan(ctx, command, &summary, folder); errors.Is(err, context.Canceled) {
 			return errors.New("interrupted; the same command goes on from what is in the cache")
@@ -75,6 +89,12 @@ func (f *workloadFlags) run(command *cobra.Command, folders []string) error {
 	printSkipped(command, &summary)
 	if summary.Read+summary.Cached == 0 {
 		return fmt.Errorf("%s: there is no log in or below it", strings.Join(folders, ", "))
+	}
+	// A dashboard must learn that there were no jobs, or it would go on showing the last ones.
+	if err := summary.Unmatched(); err != nil && f.output.format != "prometheus" {
+		return err
+	} else if err != nil {
+		command.PrintErrln("goipm: warning:", safetext.Line(err.Error()))
 	}
 	command.PrintErrf("goipm: %s read, %s from the cache, %s skipped\n",
 		number.Plural(summary.Read, "log"), number.Count(summary.Cached), number.Count(len(summary.Skipped)))

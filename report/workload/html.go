@@ -15,7 +15,7 @@ import (
 // WriteHTML writes the summary as one page.
 func (s *Summary) WriteHTML(w io.Writer) error {
 	verdict := page.Verdict{Text: s.Verdict(), Tone: table.Rate(s.Total.Parallel.Value()), Tags: []page.Tag{
-		{Text: number.Plural(s.Read+s.Cached, "log")}, {Text: number.Plural(len(s.Applications), "application")}, {Text: number.Plural(len(s.Users), "user")},
+		{Text: number.Plural(s.chosen, "log")}, {Text: number.Plural(len(s.Applications), "application")}, {Text: number.Plural(len(s.Users), "user")},
 	}}
 	if len(s.Skipped) > 0 {
 		verdict.Tags = append(verdict.Tags, page.Tag{Text: number.Plural(len(s.Skipped), "file") + " skipped", Tone: table.Fair})

@@ -161,7 +161,7 @@ func (s *Summary) list(ctx context.Context, folder, cache string) ([]string, err
 
 // isOurs knows what lies beside logs and is none: reports, traces, and hidden files, as a log is until it is whole.
 func isOurs(entry fs.DirEntry) bool {
-	return strings.HasPrefix(entry.Name(), ".") || slices.ContainsFunc([]string{".ipm.trace", ".html", ".csv", ".json", ".cube", ".pb.gz", ".dot"},
+	return strings.HasPrefix(entry.Name(), ".") || slices.ContainsFunc([]string{".ipm.trace", ".html", ".csv", ".json", ".cube", ".pb.gz", ".dot", ".prom"},
 		func(suffix string) bool { return strings.HasSuffix(entry.Name(), suffix) })
 }
 

@@ -34,6 +34,10 @@ type Summary struct {
 	slower                                          slowerRuns
 	firstCopy                                       string
 	prints                                          map[uint64]struct{}
+
+	chosen int   // logs that passed the filter
+	met    []int // logs that met each of its conditions
+	last   *Job
 }
 
 // Skipped is a file that is not in the summary.
@@ -91,6 +95,13 @@ func (g *Group) add(job *Job) {
 	g.Communication.add(job.Communication, job.CoreHours)
 }
 
+func (g *Group) merge(other *Group) {
+	g.Jobs, g.CoreHours, g.Lost, g.Extrapolated = g.Jobs+other.Jobs, g.CoreHours+other.CoreHours, g.Lost+other.Lost, g.Extrapolated+other.Extrapolated
+	g.Parallel.add(other.Parallel.Value(), other.Parallel.weight)
+	g.LoadBalance.add(other.LoadBalance.Value(), other.LoadBalance.weight)
+	g.Communication.add(other.Communication.Value(), other.Communication.weight)
+}
+
 const unknown = "unknown"
 
 // date writes when the job started. UTC gives the same report wherever it is made.
@@ -103,7 +114,7 @@ func (j *Job) date(layout string) string {
 
 func (s *Summary) add(path string, job *Job, cached bool) {
 	s.Cached, s.Read = s.Cached+count(cached), s.Read+count(!cached)
-	chosen := s.Filter.chooses(job)
+	chosen := s.choose(job)
 	for _, a := range s.analyses() {
 		a.add(path, job, chosen)
 	}
@@ -172,6 +183,10 @@ func (s *Summary) Notes() []string {
 		if logs > 0 {
 			notes = append(notes, fmt.Sprintf("%s: %s. %s", what, number.Plural(logs, "log"), consequence))
 		}
+	}
+	if filter := s.Filter.String(); filter != "" {
+		notes = append(notes, fmt.Sprintf("Filter: %s. It chose %s of %s. Slow hosts and slow runs are judged against them all.",
+			filter, number.Count(s.chosen), number.Plural(s.Read+s.Cached, "log")))
 	}
 	note("Copies of another log", s.copies, "Each is counted; the first is "+s.firstCopy+".")
 	note("Incomplete", s.incomplete, "Core hours are those up to where a job stopped; ranks that were cut off a log are taken to be like the rest, but their calls are not counted.")

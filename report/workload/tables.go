@@ -127,10 +127,14 @@ func (s *Summary) totalTable() *tabular.Table {
 
 const secondsInHour = 3600
 
-func (s *Summary) callTable() *tabular.Table {
-	t := tabular.Of("call", "MPI functions", slices.SortedFunc(maps.Keys(s.Calls), func(a, b string) int {
+func (s *Summary) callsByTime() []string {
+	return slices.SortedFunc(maps.Keys(s.Calls), func(a, b string) int {
 		return cmp.Or(cmp.Compare(s.Calls[b].Seconds, s.Calls[a].Seconds), cmp.Compare(a, b))
-	}))
+	})
+}
+
+func (s *Summary) callTable() *tabular.Table {
+	t := tabular.Of("call", "MPI functions", s.callsByTime())
 	t.Caption = "Data, and the message sizes, are from the logs that have table entries. IPM's logs round sizes down."
 	if s.uncounted > 0 {
 		t.Warnings = []string{fmt.Sprintf("The calls of %s of the core hours are in no log. Shares of hours are of the rest.", number.Percent(s.uncounted/s.Total.CoreHours))}

@@ -15,10 +15,14 @@ import (
 func (s *Summary) Verdict() string {
 	total := s.totalTable()
 	shown := func(key string) string { return total.At(0, key).Show().Text }
-	verdict := fmt.Sprintf("%s used %s core hours", number.Plural(s.Total.Jobs, "job"), shown("core_hours"))
+	jobs := number.Plural(s.Total.Jobs, "job")
+	if filter := s.Filter.String(); filter != "" {
+		jobs += " (" + filter + ")"
+	}
+	verdict := fmt.Sprintf("%s used %s core hours", jobs, shown("core_hours"))
 	if s.Total.Parallel.Value().Known {
 		verdict += " at a parallel efficiency of " + shown("parallel")
-		if s.mpiOnly == s.Read+s.Cached-s.unmeasured {
+		if s.mpiOnly == s.chosen-s.unmeasured {
 			verdict += " (MPI only)"
 		}
 	}
@@ -58,13 +62,17 @@ func (s *Summary) WriteText(w io.Writer) error {
 
 // WriteCSV writes every table as rows of one, whose first column says which.
 func (s *Summary) WriteCSV(w io.Writer) error {
-	notes := tabular.Of("note", "", slices.Concat(s.Notes(), s.callTable().Warnings))
+	tables, texts := s.tables(), s.Notes()
+	for _, t := range tables {
+		texts = append(texts, t.Warnings...)
+	}
+	notes := tabular.Of("note", "", texts)
 	notes.Add("note", "", tabular.Words, tabular.Text)
 	return tabular.WriteCSV(w, []string{
 		"table", "name", "jobs", "core_hours", "lost_core_hours", "parallel", "load_balance", "communication",
 		"size_limit", "calls", "bytes", "application", "user", "job_id", "start", "ranks", "cores", "note",
 		"seconds", "usual_seconds", "extra_core_hours", "extra_computing", "extra_waiting", "extra_transfer", "extra_mpi_undivided", "extra_file_io", "extra_startup", "cause_kind",
-	}, append(s.tables(), notes.Table)...)
+	}, append(tables, notes.Table)...)
 }
 
 // WriteJSON writes one object, with every table under its name in the CSV.

@@ -1,0 +1,140 @@
+package workload
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"goipm/internal/tabular"
+	"goipm/report/profile"
+	"goipm/report/safetext"
+)
+
+const (
+	// mostLabels bounds the values of a label, since each is a series that Prometheus keeps.
+	mostLabels = 50
+	otherLabel = "(other)"
+)
+
+// exposition is Prometheus's text format. Every metric is a gauge, since sums fall when logs are removed or
+// leave the filter's dates, and none has a timestamp, which node_exporter's textfile collector refuses.
+type exposition struct {
+	strings.Builder
+	filter string // a label of every series, so that files of different filters can lie side by side
+}
+
+// series are the rows of a table, with the label that tells them apart; "" for a table of one row.
+type series struct {
+	*tabular.Table
+	label string
+	names []string // the label of each row, as labelValue gives it
+}
+
+// labelValue is a name as a label has it: valid UTF-8 without control characters.
+func labelValue(name string) string { return safetext.Line(cmp.Or(name, unknown)) }
+
+func label(name, value string) string {
+	return name + `="` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(value) + `"`
+}
+
+// gauge writes a column times a scale. A figure that was not measured has no line.
+func (e *exposition) gauge(name, help string, rows series, key string, scale float64) {
+	head := fmt.Sprintf("# HELP goipm_%s %s\n# TYPE goipm_%[1]s gauge\n", name, help)
+	for row := range rows.Len {
+		value := rows.At(row, key).Value()
+		if !value.Known {
+			continue
+		}
+		var pairs []string
+		if rows.label != "" {
+			pairs = append(pairs, label(rows.label, rows.names[row]))
+		}
+		if e.filter != "" {
+			pairs = append(pairs, label("filter", e.filter))
+		}
+		braces := ""
+		if pairs != nil {
+			braces = "{" + strings.Join(pairs, ",") + "}"
+		}
+		fmt.Fprintf(e, "%sgoipm_%s%s %s\n", head, name, braces, strconv.FormatFloat(value.Number*scale, 'g', 12, 64))
+		head = ""
+	}
+}
+
+func (e *exposition) single(name, help string, figure tabular.Cell) {
+	t := tabular.Record("", "", "")
+	t.Set("value", "", tabular.Number, figure)
+	e.gauge(name, help, series{Table: t}, "value", 1)
+}
+
+func (e *exposition) groups(prefix string, rows series) {
+	e.gauge(prefix+"jobs", "Jobs that left a log.", rows, "jobs", 1)
+	e.gauge(prefix+"used_core_seconds", "Runtime times threads.", rows, "core_hours", secondsInHour)
+	e.gauge(prefix+"extrapolated_core_seconds", "The part of the used time that stands for ranks that were cut off a log.", rows, "extrapolated_core_hours", secondsInHour)
+	e.gauge(prefix+"lost_core_seconds", "The part of the used time that did no useful work, in the jobs whose efficiency was measured.", rows, "lost_core_hours", secondsInHour)
+	for _, efficiency := range [][2]string{{"parallel", "Parallel"}, {"load_balance", "Load balance"}, {"communication", "Communication"}} {
+		key := efficiency[0]
+		e.gauge(prefix+key+"_efficiency_ratio", efficiency[1]+" efficiency, weighted by used time.", rows, key, 1)
+		e.gauge(prefix+key+"_coverage_ratio", "The share of the used time for which that efficiency was measured.", rows, key+"_covers", 1)
+	}
+}
+
+// labels are the values that a label has so far.
+type labels []string
+
+// place gives a name its row. Names that read alike share one, since a series may appear only once, and so do all beyond the bound.
+func (l *labels) place(name string) int {
+	if name = labelValue(name); len(*l) >= mostLabels && !slices.Contains(*l, name) {
+		name = otherLabel
+	}
+	if !slices.Contains(*l, name) {
+		*l = append(*l, name)
+	}
+	return slices.Index(*l, name)
+}
+
+func (s *Summary) groupSeries(b breakdown) series {
+	var names labels
+	var folded breakdown
+	for _, g := range b.groups {
+		row := names.place(g.name)
+		if row == len(folded.groups) {
+			folded.groups = append(folded.groups, namedGroup{names[row], &Group{}})
+		}
+		folded.groups[row].merge(g.Group)
+	}
+	return series{s.groupTable(folded), b.key, names}
+}
+
+func (s *Summary) callSeries() series {
+	var names labels
+	var folded Summary
+	for _, name := range s.callsByTime() {
+		row := names.place(name)
+		call := profile.At(&folded.Calls, names[row])
+		call.Count, call.Seconds = call.Count+s.Calls[name].Count, call.Seconds+s.Calls[name].Seconds
+	}
+	return series{folded.callTable(), "function", folded.callsByTime()}
+}
+
+// WritePrometheus writes gauges in Prometheus's text format. Months are left out, since time is Prometheus's own axis.
+func (s *Summary) WritePrometheus(w io.Writer) error {
+	e := exposition{filter: safetext.Line(s.Filter.words(func(c condition) string { return c.typed }))}
+	e.single("logs", "Logs that were found, before any filter.", tabular.Int(s.Read+s.Cached))
+	e.single("skipped_files", "Files that could not be read as logs.", tabular.Int(len(s.Skipped)))
+	e.single("incomplete_logs", "Logs of jobs that were killed, or that lack ranks.", tabular.Int(s.incomplete))
+	e.groups("", series{Table: s.totalTable()})
+	for _, b := range s.breakdowns() {
+		if b.key != "month" {
+			e.groups(b.key+"_", s.groupSeries(b))
+		}
+	}
+	calls := s.callSeries()
+	e.gauge("mpi_core_seconds", "Time in an MPI function, over all ranks.", calls, "core_hours", secondsInHour)
+	e.gauge("mpi_calls", "Calls of an MPI function, over all ranks.", calls, "calls", 1)
+	_, err := io.WriteString(w, e.String())
+	return err
+}
