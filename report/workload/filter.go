@@ -42,7 +42,7 @@ func NewFilter(c Choice, now time.Time) (Filter, error) {
 	return f, err
 }
 
-// byName also tries each word of a name, so that either python3 or solve.py finds "python3 solve.py".
+// byName also tries each word of a name, so that either python or solve.py finds "python solve.py".
 func (f *Filter) byName(what string, lists []string, name func(*Job) string) error {
 	if len(lists) == 0 {
 		return nil

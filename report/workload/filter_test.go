@@ -62,7 +62,7 @@ func TestFiltersChooseJobsFromOneCache(t *testing.T) {
 		{choice{Users: []string{"alma, cy", "bo"}}, 6},
 		{choice{Programs: one("vasp*")}, 3},
 		{choice{Programs: one("/apps/pw.x,solve.py")}, 12},
-		{choice{Programs: one("python3 solve.py")}, 4},
+		{choice{Programs: one("python solve.py")}, 4},
 		{choice{Programs: one("vasp*"), Users: one("al")}, 1},
 		{choice{Hosts: one("node7")}, 1},
 		{choice{Hosts: one("node[01-16]")}, 6},

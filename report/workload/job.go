@@ -44,7 +44,8 @@ type Job struct {
 
 	Hosts HostNames // of the ranks in this log
 
-	Run *usual.Run // what it takes to compare it with other runs of its command
+	Run  *usual.Run // what it takes to compare it with other runs of its command
+	Held *Holding   // nil if the log does not tell its allocation
 }
 
 // Use is the calls of one function, or those of them in one class of size.
@@ -69,8 +70,8 @@ func readJob(path string, large func()) (*Job, error) {
 		Missing: s.Size() - len(s.Rows), NoCalls: s.MPIAbsent() != "",
 		Print: xxhash.Sum64(fmt.Append(nil, s.Job.Cookie, s.Job.Start.UnixNano(), s.Rows[0].Rank, s.Rows[0].Host, s.Rows[0].Wall, s.Rows[0].MPI)),
 	}
-	job.Hosts = hostsOf(s.Rows)
 	job.Run = usual.Of(r)
+	job.Hosts, job.Held = hostsOf(s.Rows), holdingOf(s)
 	if !s.Job.Start.IsZero() {
 		job.Start = s.Job.Start.Unix()
 	}

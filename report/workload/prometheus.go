@@ -75,6 +75,9 @@ func (e *exposition) groups(prefix string, rows series) {
 	e.gauge(prefix+"used_core_seconds", "Runtime times threads.", rows, "core_hours", secondsInHour)
 	e.gauge(prefix+"extrapolated_core_seconds", "The part of the used time that stands for ranks that were cut off a log.", rows, "extrapolated_core_hours", secondsInHour)
 	e.gauge(prefix+"lost_core_seconds", "The part of the used time that did no useful work, in the jobs whose efficiency was measured.", rows, "lost_core_hours", secondsInHour)
+	e.gauge(prefix+"allocated_core_seconds", "What the scheduler gave the jobs whose logs tell it.", rows, "allocated_core_hours", secondsInHour)
+	e.gauge(prefix+"allocation_used_ratio", "The used time of those jobs over their allocated time.", rows, "used_of_allocated", 1)
+	e.gauge(prefix+"allocation_coverage_ratio", "The share of the used time whose allocation is known.", rows, "allocated_covers", 1)
 	for _, efficiency := range [][2]string{{"parallel", "Parallel"}, {"load_balance", "Load balance"}, {"communication", "Communication"}} {
 		key := efficiency[0]
 		e.gauge(prefix+key+"_efficiency_ratio", efficiency[1]+" efficiency, weighted by used time.", rows, key, 1)

@@ -69,6 +69,7 @@ func (s *Summary) Scan(ctx context.Context, folder string, options Options) erro
 		}
 	}
 	old.close()
+	s.allocate()
 	if err := fresh.commit(); err != nil && options.Cache != "" {
 		s.Warnings = append(s.Warnings, fmt.Sprintf("cannot write the cache %s: %v; name another file with --cache", options.Cache, atomicfile.Cause(err)))
 	}
@@ -79,8 +80,8 @@ func (s *Summary) Scan(ctx context.Context, folder string, options Options) erro
 // read gives each file's outcome in the order of paths, so that sums come out
 // the same each time, while it reads several files at once.
 func read(ctx context.Context, folder string, paths []string, old *oldCache, workers int) <-chan queued {
-	// The queue lets the other workers go on while one has a huge log.
-	queue := make(chan queued, 256*workers)
+	// The queue lets the other workers go on while one has a huge log. Its bound is one on memory, for jobs with many hosts.
+	queue := make(chan queued, min(256*workers, 1024))
 	go func() {
 		defer close(queue)
 		var readers errgroup.Group

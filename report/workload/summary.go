@@ -38,6 +38,9 @@ type Summary struct {
 	chosen int   // logs that passed the filter
 	met    []int // logs that met each of its conditions
 	last   *Job
+
+	held        []heldRun
+	unallocated int
 }
 
 // Skipped is a file that is not in the summary.
@@ -55,6 +58,18 @@ type Group struct {
 	CoreHours, Lost                      float64
 	Parallel, LoadBalance, Communication Mean
 	Extrapolated                         float64 // of CoreHours; see Job
+	Allocated                            Allocated
+}
+
+// jobGroups are all the groups that one job is in.
+type jobGroups [5]*Group
+
+func (groups jobGroups) each(do func(*Group)) {
+	for _, g := range groups {
+		if g != nil {
+			do(g)
+		}
+	}
 }
 
 // Mean is an efficiency, weighted by the core hours of the jobs in which it was measured.
@@ -97,6 +112,7 @@ func (g *Group) add(job *Job) {
 
 func (g *Group) merge(other *Group) {
 	g.Jobs, g.CoreHours, g.Lost, g.Extrapolated = g.Jobs+other.Jobs, g.CoreHours+other.CoreHours, g.Lost+other.Lost, g.Extrapolated+other.Extrapolated
+	g.Allocated.add(other.Allocated)
 	g.Parallel.add(other.Parallel.Value(), other.Parallel.weight)
 	g.LoadBalance.add(other.LoadBalance.Value(), other.LoadBalance.weight)
 	g.Communication.add(other.Communication.Value(), other.Communication.weight)
@@ -118,18 +134,25 @@ func (s *Summary) add(path string, job *Job, cached bool) {
 	for _, a := range s.analyses() {
 		a.add(path, job, chosen)
 	}
+	var groups jobGroups
 	if chosen {
+		groups = s.groupsOf(job)
+		groups.each(func(g *Group) { g.add(job) })
 		s.sum(path, job)
+	}
+	if job.Held != nil && job.CoreHours > 0 {
+		s.held = append(s.held, heldRun{*job.Held, job.CoreHours, groups})
+	}
+}
+
+func (s *Summary) groupsOf(job *Job) jobGroups {
+	return jobGroups{
+		&s.Total, profile.At(&s.Applications, job.Application), profile.At(&s.Users, cmp.Or(job.User, unknown)),
+		profile.At(&s.Months, job.date("2006-01")), profile.At(&s.JobSizes, profile.SizeLimit(int64(job.Cores))),
 	}
 }
 
 func (s *Summary) sum(path string, job *Job) {
-	for _, group := range []*Group{
-		&s.Total, profile.At(&s.Applications, job.Application), profile.At(&s.Users, cmp.Or(job.User, unknown)),
-		profile.At(&s.Months, job.date("2006-01")), profile.At(&s.JobSizes, profile.SizeLimit(int64(job.Cores))),
-	} {
-		group.add(job)
-	}
 	for _, use := range job.Calls {
 		call := profile.At(&s.Calls, s.callName(use.Call))
 		call.Count, call.Bytes, call.Seconds = call.Count+float64(use.Count), call.Bytes+float64(max(use.Bytes, 0)), call.Seconds+use.Seconds
@@ -150,6 +173,7 @@ func (s *Summary) sum(path string, job *Job) {
 	}
 	s.incomplete += count(!job.Complete)
 	s.mpiOnly += count(job.MPIOnly && job.Parallel.Known)
+	s.unallocated += count(job.Held == nil)
 	s.ofGPUs += count(job.OfGPUs)
 	s.unmeasured += count(!job.Parallel.Known)
 	if s.prints == nil {
@@ -191,11 +215,12 @@ func (s *Summary) Notes() []string {
 	note("Copies of another log", s.copies, "Each is counted; the first is "+s.firstCopy+".")
 	note("Incomplete", s.incomplete, "Core hours are those up to where a job stopped; ranks that were cut off a log are taken to be like the rest, but their calls are not counted.")
 	if remark := s.Total.remark(); remark != "" {
-		notes = append(notes, "A remark gives the share of a row's core hours that is extrapolated, and the share that an efficiency covers, "+
+		notes = append(notes, "A remark gives the share of a row's core hours that is extrapolated, and the share that a figure covers, "+
 			"where some jobs lack it. For all jobs: "+remark+". A figure that starts with ~ is an estimate.")
 	}
 	note("Threads not measured", s.mpiOnly, "There each rank counts as one core, and efficiency is of MPI only.")
 	note("Judged by their GPUs", s.ofGPUs, "There the efficiencies are those of the devices, which were better used than the cores that drove them.")
 	note("Efficiency not measured", s.unmeasured, "These count in core hours, but not in efficiencies or losses.")
+	note("Allocation not measured", s.unallocated, "These are from outside a scheduler, or were written by IPM or an older goipm. They count in core hours, but not in allocated hours.")
 	return notes
 }

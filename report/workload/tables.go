@@ -87,6 +87,9 @@ func (g *Group) remark() string {
 			parts, names = append(parts, strings.Join(names, ", ")+verb+share(mean.weight)), nil
 		}
 	}
+	if g.Allocated.Used > 0 && g.allocatedShare() < 1 {
+		parts = append(parts, "allocation covers "+share(g.Allocated.Used))
+	}
 	return strings.Join(parts, "; ")
 }
 
@@ -106,6 +109,7 @@ func (s *Summary) groupTable(b breakdown) *tabular.Table {
 	t.Add("", "Share", tabular.Share, func(g namedGroup) tabular.Cell {
 		return tabular.Ratio(g.CoreHours, s.Total.CoreHours).Estimated(s.Total.Extrapolated > 0)
 	})
+	s.addAllocated(t)
 	t.Add("lost_core_hours", "Lost hours", tabular.Hours, namedGroup.lost)
 	efficiency := func(key, title string, of func(namedGroup) Mean) {
 		t.Add(key, title, tabular.Efficiency, func(g namedGroup) tabular.Cell { return tabular.Value(of(g).Value()) })

@@ -31,7 +31,7 @@ func (s *Summary) Verdict() string {
 		share := tabular.Ratio(s.Applications[worst].Lost, s.Total.Lost).Estimated(s.Total.Parallel.estimate).In(tabular.Percent)
 		verdict += fmt.Sprintf("; of the %s hours lost, %s went to %s", shown("lost_core_hours"), share.Show().Text, worst)
 	}
-	return verdict + "."
+	return verdict + "." + s.allocationVerdict()
 }
 
 // tables returns what programs get.
@@ -72,6 +72,7 @@ func (s *Summary) WriteCSV(w io.Writer) error {
 		"table", "name", "jobs", "core_hours", "lost_core_hours", "parallel", "load_balance", "communication",
 		"size_limit", "calls", "bytes", "application", "user", "job_id", "start", "ranks", "cores", "note",
 		"seconds", "usual_seconds", "extra_core_hours", "extra_computing", "extra_waiting", "extra_transfer", "extra_mpi_undivided", "extra_file_io", "extra_startup", "cause_kind",
+		"allocated_core_hours", "used_of_allocated", "allocated_covers",
 	}, append(tables, notes.Table)...)
 }
 

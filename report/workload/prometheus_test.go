@@ -1,0 +1,94 @@
+package workload_test
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
+
+	"goipm/report/profile"
+	"goipm/report/workload"
+)
+
+// gauges reads the summary with Prometheus's own parser. A key is a metric's name, and then the values of its labels.
+func gauges(t *testing.T, s *workload.Summary) map[string]float64 {
+	t.Helper()
+	var out strings.Builder
+	if err := s.WritePrometheus(&out); err != nil {
+		t.Fatal(err)
+	}
+	parser := expfmt.NewTextParser(model.LegacyValidation)
+	families, err := parser.TextToMetricFamilies(strings.NewReader(out.String()))
+	if err != nil {
+		t.Fatalf("%v\n%s", err, out.String())
+	}
+	values := map[string]float64{}
+	for name, family := range families {
+		for _, metric := range family.GetMetric() {
+			key := name
+			for _, label := range metric.GetLabel() {
+				key += " " + label.GetValue()
+			}
+			if _, twice := values[key]; twice || family.GetHelp() == "" || metric.GetGauge() == nil || metric.TimestampMs != nil {
+				t.Errorf("%s is there twice, lacks help, is no gauge or has a timestamp", key)
+			}
+			values[key] = metric.GetGauge().GetValue()
+		}
+	}
+	return values
+}
+
+// absent is the expected value of a series that must not be there.
+const absent = -1
+
+func expectGauges(t *testing.T, s *workload.Summary, want map[string]float64) {
+	t.Helper()
+	got := gauges(t, s)
+	for key, want := range want {
+		if value, found := got[key]; found == (want == absent) || found && math.Abs(value-want) > 1e-6*want {
+			t.Errorf("%s is %v (found: %v), want %v", key, value, found, want)
+		}
+	}
+}
+
+func TestPrometheusGetsSecondsAndRatios(t *testing.T) {
+	folder := site(t)
+	save(t, folder, "given", step{"a", "cy", "1", 0, true}.log())
+	expectGauges(t, scan(t, folder, workload.Options{}), map[string]float64{
+		"goipm_jobs": 4, "goipm_used_core_seconds": 42 * 3600, "goipm_application_lost_core_seconds lmp": 4 * 3600,
+		"goipm_user_parallel_efficiency_ratio bo": 0.75, "goipm_job_size_jobs 3 to 4 cores": 2, "goipm_mpi_calls MPI_Send": 12000,
+		"goipm_allocated_core_seconds": 8 * 3600, "goipm_allocation_used_ratio": 0.25, "goipm_allocation_coverage_ratio": 2.0 / 42,
+		"goipm_user_allocated_core_seconds al": absent,
+	})
+}
+
+func TestPrometheusGetsNoZeroForWhatWasNotMeasured(t *testing.T) {
+	folder, r := t.TempDir(), job{"app", "al", time.May, 1, 1, 0.5}.rank(0)
+	r.Failed = []string{profile.ModuleMPI}
+	save(t, folder, "failed", logOf(r))
+	expectGauges(t, scan(t, folder, workload.Options{}), map[string]float64{
+		"goipm_used_core_seconds": 3600, "goipm_lost_core_seconds": absent, "goipm_parallel_efficiency_ratio": absent, "goipm_parallel_coverage_ratio": 0,
+		"goipm_allocated_core_seconds": absent, "goipm_mpi_calls MPI_Send": absent, "goipm_slow_hosts": absent, "goipm_slow_runs": absent,
+	})
+}
+
+func TestPrometheusLabelsAreEscapedAndBounded(t *testing.T) {
+	folder := t.TempDir()
+	for i, user := range []string{"a\"} 1\\", "b\nc", `b\nc`, "é", "(other)"} {
+		save(t, folder, fmt.Sprint("odd", i), job{"app", user, time.May, 1, 2, 0.5}.log())
+	}
+	for i := range 100 {
+		save(t, folder, fmt.Sprint(i), job{"app", fmt.Sprint("user", i), time.May, 1, 1, 0.25}.log())
+	}
+	s := scan(t, folder, workload.Options{})
+	s.Users["\xff"] = s.Users["é"]
+	// Five labels are the odd names', which leaves 45 for the rest.
+	expectGauges(t, s, map[string]float64{
+		"goipm_user_jobs a\"} 1\\": 1, `goipm_user_jobs b\nc`: 2, "goipm_user_jobs é": 1, `goipm_user_jobs \xff`: 1,
+		"goipm_user_jobs (other)": 56, "goipm_user_parallel_efficiency_ratio (other)": (55*0.75 + 2*0.5) / 57,
+	})
+}
