@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -22,6 +23,28 @@ import (
 
 var logs = flag.Int("logs", 3000, "how many logs BenchmarkScan makes")
 
+// simulated is a site's ith job, with a rank on each of its hosts. A tenth of the runs have a command of their own.
+func simulated(i, size int, chance *rand.Rand) []*profile.Rank {
+	user, first, input := chance.IntN(max(*logs/300, 10)), chance.IntN(1<<20), "case.in"
+	if i%10 == 0 {
+		input = fmt.Sprint("case", i, ".in")
+	}
+	ranks := make([]*profile.Rank, size)
+	for rank := range ranks {
+		r := profiletest.Stencil(rank, size)
+		r.Job.Executable = fmt.Sprint("/apps/app", user%200)
+		r.Job.Command, r.Job.User = r.Job.Executable+" "+input, fmt.Sprint("user", user)
+		r.Job.Cookie, r.Job.ID, r.Job.Hosts = fmt.Sprint(i), fmt.Sprint(i), size
+		r.Host = fmt.Sprintf("node%05d", (first+rank)%max(*logs/30, 2*size))
+		r.Allocation = &profile.Allocation{Scheduler: profile.Slurm, Hosts: int64(size), Cores: 4 * int64(size), HostCores: 4, TaskCores: 4}
+		r.Start = r.Start.Add(time.Duration(i) * 5 * time.Minute)
+		r.End = r.Start.Add(10 * time.Second)
+		r.Job.Start, r.Job.End = r.Start, r.End
+		ranks[rank] = r
+	}
+	return ranks
+}
+
 // BenchmarkScan reads simulated, gzipped logs of 2 ranks with an empty cache, and then with a full one.
 func BenchmarkScan(b *testing.B) {
 	folder, bytes, z := b.TempDir(), 0, gzip.NewWriter(nil)
@@ -29,14 +52,9 @@ func BenchmarkScan(b *testing.B) {
 	job := profiletest.Job(2)
 	header := xmllog.AppendHeader(nil, &job)
 	packedHeader := packed(b, z, header)
+	chance := rand.New(rand.NewPCG(1, 1))
 	for i := range *logs {
-		ranks := []*profile.Rank{profiletest.Stencil(0, 2), profiletest.Stencil(1, 2)}
-		for _, r := range ranks {
-			r.Job.Command, r.Job.User, r.Job.Cookie = fmt.Sprint("app", i%200), fmt.Sprint("user", i%1000), fmt.Sprint(i)
-			r.Start = r.Start.Add(time.Duration(i) * 5 * time.Minute)
-			r.End = r.Start.Add(10 * time.Second)
-			r.Job.Start, r.Job.End = r.Start, r.End
-		}
+		ranks := simulated(i, 2, chance)
 		text := xmllog.AppendFooter(xmllog.AppendRank(xmllog.AppendRank(nil, ranks[0], false), ranks[1], false), nil)
 		bytes += len(header) + len(text)
 		save(b, folder, fmt.Sprintf("%d/%d.ipm.xml.gz", i/1000, i), slices.Concat(packedHeader, packed(b, z, text)))

@@ -221,6 +221,6 @@ func (s *Summary) Notes() []string {
 	note("Threads not measured", s.mpiOnly, "There each rank counts as one core, and efficiency is of MPI only.")
 	note("Judged by their GPUs", s.ofGPUs, "There the efficiencies are those of the devices, which were better used than the cores that drove them.")
 	note("Efficiency not measured", s.unmeasured, "These count in core hours, but not in efficiencies or losses.")
-	note("Allocation not measured", s.unallocated, "These are from outside a scheduler, or were written by IPM or an older goipm. They count in core hours, but not in allocated hours.")
+	note("Allocation not measured", s.unallocated, "IPM and older releases do not record it, and a scheduler may not tell it. These count in core hours, but not in allocated hours.")
 	return notes
 }
