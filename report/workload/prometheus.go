@@ -123,6 +123,32 @@ func (s *Summary) callSeries() series {
 	return series{folded.callTable(), "function", folded.callsByTime()}
 }
 
+// slowRuns counts them by application and by cause, since a series for each log would have no bound.
+func (e *exposition) slowRuns(runs *tabular.Table) {
+	if runs.Absent != "" {
+		return
+	}
+	e.single("slow_runs", "Runs that were slower than usual.", tabular.Int(runs.Len))
+	for _, by := range [][2]string{{"application", "application"}, {"cause", "cause_kind"}} {
+		type sum struct{ runs, hours float64 }
+		var names labels
+		var sums []*sum
+		for run := range runs.Len {
+			row := names.place(runs.At(run, by[1]).String())
+			if row == len(sums) {
+				sums = append(sums, &sum{})
+			}
+			sums[row].runs, sums[row].hours = sums[row].runs+1, sums[row].hours+runs.At(run, "extra_core_hours").Value().Number
+		}
+		t := tabular.Of("", "", sums)
+		t.Add("runs", "", tabular.Count, func(s *sum) tabular.Cell { return tabular.Float(s.runs) })
+		t.Add("hours", "", tabular.Hours, func(s *sum) tabular.Cell { return tabular.Float(s.hours) })
+		rows := series{t.Table, by[0], names}
+		e.gauge(by[0]+"_slow_runs", "Runs that were slower than usual.", rows, "runs", 1)
+		e.gauge(by[0]+"_slow_run_extra_core_seconds", "What those runs took beyond the usual.", rows, "hours", secondsInHour)
+	}
+}
+
 // WritePrometheus writes gauges in Prometheus's text format. Months are left out, since time is Prometheus's own axis.
 func (s *Summary) WritePrometheus(w io.Writer) error {
 	e := exposition{filter: safetext.Line(s.Filter.words(func(c condition) string { return c.typed }))}
@@ -138,6 +164,7 @@ func (s *Summary) WritePrometheus(w io.Writer) error {
 	calls := s.callSeries()
 	e.gauge("mpi_core_seconds", "Time in an MPI function, over all ranks.", calls, "core_hours", secondsInHour)
 	e.gauge("mpi_calls", "Calls of an MPI function, over all ranks.", calls, "calls", 1)
+	e.slowRuns(s.slower.table(&s.Filter))
 	_, err := io.WriteString(w, e.String())
 	return err
 }

@@ -78,18 +78,18 @@ func TestPrometheusGetsNoZeroForWhatWasNotMeasured(t *testing.T) {
 
 func TestPrometheusLabelsAreEscapedAndBounded(t *testing.T) {
 	folder := t.TempDir()
-	for i, user := range []string{"a\"} 1\\", "b", `b\nc`, "é", "(other)"} {
+	for i, user := range []string{"a\"} 1\\", "b", `b\x1b`, "é", "(other)"} {
 		save(t, folder, fmt.Sprint("odd", i), job{"app", user, time.May, 1, 2, 0.5}.log())
 	}
 	for i := range 100 {
 		save(t, folder, fmt.Sprint(i), job{"app", fmt.Sprint("user", i), time.May, 1, 1, 0.25}.log())
 	}
 	s := scan(t, folder, workload.Options{})
-	s.Users["\xff"], s.Users["b\nc"] = s.Users["é"], s.Users["b"]
+	s.Users["\xff"], s.Users["b\x1b"] = s.Users["é"], s.Users["b"]
 	delete(s.Users, "b")
 	// Five labels are the odd names', which leaves 45 for the rest.
 	expectGauges(t, s, map[string]float64{
-		"goipm_user_jobs a\"} 1\\": 1, `goipm_user_jobs b\nc`: 2, "goipm_user_jobs é": 1, `goipm_user_jobs \xff`: 1,
+		"goipm_user_jobs a\"} 1\\": 1, `goipm_user_jobs b\x1b`: 2, "goipm_user_jobs é": 1, `goipm_user_jobs \xff`: 1,
 		"goipm_user_jobs (other)": 56, "goipm_user_parallel_efficiency_ratio (other)": (55*0.75 + 2*0.5) / 57,
 	})
 }
