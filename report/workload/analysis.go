@@ -13,7 +13,7 @@ type analysis interface {
 
 // analyses are in the order of their tables.
 func (s *Summary) analyses() []analysis {
-	return []analysis{&s.slower}
+	return []analysis{&s.slowHosts, &s.slower}
 }
 
 func (s *Summary) analysisTables() []*tabular.Table {

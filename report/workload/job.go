@@ -44,8 +44,9 @@ type Job struct {
 
 	Hosts HostNames // of the ranks in this log
 
-	Run  *usual.Run // what it takes to compare it with other runs of its command
-	Held *Holding   // nil if the log does not tell its allocation
+	Run       *usual.Run // what it takes to compare it with other runs of its command
+	Held      *Holding   // nil if the log does not tell its allocation
+	HostTimes *HostTimes // nil if its hosts cannot be compared
 }
 
 // Use is the calls of one function, or those of them in one class of size.
@@ -75,6 +76,7 @@ func readJob(path string, large func()) (*Job, error) {
 	if !s.Job.Start.IsZero() {
 		job.Start = s.Job.Start.Unix()
 	}
+	job.HostTimes = hostTimesOf(s, job)
 	// Ranks that are missing from a whole file may be in files of their own; those of a cut one are nowhere else.
 	job.CoreHours = pop.CoreHours(r.POP.Runtime, r.POP.Cores)
 	if s.Truncated {

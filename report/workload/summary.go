@@ -29,6 +29,8 @@ type Summary struct {
 	Sizes                       map[profile.SizeClass]*profile.CallTotal
 	Wasteful                    []Entry // by falling loss
 
+	slowHosts slowHosts
+
 	incomplete, mpiOnly, ofGPUs, unmeasured, copies int
 	uncounted                                       float64 // core hours whose calls are in no log
 	slower                                          slowerRuns

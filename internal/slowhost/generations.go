@@ -1,0 +1,70 @@
+package slowhost
+
+import (
+	"math"
+	"slices"
+)
+
+// An older generation of hosts is slower too. What tells it from a fault is that it has many members.
+func many(alike, hosts int) bool { return alike >= 3 && alike*alike >= hosts }
+
+// level is how much longer a host computed over all its jobs.
+type level struct {
+	jobs   int
+	longer float64
+}
+
+// manyAreAsSlow finds a generation that is scattered over a machine: hosts that are at least half as slow all the time.
+func (c *court) manyAreAsSlow(machine string, spell *Spell) bool {
+	if len(c.levels) == 0 {
+		for host, trials := range c.trials {
+			if m := c.hosts.values[host].machine; len(trials) > 0 {
+				c.levels[m] = append(c.levels[m], level{len(trials), quantile(trials, 0.5)})
+			}
+		}
+	}
+	const enoughJobs = 10 // for a level to be more than noise
+	hosts, alike, half := 0, 0, math.Log1p(spell.Slowdown)/2
+	for _, l := range c.levels[machine] {
+		if l.jobs >= min(spell.Jobs/2, enoughJobs) {
+			if hosts++; l.longer >= half {
+				alike++
+			}
+		}
+	}
+	return many(alike, hosts)
+}
+
+// manyKeepPace finds a generation that is a block, of which only the border stands out: the hosts that share
+// jobs with this one and are then about as slow.
+func (c *court) manyKeepPace(host int32, spell *Spell) bool {
+	type score struct{ jobs, lead int } // lead is the jobs in which it kept pace, less the others
+	scores, half := map[int32]score{}, float32(math.Log1p(spell.Slowdown)/2)
+	for _, t := range c.trials[host] {
+		j := &c.jobs[t.job]
+		if j.start < spell.First || j.start > spell.Last {
+			continue
+		}
+		own := j.places[slices.IndexFunc(j.places, func(p place) bool { return p.host != noHost && c.same[p.host] == host })]
+		for _, p := range j.places {
+			if p.host == noHost {
+				continue
+			}
+			s := scores[c.same[p.host]]
+			if s.jobs, s.lead = s.jobs+1, s.lead-1; own.longer-p.longer < half {
+				s.lead += 2
+			}
+			scores[c.same[p.host]] = s
+		}
+	}
+	// A lead of two standard deviations takes four jobs.
+	hosts, alike := 0, 0
+	for _, s := range scores {
+		if s.jobs >= 4 {
+			if hosts++; s.lead > 0 && s.lead*s.lead >= 4*s.jobs {
+				alike++
+			}
+		}
+	}
+	return many(alike, hosts)
+}
