@@ -6,6 +6,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -21,7 +22,10 @@ import (
 	"goipm/report/xmllog"
 )
 
-var logs = flag.Int("logs", 3000, "how many logs BenchmarkScan makes")
+var (
+	logs  = flag.Int("logs", 3000, "how many logs BenchmarkScan makes")
+	older = flag.String("older", "", "an older goipm, whose time BenchmarkScan takes on the same logs")
+)
 
 // simulated is a site's ith job, with a rank on each of its hosts. A tenth of the runs have a command of their own.
 func simulated(i, size int, chance *rand.Rand) []*profile.Rank {
@@ -73,7 +77,12 @@ func BenchmarkScan(b *testing.B) {
 	}
 	for b.Loop() {
 		cache := filepath.Join(b.TempDir(), "cache")
-		b.ReportMetric(timed("first", cache)/timed("cached", cache), "first/cached")
+		first, cached := timed("first", cache), timed("cached", cache)
+		b.ReportMetric(first/cached, "first/cached")
+		if *older != "" {
+			b.ReportMetric(first/timeOlder(b, folder, cache+"-older"), "first/older")
+			b.ReportMetric(cached/timeOlder(b, folder, cache+"-older"), "cached/older")
+		}
 		if info, err := os.Stat(cache); err == nil {
 			b.ReportMetric(float64(info.Size())/1e6, "MB/cache")
 		}
@@ -81,6 +90,14 @@ func BenchmarkScan(b *testing.B) {
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
 	b.ReportMetric(float64(memory.Sys)/1e6, "MB/peak")
+}
+
+func timeOlder(b *testing.B, folder, cache string) (cpu float64) {
+	command := exec.CommandContext(b.Context(), *older, "workload", "--cache", cache, "-o", "-", folder)
+	if err := command.Run(); err != nil {
+		b.Fatal(err)
+	}
+	return (command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Seconds()
 }
 
 // cpuSeconds is the figure that holds on a busy machine.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"goipm/internal/tabular"
 	"goipm/report/profile"
@@ -26,11 +27,18 @@ type exposition struct {
 	filter string // a label of every series, so that files of different filters can lie side by side
 }
 
-// series are the rows of a table, with the label that tells them apart; "" for a table of one row.
+// series are the rows of a table.
 type series struct {
 	*tabular.Table
-	label string
-	names []string // the label of each row, as labelValue gives it
+	labels []string // those of each row, as they are written; nil for a table of one row
+}
+
+func labelled(t *tabular.Table, name string, values labels) series {
+	rows := series{Table: t}
+	for _, value := range values {
+		rows.labels = append(rows.labels, label(name, value))
+	}
+	return rows
 }
 
 // labelValue is a name as a label has it: valid UTF-8 without control characters.
@@ -49,8 +57,8 @@ func (e *exposition) gauge(name, help string, rows series, key string, scale flo
 			continue
 		}
 		var pairs []string
-		if rows.label != "" {
-			pairs = append(pairs, label(rows.label, rows.names[row]))
+		if rows.labels != nil {
+			pairs = append(pairs, rows.labels[row])
 		}
 		if e.filter != "" {
 			pairs = append(pairs, label("filter", e.filter))
@@ -109,7 +117,7 @@ func (s *Summary) groupSeries(b breakdown) series {
 		}
 		folded.groups[row].merge(g.Group)
 	}
-	return series{s.groupTable(folded), b.key, names}
+	return labelled(s.groupTable(folded), b.key, names)
 }
 
 func (s *Summary) callSeries() series {
@@ -120,7 +128,7 @@ func (s *Summary) callSeries() series {
 		call := profile.At(&folded.Calls, names[row])
 		call.Count, call.Seconds = call.Count+s.Calls[name].Count, call.Seconds+s.Calls[name].Seconds
 	}
-	return series{folded.callTable(), "function", folded.callsByTime()}
+	return labelled(folded.callTable(), "function", folded.callsByTime())
 }
 
 // slowRuns counts them by application and by cause, since a series for each log would have no bound.
@@ -143,10 +151,36 @@ func (e *exposition) slowRuns(runs *tabular.Table) {
 		t := tabular.Of("", "", sums)
 		t.Add("runs", "", tabular.Count, func(s *sum) tabular.Cell { return tabular.Float(s.runs) })
 		t.Add("hours", "", tabular.Hours, func(s *sum) tabular.Cell { return tabular.Float(s.hours) })
-		rows := series{t.Table, by[0], names}
+		rows := labelled(t.Table, by[0], names)
 		e.gauge(by[0]+"_slow_runs", "Runs that were slower than usual.", rows, "runs", 1)
 		e.gauge(by[0]+"_slow_run_extra_core_seconds", "What those runs took beyond the usual.", rows, "hours", secondsInHour)
 	}
+}
+
+// slowHosts has those that have not recovered, since an alert on one is a call to look at it.
+func (e *exposition) slowHosts(hosts *tabular.Table) {
+	if hosts.Absent != "" {
+		return
+	}
+	hosts = hosts.Where(func(row int) bool { return hosts.At(row, "recovered").IsBlank() })
+	e.single("slow_hosts", "Hosts on which programs compute longer than on others, and that have not recovered.", tabular.Int(hosts.Len))
+	var shown []int
+	var names []string
+	for row := 0; row < hosts.Len && len(shown) < mostLabels; row++ {
+		name := label("host", labelValue(hosts.At(row, "name").String())) + "," + label("machine", labelValue(hosts.At(row, "machine").String()))
+		if !slices.Contains(names, name) {
+			shown, names = append(shown, row), append(names, name)
+		}
+	}
+	rows := series{hosts.Pick(shown), names}
+	e.gauge("host_slowdown_ratio", "How much longer programs compute on a slow host: 0.25 is a quarter longer.", rows, "slowdown", 1)
+	e.gauge("host_slow_jobs", "The jobs that show a host to be slow.", rows, "jobs", 1)
+	since := tabular.Of("", "", shown)
+	since.Add("seconds", "", tabular.Seconds, func(row int) tabular.Cell {
+		start, err := time.Parse(time.RFC3339, hosts.At(row, "start").String())
+		return tabular.Int(start.Unix()).If(err == nil)
+	})
+	e.gauge("host_slow_since_timestamp_seconds", "When the first of those jobs started.", series{since.Table, names}, "seconds", 1)
 }
 
 // WritePrometheus writes gauges in Prometheus's text format. Months are left out, since time is Prometheus's own axis.
@@ -164,6 +198,7 @@ func (s *Summary) WritePrometheus(w io.Writer) error {
 	calls := s.callSeries()
 	e.gauge("mpi_core_seconds", "Time in an MPI function, over all ranks.", calls, "core_hours", secondsInHour)
 	e.gauge("mpi_calls", "Calls of an MPI function, over all ranks.", calls, "calls", 1)
+	e.slowHosts(s.slowHosts.table(&s.Filter))
 	e.slowRuns(s.slower.table(&s.Filter))
 	_, err := io.WriteString(w, e.String())
 	return err

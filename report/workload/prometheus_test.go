@@ -3,6 +3,8 @@ package workload_test
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -11,11 +13,12 @@ import (
 	"github.com/prometheus/common/model"
 
 	"goipm/report/profile"
+	"goipm/report/profile/profiletest"
 	"goipm/report/workload"
 )
 
 // gauges reads the summary with Prometheus's own parser. A key is a metric's name, and then the values of its labels.
-func gauges(t *testing.T, s *workload.Summary) map[string]float64 {
+func gauges(t testing.TB, s *workload.Summary) map[string]float64 {
 	t.Helper()
 	var out strings.Builder
 	if err := s.WritePrometheus(&out); err != nil {
@@ -92,4 +95,51 @@ func TestPrometheusLabelsAreEscapedAndBounded(t *testing.T) {
 		"goipm_user_jobs a\"} 1\\": 1, `goipm_user_jobs b\x1b`: 2, "goipm_user_jobs é": 1, `goipm_user_jobs \xff`: 1,
 		"goipm_user_jobs (other)": 56, "goipm_user_parallel_efficiency_ratio (other)": (55*0.75 + 2*0.5) / 57,
 	})
+}
+
+// sickSite has 120 jobs of 3 users, each on 4 of 16 hosts. Ranks compute a quarter longer on node7, and job 100, of user1, spends an hour more in MPI.
+func sickSite(t *testing.T) string {
+	t.Helper()
+	folder, chance := t.TempDir(), rand.New(rand.NewPCG(1, 1))
+	for i := range 120 {
+		hosts, hours := chance.Perm(16)[:4], 1.0
+		if i == 100 {
+			hours = 2
+		}
+		var ranks []*profile.Rank
+		for rank, host := range hosts {
+			work := 0.6 + 0.005*chance.Float64()
+			if host == 7 {
+				work *= 1.25
+			}
+			r := job{fmt.Sprint("app", i%3), fmt.Sprint("user", i%3), time.May, 4, hours, 1 - work/hours}.rank(rank)
+			r.Host, r.Start, r.End = fmt.Sprint("node", host), r.Start.AddDate(0, 0, i), r.End.AddDate(0, 0, i)
+			r.Job.Start, r.Job.End = r.Start, r.End
+			ranks = append(ranks, r)
+		}
+		save(t, folder, fmt.Sprint(i), logOf(ranks...))
+	}
+	return folder
+}
+
+func TestSlowHostsAndRunsAreJudgedAgainstAllLogsWhateverTheFilter(t *testing.T) {
+	folder, cache := sickSite(t), filepath.Join(t.TempDir(), "cache")
+	for _, c := range []struct {
+		workload.Choice
+		want map[string]float64
+	}{
+		{workload.Choice{}, map[string]float64{"goipm_slow_hosts": 1, "goipm_slow_runs": 1, "goipm_application_slow_run_extra_core_seconds app1": 4 * 3600}},
+		{workload.Choice{Users: []string{"user0"}}, map[string]float64{"goipm_slow_hosts user user0": 1, "goipm_slow_runs user user0": 0}},
+		{workload.Choice{Hosts: []string{"node8"}}, map[string]float64{"goipm_slow_hosts host node8": 0}},
+		{workload.Choice{Since: "2024-08-10", Until: "2024-08-10"}, map[string]float64{
+			"goipm_jobs since 2024-08-10; until 2024-08-10": 1, "goipm_slow_runs since 2024-08-10; until 2024-08-10": 1,
+		}},
+	} {
+		expectGauges(t, filtered(t, folder, cache, c.Choice), c.want)
+	}
+	got, host := gauges(t, filtered(t, folder, cache, workload.Choice{})), " node7 "+profiletest.Job(4).Machine
+	since := time.Unix(int64(got["goipm_host_slow_since_timestamp_seconds"+host]), 0).UTC()
+	if slowdown := got["goipm_host_slowdown_ratio"+host]; math.Abs(slowdown-0.25) > 0.02 || since.Format("2006-01") != "2024-05" {
+		t.Errorf("node7 is slower by %v since %v", slowdown, since)
+	}
 }
