@@ -90,7 +90,7 @@ func (c cluster) each(seed uint64, add func(*slowhost.Job)) {
 			if c.slowdown != nil {
 				own += math.Log1p(c.slowdown(host, user, time))
 			}
-			logs, job.Places = append(logs, own), append(job.Places, slowhost.Place{Host: hostName(host)})
+			logs, job.Places = append(logs, own), append(job.Places, slowhost.Place{Host: hostName(host), Outer: place == 0 || place == size-1})
 		}
 		sorted := slices.Sorted(slices.Values(logs))
 		for i, own := range logs {

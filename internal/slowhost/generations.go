@@ -14,16 +14,38 @@ type level struct {
 	longer float64
 }
 
-// manyAreAsSlow finds a generation that is scattered over a machine: hosts that are at least half as slow all the time.
-func (c *court) manyAreAsSlow(machine string, spell *Spell) bool {
-	if len(c.levels) == 0 {
-		for host, trials := range c.trials {
-			if m := c.hosts.values[host].machine; len(trials) > 0 {
-				c.levels[m] = append(c.levels[m], level{len(trials), quantile(trials, 0.5)})
+// enoughJobs make a level more than noise.
+const enoughJobs = 10
+
+// findLevels also goes by the plain times of jobs' inner hosts: where hosts are handed out in
+// order, what is usual in a place has the generation that usually takes it.
+func (c *court) findLevels() {
+	plain := make([][]float32, len(c.trials))
+	for i := range c.jobs {
+		for _, p := range c.jobs[i].places {
+			if p.host != noHost && !slices.Contains(c.jobs[i].outer[:], p.host) {
+				plain[c.same[p.host]] = append(plain[c.same[p.host]], p.longer)
 			}
 		}
 	}
-	const enoughJobs = 10 // for a level to be more than noise
+	for host, trials := range c.trials {
+		if len(trials) == 0 {
+			continue
+		}
+		l, machine := level{len(trials), quantile(trials, 0.5)}, c.hosts.values[host].machine
+		if own := plain[host]; len(own) >= enoughJobs {
+			slices.Sort(own)
+			l.longer = max(l.longer, float64(own[(len(own)-1)/2]))
+		}
+		c.levels[machine] = append(c.levels[machine], l)
+	}
+}
+
+// manyAreAsSlow finds a generation whose members share jobs with others: hosts that are at least half as slow all the time.
+func (c *court) manyAreAsSlow(machine string, spell *Spell) bool {
+	if len(c.levels) == 0 {
+		c.findLevels()
+	}
 	hosts, alike, half := 0, 0, math.Log1p(spell.Slowdown)/2
 	for _, l := range c.levels[machine] {
 		if l.jobs >= min(spell.Jobs/2, enoughJobs) {

@@ -37,6 +37,7 @@ type Place struct {
 	Host string
 	// Longer is the logarithm of its time spent computing, over the median of the job's other hosts.
 	Longer float32
+	Outer  bool // it is the job's first or last host, to which programs often give more work
 }
 
 // Jobs is the evidence. The zero value is empty and ready for Add.
@@ -56,6 +57,7 @@ type job struct {
 	start                  int64
 	user, program, slowest int32
 	coreHours, busy, lead  float32
+	outer                  [2]int32 // hosts
 	pair, wanted           bool
 }
 
@@ -101,12 +103,15 @@ func (s *Jobs) Add(j *Job) {
 		s.most = MaxPlaces
 	}
 	kept := job{
-		log: j.Log, kind: j.Kind, start: j.Start, coreHours: float32(j.CoreHours), busy: j.Busy, lead: j.Lead, slowest: noHost,
+		log: j.Log, kind: j.Kind, start: j.Start, coreHours: float32(j.CoreHours), busy: j.Busy, lead: j.Lead, slowest: noHost, outer: [2]int32{noHost, noHost},
 		user: s.users.index(j.User, strings.Clone), program: s.programs.index(j.Program, strings.Clone),
 		pair: len(j.Places) == 2, wanted: j.Wanted, places: make([]place, min(len(j.Places), s.most)),
 	}
 	for i := range kept.places {
 		kept.places[i] = place{s.host(hostName{j.Machine, j.Places[i].Host}), j.Places[i].Longer}
+		if j.Places[i].Outer {
+			kept.outer = [2]int32{kept.places[i].host, kept.outer[0]}
+		}
 		if j.Places[i].Host == j.Slowest {
 			kept.slowest = kept.places[i].host
 		}

@@ -39,7 +39,7 @@ func (a *slowHosts) add(path string, job *Job, chosen bool) {
 		return // only a cache that was tampered with has such a job
 	}
 	for i, host := range times.Hosts {
-		a.places = append(a.places, slowhost.Place{Host: a.names[host], Longer: times.Longer[i]})
+		a.places = append(a.places, slowhost.Place{Host: a.names[host], Longer: times.Longer[i], Outer: host == 0 || int(host) == len(a.names)-1})
 	}
 	a.jobs.Add(&slowhost.Job{
 		Log: path, Machine: times.Machine, User: cmp.Or(job.User, unknown), Program: job.Application, Start: job.Start, CoreHours: job.CoreHours,
