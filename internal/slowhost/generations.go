@@ -60,13 +60,15 @@ func (c *court) manyAreAsSlow(machine string, spell *Spell) bool {
 // manyKeepPace finds a generation that is a block, of which only the border stands out: the hosts that share
 // jobs with this one and are then about as slow.
 func (c *court) manyKeepPace(host int32, spell *Spell) bool {
+	trials := slices.DeleteFunc(slices.Clone(c.trials[host]), func(t trial) bool {
+		return c.jobs[t.job].start < spell.First || c.jobs[t.job].start > spell.Last
+	})
+	// The gap between generations shows only in those jobs that are mostly on the newer one.
+	half := float32(quantile(trials, 0.75) / 2)
 	type score struct{ jobs, lead int } // lead is the jobs in which it kept pace, less the others
-	scores, half := map[int32]score{}, float32(math.Log1p(spell.Slowdown)/2)
-	for _, t := range c.trials[host] {
+	scores := map[int32]score{}
+	for _, t := range trials {
 		j := &c.jobs[t.job]
-		if j.start < spell.First || j.start > spell.Last {
-			continue
-		}
 		own := j.places[slices.IndexFunc(j.places, func(p place) bool { return p.host != noHost && c.same[p.host] == host })]
 		for _, p := range j.places {
 			if p.host == noHost {

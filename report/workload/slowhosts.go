@@ -65,15 +65,12 @@ func (a *slowHosts) table(filter *Filter) *tabular.Table {
 	t := tabular.Of("slow_host", "Slow hosts", hosts)
 	t.Caption = fmt.Sprintf("Different users' programs computed longer on these hosts than on others in the same place of the same kind of job. "+
 		"%s were compared, in %s.", number.Plural(v.Hosts, "host"), number.Plural(v.Jobs, "job"))
-	if v.Hosts == 0 {
-		t.Absent = "no user ran a program twice at one size on different sets of two or more hosts"
-	}
 	if common := chosen(v.Common); len(common) > 0 {
 		var names []string
 		for _, h := range common {
 			names = append(names, h.Name)
 		}
-		t.Warnings = []string{fmt.Sprintf("Slower than the hosts that they share jobs with, but not listed as slow, since many are alike, as where hardware differs: %s.", someOf(names, 10))}
+		t.Warnings = []string{fmt.Sprintf("Slower than the hosts that they share jobs with, but not listed as slow, since many are alike, as in an older generation or a hot rack: %s.", someOf(names, 10))}
 	}
 	add := func(key, title string, unit tabular.Unit, cell func(*slowhost.Spell) tabular.Cell) {
 		t.Add(key, title, unit, func(h host) tabular.Cell { return cell(h.Latest()) })
@@ -105,7 +102,7 @@ func (a *slowHosts) table(filter *Filter) *tabular.Table {
 		s := h.Latest()
 		return tabular.Text(fmt.Sprintf("computed %s longer on %s, %s; see %s", number.Percent(s.Slowdown), cmp.Or(h.Machine, "its machine"), whenSlow(s), strings.Join(s.Logs, " ")))
 	})
-	return t.Table
+	return t.IfAsked(v.Hosts > 0, "no user ran a program twice at one size on different sets of two or more hosts")
 }
 
 func whenSlow(s *slowhost.Spell) string {
