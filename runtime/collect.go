@@ -124,6 +124,7 @@ func describe(c *modules.Collection) {
 		rank.Queued = min(profile.Seconds(used.Queued.Seconds()), rank.Wall)
 	}
 	rank.CPUs, rank.HostCPUs, rank.MemoryLimit = facts.CPUs, facts.HostCPUs, facts.MemoryLimit
+	rank.Allocation = allocationIn(state, used)
 	rank.MPIOff = withMPI && header.Modules&event.ModuleMPI == 0
 	rank.Unfinished = header.Closed == 0
 	rank.Warnings = statefile.Notes[string](state, warningNote)

@@ -14,16 +14,17 @@ import (
 
 // The kinds of the runtime's notes in the state file.
 const (
-	factsNote   = "facts"
-	libraryNote = "library"
-	warningNote = "warning"
-	usageNote   = "usage"
-	objectNote  = "object"
-	vacatedNote = "vacated"
-	siteNote    = "site"
-	regionNote  = "region"
-	gpuNote     = "gpu runtime"
-	draftNote   = "draft"
+	factsNote      = "facts"
+	libraryNote    = "library"
+	warningNote    = "warning"
+	usageNote      = "usage"
+	objectNote     = "object"
+	vacatedNote    = "vacated"
+	siteNote       = "site"
+	regionNote     = "region"
+	gpuNote        = "gpu runtime"
+	allocationNote = "allocation"
+	draftNote      = "draft"
 )
 
 // facts is what is known of a process from its start.
@@ -81,17 +82,9 @@ func procStatus(field string) string {
 	return firstLine(rest)
 }
 
-func onlineCPUs() (count int) {
+func onlineCPUs() int {
 	list, _ := os.ReadFile("/sys/devices/system/cpu/online")
-	for span := range strings.SplitSeq(firstLine(string(list)), ",") {
-		from, to, _ := strings.Cut(span, "-")
-		first, err1 := strconv.Atoi(from)
-		last, err2 := strconv.Atoi(cmp.Or(to, from))
-		if err1 == nil && err2 == nil {
-			count += last - first + 1
-		}
-	}
-	return count
+	return profile.CountCPUs(string(list))
 }
 
 func firstLine(text string) string {

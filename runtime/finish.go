@@ -47,7 +47,7 @@ func (r *Runtime) Close(t *event.Thread) {
 	}
 	r.regions.close(r.state.Header.Closed, last)
 	each(r, func(m modules.Closer) { m.Close(t) })
-	used.PeakMemory = peakMemory()
+	used.PeakMemory, used.JobTime = peakMemory(), r.cgroup.CPUTime()
 	r.state.Note(usageNote, used)
 	r.NoteObjects()
 }

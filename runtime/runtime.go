@@ -14,6 +14,7 @@ import (
 	"goipm/internal/fold"
 	"goipm/internal/moduletable"
 	"goipm/internal/record/batch"
+	"goipm/internal/scheduler"
 	"goipm/modules"
 	"goipm/record/event"
 	"goipm/record/journal"
@@ -38,6 +39,7 @@ type Host interface {
 // called on that thread; otherwise any method may be called from any thread.
 type Runtime struct {
 	host    Host
+	cgroup  scheduler.Cgroup
 	state   *statefile.State
 	config  config.Config
 	modules []running
@@ -77,6 +79,7 @@ func startWith(rows []moduletable.Row, host Host, start modules.Start) (*Runtime
 	state.Header.Modules = r.config.Modules
 	state.Note(factsNote, readFacts(host, r.config, start.MPIFollows))
 	rank, _ := LauncherPlace(host.Getenv)
+	r.noteAllocation(rank == 0)
 	r.objects.files.wanted = rank == 0
 	r.NoteObjects()
 	r.regions = newRegions(state, r.config.Nested, r.Warn)

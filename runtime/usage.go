@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"goipm/record/statefile"
+	"goipm/report/profile"
 )
 
 // usage is what a process has used, from its start or over a span.
@@ -16,7 +17,8 @@ type usage struct {
 	// These are read only for the whole window.
 	Queued      time.Duration // the first thread was ready to run, but had no CPU
 	PeakMemory  int64
-	StarterBusy time.Duration // the thread that started MPI ran, or was ready to
+	StarterBusy time.Duration   // the thread that started MPI ran, or was ready to
+	JobTime     profile.Seconds `json:",omitempty"` // as in profile.Allocation
 }
 
 func (u usage) since(earlier usage) usage {

@@ -55,7 +55,7 @@ func (v *View) Findings() *tab.Table {
 	t.Add("times", "", tab.Count, func(f finding) tab.Cell { return tab.Int(f.Times).If(f.Times > 0) })
 	t.Add("period_seconds", "", tab.Seconds, func(f finding) tab.Cell { return tab.Float(f.Period).If(f.Period > 0) })
 	t.Add("bytes_written", "", tab.Bytes, func(f finding) tab.Cell { return tab.Int(f.Written).If(f.Written > 0) })
-	t.Add("limit_reached_seconds", "", tab.Seconds, func(f finding) tab.Cell { return tab.Value(f.Full).If(f.Warns()) })
+	t.Add("limit_reached_seconds", "", tab.Seconds, func(f finding) tab.Cell { return tab.Value(f.Full).If(f.Warns() && !f.OfRequest()) })
 	t.Add("cause_text", "Cause", tab.Words, func(f finding) tab.Cell { return tab.Text(causeOf(f).Text) })
 	t.Add("gain_seconds", "Gain", tab.Seconds, func(f finding) tab.Cell { return tab.Value(f.Gain) })
 	t.Add("evidence", "Evidence", tab.Words, func(f finding) tab.Cell { return tab.Text(f.Evidence) })

@@ -33,6 +33,7 @@ func subjects() []Subject {
 		{Title: "Job", Tables: jobTables, Follows: Always},
 		{Title: "Efficiencies", Tables: efficiencyTables, Follows: Always},
 		{Title: "Findings", Tables: findingTables, Follows: Always},
+		{Title: "Allocation", Tables: allocationTables, InBanner: true},
 		{Title: "Phases", Tables: phaseTables, InBanner: true},
 		{Title: "Time", Tables: timeTables, Follows: Always},
 		{Title: "Calls", Tables: callTables, Follows: WithTrace},

@@ -51,6 +51,7 @@ type Finding struct {
 	InUseful float64
 	Evidence string // sentences with figures
 	Advice   string
+	Summary  string // one sentence for the verdict, in a finding that is OfRequest
 	// Gain is how many seconds shorter the run would be if the advice worked in full.
 	Gain  profile.Value
 	Cause *Cause // nil where no code is at fault, or nothing is known of it
@@ -134,6 +135,8 @@ func kinds() []kind {
 		{name: "openmp_imbalance", title: "OpenMP imbalance", phrase: "imbalance between OpenMP threads", find: openMPImbalance},
 		{name: "small_io", title: "Small file operations", phrase: "small file operations", find: smallIO, needs: profile.ModuleIO},
 		{name: "startup", title: "Start-up dominates", phrase: "start-up", find: startup},
+		{name: "idle_cores", title: "Idle cores", phrase: "cores that were given and not used", find: idleCores, warns: true},
+		{name: "unused_memory", title: "Unused memory", phrase: "memory that was given and not used", find: unusedMemory, warns: true},
 		{name: "memory_growth", title: "Growing memory", phrase: "memory that grows", find: memoryGrowth, warns: true},
 	}
 }
@@ -161,6 +164,7 @@ func FindInPart(s, whole *profile.Summary, efficiencies pop.Efficiencies, split 
 	r.whole, r.time = whole, timelineOf(whole, s.Focus())
 	r.devices = r.devicesOf()
 	r.devices.hosts, r.idle = r.gpuHosts(), r.idleness()
+	r.request = r.requestOf()
 	certain := r.certain(split)
 	var found []Finding
 	for _, k := range kinds() {

@@ -122,7 +122,7 @@ func faults() []fault {
 }
 
 func TestEachFaultGetsItsOneFinding(t *testing.T) {
-	missing := findings.Kinds()
+	missing := slices.DeleteFunc(findings.Kinds(), func(kind string) bool { return (&findings.Finding{Kind: kind}).OfRequest() }) // as in allocation_test.go
 	for _, want := range deviceFaults() { // TestEachFaultOfADeviceIsNamedOnce has those
 		missing = slices.DeleteFunc(missing, func(kind string) bool { return kind == want.kind })
 	}

@@ -32,6 +32,8 @@ func (r *run) gain(f *Finding, charge losses) profile.Value {
 		gain = r.shorterWithout(func(row *profile.Row) float64 { return small * fileTime(row) })
 	case "excessive_polling":
 		return profile.NotMeasured("a rank that no longer polls may wait as long")
+	case "idle_cores", "unused_memory":
+		return profile.NotMeasured("the run would cost less, but be no shorter")
 	case "communication":
 		return profile.NotMeasured("waiting was not told from transfer")
 	default:

@@ -18,10 +18,13 @@ const (
 )
 
 // Warns reports whether the finding is of something that has cost no time yet. Its Severity is 0, so it comes last.
-func (f *Finding) Warns() bool { return f.Kind == "memory_growth" }
+func (f *Finding) Warns() bool { return f.Kind == "memory_growth" || f.OfRequest() }
 
 // Warning is such a finding in one sentence.
 func (f *Finding) Warning() string {
+	if f.OfRequest() {
+		return f.Summary
+	}
 	text := "The memory of " + f.Who().Phrase() + " keeps growing"
 	if f.Full.Known {
 		text += ", and at that pace would reach the limit about " + longTime(f.Full.Number) + " into the run"

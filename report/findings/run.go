@@ -26,6 +26,7 @@ type run struct {
 
 	devices devices
 	idle    idleness
+	request request
 
 	whole *profile.Summary // of the run that this may be a part of
 	time  timeline

@@ -53,6 +53,7 @@ func fullRanks() []*profile.Rank {
 			r.GPUs.Calls[i].Site, r.GPUs.Calls[i].Path = profiletest.Site(r, "offload", 80+i), profile.NoCaller
 		}
 		r.Samples.Stacks[0].DeviceIdle = true
+		r.Allocation = &profile.Allocation{Scheduler: profile.Slurm, Hosts: 1, Cores: 8, HostCores: 8, TaskCores: 4, Memory: 64 << 30, GPUs: 2, TimeLimit: 60}
 		r.Self = &profile.Self{Setup: 0.004, Core: 0.002, Wrappers: 0.001, State: 1 << 20, Runtime: 2 << 20, Entries: 6, Fullest: 6, Capacity: 600}
 	}
 	ranks[0].Pending = []profile.Pending{{Call: "MPI_Recv", Site: 1, Peers: []int{1}, For: 0.5}}

@@ -30,6 +30,8 @@ func (r report) findingCard(t *tab.Table, row int) page.Card {
 	}
 	if reached := t.At(row, "limit_reached_seconds"); !reached.IsBlank() {
 		card.Badge = "no time lost yet"
+	} else if r.Findings[row].OfRequest() {
+		card.Badge = "given and not used"
 	}
 	if gain := t.At(row, "gain_seconds"); gain.IsNumber() {
 		card.Badge += ", " + gain.Show().Text + " to gain"

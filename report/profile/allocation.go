@@ -19,17 +19,17 @@ type Allocation struct {
 	Hosts     int64   `log:"hosts"`
 	Cores     int64   `log:"cores"`
 	TaskCores int64   `log:"task_cores"` // what was asked for each rank
+	Tasks     int64   `log:"tasks"`      // the ranks that were asked for, where the scheduler tells them from cores
 	Began     int64   `log:"began"`      // Unix seconds
 	TimeLimit Seconds `log:"time_limit"`
-	Step      int64   `log:"step"` // how many steps were started before this one
+	Step      int64   `log:"step"` // the number of the rank's step, from 1
 
 	// These are the job's part of the rank's host.
 	HostCores  int64   `log:"host_cores"`
-	HostTasks  int64   `log:"host_tasks"` // the ranks that it was asked to hold, where TaskCores is not known
 	Memory     int64   `log:"memory"`
 	CoreMemory int64   `log:"core_memory"` // set where memory was asked for by the core
 	GPUs       int64   `log:"gpus"`
-	Earlier    Seconds `log:"earlier"` // the CPU time that the job had used there
+	JobTime    Seconds `log:"job_time"` // the CPU time of all its processes there, up to the end of the window
 
 	// These are of the host itself.
 	Installed   int64 `log:"installed"`    // bytes of memory
@@ -47,8 +47,8 @@ func (a *Allocation) Merge(b Allocation) {
 		Scheduler: max(a.Scheduler, b.Scheduler), Element: max(a.Element, b.Element),
 		Hosts: max(a.Hosts, b.Hosts), Cores: max(a.Cores, b.Cores), TaskCores: max(a.TaskCores, b.TaskCores),
 		Began: max(a.Began, b.Began), TimeLimit: max(a.TimeLimit, b.TimeLimit), Step: max(a.Step, b.Step),
-		HostCores: max(a.HostCores, b.HostCores), HostTasks: max(a.HostTasks, b.HostTasks),
-		Memory: max(a.Memory, b.Memory), CoreMemory: max(a.CoreMemory, b.CoreMemory), GPUs: max(a.GPUs, b.GPUs), Earlier: max(a.Earlier, b.Earlier),
+		HostCores: max(a.HostCores, b.HostCores), Tasks: max(a.Tasks, b.Tasks),
+		Memory: max(a.Memory, b.Memory), CoreMemory: max(a.CoreMemory, b.CoreMemory), GPUs: max(a.GPUs, b.GPUs), JobTime: max(a.JobTime, b.JobTime),
 		Installed: max(a.Installed, b.Installed), CoreThreads: max(a.CoreThreads, b.CoreThreads),
 		AtLeast: a.AtLeast || b.AtLeast, WholeCores: a.WholeCores || b.WholeCores,
 		Interactive: a.Interactive || b.Interactive, Nested: a.Nested || b.Nested,

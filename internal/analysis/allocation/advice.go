@@ -19,7 +19,8 @@ type Advice struct {
 	Memory  int64 // that its fullest host needs; 0 unless that is far less than it had
 	// WholeHosts says that the job had every CPU of its hosts, which a centre may give and charge whole.
 	WholeHosts bool
-	Saved      profile.Value // core hours
+	Freed      float64       // core hours that the job would no longer hold
+	Saved      profile.Value // the same, where they are sure to be saved
 }
 
 const incomplete = "the log lacks ranks, or the job did not run to its end"
@@ -49,7 +50,8 @@ func (u *Use) Advise() Advice {
 		a.Withheld = "the job's cores are not known"
 	} else if float64(need) <= mostCores*u.Cores.Number {
 		if a.Withheld = u.coresMayServe(); a.Withheld == "" {
-			a.Cores, a.Saved = need, profile.Estimated((u.Cores.Number-float64(need))*u.Seconds()/3600)
+			a.Cores, a.Freed = need, (u.Cores.Number-float64(need))*u.Seconds()/3600
+			a.Saved = profile.Estimated(a.Freed)
 		}
 	}
 	if a.Withheld != "" {

@@ -70,8 +70,8 @@ func Of(s *profile.Summary) *Use {
 	u.TimeLimit = positive(u.job.TimeLimit, "the scheduler's variables do not tell it")
 	u.countCores()
 	u.countMemory()
-	u.countGPUs()
 	u.Step = u.step()
+	u.countGPUs()
 	return u
 }
 
@@ -122,8 +122,8 @@ func (u *Use) countCores() {
 	}
 	// What each host saw in its cgroup is better than a lower bound for them all.
 	cores, ofHosts := u.job.Cores, u.sum(func(h *host) int64 { return h.HostCores })
-	if cores <= 0 || u.job.AtLeast && ofHosts > cores {
-		cores = ofHosts
+	if cores <= 0 || u.job.AtLeast {
+		cores = max(cores, ofHosts)
 	}
 	u.Cores = positive(cores, untold)
 	u.Cores.Estimate = u.Cores.Known && u.job.AtLeast
@@ -174,6 +174,7 @@ func (u *Use) countGPUs() {
 		allocated = 0
 	}
 	u.GPUs = positive(cmp.Or(u.sum(func(h *host) int64 { return h.GPUs }), allocated), untold)
+	u.GPUs.Estimate = u.GPUs.Known && u.Step != "" // a step may see only its own
 	if u.GPUsUsed = profile.Measured(float64(used)); unknown {
 		u.GPUsUsed = profile.NotMeasured("not every device was watched")
 	}
@@ -203,42 +204,43 @@ func (u *Use) step() string {
 		return "the run has a part of a larger allocation"
 	case job.Hosts > int64(u.s.Hosts()) && len(u.s.Missing()) == 0:
 		return fmt.Sprintf("the run used %s of the job's %s hosts", number.Count(u.s.Hosts()), number.Count(job.Hosts))
-	case job.Step > 0:
-		return "the job had started " + number.Plural(job.Step, "other step")
+	case job.Step > 1:
+		return "the job had started " + number.Plural(job.Step-1, "other step")
 	case job.Began > 0 && seconds < ofTimeSoFar*(u.To.Sub(u.Began).Seconds()-prologue):
 		return "the job had run for " + number.Seconds(u.From.Sub(u.Began).Seconds()) + " before this run"
-	case slices.ContainsFunc(u.hosts, (*host).workedBefore):
-		return "the job had done other work before this run"
+	case slices.ContainsFunc(u.hosts, (*host).didMore):
+		return "the job did other work before or beside this run"
 	case u.Cores.Known && float64(u.asked()) < u.Cores.Number && u.CoresUsed.Number < ofCores*u.Cores.Number:
 		return fmt.Sprintf("the run's ranks account for %s of the job's %s cores, so it may be one of several, or the hosts are given whole",
 			number.Count(u.asked()), number.Whole(u.Cores.Number))
+	case u.s.Size() == 1 && job.Step == 0 && job.JobTime == 0:
+		return "the script may run many such processes at once"
 	case seconds < ofTimeLimit*float64(job.TimeLimit):
 		return "the run took under " + number.WholePercent(ofTimeLimit) + " of the time limit, so more may follow"
 	}
 	return ""
 }
 
-func (h *host) workedBefore() bool {
-	earlier := h.Earlier - 1 // the script and the launcher
+// didMore reports whether the job's cgroup used more CPU time than the run explains.
+func (h *host) didMore() bool {
+	own := h.cpu + 1 // the script and the launcher
 	for _, row := range h.rows {
-		earlier -= row.Startup
+		own += row.Startup
 	}
-	return h.cpu > 0 && h.cpu < ofTimeSoFar*(h.cpu+earlier)
+	return own < ofTimeSoFar*h.JobTime
 }
 
 // asked is the cores that the run's ranks account for.
 func (u *Use) asked() (cores int64) {
+	if u.job.Tasks == int64(u.s.Size()) {
+		return int64(u.Cores.Number)
+	}
 	each := max(u.job.TaskCores, 1)
 	if u.job.WholeCores {
 		each *= u.coreThreads()
 	}
 	for _, h := range u.hosts {
-		ranks := int64(len(h.rows))
-		if ranks == h.HostTasks || u.Scheduler == profile.Flux { // a job of Flux is one run
-			cores += max(h.HostCores, ranks*each)
-		} else {
-			cores += roundUp(ranks*each, u.coreThreads())
-		}
+		cores += roundUp(int64(len(h.rows))*each, u.coreThreads())
 	}
 	return cores + int64(u.s.Size()-len(u.s.Rows))*each
 }

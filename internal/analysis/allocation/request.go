@@ -43,13 +43,19 @@ func (u *Use) request(a Advice) string {
 			flags = append(flags, fmt.Sprintf(format, values...))
 		}
 	}
+	// A host's memory is enough only while it gets no more ranks than it had.
+	spread := len(u.hosts) > 1 && memory > 0
 	switch u.Scheduler {
 	case profile.Slurm:
+		add(spread && u.job.CoreMemory == 0, "--nodes=%d --ntasks-per-node=%d", len(u.hosts), ranks)
 		add(a.Cores > 0, "--ntasks=%d --cpus-per-task=%d", len(u.s.Rows), a.Threads)
 		add(a.Cores > 0 && u.coreThreads() > 1, "--threads-per-core=1")
 		add(u.job.CoreMemory > 0, "--mem-per-cpu=%s", size(u.memoryOfCPU(a), "M", "G"))
 		add(u.job.CoreMemory == 0 && memory > 0, "--mem=%s", size(memory, "M", "G"))
-	case profile.PBS: // a selection is replaced as a whole
+	case profile.PBS:
+		if a.Withheld != "" || u.HasGPUs() { // the rest of the selection is not known
+			return "mem=" + size(memory, "mb", "gb")
+		}
 		chunk := fmt.Sprintf("-l select=%d:ncpus=%d:mpiprocs=%d:ompthreads=%d", len(u.hosts), max(hostCores, ranks*a.Threads), ranks, a.Threads)
 		add(memory == 0, "%s", chunk)
 		add(memory > 0, "%s:mem=%s", chunk, size(memory, "mb", "gb"))
@@ -57,9 +63,17 @@ func (u *Use) request(a Advice) string {
 		add(a.Cores > 0, "-l nodes=%d:ppn=%d", len(u.hosts), hostCores)
 		add(memory > 0, "-l mem=%s", size(memory*int64(len(u.hosts)), "mb", "gb"))
 	case profile.LSF:
-		add(a.Cores > 0 && u.job.HostTasks > 0, `-n %d -R "affinity[core(%d)]"`, len(u.s.Rows), a.Threads)
-		add(a.Cores > 0 && u.job.HostTasks == 0, `-n %d -R "span[ptile=%d]"`, a.Cores, hostCores)
-		add(memory > 0, `-R "rusage[mem=%s/host]"`, size(memory, "MB", "GB"))
+		slots, ofHost := a.Cores, hostCores
+		if u.job.Tasks > 0 {
+			slots, ofHost = u.job.Tasks, ranks
+		}
+		add(a.Cores > 0 || spread, "span[ptile=%d]", ofHost)
+		add(a.Cores > 0 && u.job.Tasks > 0, "affinity[core(%d)]", a.Threads)
+		add(memory > 0, "rusage[mem=%s/host]", size(memory, "MB", "GB"))
+		needs := strings.Join(flags, " ")
+		flags = nil
+		add(a.Cores > 0, "-n %d", slots)
+		add(true, "-R %q", needs)
 	case profile.Flux:
 		add(true, "--ntasks=%d --cores-per-task=%d", len(u.s.Rows), a.Threads)
 	}
