@@ -17,8 +17,10 @@ const (
 	// Precedents is how many of those make a slow run a habit of the program, or of the machine.
 	Precedents = 2
 
-	// chance is that of a healthy run passing the limit, if the logarithms of the times are normal.
-	chance = 1e-4
+	// A run stands out beyond so many standard deviations of the logarithm of the time. Few runs
+	// give a poor measure of that, and get a wider limit: the one that a healthy run passes by this chance.
+	deviations = 4
+	chance     = 1e-3
 	// A difference below either of these is not worth a look, however steady the runs.
 	leastShare   = 0.1
 	leastSeconds = 0.5
@@ -50,15 +52,35 @@ type Judgement struct {
 // factors has, for each number of runs, how many standard deviations from their mean a further one may lie.
 var factors = sync.OnceValue(func() (f [Window + 1]float64) {
 	for n := 2; n <= Window; n++ {
-		f[n] = stats.InvCDF(stats.TDist{V: float64(n - 1)})(1-chance) * math.Sqrt(1+1/float64(n))
+		f[n] = max(stats.InvCDF(stats.TDist{V: float64(n - 1)})(1-chance)*math.Sqrt(1+1/float64(n)), deviations)
 	}
 	return f
 })
 
-// limits returns the prediction interval of a time, from the logarithms of earlier ones and their median.
-func limits(logs *stats.StreamStats, median float64) (least, most float64) {
-	width := factors()[logs.Count] * logs.StdDev()
-	return max(min(math.Exp(logs.Mean()-width), median/(1+leastShare), median-leastSeconds), 0), max(math.Exp(logs.Mean()+width), noticeable(median))
+// A spread describes some runs by the logarithms of their times and of their MPI calls.
+type spread struct {
+	times, calls stats.StreamStats
+	median       float64 // of the times of all earlier runs
+}
+
+func logOfCalls(run *Run) float64 { return math.Log1p(float64(run.Calls)) }
+
+func (s *spread) add(run *Run) {
+	s.times.Add(math.Log(run.Time()))
+	s.calls.Add(logOfCalls(run))
+}
+
+func reach(logs *stats.StreamStats) float64 { return factors()[logs.Count] * logs.StdDev() }
+
+// limits returns the times between which a run is like these. Counts have none of a machine's noise, so
+// a run whose calls stand out, and account for its time, need not stand out by its time too.
+func (s *spread) limits(run *Run) (least, most float64) {
+	least = max(min(math.Exp(s.times.Mean()-reach(&s.times)), s.median/(1+leastShare), s.median-leastSeconds), 0)
+	most = math.Exp(s.times.Mean() + reach(&s.times))
+	if more := logOfCalls(run) - s.calls.Mean(); more > reach(&s.calls) && more >= math.Log(run.Time()/s.median)/2 {
+		most = min(most, math.Exp(s.times.Max))
+	}
+	return least, max(most, noticeable(s.median))
 }
 
 func noticeable(time float64) float64 { return max(time*(1+leastShare), time+leastSeconds) }
@@ -108,8 +130,7 @@ func (j *Judgement) findUsual() {
 	slices.SortFunc(points, func(a, b point) int { return cmp.Compare(a.log, b.log) })
 	n := len(points)
 	median := (points[n/2].log + points[(n-1)/2].log) / 2
-	medianTime := math.Exp(median)
-	var logs stats.StreamStats
+	usual := spread{median: math.Exp(median)}
 	j.Usual = make([]*Run, 0, n)
 	for below, above := n/2-1, n/2; len(j.Usual) < n; {
 		var next point
@@ -119,14 +140,14 @@ func (j *Judgement) findUsual() {
 			next, above = points[above], above+1
 		}
 		if len(j.Usual) > max(n/2, MinEarlier-2) {
-			if least, most := limits(&logs, medianTime); next.run.Time() < least || next.run.Time() > most {
+			if least, most := usual.limits(next.run); next.run.Time() < least || next.run.Time() > most {
 				break
 			}
 		}
-		logs.Add(next.log)
+		usual.add(next.run)
 		j.Usual = append(j.Usual, next.run)
 	}
-	j.Least, j.Most = limits(&logs, medianTime)
+	j.Least, j.Most = usual.limits(j.Run)
 }
 
 // alike counts the earlier runs that were at least half as much slower, for the same cause.
