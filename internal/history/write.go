@@ -52,6 +52,9 @@ func signed(v profile.Value, write func(float64) string) tabular.Cell {
 	if v.Number < 0 {
 		text = "-" + text[1:]
 	}
+	if v.Estimate {
+		text = "~" + text
+	}
 	return tabular.Value(v).Showing(text)
 }
 

@@ -135,26 +135,31 @@ func (q inquiry) computing() Cause {
 		return Cause{}
 	}
 	neighbours, elsewhere := q.figure(func(r *Run) float32 { return r.Neighbours }), q.figure(func(r *Run) float32 { return r.Elsewhere })
-	rest := elsewhere
+	rest, who := elsewhere, "on other hosts"
 	if !rest.Known() {
-		rest = neighbours
+		rest, who = neighbours, "of the rest"
 	}
-	host, evidence := q.run.BusiestHost, fmt.Sprintf("Rank %d, on %s, was outside MPI for %s", q.run.BusiestRank, q.run.BusiestHost, times(busiest))
-	most := max(growth(busiest), growth(neighbours))
-	uneven := rest.Known() && growth(rest) < growth(busiest)/2
+	rank, host := q.run.BusiestRank, q.run.BusiestHost
+	evidence := fmt.Sprintf("The busiest rank, %d on %s, was outside MPI for %s.", rank, host, times(busiest))
+	if more := q.more(counts()[firstFileCount], busiest); more != "" { // to format output is to compute
+		evidence += " There were also " + more + "."
+	}
+	others := fmt.Sprintf(" The average rank %s took %s.", who, times(rest))
+	beside := neighbours
+	if !slices.ContainsFunc(q.usual, func(r *Run) bool { return r.BusiestRank == rank }) {
+		beside.Usual = busiest.Usual // the rank that is usually the busiest may be among them
+	}
 	switch {
-	case q.otherCode() != "":
-		return q.binary(evidence + ".")
 	// With one rank on a host, nothing tells the host from the rank.
-	case elsewhere.Known() && neighbours.Known() && growth(elsewhere) < most/4 && growth(neighbours) >= growth(busiest)/2:
-		return Cause{Kind: Host, Title: "host " + host + " computed longer", Host: host,
-			Evidence: evidence + ". Its other ranks took longer too; the average rank elsewhere took " + times(elsewhere) + "."}
-	case uneven:
-		return Cause{Kind: Ranks, Title: fmt.Sprintf("some ranks computed longer, most of all rank %d on %s", q.run.BusiestRank, host), Host: host,
-			Evidence: evidence + ". The average rank" + map[bool]string{true: " on other hosts", false: " of the rest"}[elsewhere.Known()] + " took " + times(rest) + "."}
+	case elsewhere.Known() && neighbours.Known() && growth(beside) >= growth(busiest)/2 && growth(elsewhere) < max(growth(busiest), growth(neighbours))/4:
+		return Cause{Kind: Host, Title: "host " + host + " computed longer", Host: host, Evidence: evidence + " The host's other ranks took longer too." + others}
+	case q.otherCode() != "":
+		return q.binary(evidence)
+	case rest.Known() && growth(rest) < growth(busiest)/2:
+		return Cause{Kind: Ranks, Title: fmt.Sprintf("some ranks computed longer, most of all rank %d on %s", rank, host), Host: host, Evidence: evidence + others}
 	}
 	return Cause{Kind: AllRanks, Title: "all ranks computed longer",
-		Evidence: evidence + ". The counts of calls and bytes do not account for that, so the hosts were slower, or the input makes each step dearer."}
+		Evidence: evidence + " The MPI calls and their bytes do not account for that, so the hosts were slower, or the input makes each step dearer."}
 }
 
 func (q inquiry) inMPI() Cause {

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -53,7 +54,9 @@ const Absent = -1
 func (r *Run) Time() float64 { return float64(max(r.Startup, 0)) + float64(r.Wall) }
 
 // Comparable reports whether the run can be judged, and can serve to judge others.
-func (r *Run) Comparable() bool { return r.Whole && r.Start != 0 && r.Wall > 0 }
+func (r *Run) Comparable() bool {
+	return r.Whole && r.Start != 0 && r.Wall > 0 && !math.IsInf(r.Time(), 0)
+}
 
 // Of takes the record from a log's report.
 func Of(report *analysis.Report) *Run {
