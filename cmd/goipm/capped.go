@@ -26,7 +26,7 @@ func executeCapped(arguments []string) int {
 		return execute(arguments, os.Stdin, os.Stdout, os.NewFile(uintptr(descriptor), "stderr"))
 	}
 	if limit := memoryCap(); limit != "" && len(arguments) > 0 &&
-		slices.Contains([]string{"parse", "check", "compare", "scaling", "whatif", "workload"}, arguments[0]) {
+		slices.Contains([]string{"parse", "check", "compare", "scaling", "whatif", "order", "workload"}, arguments[0]) {
 		if status, err := inChild(arguments, limit); err == nil {
 			return status
 		}

@@ -31,7 +31,7 @@ func rootCommand() *cobra.Command {
 		SuggestionsMinimumDistance: 2,
 	}
 	root.AddCommand(
-		runCommand(), parseCommand(), checkCommand(), compareCommand(), scalingCommand(), whatifCommand(),
+		runCommand(), parseCommand(), checkCommand(), compareCommand(), scalingCommand(), whatifCommand(), orderCommand(),
 		topCommand(), recoverCommand(), workloadCommand(), doctorCommand(), eventsCommand(), linkFlagsCommand(),
 	)
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {

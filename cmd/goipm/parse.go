@@ -131,6 +131,7 @@ func (f *parseFlags) run(command *cobra.Command, logs []string) error {
 	if !format.Follows.Follows(report.Summary) {
 		return fmt.Errorf("--format %s of a part needs a trace that holds the part; run the job with IPM_TRACE=1, or leave out --phase, --from and --to", format.Name)
 	}
+	report.SuggestOrder()
 	for r := report; r != nil; r = r.Whole {
 		r.Summary.Job.Nested = r.Summary.Job.Nested || f.nested
 	}
@@ -192,6 +193,7 @@ func writeHTMLReport(command *cobra.Command, logs ...string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	report.SuggestOrder()
 	path := defaultOutput(format, logs[0])
 	return path, writeOutput(io.Discard, path, logs, func(w io.Writer) error { return format.Write(w, report) })
 }

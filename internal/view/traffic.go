@@ -2,6 +2,7 @@ package view
 
 import (
 	"strconv"
+	"strings"
 
 	"goipm/internal/number"
 	tab "goipm/internal/tabular"
@@ -57,6 +58,11 @@ func (v *View) TrafficTotal() *tab.Table {
 	t.Set("mean_size", "Mean size", tab.Bytes, tab.Ratio(data, messages))
 	t.Set("mean_peers", "Peers of a sender, mean", tab.Number, tab.Ratio(len(links), senders))
 	t.Set("between_hosts", "Data between hosts", tab.Percent, tab.Ratio(remote, data).Unless(unless(placed == data, "the hosts of some peers are not in the log")).If(v.s.Hosts() > 1))
+	var reordered tab.Cell
+	if plan := v.r.Order; plan != nil {
+		reordered, t.Caption = tab.Ratio(plan.After, data), strings.TrimSpace(plan.Advice()+" "+t.Caption)
+	}
+	t.Set("between_hosts_reordered", "Data between hosts in a better order", tab.Percent, reordered)
 	t.Set("unplaced", "", tab.Count, tab.Int(unplaced))
 	if v.ofTraffic(t).Absent == "" && unplaced > 0 {
 		t.Warnings = append(t.Warnings, "Left out, because the log names no rank of this job as their peer: "+number.Plural(unplaced, "message")+".")

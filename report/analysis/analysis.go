@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"goipm/internal/analysis/cause"
+	"goipm/internal/analysis/order"
 	"goipm/internal/analysis/phases"
 	"goipm/report/clusters"
 	"goipm/report/findings"
@@ -26,6 +27,7 @@ type Report struct {
 	Clusters []clusters.Cluster
 	LogPath  string           // "" if there is no log
 	Traffic  *profile.Traffic // nil in the job
+	Order    *order.Plan      // nil unless SuggestOrder has found a better order of ranks
 	Journal  string           // the folder of the trace; "" without one
 	Replay   *profile.Replay  // nil without a trace
 	// Whole is the report of the whole run if Summary.Part is set, and otherwise nil. It has the tables that cannot follow a part.
@@ -56,6 +58,18 @@ func analyse(s, whole *profile.Summary, replay *profile.Replay) *Report {
 	}
 	r.Findings = cause.Explain(s, r.Findings)
 	return r
+}
+
+// SuggestOrder looks in Traffic for an order of ranks that is worth using. The findings about transfer then name it.
+func (r *Report) SuggestOrder() {
+	if r.Order = order.Suggest(r.Summary, r.Traffic, r.Waits); r.Order == nil {
+		return
+	}
+	for i := range r.Findings {
+		if f := &r.Findings[i]; f.Kind == "transfer_bound" || f.Kind == "communication" {
+			f.Advice += " " + r.Order.Advice()
+		}
+	}
 }
 
 // EstimatedPOP returns the efficiencies from the profile alone, to set beside those of a replay.

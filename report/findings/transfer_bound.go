@@ -62,7 +62,7 @@ func transferBound(r *run) (Finding, losses) {
 	default:
 		f.Advice = "Move less data (a larger part of the domain for each rank, fewer bytes for each value), or start the transfer with nonblocking calls and compute meanwhile."
 		if r.Hosts() > 1 {
-			f.Advice += " Place ranks that exchange the most on the same host."
+			f.Advice += " Place ranks that exchange the most on the same host (see goipm order)."
 		}
 	}
 	return f, charge
