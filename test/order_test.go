@@ -15,7 +15,11 @@ func TestOpenMPITakesTheNewOrder(t *testing.T) {
 		launcher, variables := acrossHosts(t, mpi)
 		program, file := mpi.Build(t, "mirror.c"), filepath.Join(t.TempDir(), "rankfile")
 		before := harness.Profiled(t, append(launcher, program), variables...).Succeeded().Log()
-		wantSaid(t, harness.Goipm(t, "order", "--force", "-f", "rankfile", "-o", file, before).Succeeded().Stdout, "4 MiB  100.0%", "the new order")
+		order := []string{"order", "--force", "-f", "rankfile", "-o", file, before}
+		if mpi.Name == "openmpi" { // it takes relative names only from a scheduler
+			order = append(order, "--hosts", "127.0.0.2,127.0.0.3")
+		}
+		wantSaid(t, harness.Goipm(t, order...).Succeeded().Stdout, "4 MiB  100.0%", "the new order")
 
 		unbound := slices.Index(launcher, "--bind-to")
 		launcher = slices.Replace(slices.Clone(launcher), unbound, unbound+2, "--use-hwthread-cpus", "--rankfile", file) // two CPUs may be one core

@@ -55,7 +55,7 @@ Formats:` + table.String(),
 	f := command.Flags()
 	f.StringVarP(&flags.format, "format", "f", "", "one of the formats above")
 	f.StringVarP(&flags.output, "output", "o", "", "the `file` to write (default the standard output)")
-	f.StringVar(&flags.hosts, "hosts", "", "the `names` of the next job's hosts, between commas or white space (default those in the log)")
+	f.StringVar(&flags.hosts, "hosts", "", "the `names` of the next job's hosts, between commas or white space")
 	f.IntVar(&flags.cores, "cores", 0, "the `number` of cores to bind each rank to (default the threads of the largest team)")
 	f.BoolVar(&flags.force, "force", false, "write the best order found, however little it saves")
 	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
@@ -78,7 +78,7 @@ func (f *orderFlags) choose(given func(flag string) bool) (format placement.Form
 		err = fmt.Errorf("--format %s: the formats are %s", f.format, strings.Join(names, ", "))
 	case format.Write == nil && slices.ContainsFunc([]string{"output", "hosts", "cores", "force"}, given):
 		err = fmt.Errorf("say with --format which file to write: %s", strings.Join(names, ", "))
-	case given("hosts") && !format.Named:
+	case given("hosts") && !format.TakesNames:
 		err = fmt.Errorf("--format %s names no hosts, and suits any; leave out --hosts", format.Name)
 	case given("cores") && !format.Binds:
 		err = fmt.Errorf("--format %s binds no ranks; leave out --cores", format.Name)
@@ -149,21 +149,22 @@ func (f *orderFlags) run(command *cobra.Command, logs []string) error {
 }
 
 func (f *orderFlags) place(plan *order.Plan, s *profile.Summary, format placement.Format, hosts []string) (placement.Placement, error) {
-	p := placement.Placement{Host: plan.Present, Names: plan.Hosts, Cores: f.cores}
+	p := placement.Placement{Host: plan.Present, Hosts: len(plan.Hosts), Names: hosts, Cores: f.cores}
 	if plan.Against == "" || f.force {
 		p.Host = plan.Best
 	}
 	if p.Cores == 0 {
 		p.Cores = max(int(s.Stat(func(row *profile.Row) float64 { return float64(row.Team.Threads) }).Max), 1)
 	}
-	if hosts != nil {
-		if p.Names = hosts; len(hosts) != len(plan.Hosts) {
-			return p, fmt.Errorf("--hosts names %s, but the run had %d; give as many", number.Plural(len(hosts), "host"), len(plan.Hosts))
-		}
+	if hosts != nil && len(hosts) != p.Hosts {
+		return p, fmt.Errorf("--hosts names %s, but the run had %d; give as many", number.Plural(len(hosts), "host"), p.Hosts)
 	}
-	for _, name := range p.Names {
-		if err := placement.CheckName(name); err != nil && format.Named {
-			return p, fmt.Errorf("in the log, %w; name the hosts with --hosts", err)
+	if hosts == nil && format.NeedsNames {
+		p.Names = plan.Hosts
+		for _, name := range p.Names {
+			if err := placement.CheckName(name); err != nil {
+				return p, fmt.Errorf("in the log, %w; name the hosts with --hosts", err)
+			}
 		}
 	}
 	return p, nil
@@ -199,11 +200,14 @@ func describeFile(plan *order.Plan, p placement.Placement, format placement.Form
 	}
 	text := fmt.Sprintf("The file has the %s order", which)
 	switch {
-	case format.Named && !newHosts:
+	case format.NeedsNames && !newHosts:
 		text += ", on the log's hosts; --hosts names others"
 	case format.Binds:
 		text += ", with " + number.Plural(p.Cores, "core") + " for each rank"
-	case !format.Named:
+		if !newHosts {
+			text += "; outside a scheduler's job, Open MPI 4 needs --hosts"
+		}
+	case !format.TakesNames:
 		text += "; give each host as many ranks as its line lists"
 	}
 	return text + ". Use it with\n  " + strings.NewReplacer("=FILE", "="+file, " FILE", " "+file, "RANKS", strconv.Itoa(len(p.Host))).Replace(format.Use) + "\n"

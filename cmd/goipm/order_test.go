@@ -48,6 +48,7 @@ func TestOrderWritesEachLaunchersFile(t *testing.T) {
 		"-f srun --hosts x,x,y.z": "x\ny.z\ny.z\nx\n",
 		"-f rankfile":             "rank 0=+n0 slot=0\nrank 1=+n1 slot=0\nrank 2=+n1 slot=1\nrank 3=+n0 slot=1\n",
 		"-f rankfile --cores 4":   "rank 0=+n0 slot=0-3\nrank 1=+n1 slot=0-3\nrank 2=+n1 slot=4-7\nrank 3=+n0 slot=4-7\n",
+		"-f rankfile --hosts x,y": "rank 0=x slot=0\nrank 1=y slot=0\nrank 2=y slot=1\nrank 3=x slot=1\n",
 		"-f cray":                 "0,3\n1,2\n",
 	} {
 		got := commandLine(mirrorLog(nil, nil), strings.Fields("order - "+flags)...)
