@@ -35,7 +35,8 @@ func (c *court) findLevels() {
 		l, machine := level{len(trials), quantile(trials, 0.5)}, c.hosts.values[host].machine
 		if own := plain[host]; len(own) >= enoughJobs {
 			slices.Sort(own)
-			l.longer = max(l.longer, float64(own[(len(own)-1)/2]))
+			// These have the programs' imbalance in them, so take the median's lower bound, at two standard deviations.
+			l.longer = max(l.longer, float64(own[len(own)/2-int(math.Sqrt(float64(len(own))))]))
 		}
 		c.levels[machine] = append(c.levels[machine], l)
 	}

@@ -2,6 +2,7 @@ package slowhost
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"math"
 	"slices"
@@ -127,7 +128,9 @@ func (c *court) judge(host int32) Host {
 		if !c.convicts(host, trials[found.from:found.to], price) {
 			break
 		}
-		found = widened(trials, found)
+		if found = dated(trials, found); !c.matters(trials[found.from:found.to]) {
+			break
+		}
 		spell, wanted := c.describe(host, all, span{done + found.from, done + found.to})
 		h.Spells, h.Wanted, done = append(h.Spells, spell), h.Wanted || wanted, done+found.to
 	}
@@ -159,7 +162,7 @@ func likeliestSpan(trials []trial) (best span, price float64) {
 	return best, price
 }
 
-// convicts reports whether the odds are high enough, do not rest on one witness, and are of a slowdown that matters.
+// convicts reports whether the odds are high enough, and do not rest on one witness.
 func (c *court) convicts(host int32, trials []trial, price float64) bool {
 	odds := logOdds(trials)
 	if odds-price < c.needed {
@@ -183,7 +186,11 @@ func (c *court) convicts(host int32, trials []trial, price float64) bool {
 			}
 		}
 	}
-	// A fault shows in most jobs.
+	return true
+}
+
+// matters reports whether a slowdown is large enough, and shows in most jobs, as a fault does.
+func (c *court) matters(trials []trial) bool {
 	longer := c.overUsers(trials)
 	return math.Expm1(longer) >= LeastSlowdown && quantile(trials, 0.25) >= longer/4
 }
@@ -225,14 +232,28 @@ func (c *court) overUsers(trials []trial) float64 {
 	return medians[(len(medians)-1)/2]
 }
 
-// widened takes in the trials on either side of a span, unless they are nearer to health than to it.
-func widened(trials []trial, s span) span {
-	half := quantile(trials[s.from:s.to], 0.5) / 2
-	if s.from > 0 && quantile(trials[:s.from], 0.5) >= half {
-		s.from = 0
+// dated corrects a span's ends by the size of the slowdown, which ranks do not know. A free end moves inward past
+// trials that are nearer to health than to the span, and is given up if those beyond it are not.
+func dated(trials []trial, s span) span {
+	half := max(quantile(trials[s.from:s.to], 0.5)/2, 0)
+	healthy := func(order iter.Seq2[int, trial]) (n int) {
+		seen, sum, most := 0, 0.0, 0.0
+		for _, t := range order {
+			if seen, sum = seen+1, sum+min(max(half-float64(t.longer), -half), half); sum > most {
+				n, most = seen, sum
+			}
+		}
+		return n
 	}
-	if s.to < len(trials) && quantile(trials[s.to:], 0.5) >= half {
-		s.to = len(trials)
+	if s.from > 0 {
+		if s.from += healthy(slices.All(trials[s.from : s.to-1])); quantile(trials[:s.from], 0.5) >= half {
+			s.from = 0
+		}
+	}
+	if s.to < len(trials) {
+		if s.to -= healthy(slices.Backward(trials[s.from+1 : s.to])); quantile(trials[s.to:], 0.5) >= half {
+			s.to = len(trials)
+		}
 	}
 	return s
 }
