@@ -24,7 +24,7 @@ func allocationOf(t *testing.T, log string) *allocation {
 
 func TestSlurmsWholeJobIsJudgedAndItsStepIsNot(t *testing.T) {
 	run := underSlurm(t, `export LD_PRELOAD=$preload
-		IPM_OUTFILE=whole srun --mpi=pmi2 -N 2 -n 2 -c 3 --mem=1 "$1"
+		IPM_OUTFILE=whole salloc -J script -N 2 -n 2 -c 3 --mem=1 srun --mpi=pmi2 "$1"
 		IPM_OUTFILE=step salloc -J script -n 8 srun --mpi=pmi2 -N 2 -n 2 "$1"`, harness.MPICH().Build(t, "busy.c"))
 	whole := allocationOf(t, filepath.Join(run.Folder, "whole.ipm.xml"))
 	if whole.Hosts != 2 || whole.Cores != 6 || whole.Memory != 1<<20 || whole.Step || !strings.HasPrefix(whole.Suggestion, "--nodes=2 --ntasks-per-node=1 --ntasks=2 --cpus-per-task=1") {

@@ -61,6 +61,8 @@ func TestTheRequestIsCorrectedInTheSchedulersFlags(t *testing.T) {
 		{layout + "--ntasks=4 --cpus-per-task=1 --mem=3584M", 12, nil},
 		{layout + "--ntasks=4 --cpus-per-task=2 --mem=3584M", 8, []change{threads(2)}},
 		{"", 0, []change{threads(4)}},
+		{"--ntasks=4 --cpus-per-task=1", 12, []change{given(func(a *A) { a.Memory = 0 })}},
+		{layout + "--ntasks=4 --cpus-per-task=1 --mem=3584M", 12, []change{given(func(a *A) { a.Memory, a.Installed = 0, 64*gib })}},
 		{layout + "--mem=3584M", 0, []change{threads(4), muchMemory}},
 		{layout + "--ntasks=4 --cpus-per-task=1 --threads-per-core=1 --mem=3584M", 8, []change{given(func(a *A) { a.CoreThreads = 2 })}},
 		{"", 0, []change{threads(2), given(func(a *A) { a.CoreThreads = 2 })}},

@@ -36,6 +36,11 @@ func (u *Use) request(a Advice) string {
 	memory := a.Memory
 	if memory == 0 && u.MemoryUsed.Known {
 		memory = min(u.most((*host).memoryNeed), u.job.Memory)
+		// Where none is known the centre may not schedule it, and refuse a request. It is then named only if a default might fall short.
+		share := float64(u.job.Installed) * profile.Share(float64(hostCores), float64(u.s.Rows[0].HostCPUs))
+		if memory == 0 && share > 0 && u.MemoryUsed.Number > share/2 {
+			memory = u.most((*host).memoryNeed)
+		}
 	}
 	var flags []string
 	add := func(wanted bool, format string, values ...any) {
