@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/klauspost/compress/gzip"
+
 	"goipm/report/workload"
 )
 
@@ -53,7 +55,19 @@ func benchmarkSite(b *testing.B, hosts int) {
 		}
 		return &j
 	}
+	// The garbage of reading costs more to collect once all jobs are held.
+	small := save(b, b.TempDir(), "log.gz", packed(b, gzip.NewWriter(nil), logOf(simulated(1, 2, chance)...)))
+	reading := func() (cpu float64) {
+		before := cpuSeconds(b)
+		for range *logs {
+			if _, err := workload.ReadJob(small); err != nil {
+				b.Fatal(err)
+			}
+		}
+		return cpuSeconds(b) - before
+	}
 	for b.Loop() {
+		alone := reading()
 		debug.FreeOSMemory()
 		if err := os.WriteFile("/proc/self/clear_refs", []byte("5"), 0); err != nil { // resets the peak
 			b.Fatal(err)
@@ -68,6 +82,7 @@ func benchmarkSite(b *testing.B, hosts int) {
 			b.Fatal(err)
 		}
 		b.ReportMetric(cpuSeconds(b)-before, "cpu-s")
+		b.ReportMetric(reading()/alone, "reading-last/first")
 		b.ReportMetric(peakMegabytes(b), "MB/peak")
 		found := gauges(b, &s)
 		b.ReportMetric(found["goipm_slow_hosts"], "slow-hosts")
