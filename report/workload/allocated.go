@@ -53,27 +53,37 @@ func (a *Allocated) add(b Allocated) {
 
 // heldRun is kept for each log with an allocation, since any later log may be another step of it.
 type heldRun struct {
-	Holding
-	used   float64
-	groups jobGroups // all nil if the filter left it out
+	key            uint64
+	from, to, used float64
+	groups         *jobGroups // all nil if the filter left it out
+	cores          float32
+	estimate       bool
+}
+
+func (s *Summary) hold(job *Job, groups jobGroups) {
+	if h := job.Held; h != nil && job.CoreHours > 0 {
+		shared := profile.At(&s.heldGroups, groups)
+		*shared = groups
+		s.held = append(s.held, heldRun{h.Key, h.From, h.To, job.CoreHours, shared, float32(h.Cores), h.Estimate})
+	}
 }
 
 // allocate counts each allocation once, and divides it among its runs by the core hours that they used. Runs that
 // the filter left out keep their share. Runs that do not overlap count apart, since a job may have been queued again between them.
 func (s *Summary) allocate() {
-	for _, run := range s.held {
-		run.groups.each(func(g *Group) { g.Allocated = Allocated{} })
+	for groups := range s.heldGroups {
+		groups.each(func(g *Group) { g.Allocated = Allocated{} })
 	}
-	slices.SortFunc(s.held, func(a, b heldRun) int { return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.From, b.From)) })
+	slices.SortFunc(s.held, func(a, b heldRun) int { return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.from, b.from)) })
 	for rest := s.held; len(rest) > 0; {
 		first, n := rest[0], 1
-		end, used := first.To, first.used
-		for ; n < len(rest) && rest[n].Key == first.Key && rest[n].From < end; n++ {
-			end, used = max(end, rest[n].To), used+rest[n].used
+		end, used := first.to, first.used
+		for ; n < len(rest) && rest[n].key == first.key && rest[n].from < end; n++ {
+			end, used = max(end, rest[n].to), used+rest[n].used
 		}
-		hours := first.Cores * (end - first.From) / secondsInHour
+		hours := float64(first.cores) * (end - first.from) / secondsInHour
 		for _, run := range rest[:n] {
-			run.groups.each(func(g *Group) { g.Allocated.add(Allocated{hours * run.used / used, run.used, run.Estimate}) })
+			run.groups.each(func(g *Group) { g.Allocated.add(Allocated{hours * run.used / used, run.used, run.estimate}) })
 		}
 		rest = rest[n:]
 	}

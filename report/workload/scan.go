@@ -78,7 +78,7 @@ func (s *Summary) Scan(ctx context.Context, folder string, options Options) erro
 }
 
 // read gives each file's outcome in the order of paths, so that sums come out
-// the same each time, while it reads several files at once.
+// the same each time, while it reads several files at once. It uses paths up.
 func read(ctx context.Context, folder string, paths []string, old *oldCache, workers int) <-chan queued {
 	// The queue lets the other workers go on while one has a huge log. Its bound is one on memory, for jobs with many hosts.
 	queue := make(chan queued, min(256*workers, 1024))
@@ -86,7 +86,8 @@ func read(ctx context.Context, folder string, paths []string, old *oldCache, wor
 		defer close(queue)
 		var readers errgroup.Group
 		readers.SetLimit(workers)
-		for _, path := range paths {
+		for i, path := range paths {
+			paths[i] = "" // the analyses keep the whole path, and both would be a tenth more memory
 			pending := queued{make(chan outcome, 1), make(chan struct{})}
 			queue <- pending
 			o := examine(folder, path, old)

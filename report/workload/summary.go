@@ -42,6 +42,7 @@ type Summary struct {
 	last   *Job
 
 	held        []heldRun
+	heldGroups  map[jobGroups]*jobGroups // one copy of each
 	unallocated int
 }
 
@@ -142,9 +143,7 @@ func (s *Summary) add(path string, job *Job, cached bool) {
 		groups.each(func(g *Group) { g.add(job) })
 		s.sum(path, job)
 	}
-	if job.Held != nil && job.CoreHours > 0 {
-		s.held = append(s.held, heldRun{*job.Held, job.CoreHours, groups})
-	}
+	s.hold(job, groups)
 }
 
 func (s *Summary) groupsOf(job *Job) jobGroups {
