@@ -233,7 +233,7 @@ func TestOnlyTheSampleOfTodaysCacheIsUsed(t *testing.T) {
 		}
 	}
 	if *update {
-		log := job{"lmp", "bo", time.March, 2, 2, 0.25}.log()
+		log := step{"lmp", "bo", "1", 0, true}.log()
 		saveLog(append(log, content[len(log):]...))
 		scan(t, folder, workload.Options{Cache: "testdata/cache-4"})
 	}
@@ -246,7 +246,8 @@ func TestOnlyTheSampleOfTodaysCacheIsUsed(t *testing.T) {
 		_, records, _ := bytes.Cut(kept, []byte("\n"))
 		cache := save(t, t.TempDir(), "cache", append(fmt.Appendln(nil, "goipm workload cache", format, version.Number), records...))
 		s := scan(t, folder, workload.Options{Cache: cache})
-		if format < 4 && s.Cached != 0 || format == 4 && (s.Users["bo"] == nil || s.Total.Lost != 1 || s.Calls["MPI_Send"].Count != 2000) {
+		if format < 4 && s.Cached != 0 || format == 4 && (s.Users["bo"] == nil || s.Total.Lost != 1 || s.Calls["MPI_Send"].Count != 2000 ||
+			s.Total.Allocated.CoreHours != 8 || s.Wasteful[0].Hosts == "" || !s.Wasteful[0].Run.Comparable()) {
 			t.Errorf("format %d: got %+v", format, s)
 		}
 	}
