@@ -13,7 +13,7 @@ type analysis interface {
 
 // analyses are in the order of their tables.
 func (s *Summary) analyses() []analysis {
-	return []analysis{&s.slowHosts, &s.slower}
+	return []analysis{&s.slowHosts, s.slower.asking(&s.slowHosts)}
 }
 
 func (s *Summary) analysisTables() []*tabular.Table {

@@ -41,7 +41,7 @@ func benchmarkSite(b *testing.B, hosts int) {
 		j.User, j.Application, j.ID, j.Print = fmt.Sprint("user", user), fmt.Sprint("app", user%200), fmt.Sprint(i), uint64(i)
 		j.Hosts = workload.HostNames(names[first*nameLength : (first+hosts)*nameLength])
 		j.Start, run.Start, held.Key = j.Start+later, run.Start+later*1e9, uint64(i)
-		run.Program, run.Command, times.Kind = uint64(user%200), uint64(user), uint64(user)
+		run.Program, run.Command, times.Kind = uint32(user%200), uint64(user), uint64(user)
 		if i%10 == 0 {
 			run.Command = uint64(1000 + i)
 		} else if i%100 == 1 {

@@ -17,12 +17,34 @@ type slowerRuns struct {
 }
 
 // Runs returns the record of each run that was scanned, by which another can be judged.
-func (s *Summary) Runs() *usual.Archive { return &s.slower.archive }
+func (s *Summary) Runs() *usual.Archive { return &s.slower.asking(&s.slowHosts).archive }
+
+// asking lets the runs' causes name the hosts that are slow.
+func (r *slowerRuns) asking(hosts *slowHosts) *slowerRuns {
+	if r.archive.HostSlowdown == nil {
+		r.archive.HostSlowdown = hosts.slowdownOf
+	}
+	return r
+}
+
+func (a *slowHosts) slowdownOf(run *usual.Run) float64 {
+	verdict := a.verdict()
+	for _, host := range verdict.Slow {
+		if !run.RanOn(host.Machine) {
+			continue
+		}
+		if spell := verdict.SlowAt(host.Machine, run.BusiestHost, time.Unix(0, run.Start).Unix()); spell != nil {
+			return spell.Slowdown
+		}
+		break
+	}
+	return 0
+}
 
 func (r *slowerRuns) add(path string, job *Job, chosen bool) {
 	if job.Run != nil {
 		r.survey = nil
-		r.archive.Add(usual.Entry{Run: job.Run, Log: path, ID: job.ID, Application: unique.Make(job.Application), User: unique.Make(job.User), Chosen: chosen})
+		r.archive.Add(usual.Entry{Run: job.Run, Log: path, ID: job.ID, Owner: unique.Make(usual.Owner{Application: job.Application, User: job.User}), Chosen: chosen})
 	}
 }
 
@@ -39,8 +61,8 @@ func (r *slowerRuns) table(*Filter) *tabular.Table {
 	text := func(key, title string, of func(run) string) {
 		t.Add(key, title, tabular.Words, func(e run) tabular.Cell { return tabular.Text(of(e)) })
 	}
-	text("application", "Application", func(e run) string { return e.Application.Value() })
-	text("user", "User", func(e run) string { return e.User.Value() })
+	text("application", "Application", func(e run) string { return e.Owner.Value().Application })
+	text("user", "User", func(e run) string { return e.Owner.Value().User })
 	text("job_id", "", func(e run) string { return e.ID })
 	t.Add("start", "Started", tabular.Words, func(e run) tabular.Cell {
 		start := time.Unix(0, e.Start).UTC()

@@ -13,13 +13,19 @@ import (
 // Entry is a run and what names it.
 type Entry struct {
 	*Run
-	Log, ID           string
-	Application, User unique.Handle[string]
-	Chosen            bool // it is to be judged; all serve as earlier runs
+	Log, ID string
+	Owner   unique.Handle[Owner]
+	Chosen  bool // it is to be judged; all serve as earlier runs
 }
+
+// Owner is the names that many runs share.
+type Owner struct{ Application, User string }
 
 // Archive is the runs of many logs. The zero value is empty.
 type Archive struct {
+	// HostSlowdown says by what share other jobs show a run's BusiestHost to have been slow at its start. It may be nil.
+	HostSlowdown func(*Run) float64
+
 	entries []Entry
 	sorted  bool
 	hosts   map[string]string
@@ -84,7 +90,7 @@ func (a *Archive) Survey() Survey {
 		if s.Judged++; !mayBeSlower(e.Run, earlier) {
 			continue
 		}
-		switch j := judge(e.Run, earlier); j.Outcome {
+		switch j := a.judge(e.Run, earlier); j.Outcome {
 		case Slower:
 			j.Earlier = slices.Clone(earlier)
 			s.Slower = append(s.Slower, Judged{e, j})
@@ -94,6 +100,19 @@ func (a *Archive) Survey() Survey {
 	}
 	slices.SortStableFunc(s.Slower, func(x, y Judged) int { return cmp.Compare(y.ExtraCoreSeconds(), x.ExtraCoreSeconds()) })
 	return s
+}
+
+// judge also names a host that is known to be slow, which one job cannot tell if it had no other host, or one rank on each.
+func (a *Archive) judge(run *Run, earlier []*Run) *Judgement {
+	j := judge(run, earlier)
+	if j == nil || a.HostSlowdown == nil || !slices.Contains([]Kind{Host, Ranks, AllRanks}, j.Cause.Kind) {
+		return j
+	}
+	if slowdown := a.HostSlowdown(run); slowdown*j.UsualTime() >= j.Difference()/2 {
+		j.Cause = Cause{Kind: Host, Title: "host " + run.BusiestHost + " is slow", Host: run.BusiestHost,
+			Evidence: "The busiest rank ran there, and at that time the site's jobs computed " + number.WholePercent(slowdown) + " longer on it than on their other hosts."}
+	}
+	return j
 }
 
 func latest[T any](runs []T) []T { return runs[max(len(runs)-Window, 0):] }
@@ -111,7 +130,7 @@ func (a *Archive) Judge(run *Run) (*Judgement, []Entry) {
 	for _, e := range latest(earlier) {
 		runs = append(runs, e.Run)
 	}
-	return judge(run, runs), latest(earlier)
+	return a.judge(run, runs), latest(earlier)
 }
 
 // Miss is the runs of a program that cannot serve to judge one of its runs, for one reason.
@@ -153,6 +172,7 @@ func differences(other, run *Run) (reasons []string) {
 	add(other.Ranks != run.Ranks, "had "+number.Plural(int(other.Ranks), "rank"))
 	add(other.Whole && int64(other.Threads)*int64(run.Ranks) != int64(run.Threads)*int64(other.Ranks), "had "+number.Plural(int(other.Threads), "thread")+" in all")
 	add(other.Hosts != run.Hosts, "ran on "+number.Plural(int(other.Hosts), "host"))
+	add(other.Machine != run.Machine, "ran on another machine")
 	add(other.ByIPM && !run.ByIPM, "had a log of IPM")
 	add(!other.ByIPM && run.ByIPM, "had a log of goipm")
 	return reasons

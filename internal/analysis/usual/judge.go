@@ -186,7 +186,7 @@ func compare(a, b *Run) int {
 			}
 			return 1
 		}
-		return cmp.Or(cmp.Compare(x.Program, y.Program), cmp.Compare(x.Command, y.Command),
+		return cmp.Or(cmp.Compare(x.Program, y.Program), cmp.Compare(x.Command, y.Command), cmp.Compare(x.Machine, y.Machine),
 			cmp.Compare(x.Ranks, y.Ranks), cmp.Compare(x.Threads, y.Threads), cmp.Compare(x.Hosts, y.Hosts))
 	}
 	return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.Work, b.Work), cmp.Compare(a.Wall, b.Wall))

@@ -21,7 +21,8 @@ import (
 
 // Series is what runs must share to be compared. Names are hashed, since a command line is private.
 type Series struct {
-	Program, Command      uint64
+	Command               uint64
+	Program, Machine      uint32
 	Ranks, Threads, Hosts int32 // Threads is of the whole job
 	ByIPM                 bool  // its logs draw the borders between the parts elsewhere
 }
@@ -53,6 +54,9 @@ const Absent = -1
 // Time is the run's time, from its start to MPI_Finalize.
 func (r *Run) Time() float64 { return float64(max(r.Startup, 0)) + float64(r.Wall) }
 
+// RanOn reports whether this is the name of the run's machine.
+func (r *Run) RanOn(machine string) bool { return r.Machine == shortHash(machine) }
+
 // Comparable reports whether the run can be judged, and can serve to judge others.
 func (r *Run) Comparable() bool {
 	return r.Whole && r.Start != 0 && r.Wall > 0 && !math.IsInf(r.Time(), 0)
@@ -76,7 +80,7 @@ func Of(report *analysis.Report) *Run {
 }
 
 func seriesOf(s *profile.Summary) Series {
-	series := Series{Program: xxhash.Sum64String(s.Job.Application()), Ranks: int32(s.Size()), Hosts: int32(s.Hosts()), ByIPM: s.Job.ByIPM()}
+	series := Series{Program: shortHash(s.Job.Application()), Machine: shortHash(s.Job.Machine), Ranks: int32(s.Size()), Hosts: int32(s.Hosts()), ByIPM: s.Job.ByIPM()}
 	for i := range s.Rows {
 		series.Threads += int32(max(s.Rows[i].Team.Threads, 1))
 	}

@@ -21,7 +21,7 @@ var (
 func record(series, n int, computing, mpi float64) *usual.Run {
 	work := float32(900 * computing)
 	return &usual.Run{
-		Series: usual.Series{Program: uint64(series), Ranks: 8, Threads: 8, Hosts: 4}, Start: int64(n + 1), Whole: true,
+		Series: usual.Series{Command: uint64(series), Ranks: 8, Threads: 8, Hosts: 4}, Start: int64(n + 1), Whole: true,
 		Startup: 2, Wall: work + float32(98*mpi), Work: work, Busiest: work, Neighbours: work, Elsewhere: work,
 		FileIO: usual.Absent, MostFileIO: usual.Absent, Transfer: usual.Absent, Calls: 1e6,
 	}
