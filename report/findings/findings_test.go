@@ -123,7 +123,7 @@ func faults() []fault {
 
 func TestEachFaultGetsItsOneFinding(t *testing.T) {
 	missing := slices.DeleteFunc(findings.Kinds(), func(kind string) bool { return (&findings.Finding{Kind: kind}).OfRequest() }) // as in allocation_test.go
-	for _, want := range deviceFaults() { // TestEachFaultOfADeviceIsNamedOnce has those
+	for _, want := range deviceFaults() {                                                                                         // TestEachFaultOfADeviceIsNamedOnce has those
 		missing = slices.DeleteFunc(missing, func(kind string) bool { return kind == want.kind })
 	}
 	for _, want := range append(faults(), timedFaults()...) {
