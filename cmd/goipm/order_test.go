@@ -137,6 +137,21 @@ func TestOrderRefusesWhatItCannotStandBy(t *testing.T) {
 	}
 }
 
+func TestIPMsSendsToNoRankAreNoTrafficToRank0(t *testing.T) {
+	// As IPM 2.0.6 writes them: only the key tells MPI_PROC_NULL from rank 0.
+	log := `<ipm_job_profile>`
+	for rank := range 2 {
+		log += fmt.Sprintf(`<task ipm_version="2.0.6" mpi_rank="%d" mpi_size="2"><host>n%[1]d</host><perf wtime="1" mtime="0.5"></perf><hash>
+<hent key="0140010000000000000004003FFFFFFF" call="MPI_Send" bytes="1024" orank="0" region="0" count="1" tid="0" >0.1 0.1 0.1</hent>
+<hent key="01400100000000000000100000000000" call="MPI_Send" bytes="4096" orank="0" region="0" count="1" tid="0" >0.1 0.1 0.1</hent>
+</hash></task>`, rank)
+	}
+	got := commandLine(log+`</ipm_job_profile>`, "order", "-")
+	if !strings.Contains(got.stdout, " 8 KiB\n") || !strings.Contains(got.stdout, " 4 KiB  50.0%") {
+		t.Errorf("got %+v", got)
+	}
+}
+
 // BenchmarkOrderOf65536Ranks goes from the log to the file, for a shuffled 64 x 32 x 32 mesh with 26 neighbours and 64 ranks a host.
 func BenchmarkOrderOf65536Ranks(b *testing.B) {
 	const size = 64 * 32 * 32

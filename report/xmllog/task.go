@@ -259,11 +259,16 @@ func (d *Reader) table(r *profile.Rank) {
 	}
 }
 
+// ipmNullRank ends the key of an entry whose peer is MPI_PROC_NULL. IPM gives such an entry the orank 0.
+const ipmNullRank = "3FFFFFFF"
+
 // entry is where a large log's time goes, so it makes one pass over the attributes.
 func (d *Reader) entry(e *profile.Entry) {
-	var size, total, index, peer, count []byte
+	var key, size, total, index, peer, count []byte
 	for i := range d.attributes {
 		switch value := d.attributes[i].value; string(d.attributes[i].name) {
+		case "key":
+			key = value
 		case "call":
 			e.Call = d.string(value)
 		case "bytes":
@@ -315,6 +320,8 @@ func (d *Reader) entry(e *profile.Entry) {
 	}
 	if peer != nil {
 		e.Peer = int(d.int(peer))
+	} else if e.Peer == 0 && bytes.HasSuffix(key, []byte(ipmNullRank)) {
+		e.Peer = profile.NoPeer
 	}
 	e.Time, e.Min, e.Max, _ = times(d.content())
 }
