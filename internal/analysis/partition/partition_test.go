@@ -68,7 +68,7 @@ func TestStencilsComeNearTheirBestOrder(t *testing.T) {
 	for _, s := range []stencil{
 		{[]int{512}, []int{32}, false}, {[]int{360}, []int{24}, true},
 		{[]int{32, 32}, []int{8, 8}, false}, {[]int{32, 32}, []int{4, 4}, true}, {[]int{30, 18}, []int{6, 6}, false},
-		{[]int{8, 8, 8}, []int{4, 4, 4}, false}, {[]int{16, 16, 16}, []int{4, 4, 4}, true}, {[]int{9, 9, 9}, []int{3, 3, 3}, true},
+		{[]int{8, 8, 8}, []int{2, 2, 2}, true}, {[]int{16, 8, 8}, []int{4, 4, 4}, false}, {[]int{9, 9, 9}, []int{3, 3, 3}, true},
 	} {
 		for shuffled, margin := range map[bool]float64{false: 1, true: 1.1} {
 			g := s.graph(shuffled)
