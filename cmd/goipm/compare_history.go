@@ -47,7 +47,7 @@ func (f *compareFlags) runHistory(command *cobra.Command, names []string, gate b
 	if err != nil {
 		return err
 	}
-	run := usual.Of(report)
+	run := usual.Of(report.Summary, &report.POP, &report.Split)
 	if err := history.Judgeable(log, run); err != nil {
 		return err
 	}

@@ -71,7 +71,7 @@ func readJob(path string, large func()) (*Job, error) {
 		Missing: s.Size() - len(s.Rows), NoCalls: s.MPIAbsent() != "",
 		Print: xxhash.Sum64(fmt.Append(nil, s.Job.Cookie, s.Job.Start.UnixNano(), s.Rows[0].Rank, s.Rows[0].Host, s.Rows[0].Wall, s.Rows[0].MPI)),
 	}
-	job.Run = usual.Of(r)
+	job.Run = usual.Of(s, &r.POP, &r.Split)
 	job.Hosts, job.Held = hostsOf(s.Rows), holdingOf(s)
 	if !s.Job.Start.IsZero() {
 		job.Start = s.Job.Start.Unix()

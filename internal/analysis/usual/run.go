@@ -15,8 +15,9 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"goipm/record/mpicall"
-	"goipm/report/analysis"
+	"goipm/report/pop"
 	"goipm/report/profile"
+	"goipm/report/waits"
 )
 
 // Series is what runs must share to be compared. Names are hashed, since a command line is private.
@@ -62,9 +63,8 @@ func (r *Run) Comparable() bool {
 	return r.Whole && r.Start != 0 && r.Wall > 0 && !math.IsInf(r.Time(), 0)
 }
 
-// Of takes the record from a log's report.
-func Of(report *analysis.Report) *Run {
-	s := report.Summary
+// Of takes the record from a log's summary and what was concluded from it.
+func Of(s *profile.Summary, e *pop.Efficiencies, split *waits.Split) *Run {
 	r := &Run{
 		Series: seriesOf(s), Whole: s.Complete() && !s.MPIOff(), Wall: float32(s.Wall()),
 		Path: shortHash(s.Job.Executable), Build: shortHash(builds(s)), Library: shortHash(s.Job.MPILibrary),
@@ -73,7 +73,7 @@ func Of(report *analysis.Report) *Run {
 		r.Start = s.Job.Start.UnixNano()
 	}
 	if r.Whole {
-		r.setTimes(report)
+		r.setTimes(s, e.FileIO.Known, split)
 		r.setCounts(s)
 	}
 	return r
@@ -127,20 +127,19 @@ func known(x float64, measured bool) float32 {
 	return float32(x)
 }
 
-func (r *Run) setTimes(report *analysis.Report) {
-	s := report.Summary
+func (r *Run) setTimes(s *profile.Summary, hasFiles bool, split *waits.Split) {
 	workOf := func(row *profile.Row) float64 { return float64(max(row.Wall-row.MPI, 0)) }
 	startup := s.Stat(func(row *profile.Row) float64 { return float64(row.Startup) }).Max
 	work := s.Stat(workOf)
 	files := s.Stat(func(row *profile.Row) float64 { return min(float64(row.FileIO), workOf(row)) })
 	queued := s.Stat(func(row *profile.Row) float64 { return float64(row.Queued) })
 	r.Startup, r.Work, r.Busiest = known(startup, startup > 0), float32(work.Mean()), float32(work.Max)
-	r.FileIO, r.MostFileIO = known(files.Mean(), report.POP.FileIO.Known), known(files.Max, report.POP.FileIO.Known)
+	r.FileIO, r.MostFileIO = known(files.Mean(), hasFiles), known(files.Max, hasFiles)
 	r.MostQueued = known(queued.Max, queued.Max > 0)
 
 	// The split covers all threads, and so gives only the share.
-	split, mpi := report.Split.Total(), s.Stat(func(row *profile.Row) float64 { return float64(min(row.MPI, row.Wall)) })
-	r.Transfer = known(mpi.Mean()*profile.Share(split.Transfer, split.Transfer+split.Wait), report.Split.Ideal.Known)
+	total, mpi := split.Total(), s.Stat(func(row *profile.Row) float64 { return float64(min(row.MPI, row.Wall)) })
+	r.Transfer = known(mpi.Mean()*profile.Share(total.Transfer, total.Transfer+total.Wait), split.Ideal.Known)
 
 	host := s.Row(work.MaxRank).Host
 	r.BusiestRank, r.BusiestHost = int32(work.MaxRank), hostName(host)

@@ -58,7 +58,8 @@ func runOn(day int, changes ...func(*plan)) *usual.Run {
 		p.edit(r)
 		ranks = append(ranks, r)
 	}
-	return usual.Of(analysis.Analyse(profiletest.Summarise(ranks...), nil))
+	report := analysis.Analyse(profiletest.Summarise(ranks...), nil)
+	return usual.Of(report.Summary, &report.POP, &report.Split)
 }
 
 func archiveOf(runs ...*usual.Run) *usual.Archive {
