@@ -37,6 +37,7 @@ if [ -f "$build/lib/goipm/empty-32.so" ]; then
 fi
 
 put 755 bin "$build/bin/goipm"
+put 755 libexec/goipm packaging/epilog/epilog
 put 644 include include/*
 put 644 share/modulefiles packaging/modulefiles/goipm
 put 644 share/doc/goipm README.md CONTRIBUTING.md NOTICE.md LICENSE*

@@ -33,6 +33,7 @@ type facts struct {
 	JobID, Account      string
 	Element             string `json:",omitempty"`
 	Launch              launch
+	Destination         *destination `json:",omitempty"`
 	Machine, System     string
 	Command, Executable []byte // not always UTF-8
 	Nested              bool
@@ -52,8 +53,9 @@ func readFacts(host Host, settings config.Config, mpiFollows bool) facts {
 	return facts{
 		Version: version.Number, Host: host.Hostname(), User: userName(first("USER", "LOGNAME")),
 		JobID: JobID(host.Getenv), Element: ArrayElement(host.Getenv), Launch: readLaunch(host, mpiFollows),
-		Account: first("SLURM_JOB_ACCOUNT", "PBS_ACCOUNT", "LSB_PROJECT_NAME", "SGE_ACCOUNT"),
-		Machine: cmp.Or(settings.Machine, architecture), System: architecture + "_" + system,
+		Destination: readDestination(settings),
+		Account:     first("SLURM_JOB_ACCOUNT", "PBS_ACCOUNT", "LSB_PROJECT_NAME", "SGE_ACCOUNT"),
+		Machine:     cmp.Or(settings.Machine, architecture), System: architecture + "_" + system,
 		Command: bytes.ReplaceAll(command, []byte{0}, []byte{' '}), Executable: []byte(executable),
 		Nested: settings.Nested, CPUs: procStatus("Cpus_allowed_list"), HostCPUs: onlineCPUs(), LogLimit: &settings.LogLimit,
 		MemoryLimit: readMemoryLimit(os.DirFS("/")),

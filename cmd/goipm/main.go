@@ -32,7 +32,7 @@ func rootCommand() *cobra.Command {
 	}
 	root.AddCommand(
 		runCommand(), parseCommand(), checkCommand(), compareCommand(), scalingCommand(), whatifCommand(), orderCommand(),
-		topCommand(), recoverCommand(), workloadCommand(), doctorCommand(), eventsCommand(), linkFlagsCommand(),
+		topCommand(), recoverCommand(), workloadCommand(), doctorCommand(), eventsCommand(), linkFlagsCommand(), epilogCommand(),
 	)
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, command.CommandPath())

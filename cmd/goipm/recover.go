@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"os/user"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -66,6 +67,9 @@ func (o *recoverOptions) run(command *cobra.Command, folders []string) error {
 	jobs, err := findJobs(command, folders, o.job)
 	if err == nil && o.running {
 		jobs, err = stillRunning(jobs)
+	}
+	if o.list || errors.Is(err, errNoState) {
+		reportOthers(command, folders, "recover")
 	}
 	if errors.Is(err, errNoState) && isOneOfMany() {
 		command.PrintErrln("goipm:", safetext.Line(err.Error())) // a failure would make the launcher end the other hosts' work
@@ -173,6 +177,28 @@ func stillRunning(jobs []*recovery.Job) ([]*recovery.Job, error) {
 		job.Files = slices.DeleteFunc(job.Files, func(file recovery.File) bool { return !file.Running })
 	}
 	return jobs, nil
+}
+
+// reportOthers tells root, who would expect to see everything, whose state was not looked at.
+func reportOthers(command *cobra.Command, folders []string, verb string) {
+	const shown = 10
+	if os.Geteuid() != 0 {
+		return
+	}
+	others := recovery.Others(folders, os.Getenv)
+	for _, other := range others[:min(len(others), shown)] {
+		name := strconv.Itoa(other.User)
+		if account, err := user.LookupId(name); err == nil {
+			name = account.Username
+		}
+		command.PrintErrln(safetext.Line(fmt.Sprintf("goipm: passed over the state of user %s in %s", name, other.Folder)))
+	}
+	if len(others) > shown {
+		command.PrintErrf("goipm: passed over other users' state in %d more places\n", len(others)-shown)
+	}
+	if len(others) > 0 {
+		command.PrintErrf("goipm: read other users' state as its owner: runuser -u USER -- goipm %s FOLDER\n", verb)
+	}
 }
 
 func reportSkipped(command *cobra.Command, problems []error) {

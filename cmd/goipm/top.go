@@ -85,6 +85,9 @@ func (o *topOptions) run(command *cobra.Command) error {
 			_, err = fmt.Fprintln(out, "The job has ended.")
 			return err
 		case err != nil:
+			if errors.Is(err, errNoState) && len(o.launcher) == 0 {
+				reportOthers(command, o.folders, "top")
+			}
 			return err
 		}
 		width, height := screenSize(out)

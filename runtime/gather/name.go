@@ -26,6 +26,11 @@ func (n logName) path(taken int) string {
 	return filepath.Join(n.folder, n.stem+n.extension)
 }
 
+// LogPath returns the path of a whole job's log when so many of its names have been taken.
+func LogPath(job *profile.Job, settings config.Config, taken int) string {
+	return nameLog(job, 0, false, settings).path(taken)
+}
+
 func nameLog(job *profile.Job, rank int, alone bool, settings config.Config) logName {
 	folder, stem := settings.LogPlace()
 	if stem == "" {

@@ -22,6 +22,7 @@ const (
 	headerExtent = 64 << 10 // the largest page
 	maxFileSize  = 16 << 30
 	steadyTries  = 3
+	endUnknown   = "the time of the kill is not recorded, so each rank's times end at its last sign of life"
 )
 
 // File is one rank's state file.
@@ -31,13 +32,14 @@ type File struct {
 	// LogLimit, unless it is 0, takes the place of the job's own IPM_LOG_LIMIT.
 	LogLimit int
 	header   event.Header
+	doomed   bool // it is removed once it is read, so nobody can be told to read it again
 }
 
 // Rank returns the rank that the file belongs to.
 func (f *File) Rank() int { return int(f.header.Rank) }
 
 func open(path string) (file *os.File, size int64, err error) {
-	if file, err = os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0); err != nil {
+	if file, err = os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0); err != nil {
 		return nil, 0, err
 	}
 	info, err := file.Stat()
@@ -128,9 +130,10 @@ func (f *File) Read(ended time.Time) (r *profile.Rank, err error) {
 		}
 	case f.Running:
 		r.Warnings = append(r.Warnings, "the job was still running when its state was read")
+	case f.doomed:
+		r.Warnings = append(r.Warnings, endUnknown)
 	case ended.IsZero():
-		r.Warnings = append(r.Warnings, "the time of the kill is not recorded, so each rank's times end at its last sign of life; "+
-			"goipm recover --ended counts the rest")
+		r.Warnings = append(r.Warnings, endUnknown+"; goipm recover --ended counts the rest")
 	}
 	return r, nil
 }

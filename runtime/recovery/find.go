@@ -1,5 +1,6 @@
 // Package recovery reads the state files of jobs that are running or were
-// killed, and writes the log that such a job could not. It changes no state file.
+// killed, and writes the log that such a job could not. It changes no state file,
+// and only Deliver removes any.
 package recovery
 
 import (
@@ -29,7 +30,12 @@ func Folders(getenv func(string) string) []string {
 	if folder := getenv("IPM_STATEDIR"); folder != "" {
 		return []string{folder}
 	}
-	name := fmt.Sprintf("goipm-%d", os.Geteuid())
+	return DefaultFolders(os.Geteuid())
+}
+
+// DefaultFolders returns a user's Folders where IPM_STATEDIR is not set.
+func DefaultFolders(uid int) []string {
+	name := fmt.Sprintf("goipm-%d", uid)
 	return []string{filepath.Join("/dev/shm", name), filepath.Join("/tmp", name)}
 }
 
@@ -178,9 +184,12 @@ func list(path string, depth int) ([]string, error) {
 // isOwn keeps what others have put in a shared folder from being taken for this user's job.
 func isOwn(entry fs.DirEntry) bool {
 	info, err := entry.Info()
-	if err != nil {
-		return false
+	return err == nil && owner(info) == os.Geteuid()
+}
+
+func owner(info fs.FileInfo) int {
+	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
+		return int(stat.Uid)
 	}
-	stat, ok := info.Sys().(*syscall.Stat_t)
-	return ok && int(stat.Uid) == os.Geteuid()
+	return -1
 }

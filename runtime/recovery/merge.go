@@ -56,10 +56,17 @@ type choice struct {
 	offset, size int64 // of its text in the spool
 }
 
+// mergeOptions is how a log is put together.
+type mergeOptions struct {
+	limit   int           // the names of sites fill what the ranks leave of so many bytes
+	symbols time.Duration // for finding those names
+	terse   bool
+	over    time.Time // when the scheduler's job was found to have ended, if it was
+}
+
 // merge writes one log with the ranks of all sources, holding one rank in
 // memory at a time. The first source wins among accounts that are equally late.
-// The names of sites fill what the ranks leave of limit bytes.
-func merge(out io.Writer, sources []string, scratch string, limit int) error {
+func merge(out io.Writer, sources []string, scratch string, options mergeOptions) error {
 	choices, job, err := choose(sources)
 	if err != nil {
 		return err
@@ -80,7 +87,7 @@ func merge(out io.Writer, sources []string, scratch string, limit int) error {
 			}
 			if c := choices[r.Rank]; c != nil && c.source == i && c.size == 0 {
 				r.Job.Hosts, r.Job.Start, r.Job.End = job.Hosts, job.Start, job.End
-				n, err := spool.Write(xmllog.AppendRank(nil, r, false))
+				n, err := spool.Write(xmllog.AppendRank(nil, r, options.terse))
 				if err != nil {
 					return err
 				}
@@ -94,7 +101,10 @@ func merge(out io.Writer, sources []string, scratch string, limit int) error {
 	if cycle := graph.Cycle(true); cycle != nil {
 		summary.Warn(cycle.String())
 	}
-	symbols.Resolve(&summary, symbols.Options{Budget: symbolBudget})
+	if gap := options.over.Sub(job.End).Round(time.Second); gap >= waitfor.Patience {
+		summary.Warn(fmt.Sprintf("the scheduler's job ended %v after this run's last sign of life; if the run hung until then, its times lack that much", gap))
+	}
+	symbols.Resolve(&summary, symbols.Options{Budget: options.symbols})
 	summary.Job.LogWriter = "serial"
 	header, err := out.Write(xmllog.AppendHeader(nil, &summary.Job))
 	for _, rank := range slices.Sorted(maps.Keys(choices)) {
@@ -103,7 +113,7 @@ func merge(out io.Writer, sources []string, scratch string, limit int) error {
 		}
 	}
 	if err == nil {
-		_, err = out.Write(fold.Footer(&summary, limit-header-int(offset)))
+		_, err = out.Write(fold.Footer(&summary, options.limit-header-int(offset)))
 	}
 	return err
 }

@@ -26,8 +26,8 @@ import (
 // is not this job's log stays as it is. Each of the problems is a rank
 // that is not among the saved.
 func Write(job *Job, path string, ended time.Time) (saved []File, problems []error, err error) {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
+	if path, err = followLink(path); err != nil {
+		return nil, nil, err
 	}
 	if err := checkOwner(path, job.Cookie); err != nil {
 		return nil, nil, err
@@ -35,20 +35,7 @@ func Write(job *Job, path string, ended time.Time) (saved []File, problems []err
 	folder, name := filepath.Split(path)
 	prefix := fmt.Sprintf(".goipm-%x-", hash(name, job.Cookie))
 	part := filepath.Join(folder, fmt.Sprintf("%s%016x.part", prefix, rand.Uint64()))
-	err = replace(part, func(out io.Writer) error {
-		text := xmllog.AppendHeader(nil, &job.Job)
-		for _, file := range job.Files {
-			if r, err := file.Read(ended); err != nil {
-				problems = append(problems, err)
-			} else if _, err := out.Write(xmllog.AppendRank(text, r, false)); err != nil {
-				return err
-			} else {
-				text, saved = nil, append(saved, file)
-			}
-		}
-		_, err := out.Write(xmllog.AppendFooter(text, nil))
-		return err
-	})
+	saved, problems, err = writePart(job, part, ended)
 	if err != nil {
 		return nil, problems, fmt.Errorf("cannot write %s: %w", path, err)
 	}
@@ -69,6 +56,40 @@ func Write(job *Job, path string, ended time.Time) (saved []File, problems []err
 		nameTrace(job, path)
 	}
 	return saved, problems, err
+}
+
+// writePart writes a log of the job's ranks that are here.
+func writePart(job *Job, path string, ended time.Time) (saved []File, problems []error, err error) {
+	err = replace(path, func(out io.Writer) error {
+		text := xmllog.AppendHeader(nil, &job.Job)
+		for _, file := range job.Files {
+			if r, err := file.Read(ended); err != nil {
+				problems = append(problems, err)
+			} else if _, err := out.Write(xmllog.AppendRank(text, r, false)); err != nil {
+				return err
+			} else {
+				text, saved = nil, append(saved, file)
+			}
+		}
+		_, err := out.Write(xmllog.AppendFooter(text, nil))
+		return err
+	})
+	return saved, problems, err
+}
+
+// followLink keeps root from being led to a file of another user's choice.
+func followLink(path string) (string, error) {
+	info, err := os.Lstat(path)
+	if err != nil || info.Mode()&fs.ModeSymlink == 0 {
+		return path, nil //nolint:nilerr // most logs are new
+	}
+	if os.Geteuid() == 0 && owner(info) != 0 {
+		return "", fmt.Errorf("%s is another user's link, which root does not follow: choose another name with -o", path)
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target, nil
+	}
+	return path, nil
 }
 
 // nameTrace names a trace that lies beside the log after it, unless the job is still writing it.
@@ -96,7 +117,8 @@ func mergeParts(path, prefix, cookie string, limit int) error {
 	if info, err := os.Stat(path); err == nil && info.Size() > 0 {
 		sources = append(sources, path)
 	}
-	if err := replace(path, func(out io.Writer) error { return merge(out, sources, filepath.Dir(path), limit) }); err != nil {
+	options := mergeOptions{limit: limit, symbols: symbolBudget}
+	if err := replace(path, func(out io.Writer) error { return merge(out, sources, filepath.Dir(path), options) }); err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	for _, part := range parts {
@@ -127,11 +149,15 @@ func checkOwner(path, cookie string) error {
 
 // replace writes a file whole or not at all, and compresses one that is named so.
 func replace(path string, write func(io.Writer) error) error {
-	return atomicfile.Write(path, 0o666, func(out io.Writer) error {
-		if !strings.HasSuffix(path, ".gz") {
-			return write(out)
-		}
+	return atomicfile.Write(path, 0o666, packed(path, write))
+}
+
+func packed(path string, write func(io.Writer) error) func(io.Writer) error {
+	if !strings.HasSuffix(path, ".gz") {
+		return write
+	}
+	return func(out io.Writer) error {
 		packer := gzip.NewWriter(out)
 		return cmp.Or(write(packer), packer.Close())
-	})
+	}
 }

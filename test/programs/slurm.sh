@@ -1,6 +1,7 @@
 #!/bin/sh
 # slurm.sh FOLDER COMMAND...: runs COMMAND beside a Slurm of two nodes, node1 and node2, whose files are in FOLDER.
 # It needs root. The daemons live in namespaces of their own, with no network but loopback, and end with COMMAND.
+# MORE_SLURM_CONF holds further lines of slurm.conf.
 set -eu
 if [ $$ -ne 1 ]; then
   exec unshare --net --uts --pid --fork --mount-proc --kill-child sh "$0" "$@"
@@ -36,6 +37,7 @@ MessageTimeout=60
 NodeName=node1 NodeHostname=node1 NodeAddr=127.0.0.1 Port=7001 CPUs=4
 NodeName=node2 NodeHostname=node2 NodeAddr=127.0.0.1 Port=7002 CPUs=4
 PartitionName=all Nodes=ALL Default=YES
+${MORE_SLURM_CONF:-}
 END
 printf '127.0.0.1 localhost node1 node2\n' >"$folder/hosts"
 mount --bind "$folder/hosts" /etc/hosts
