@@ -241,7 +241,7 @@ func TestTheEpilog(t *testing.T) {
 		if _, _, errno := syscall.Syscall(syscall.SYS_FCNTL, leased.Fd(), syscall.F_SETLEASE, syscall.F_WRLCK); errno != 0 {
 			c.Fatal(errno)
 		}
-		c.set("IPM_STATEDIR="+c.path("state-$USER"), "TIME_LIMIT=2")
+		c.set("IPM_STATEDIR="+c.path("state-$USER"), "TIME_LIMIT=3")
 		secret, err := os.Open(c.path("goipm/etc/goipm/epilog.conf"))
 		c.must(err)
 		defer secret.Close() //nolint:errcheck // it was only read
@@ -258,7 +258,7 @@ func TestTheEpilog(t *testing.T) {
 			c.Errorf("the worker has %q", held)
 		}
 		c.must(epilog.Wait())
-		wantSaid(c.T, said.String(), "stopped after 2s")
+		wantSaid(c.T, said.String(), "stopped after 3s")
 	})
 
 	try("exits with 0 whatever is wrong", func(c centre) {

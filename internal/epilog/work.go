@@ -1,6 +1,7 @@
 package epilog
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -47,7 +48,8 @@ func Work(orders io.Reader, out io.Writer) error {
 			for _, file := range result.Saved {
 				ranks = append(ranks, file.Rank())
 			}
-			say("recovered %s of %d into %s", profile.RanksOf(ranks...).Phrase(), job.Size, result.Path)
+			place := cmp.Or(result.Log, result.Parts+", for the host that writes the log")
+			say("recovered %s of %d into %s", profile.RanksOf(ranks...).Phrase(), job.Size, place)
 		}
 	}
 	const shown = 10

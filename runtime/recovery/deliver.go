@@ -34,8 +34,8 @@ var ErrNoLogWanted = errors.New("it had IPM_LOG=none")
 type Delivery struct {
 	Saved    []File
 	Problems []error // each is a rank that is not among the saved
-	// Path is the log, or the folder in which the ranks await the host that writes it.
-	Path string
+	Log      string  // "" if another host is writing it
+	Parts    string  // the folder in which ranks await that
 }
 
 // Deliver adds the ranks of a run that is over to the log that it would have written, and removes their state. It sets
@@ -63,11 +63,10 @@ func Deliver(job *Job) (result Delivery, err error) {
 			_ = os.Remove(file.Path) // the user's next job would
 		}
 	}
-	log, err := d.mergeAll()
-	if err != nil {
+	result.Parts = d.parts
+	if result.Log, err = d.mergeAll(); err != nil {
 		return result, fmt.Errorf("its ranks stay in %s: %w", d.parts, err)
 	}
-	result.Path = cmp.Or(log, d.parts)
 	return result, nil
 }
 
@@ -95,7 +94,7 @@ func newDelivery(job *Job, origin runtime.Origin) *delivery {
 // leavePart starts again if a host that has finished removes the empty folder meanwhile.
 func (d *delivery) leavePart() (result Delivery, err error) {
 	for range mostTries {
-		if err = os.Mkdir(d.parts, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		if err = os.Mkdir(d.parts, 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
 			break
 		}
 		var info fs.FileInfo

@@ -9,7 +9,7 @@ umask 027
 
 submit() {
   runuser -u nobody -- sbatch -Q -N 2 --ntasks-per-node="$1" --time=10 -o "$2.out" \
-    --wrap "LD_PRELOAD='$preload' srun --mpi=pmi2 $site/fates $2"
+    --wrap "LD_PRELOAD='$preload' srun -K --mpi=pmi2 $site/fates $2"
 }
 await() { until eval "$1"; do sleep 0.2; done; }
 ready() { [ "$(grep -sc ^ready "$1.out")" = "$2" ]; }
