@@ -88,6 +88,7 @@ func (c centre) wantNobodys(path string, mode fs.FileMode) {
 }
 
 func TestSlurmsEpilogLeavesALogOfEachKilledJob(t *testing.T) {
+	t.Parallel() // it mostly waits for Slurm
 	c := newCentre(t)
 	for _, program := range []string{"slurmctld", "slurmd", "sbatch", "munged", "ip", "runuser"} {
 		harness.Need(t, program)
@@ -113,12 +114,12 @@ func TestSlurmsEpilogLeavesALogOfEachKilledJob(t *testing.T) {
 	harness.Parse(t, limited).WantCounts(t, map[string]int64{"MPI_Barrier": 2 * fatesBarriers})
 	wantHosts(t, deadlocked, "node1", "node1", "node2", "node2")
 	harness.Parse(t, deadlocked).WantCounts(t, map[string]int64{"MPI_Barrier": 4 * fatesBarriers})
-	wantSaid(t, strings.Join(strings.Fields(harness.Goipm(t, "parse", deadlocked).Succeeded().Stdout), " "),
+	wantSaid(t, strings.Join(strings.Fields(strings.ReplaceAll(harness.Goipm(t, "parse", "--format", "text", deadlocked).Succeeded().Stdout, "#", "")), " "),
 		"deadlock", "rank 1 waits in MPI_Recv for rank 2", "rank 3 waits in MPI_Recv for rank 0")
-	if text := harness.Goipm(t, "parse", limited).Stdout; strings.Contains(text, "deadlock") {
+	if text := harness.Goipm(t, "parse", "--format", "text", limited).Succeeded().Stdout; strings.Contains(text, "deadlock") {
 		t.Error(text)
 	}
-	wantSaid(t, harness.Goipm(t, "workload", c.path("logs")).Succeeded().Stdout, "2 jobs")
+	wantSaid(t, harness.Goipm(t, "workload", "--format", "text", c.path("logs")).Succeeded().Stdout, "2 jobs used")
 }
 
 // abandon runs a job of nobody's whose ranks exit without MPI_Finalize, and returns their state files.
@@ -142,6 +143,7 @@ func (c centre) epilog(id string, variables ...string) string {
 }
 
 func TestTheEpilog(t *testing.T) {
+	t.Parallel()
 	installed := newCentre(t)
 	try := func(name string, test func(centre)) {
 		t.Run(name, func(t *testing.T) {
@@ -259,6 +261,8 @@ func TestTheEpilog(t *testing.T) {
 		}
 		c.must(epilog.Wait())
 		wantSaid(c.T, said.String(), "stopped after 3s")
+		parts, _ := filepath.Glob(c.path("logs/*.parts/rank*"))
+		harness.Parse(c.T, parts...).WantCounts(c.T, map[string]int64{"MPI_Barrier": fatesBarriers})
 	})
 
 	try("exits with 0 whatever is wrong", func(c centre) {
