@@ -96,7 +96,7 @@ func TestSlurmsEpilogLeavesALogOfEachKilledJob(t *testing.T) {
 	c.set("export IPM_STATEDIR=/dev/shm/site-$USER", "MESSAGES="+c.path("messages"))
 	run := harness.Bare(t, []string{harness.Program("slurm.sh"), c.path("slurm"), harness.Program("killed_jobs.sh"), c.top},
 		"MORE_SLURM_CONF=Epilog="+c.path("goipm/libexec/goipm/epilog")+"\nSchedulerParameters=batch_sched_delay=0",
-		"UCX_TLS=self,tcp", "UCX_NET_DEVICES=lo", "preload="+c.preload()).Succeeded()
+		"UCX_TLS=self,sysv", "preload="+c.preload()).Succeeded()
 	wantSaid(t, run.Stdout, "logs while job 1 runs: 1\n", "JobState=TIMEOUT\n", "idle nodes: 2\n", "drained nodes: 0\n",
 		"passed over the state of user nobody in /dev/shm/site-nobody\n")
 	logs, messages := c.files("logs"), fileText(t, c.path("messages"))

@@ -11,7 +11,18 @@ submit() {
   runuser -u nobody -- sbatch -Q -N 2 --ntasks-per-node="$1" --time=10 -o "$2.out" \
     --wrap "LD_PRELOAD='$preload' srun -K --mpi=pmi2 $site/fates $2"
 }
-await() { until eval "$1"; do sleep 0.2; done; }
+await() {
+  since=$(date +%s)
+  until eval "$1"; do
+    if [ $(($(date +%s) - since)) -gt 80 ]; then
+      echo "it never came to: $1"
+      squeue
+      tail ./*.out "$site"/slurm/*.log "$site/messages"
+      exit 1
+    fi
+    sleep 0.2
+  done
+}
 ready() { [ "$(grep -sc ^ready "$1.out")" = "$2" ]; }
 over() { [ -z "$(squeue -h -j "$1")" ]; }
 
