@@ -75,16 +75,17 @@ type Survey struct {
 // Survey judges each chosen run by those before it.
 func (a *Archive) Survey() Survey {
 	var s Survey
-	var series []*Run
+	var series Series
+	var before forerunners
 	for _, e := range a.inOrder() {
 		if !e.Comparable() {
 			continue
 		}
-		if len(series) > 0 && series[0].Series != e.Series {
-			series = series[:0]
+		if series != e.Series {
+			series, before = e.Series, forerunners{}
 		}
-		earlier := latest(series)
-		if series = append(series, e.Run); !e.Chosen || len(earlier) < MinEarlier {
+		earlier := before.of(e.Run)
+		if before.add(e.Run); !e.Chosen || len(earlier) < MinEarlier {
 			continue
 		}
 		if s.Judged++; !mayBeSlower(e.Run, earlier) {
@@ -115,22 +116,19 @@ func (a *Archive) judge(run *Run, earlier []*Run) *Judgement {
 	return j
 }
 
-func latest[T any](runs []T) []T { return runs[max(len(runs)-Window, 0):] }
-
 // Judge sets a Comparable run, which may be in the archive, against the earlier ones, and returns
 // the latest of those. The judgement is nil if they are too few.
 func (a *Archive) Judge(run *Run) (*Judgement, []Entry) {
 	var earlier []Entry
+	var before forerunners
 	for _, e := range a.inOrder() {
 		if e.Series == run.Series && e.Comparable() && compare(e.Run, run) < 0 {
 			earlier = append(earlier, e)
+			before.add(e.Run)
 		}
 	}
-	var runs []*Run
-	for _, e := range latest(earlier) {
-		runs = append(runs, e.Run)
-	}
-	return a.judge(run, runs), latest(earlier)
+	runs := before.of(run)
+	return a.judge(run, runs), slices.DeleteFunc(earlier, func(e Entry) bool { return !slices.Contains(runs, e.Run) })
 }
 
 // Miss is the runs of a program that cannot serve to judge one of its runs, for one reason.
@@ -172,6 +170,7 @@ func differences(other, run *Run) (reasons []string) {
 	add(other.Ranks != run.Ranks, "had "+number.Plural(int(other.Ranks), "rank"))
 	add(other.Whole && int64(other.Threads)*int64(run.Ranks) != int64(run.Threads)*int64(other.Ranks), "had "+number.Plural(int(other.Threads), "thread")+" in all")
 	add(other.Hosts != run.Hosts, "ran on "+number.Plural(int(other.Hosts), "host"))
+	add(other.User != run.User && other.Path != run.Path, "had another user and executable")
 	add(other.Machine != run.Machine, "ran on another machine")
 	add(other.ByIPM && !run.ByIPM, "had a log of IPM")
 	add(!other.ByIPM && run.ByIPM, "had a log of goipm")

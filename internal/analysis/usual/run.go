@@ -31,8 +31,9 @@ type Series struct {
 // Run is what is kept of one log. Times are seconds. A figure that may be absent is then Absent.
 type Run struct {
 	Series
-	Start int64 // Unix nanoseconds; 0 if not known
-	Whole bool  // every rank is in the log, ran to its end, and had its MPI calls timed
+	Start int64  // Unix nanoseconds; 0 if not known
+	User  uint32 // a hash of the name
+	Whole bool   // every rank is in the log, ran to its end, and had its MPI calls timed
 
 	Startup, Wall float32 // of the longest rank
 	// Of the average rank. Work is the time outside MPI, with FileIO; Transfer is a part of the rest.
@@ -67,7 +68,7 @@ func (r *Run) Comparable() bool {
 func Of(s *profile.Summary, e *pop.Efficiencies, split *waits.Split) *Run {
 	r := &Run{
 		Series: seriesOf(s), Whole: s.Complete() && !s.MPIOff(), Wall: float32(s.Wall()),
-		Path: shortHash(s.Job.Executable), Build: shortHash(builds(s)), Library: shortHash(s.Job.MPILibrary),
+		User: shortHash(s.Job.User), Path: shortHash(s.Job.Executable), Build: shortHash(builds(s)), Library: shortHash(s.Job.MPILibrary),
 	}
 	if !s.Job.Start.IsZero() {
 		r.Start = s.Job.Start.UnixNano()

@@ -192,6 +192,34 @@ func TestWhichRunsAreListed(t *testing.T) {
 	}
 }
 
+func TestOtherUsersRunsServeOnlyWithTheSameExecutableAndAfterOnesOwn(t *testing.T) {
+	by := func(user, executable string) func(*plan) {
+		return editing(func(r *profile.Rank) { r.Job.User, r.Job.Executable = user, executable })
+	}
+	al, bo := by("al", "/apps/app"), by("bo", "/apps/app")
+	var bosLargerInput []*usual.Run
+	for day := range 5 {
+		bosLargerInput = append(bosLargerInput, runOn(day-9, bo, twiceAsLong))
+	}
+	for name, c := range map[string]struct {
+		earlier []*usual.Run
+		run     *usual.Run
+		count   int
+		slower  bool
+	}{
+		"another's program of that name": {days(8, al), runOn(50, by("bo", "/home/bo/app"), twiceAsLong), 0, false},
+		"one installed program":          {days(8, al), runOn(50, bo, twiceAsLong), 8, true},
+		"one's own build elsewhere":      {days(8, al), runOn(50, by("al", "/tmp/app"), twiceAsLong), 8, true},
+		"one's own input":                {slices.Concat(bosLargerInput, days(usual.Window, al)), runOn(50, bo, twiceAsLong), 5, false},
+	} {
+		j, earlier := archiveOf(c.earlier...).Judge(c.run)
+		slower, inSurvey := j != nil && j.Outcome == usual.Slower, len(listed(append(c.earlier, c.run)...)) == 1
+		if len(earlier) != c.count || slower != c.slower || inSurvey != c.slower {
+			t.Errorf("%s: by %d runs it is slower: %t, and listed: %t; want %d and %t", name, len(earlier), slower, inSurvey, c.count, c.slower)
+		}
+	}
+}
+
 func TestMoreStepsStandOutOnANoisyMachine(t *testing.T) {
 	var runs []*usual.Run
 	for day := range 8 {
