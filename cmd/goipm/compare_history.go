@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"goipm/internal/analysis/usual"
+	"goipm/internal/heaplimit"
 	"goipm/internal/history"
 	"goipm/internal/number"
 	"goipm/report/load"
@@ -51,6 +52,7 @@ func (f *compareFlags) runHistory(command *cobra.Command, names []string, gate b
 	if err := history.Judgeable(log, run); err != nil {
 		return err
 	}
+	defer heaplimit.Keep(heaplimit.Site)()
 	summary, err := f.history.scan(command)
 	if err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"goipm/internal/heaplimit"
 	"goipm/internal/number"
 	"goipm/report/safetext"
 	"goipm/report/workload"
@@ -52,7 +53,7 @@ next run read only what is new, whatever its filters.`,
 	f.StringVar(&flags.choice.Until, "until", "", "only jobs that started up to the end of this `date`")
 	f.StringVar(&flags.cache, "cache", "", "the cache's `file` (default: one for each folder, in the user's cache folder)")
 	f.BoolVar(&flags.noCache, "no-cache", false, "read every log, and write no cache")
-	f.IntVarP(&flags.workers, "jobs", "j", 0, "how many files to read at once (default: one for each core)")
+	f.IntVarP(&flags.workers, "jobs", "j", 0, "how many files to read at once (default: one for each core, or fewer large ones)")
 	command.MarkFlagsMutuallyExclusive("cache", "no-cache")
 	return command
 }
@@ -77,6 +78,7 @@ func (f *workloadFlags) run(command *cobra.Command, folders []string) error {
 	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the command at once
+	defer heaplimit.Keep(heaplimit.Site)()
 	summary := workload.Summary{Filter: filter}
 	for _, folder := range folders {
 		if err := f.scan(ctx, command, &summary, folder); errors.Is(err, context.Canceled) {

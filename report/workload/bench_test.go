@@ -16,6 +16,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
+	"goipm/internal/heaplimit"
 	"goipm/report/profile"
 	"goipm/report/profile/profiletest"
 	"goipm/report/workload"
@@ -75,6 +76,7 @@ func BenchmarkScan(b *testing.B) {
 		b.ReportMetric(cpu, "cpu-s/"+name)
 		return cpu
 	}
+	defer heaplimit.Keep(heaplimit.Site)() // as the command does
 	for b.Loop() {
 		cache := filepath.Join(b.TempDir(), "cache")
 		first, cached := timed("first", cache), timed("cached", cache)

@@ -1,7 +1,6 @@
 package workload
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,7 +20,7 @@ import (
 // Options say how a folder is read.
 type Options struct {
 	Cache    string                  // the cache's file; "" for none
-	Workers  int                     // files read at once; 0 for one on each core
+	Workers  int                     // files read at once; 0 for one on each core, and fewer if they are large
 	Progress func(done, total int64) // counts files; may be nil
 }
 
@@ -55,7 +54,7 @@ func (s *Summary) Scan(ctx context.Context, folder string, options Options) erro
 		fresh = createCache(options.Cache)
 	}
 	done := int64(0)
-	for pending := range read(ctx, folder, paths, old, cmp.Or(options.Workers, runtime.GOMAXPROCS(0))) {
+	for pending := range read(ctx, folder, paths, old, options.Workers) {
 		close(pending.turn)
 		o := <-pending.outcome
 		if path := filepath.Join(folder, o.Path); o.err != nil {
@@ -80,6 +79,10 @@ func (s *Summary) Scan(ctx context.Context, folder string, options Options) erro
 // read gives each file's outcome in the order of paths, so that sums come out
 // the same each time, while it reads several files at once. It uses paths up.
 func read(ctx context.Context, folder string, paths []string, old *oldCache, workers int) <-chan queued {
+	var memory *room
+	if workers == 0 {
+		workers, memory = runtime.GOMAXPROCS(0), newRoom()
+	}
 	// The queue lets the other workers go on while one has a huge log. Its bound is one on memory, for jobs with many hosts.
 	queue := make(chan queued, min(256*workers, 1024))
 	go func() {
@@ -95,7 +98,9 @@ func read(ctx context.Context, folder string, paths []string, old *oldCache, wor
 				pending.outcome <- o
 				continue
 			}
+			leave := memory.enter(o.record)
 			readers.Go(func() error {
+				defer leave()
 				o.Job, o.err = readJob(explicit(filepath.Join(folder, path)), func() { <-pending.turn })
 				pending.outcome <- o
 				return nil

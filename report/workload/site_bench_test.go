@@ -12,6 +12,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
+	"goipm/internal/heaplimit"
 	"goipm/report/workload"
 )
 
@@ -66,6 +67,7 @@ func benchmarkSite(b *testing.B, hosts int) {
 		}
 		return cpuSeconds(b) - before
 	}
+	defer heaplimit.Keep(heaplimit.Site)() // as the command does
 	for b.Loop() {
 		alone := reading()
 		debug.FreeOSMemory()
