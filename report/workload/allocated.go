@@ -36,7 +36,7 @@ func holdingOf(s *profile.Summary) *Holding {
 		from = u.Began
 	}
 	unix := func(t time.Time) float64 { return float64(t.UnixMicro()) / 1e6 }
-	key := fmt.Appendln(nil, s.Job.User, s.Job.Machine, u.Scheduler, cmp.Or(u.Job, s.Job.Cookie), u.Cores.Number)
+	key := fmt.Appendln(nil, s.Job.User, s.Job.Machine, u.Scheduler, cmp.Or(u.Job, s.Job.Cookie))
 	return &Holding{Key: xxhash.Sum64(key), Cores: u.Cores.Number, From: unix(from), To: unix(u.To), Estimate: u.Cores.Estimate}
 }
 
@@ -60,28 +60,33 @@ type heldRun struct {
 	estimate       bool
 }
 
-func (s *Summary) hold(job *Job, groups jobGroups) {
+// hold gives the copy of a log a copy of its allocation, since its core hours count again too.
+func (s *Summary) hold(job *Job, groups jobGroups, copies uint32) {
 	if h := job.Held; h != nil && job.CoreHours > 0 {
 		shared := profile.At(&s.heldGroups, groups)
 		*shared = groups
-		s.held = append(s.held, heldRun{h.Key, h.From, h.To, job.CoreHours, shared, float32(h.Cores), h.Estimate})
+		s.held = append(s.held, heldRun{h.Key + uint64(copies), h.From, h.To, job.CoreHours, shared, float32(h.Cores), h.Estimate})
 	}
 }
 
 // allocate counts each allocation once, and divides it among its runs by the core hours that they used. Runs that
 // the filter left out keep their share. Runs that do not overlap count apart, since a job may have been queued again between them.
+// Steps may see different parts of an allocation; each moment counts with the cores of one step that covers it.
 func (s *Summary) allocate() {
 	for groups := range s.heldGroups {
 		groups.each(func(g *Group) { g.Allocated = Allocated{} })
 	}
-	slices.SortFunc(s.held, func(a, b heldRun) int { return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.from, b.from)) })
+	slices.SortFunc(s.held, func(a, b heldRun) int {
+		return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.from, b.from), cmp.Compare(b.cores, a.cores))
+	})
 	for rest := s.held; len(rest) > 0; {
 		first, n := rest[0], 1
-		end, used := first.to, first.used
+		end, used, held := first.to, first.used, float64(first.cores)*(first.to-first.from)
 		for ; n < len(rest) && rest[n].key == first.key && rest[n].from < end; n++ {
+			held += float64(rest[n].cores) * max(rest[n].to-end, 0)
 			end, used = max(end, rest[n].to), used+rest[n].used
 		}
-		hours := float64(first.cores) * (end - first.from) / secondsInHour
+		hours := held / secondsInHour
 		for _, run := range rest[:n] {
 			run.groups.each(func(g *Group) { g.Allocated.add(Allocated{hours * run.used / used, run.used, run.estimate}) })
 		}

@@ -18,11 +18,13 @@ type step struct {
 	knowsBeginning    bool // the allocation's, at hour 0
 }
 
-func (s step) log() []byte {
+func (s step) log() []byte { return s.logSeeing(8) }
+
+func (s step) logSeeing(cores int64) []byte {
 	j := job{s.program, s.user, time.May, 2, 1, 0.5}
 	ranks := []*profile.Rank{j.rank(0), j.rank(1)}
 	for _, r := range ranks {
-		r.Allocation = &profile.Allocation{Scheduler: profile.Slurm, Hosts: 1, Cores: 8, HostCores: 8}
+		r.Allocation = &profile.Allocation{Scheduler: profile.Slurm, Hosts: 1, Cores: cores, HostCores: cores}
 		if s.knowsBeginning {
 			r.Allocation.Began = r.Start.Unix()
 		}
@@ -64,6 +66,22 @@ func TestAllocationCountsOnceHoweverManyStepsItHas(t *testing.T) {
 		if got := s.Total.Allocated; math.Abs(got.CoreHours-c.hours)+math.Abs(ofApplications-c.hours) > 1e-6 || got.Used != 2*float64(len(c.steps)) {
 			t.Errorf("%s: got %+v and %v over the applications, want %v hours", name, got, ofApplications, c.hours)
 		}
+	}
+}
+
+func TestStepsThatSeeDifferentCoresShareOneAllocation(t *testing.T) {
+	folder := stepsIn(t, step{"a", "al", "1", 1, true})
+	save(t, folder, "before", step{"b", "al", "1", 0, true}.logSeeing(4))
+	save(t, folder, "after", step{"b", "al", "1", 2, true}.logSeeing(2))
+	if got := scan(t, folder, workload.Options{}).Total.Allocated.CoreHours; math.Abs(got-(8*2+2)) > 1e-6 {
+		t.Errorf("got %v hours, want 8 cores for two hours and 2 for the third", got)
+	}
+}
+
+func TestCopiesDoNotRaiseTheShareThatWasUsed(t *testing.T) {
+	a, b := step{"a", "al", "1", 0, true}, step{"b", "al", "1", 1, true}
+	if got := scan(t, stepsIn(t, a, b, a, b), workload.Options{}).Total.Allocated; math.Abs(got.CoreHours-32) > 1e-6 || got.Used != 8 {
+		t.Errorf("got %+v, want 8 of 32 hours, a quarter as in each log", got)
 	}
 }
 

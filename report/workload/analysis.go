@@ -4,7 +4,7 @@ import "goipm/internal/tabular"
 
 // An analysis finds what only many jobs together can show.
 type analysis interface {
-	// add is given every job, in the order of the walk, which need not be that of time. All count as
+	// add is given every job once, in the order of the walk, which need not be that of time. All count as
 	// evidence, but only what concerns the chosen ones, which passed the filter, is reported.
 	add(path string, job *Job, chosen bool)
 	// table is what every format shows. It may be asked for many times, also between scans.
@@ -22,4 +22,15 @@ func (s *Summary) analysisTables() []*tabular.Table {
 		tables = append(tables, a.table(&s.Filter))
 	}
 	return tables
+}
+
+// notesFor adds what the empty ones of these tables have to say, since people are shown no empty table.
+func (s *Summary) notesFor(analyses []*tabular.Table) []string {
+	notes := s.Notes()
+	for _, t := range analyses {
+		if t.Len == 0 && t.Absent == "" {
+			notes = append(append(notes, t.Title+": none."), t.Warnings...)
+		}
+	}
+	return notes
 }

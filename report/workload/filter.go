@@ -119,7 +119,7 @@ func (f *Filter) byStart(since, until string, now time.Time) error {
 	return nil
 }
 
-// parsePeriod gives the start and the end of a year, a month or a day. Those of a time or an age are the same.
+// parsePeriod gives the start and the end of a year, a month or a day. A time is the second that it names, and an age has no length.
 func parsePeriod(text string, now time.Time) (start, end time.Time, err error) {
 	text = strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1)
 	for suffix, unit := range map[string]time.Duration{"H": time.Hour, "D": 24 * time.Hour, "W": 7 * 24 * time.Hour} {
@@ -137,7 +137,10 @@ func parsePeriod(text string, now time.Time) (start, end time.Time, err error) {
 		{layout: "2006-1-2T15:04"}, {layout: "2006-1-2T15:04:05"}, {layout: "2006-1-2T15:04Z07:00"}, {layout: time.RFC3339},
 	} {
 		if start, err = time.Parse(form.layout, text); err == nil {
-			return start, start.AddDate(form.years, form.months, form.days), nil
+			if end = start.AddDate(form.years, form.months, form.days); end.Equal(start) {
+				end = start.Add(time.Second)
+			}
+			return start, end, nil
 		}
 	}
 	return start, end, errors.New("there is no such date; write the year first, as in 2025-03-31, 2025-03 or 2025-03-31T14:00, or give an age, as in 12h, 7d or 4w")

@@ -20,13 +20,14 @@ func (s *Summary) WriteHTML(w io.Writer) error {
 	if len(s.Skipped) > 0 {
 		verdict.Tags = append(verdict.Tags, page.Tag{Text: number.Plural(len(s.Skipped), "file") + " skipped", Tone: table.Fair})
 	}
+	analyses := s.analysisTables()
 	p := page.Page{Title: "Workload", Subtitle: strings.Join(s.Folders, " "), Head: []page.Block{
 		verdict,
 		page.Paragraph("Parallel efficiency is the share of the cores' time that went into useful work, and lost hours are the rest. " +
 			"Load balance says how evenly a job spread its work, and communication how little its busiest rank was held up by MPI. Each job weighs as much as its core hours."),
-		page.List(s.Notes()),
+		page.List(s.notesFor(analyses)),
 	}}
-	for _, t := range s.analysisTables() {
+	for _, t := range analyses {
 		p.Sections = append(p.Sections, section(t))
 	}
 	for _, b := range s.breakdowns() {

@@ -69,7 +69,7 @@ func readJob(path string, large func()) (*Job, error) {
 		Application: kept(s.Job.Application()), User: kept(s.Job.User), ID: kept(s.Job.ID), Ranks: s.Size(), Cores: r.POP.CoresOfJob(s), Runtime: r.POP.Runtime,
 		Parallel: scheme[pop.Parallel], Complete: s.Complete(), MPIOnly: r.POP.MPIOnly && !ofGPUs, OfGPUs: ofGPUs, Part: !s.Truncated && s.Rows[0].Rank > 0,
 		Missing: s.Size() - len(s.Rows), NoCalls: s.MPIAbsent() != "",
-		Print: xxhash.Sum64(fmt.Append(nil, s.Job.Cookie, s.Job.Start.UnixNano(), s.Rows[0].Rank, s.Rows[0].Host, s.Rows[0].Wall, s.Rows[0].MPI)),
+		Print: xxhash.Sum64(fmt.Appendln(nil, s.Job.Cookie, s.Job.User, s.Job.ID, s.Job.Application(), s.Job.Start.UnixNano(), s.Rows[0].Rank, s.Rows[0].Host, s.Rows[0].Wall, s.Rows[0].MPI)),
 	}
 	job.Run = usual.Of(s, &r.POP, &r.Split)
 	job.Hosts, job.Held = hostsOf(s.Rows), holdingOf(s)

@@ -3,6 +3,7 @@ package workload_test
 import (
 	"encoding/csv"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -51,5 +52,24 @@ func TestSlowRunOnOneHostIsBlamedOnASlowHost(t *testing.T) {
 	rows = slices.DeleteFunc(rows, func(row []string) bool { return row[0] != "slower_than_usual" || !strings.Contains(row[1], "small-") })
 	if len(rows) != 1 || !strings.HasSuffix(rows[0][1], "small-57.xml") || !strings.Contains(rows[0][note], "host node7 is slow") {
 		t.Errorf("got %q, want the run on node7", rows)
+	}
+}
+
+// A slowness that began long ago is no longer listed, which must not read as if all were well.
+func TestEveryFormatKeepsWhatAnEmptyTableHasToSay(t *testing.T) {
+	folder := t.TempDir()
+	for n := range 11 {
+		r := job{"app", "al", time.Month(1 + n), 1, float64(1 + n/8), 0.5}
+		save(t, folder, fmt.Sprint(n), r.log())
+	}
+	s := filtered(t, folder, "", workload.Choice{Since: "2024-11-02T00:00", Until: "2024-11-02T00:00"})
+	for format, write := range map[string]func(io.Writer) error{"text": s.WriteText, "HTML": s.WriteHTML, "CSV": s.WriteCSV, "JSON": s.WriteJSON} {
+		var out strings.Builder
+		if err := write(&out); err != nil || strings.Count(out.String(), "Not listed as slower than usual: 1 run") != 1 {
+			t.Errorf("the %s does not have the note once; error: %v", format, err)
+		}
+		if forPeople := format == "text" || format == "HTML"; strings.Contains(out.String(), "slower than usual: none.") != forPeople {
+			t.Errorf("only people are told in words that there are none, unlike in the %s", format)
+		}
 	}
 }

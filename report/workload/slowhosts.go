@@ -15,7 +15,6 @@ import (
 // slowHosts is the analysis that finds the hosts on which programs compute longer.
 type slowHosts struct {
 	jobs   slowhost.Jobs
-	prints map[uint64]struct{}
 	judged *slowhost.Verdict // nil after an add
 
 	names  []string // of the job in hand
@@ -24,13 +23,10 @@ type slowHosts struct {
 
 func (a *slowHosts) add(path string, job *Job, chosen bool) {
 	times := job.HostTimes
-	if _, copied := a.prints[job.Print]; times == nil || copied {
+	if times == nil {
 		return
 	}
-	if a.prints == nil {
-		a.prints = map[uint64]struct{}{}
-	}
-	a.prints[job.Print], a.judged, a.names, a.places = struct{}{}, nil, a.names[:0], a.places[:0]
+	a.judged, a.names, a.places = nil, a.names[:0], a.places[:0]
 	for _, name := range job.Hosts.All() {
 		a.names = append(a.names, name)
 	}

@@ -35,7 +35,7 @@ type Summary struct {
 	uncounted                                       float64 // core hours whose calls are in no log
 	slower                                          slowerRuns
 	firstCopy                                       string
-	prints                                          map[uint64]struct{}
+	prints                                          map[uint64]uint32 // how many logs had each Job.Print
 
 	chosen int   // logs that passed the filter
 	met    []int // logs that met each of its conditions
@@ -134,8 +134,16 @@ func (j *Job) date(layout string) string {
 func (s *Summary) add(path string, job *Job, cached bool) {
 	s.Cached, s.Read = s.Cached+count(cached), s.Read+count(!cached)
 	chosen := s.choose(job)
-	for _, a := range s.analyses() {
-		a.add(path, job, chosen)
+	if s.prints == nil {
+		s.prints = map[uint64]uint32{}
+	}
+	copies := s.prints[job.Print]
+	if s.prints[job.Print]++; copies == 0 {
+		for _, a := range s.analyses() {
+			a.add(path, job, chosen)
+		}
+	} else if chosen {
+		s.copies, s.firstCopy = s.copies+1, cmp.Or(s.firstCopy, path)
 	}
 	var groups jobGroups
 	if chosen {
@@ -143,7 +151,7 @@ func (s *Summary) add(path string, job *Job, cached bool) {
 		groups.each(func(g *Group) { g.add(job) })
 		s.sum(path, job)
 	}
-	s.hold(job, groups)
+	s.hold(job, groups, copies)
 }
 
 func (s *Summary) groupsOf(job *Job) jobGroups {
@@ -177,13 +185,6 @@ func (s *Summary) sum(path string, job *Job) {
 	s.unallocated += count(job.Held == nil)
 	s.ofGPUs += count(job.OfGPUs)
 	s.unmeasured += count(!job.Parallel.Known)
-	if s.prints == nil {
-		s.prints = map[uint64]struct{}{}
-	}
-	if _, seen := s.prints[job.Print]; seen {
-		s.copies, s.firstCopy = s.copies+1, cmp.Or(s.firstCopy, path)
-	}
-	s.prints[job.Print] = struct{}{}
 }
 
 // callName bounds the functions of all jobs, as a profile.Summary does those of one.

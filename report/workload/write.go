@@ -46,7 +46,8 @@ func (s *Summary) tables() []*tabular.Table {
 // WriteText writes the head of each table, for a terminal. Of months and sizes it writes the last.
 func (s *Summary) WriteText(w io.Writer) error {
 	const rows = 12
-	document := tabular.Document{Verdict: s.Verdict(), Notes: s.Notes()}
+	analyses := s.analysisTables()
+	document := tabular.Document{Verdict: s.Verdict(), Notes: s.notesFor(analyses)}
 	for _, b := range s.breakdowns() {
 		t := s.groupTable(b)
 		if all := t.Len; b.ordered && all > rows {
@@ -56,7 +57,7 @@ func (s *Summary) WriteText(w io.Writer) error {
 		document.Tables = append(document.Tables, t)
 	}
 	document.Tables = append(document.Tables, s.callTable(), s.wastefulTable())
-	document.Tables = append(document.Tables, s.analysisTables()...)
+	document.Tables = append(document.Tables, analyses...)
 	return document.WriteText(w, rows)
 }
 
