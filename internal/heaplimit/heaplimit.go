@@ -40,5 +40,5 @@ func Keep(bytes int64) (release func()) {
 func limitFor(least int64) int64 {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	return max(least, int64(live[0].Value.Uint64()/2*3))
+	return max(least, int64(live[0].Value.Uint64()/3*4))
 }

@@ -20,11 +20,11 @@ func TestLimitRisesWithTheDataAndIsTakenBack(t *testing.T) {
 	}
 	data := make([]byte, 40e6)
 	runtime.GC()
-	for end := time.Now().Add(time.Minute); limit() < 60e6 && time.Now().Before(end); {
+	for end := time.Now().Add(time.Minute); limit() < 53e6 && time.Now().Before(end); {
 		time.Sleep(10 * time.Millisecond)
 	}
-	if got := limit(); got < 60e6 || got > 70e6 {
-		t.Errorf("with 40 MB of data the limit is %d, want half as much again", got)
+	if got := limit(); got < 53e6 || got > 59e6 {
+		t.Errorf("with 40 MB of data the limit is %d, want a third more", got)
 	}
 	runtime.KeepAlive(data)
 	if release(); limit() != before {

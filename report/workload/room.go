@@ -11,7 +11,7 @@ const (
 	// mostOfOneLog is about what a log may take before it has to wait for its turn.
 	mostOfOneLog = 48 << 20
 	// roomOfAll is for the logs that are being read, so that a host with many cores needs no more memory than one with few.
-	roomOfAll = 4 * mostOfOneLog
+	roomOfAll = 3 * mostOfOneLog
 )
 
 // room holds back the next log while those in hand may take too much memory. A nil one holds back none.

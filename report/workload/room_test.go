@@ -8,8 +8,8 @@ import (
 
 func TestManyWorkersHoldFewLargeLogsAtOnce(t *testing.T) {
 	for file, want := range map[record]int32{
-		{Path: "small.xml.gz", Size: 20 << 10}: 64, {Path: "medium.xml", Size: 12 << 20}: 16,
-		{Path: "packed.xml.gz", Size: 12 << 20}: 4, {Path: "huge.xml", Size: 1 << 62}: 4,
+		{Path: "small.xml.gz", Size: 20 << 10}: 64, {Path: "medium.xml", Size: 12 << 20}: 12,
+		{Path: "packed.xml.gz", Size: 12 << 20}: 3, {Path: "huge.xml", Size: 1 << 62}: 3,
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			var inside atomic.Int32
