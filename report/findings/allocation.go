@@ -25,7 +25,11 @@ func (f *Finding) OfRequest() bool { return f.Kind == "idle_cores" || f.Kind == 
 
 // ask opens the advice. No log shows what its job did afterwards.
 func (q request) ask() string {
-	return fmt.Sprintf("If this run is all that the job does, ask %s for %s", allocation.Title(q.use.Scheduler), q.Request)
+	text := fmt.Sprintf("If this run is all that the job does, ask %s for %s", allocation.Title(q.use.Scheduler), q.Request)
+	if q.OfChunks() {
+		text += ", divided among the chunks of a host"
+	}
+	return text
 }
 
 func idleCores(r *run) (Finding, losses) {

@@ -1,7 +1,6 @@
 package allocation
 
 import (
-	"cmp"
 	"slices"
 
 	"goipm/report/profile"
@@ -28,11 +27,6 @@ const incomplete = "the log lacks ranks, or the job did not run to its end"
 const (
 	leastSeconds = 0.5  // CPU time is too coarse below it
 	mostCores    = 0.75 // of those given, for a correction to be worth making
-	// A host is to have its ranks' peaks times the margin, and the reserve for the launcher, the kernel and files.
-	memoryMargin  = 1.5
-	memoryReserve = 512 << 20
-	// Memory is far above the need if it is twice that, and so much more.
-	leastSurplus = 4 << 30
 )
 
 // Advise corrects the request where the run shows what the job needs.
@@ -44,13 +38,14 @@ func (u *Use) Advise() Advice {
 	}
 	a.WholeHosts = !slices.ContainsFunc(u.hosts, func(h *host) bool { return h.HostCores != int64(h.rows[0].HostCPUs) })
 	a.Threads = max(int64(u.s.Stat(func(row *profile.Row) float64 { return float64(row.Team.Threads) }).Max), 1)
-	need := int64(len(u.s.Rows)) * a.Threads * u.coreThreads()
+	each := float64(a.Threads) * float64(u.coreThreads())
+	need := each * float64(len(u.s.Rows))
 	a.Saved = profile.Measured(0)
 	if !u.Cores.Known {
 		a.Withheld = "the job's cores are not known"
-	} else if float64(need) <= mostCores*u.Cores.Number {
-		if a.Withheld = u.coresMayServe(); a.Withheld == "" {
-			a.Cores, a.Freed = need, (u.Cores.Number-float64(need))*u.Seconds()/3600
+	} else if need <= mostCores*u.Cores.Number {
+		if a.Withheld = u.coresMayServe(each); a.Withheld == "" {
+			a.Cores, a.Freed = int64(need), (u.Cores.Number-need)*u.Seconds()/3600
 			a.Saved = profile.Estimated(a.Freed)
 		}
 	}
@@ -59,8 +54,8 @@ func (u *Use) Advise() Advice {
 	} else if a.Cores > 0 && a.WholeHosts {
 		a.Saved = profile.NotMeasured("the job had whole hosts, which may be charged whole")
 	}
-	if u.Scheduler != profile.Flux && u.MemoryUsed.Known && !slices.ContainsFunc(u.hosts, func(h *host) bool { return !h.hasSurplus(a.WholeHosts) }) {
-		a.Memory = u.most((*host).memoryNeed)
+	if u.hasSurplus(a) {
+		a.Memory = u.hostNeed()
 	}
 	if a.Cores > 0 || a.Memory > 0 {
 		a.Request = u.request(a)
@@ -82,6 +77,8 @@ func (u *Use) unjudged() string {
 		return "the job's hosts are not known"
 	case u.Hosts.Number < float64(len(u.hosts)) || slices.ContainsFunc(u.hosts, func(h *host) bool { return h.Scheduler != u.Scheduler }):
 		return "not all ranks saw the same allocation"
+	case u.uneven() && (u.Scheduler == profile.PBS || u.Scheduler == profile.Torque):
+		return "the hosts have unlike numbers of ranks, and a request for like ones would start more"
 	case u.s.Wall() < leastSeconds:
 		return "the run was too short"
 	case awake.Mean() < float64(u.s.Wall())/2:
@@ -90,8 +87,12 @@ func (u *Use) unjudged() string {
 	return ""
 }
 
-// coresMayServe says what cores without a thread may have been good for; "" if nothing is known.
-func (u *Use) coresMayServe() string {
+// coresMayServe says what cores without a thread may have been good for; "" if nothing is known. A rank would keep so many each.
+func (u *Use) coresMayServe(each float64) string {
+	// Flux takes no request for memory, so the cores that are left must bring enough.
+	wouldLackMemory := func(h *host) bool {
+		return u.Scheduler == profile.Flux && h.Installed > 0 && memoryMargin*float64(h.peak) > h.memoryOf(each*float64(len(h.rows)))
+	}
 	switch {
 	case u.HasGPUs():
 		return "the cores may be there to feed the GPUs"
@@ -99,7 +100,7 @@ func (u *Use) coresMayServe() string {
 		return "the ranks ran different commands, whose needs may differ"
 	case slices.ContainsFunc(u.s.Rows, hasOtherThreads):
 		return "threads that are not OpenMP's computed, and how many at once is not measured"
-	case !u.MemoryUsed.Known || slices.ContainsFunc(u.hosts, (*host).spreadForMemory):
+	case !u.MemoryUsed.Known || slices.ContainsFunc(u.hosts, (*host).spreadForMemory) || slices.ContainsFunc(u.hosts, wouldLackMemory):
 		return "the ranks may be spread out for the memory that comes with the cores"
 	}
 	return ""
@@ -109,30 +110,13 @@ func hasOtherThreads(row profile.Row) bool {
 	return row.Unseen != "" || row.User+row.System > row.Wall*(profile.Seconds(max(row.Team.Threads, 1))+0.05)
 }
 
-// spreadForMemory reports whether the ranks filled half of their cores' share of the host's memory.
-func (h *host) spreadForMemory() bool { return h.Installed > 0 && float64(h.peak) > h.fairMemory()/2 }
+func (u *Use) mostRanks() int64 { return u.most(func(h *host) int64 { return int64(len(h.rows)) }) }
 
-func (h *host) fairMemory() float64 {
-	cores := cmp.Or(h.HostCores, int64(len(h.rows))*max(h.TaskCores, 1))
-	return float64(h.Installed) * min(profile.Share(float64(cores), float64(h.rows[0].HostCPUs)), 1)
-}
+// uneven reports whether the hosts had unlike numbers of ranks. The next job's may then be divided otherwise.
+func (u *Use) uneven() bool { return u.mostRanks()*int64(len(u.hosts)) != int64(len(u.s.Rows)) }
 
-func (h *host) memoryNeed() int64 {
-	need := int64(memoryMargin*float64(h.peak)) + memoryReserve
-	if need > 4<<30 {
-		return roundUp(need, 1<<30)
-	}
-	return roundUp(need, 256<<20)
-}
-
-// hasSurplus reports whether a host's memory is far above the need. Memory that merely comes with the cores, as a centre's default does, is no fault.
-func (h *host) hasSurplus(wholeHosts bool) bool {
-	if (wholeHosts || h.CoreMemory > 0) && float64(h.Memory) <= h.fairMemory() {
-		return false
-	}
-	need := h.memoryNeed()
-	return h.Memory >= max(2*need, need+leastSurplus)
-}
+// tasksAreRanks reports whether the ranks asked for all the cores. Otherwise the request counts its tasks in some other way.
+func (u *Use) tasksAreRanks() bool { return u.Cores.Known && float64(u.asked()) >= u.Cores.Number }
 
 func (u *Use) most(figure func(*host) int64) (most int64) {
 	for _, h := range u.hosts {

@@ -95,7 +95,7 @@ func (u *Use) gatherHosts() {
 			byName[row.Host], u.hosts = h, append(u.hosts, h)
 			u.job.Merge(h.Allocation)
 		}
-		h.rows, h.cpu, h.peak = append(h.rows, row), h.cpu+row.User+row.System, h.peak+row.PeakMemory
+		h.rows, h.cpu, h.peak = append(h.rows, row), h.cpu+row.User+row.System, addPeak(h.peak, row.PeakMemory)
 	}
 }
 

@@ -66,20 +66,62 @@ func TestTheRequestIsCorrectedInTheSchedulersFlags(t *testing.T) {
 		{layout + "--mem=3584M", 0, []change{threads(4), muchMemory}},
 		{layout + "--ntasks=4 --cpus-per-task=1 --threads-per-core=1 --mem=3584M", 8, []change{given(func(a *A) { a.CoreThreads = 2 })}},
 		{"", 0, []change{threads(2), given(func(a *A) { a.CoreThreads = 2 })}},
-		{"--ntasks=4 --cpus-per-task=1 --mem-per-cpu=1792M", 12, []change{given(func(a *A) { a.CoreMemory = 6 * gib / 8 })}},
+		{layout + "--ntasks=4 --cpus-per-task=1 --mem-per-cpu=1792M", 12, []change{given(func(a *A) { a.CoreMemory = 6 * gib / 8 })}},
 		{"", 0, []change{threads(4), given(func(a *A) { a.CoreMemory, a.Memory = 4*gib, 32*gib })}}, // the cores' share of the host
 		{layout + "--ntasks=4 --cpus-per-task=1 --mem=3584M", -1, []change{ran(func(r *profile.Rank) { r.HostCPUs = 8 })}},
 		{layout + "--mem=3584M", -1, []change{muchMemory, given(func(a *A) { a.GPUs = 1 })}},
 		{"-l select=2:ncpus=2:mpiprocs=2:ompthreads=1:mem=3584mb", 12, []change{under(profile.PBS, 4)}},
 		{"mem=3584mb", -1, []change{under(profile.PBS, 4), muchMemory, given(func(a *A) { a.GPUs = 1 })}},
 		{"-l nodes=2:ppn=2 -l mem=7gb", 12, []change{under(profile.Torque, 0)}},
-		{`-n 4 -R "span[ptile=2] rusage[mem=3584MB/host]"`, 12, []change{under(profile.LSF, 0)}},
-		{`-n 4 -R "span[ptile=2] affinity[core(1)] rusage[mem=3584MB/host]"`, 12, []change{under(profile.LSF, 4)}},
+		{`-n 4 -hl -M 3584MB -R "span[ptile=2] rusage[mem=3584MB/host]"`, 12, []change{under(profile.LSF, 0)}},
+		{`-n 4 -hl -M 3584MB -R "span[ptile=2] affinity[core(1)] rusage[mem=3584MB/host]"`, 12, []change{under(profile.LSF, 4)}},
 		{"--ntasks=4 --cores-per-task=1", 12, []change{given(func(a *A) { *a = A{Scheduler: profile.Flux, Hosts: 2, Tasks: 4, Step: 1} })}},
 	} {
 		got := use(c.changes...).Advise()
+		if got.OfChunks() != (c.request == "mem=3584mb") {
+			t.Errorf("%q: OfChunks is %v", c.request, got.OfChunks())
+		}
 		if got.Request != c.request || got.Saved.Known != (c.saved >= 0) || math.Abs(got.Saved.Number-max(c.saved, 0)) > 1e-9 {
 			t.Errorf("want %q and %v core hours, got %+v", c.request, c.saved, got)
+		}
+	}
+}
+
+func TestTheCorrectedRequestWouldStillRun(t *testing.T) {
+	type A = profile.Allocation
+	byCPU := func(bytes int64) change {
+		return given(func(a *A) { a.CoreMemory, a.Memory = bytes, bytes*a.HostCores })
+	}
+	muchMemory, otherTasks := given(func(a *A) { a.Memory = 100 * gib }), given(func(a *A) { a.TaskCores = 0 })
+	largeRank0 := ran(func(r *profile.Rank) {
+		if r.Rank == 0 {
+			r.PeakMemory = 5 * gib
+		}
+	})
+	rank0Alone := func(r *profile.Rank, a *A) {
+		if r.Host, a.HostCores = "n1", 12; r.Rank == 0 {
+			r.Host, a.HostCores = "n0", 4
+		}
+	}
+	oneHost := func(r *profile.Rank, a *A) { r.Host, a.Hosts, a.HostCores = "n0", 1, 16 }
+	for name, c := range map[string]struct {
+		request string
+		changes []change
+	}{
+		"16 tasks for 4 ranks of 4 threads stay 16": {"--nodes=2 --mem=3584M", []change{threads(4), otherTasks, muchMemory}},
+		"and share the memory":                      {"--nodes=2 --mem-per-cpu=448M", []change{threads(4), otherTasks, byCPU(8 * gib)}},
+		"rank 0 keeps the others' memory":           {"--nodes=1 --ntasks=4 --cpus-per-task=1 --mem-per-cpu=3328M", []change{oneHost, largeRank0, byCPU(gib)}},
+		"rank 0 may get two neighbours":             {"--nodes=2 --ntasks-per-node=3 --ntasks=4 --mem=11G", []change{threads(4), rank0Alone, largeRank0, muchMemory}},
+		"or none":                                   {"--nodes=2 --ntasks-per-node=3 --ntasks=4 --mem-per-cpu=2G", []change{threads(4), rank0Alone, largeRank0, byCPU(8 * gib)}},
+		"PBS would start 6 ranks":                   {"", []change{rank0Alone, under(profile.PBS, 4)}},
+		"so would Torque":                           {"", []change{rank0Alone, under(profile.Torque, 0)}},
+		"a core of Flux brings 4 GiB":               {"", []change{under(profile.Flux, 4), ran(func(r *profile.Rank) { r.PeakMemory = 5 * gib })}},
+		"which is enough for 1":                     {"--ntasks=4 --cores-per-task=1", []change{under(profile.Flux, 4)}},
+		"damaged peaks":                             {"", []change{threads(4), muchMemory, ran(func(r *profile.Rank) { r.PeakMemory = 1<<62 + 1<<61 })}},
+		"damaged threads of a core":                 {"", []change{threads(2), under(profile.Slurm, 4), given(func(a *A) { a.CoreThreads = 1 << 60 })}},
+	} {
+		if got := use(c.changes...).Advise(); got.Request != c.request || c.request == "" && (got.Cores != 0 || got.Memory != 0) {
+			t.Errorf("%s: want %q, got %+v", name, c.request, got)
 		}
 	}
 }

@@ -25,9 +25,14 @@ func Title(scheduler string) string {
 	return ""
 }
 
+const chunkMemory = "mem="
+
+// OfChunks reports whether the request is only the memory in a selection of PBS. It is a host's, which may have several chunks.
+func (a Advice) OfChunks() bool { return strings.HasPrefix(a.Request, chunkMemory) }
+
 // request writes the advice in the scheduler's flags.
 func (u *Use) request(a Advice) string {
-	ranks := u.most(func(h *host) int64 { return int64(len(h.rows)) })
+	ranks := u.mostRanks()
 	hostCores := u.most(func(h *host) int64 { return h.HostCores })
 	if a.Cores > 0 {
 		hostCores = ranks * a.Threads * u.coreThreads()
@@ -35,11 +40,11 @@ func (u *Use) request(a Advice) string {
 	// Memory that comes with the cores would shrink with them, so a request for fewer names it too.
 	memory := a.Memory
 	if memory == 0 && u.MemoryUsed.Known {
-		memory = min(u.most((*host).memoryNeed), u.job.Memory)
+		memory = min(u.hostNeed(), u.job.Memory)
 		// Where none is known the centre may not schedule it, and refuse a request. It is then named only if a default might fall short.
 		share := float64(u.job.Installed) * profile.Share(float64(hostCores), float64(u.s.Rows[0].HostCPUs))
 		if memory == 0 && share > 0 && u.MemoryUsed.Number > share/2 {
-			memory = u.most((*host).memoryNeed)
+			memory = u.hostNeed()
 		}
 	}
 	var flags []string
@@ -52,14 +57,22 @@ func (u *Use) request(a Advice) string {
 	spread := len(u.hosts) > 1 && memory > 0
 	switch u.Scheduler {
 	case profile.Slurm:
-		add(spread && u.job.CoreMemory == 0, "--nodes=%d --ntasks-per-node=%d", len(u.hosts), ranks)
-		add(a.Cores > 0, "--ntasks=%d --cpus-per-task=%d", len(u.s.Rows), a.Threads)
+		// Memory by the CPU is a pool for a host's ranks, which is enough only while they stay together.
+		pinned := spread || u.job.CoreMemory > 0
+		byRank := pinned && len(u.hosts) > 1 && (a.Cores > 0 || u.tasksAreRanks())
+		add(pinned, "--nodes=%d", len(u.hosts))
+		add(byRank, "--ntasks-per-node=%d", ranks)
+		add(a.Cores > 0 || byRank && u.uneven(), "--ntasks=%d", len(u.s.Rows))
+		add(a.Cores > 0, "--cpus-per-task=%d", a.Threads)
 		add(a.Cores > 0 && u.coreThreads() > 1, "--threads-per-core=1")
-		add(u.job.CoreMemory > 0, "--mem-per-cpu=%s", size(u.memoryOfCPU(a), "M", "G"))
-		add(u.job.CoreMemory == 0 && memory > 0, "--mem=%s", size(memory, "M", "G"))
+		if u.job.CoreMemory > 0 {
+			add(true, "--mem-per-cpu=%s", size(u.cpuNeed(a), "M", "G"))
+		} else {
+			add(memory > 0, "--mem=%s", size(memory, "M", "G"))
+		}
 	case profile.PBS:
 		if a.Withheld != "" || u.HasGPUs() { // the rest of the selection is not known
-			return "mem=" + size(memory, "mb", "gb")
+			return chunkMemory + size(memory, "mb", "gb")
 		}
 		chunk := fmt.Sprintf("-l select=%d:ncpus=%d:mpiprocs=%d:ompthreads=%d", len(u.hosts), max(hostCores, ranks*a.Threads), ranks, a.Threads)
 		add(memory == 0, "%s", chunk)
@@ -78,26 +91,12 @@ func (u *Use) request(a Advice) string {
 		needs := strings.Join(flags, " ")
 		flags = nil
 		add(a.Cores > 0, "-n %d", slots)
+		add(u.job.Memory > 0 && memory > 0, "-hl -M %s", size(memory, "MB", "GB")) // the cgroup's limit for a host; rusage only reserves
 		add(true, "-R %q", needs)
 	case profile.Flux:
 		add(true, "--ntasks=%d --cores-per-task=%d", len(u.s.Rows), a.Threads)
 	}
 	return strings.Join(flags, " ")
-}
-
-// memoryOfCPU is the least for each CPU that gives every host what it needs, or else what it had.
-func (u *Use) memoryOfCPU(a Advice) int64 {
-	return u.most(func(h *host) int64 {
-		each := max(u.job.TaskCores, 1)
-		if a.Cores > 0 {
-			each = a.Threads
-		}
-		need := h.memoryNeed()
-		if h.Memory > 0 {
-			need = min(need, h.Memory)
-		}
-		return roundUp(need/max(int64(len(h.rows))*each, 1), 64<<20)
-	})
 }
 
 func size(bytes int64, mega, giga string) string {
