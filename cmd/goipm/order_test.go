@@ -73,7 +73,17 @@ func TestANewOrderIsSuggestedOnlyWhereItPays(t *testing.T) {
 	collective := profile.Entry{Call: "MPI_Allreduce", Flow: profile.Contributes, Peer: profile.NoPeer, Size: 1 << 30, Count: 100, Time: 2}
 	each := func(entries func(rank int) []profile.Entry) string { return mirrorLog(entries, nil) }
 	type list = []profile.Entry
+	ends := func(change func(*profile.Rank)) string { // the two ranks that would share a host
+		return mirrorLog(nil, func(r *profile.Rank) {
+			if r.PeakMemory = 1 << 30; r.Rank%3 == 0 {
+				change(r)
+			}
+		})
+	}
 	for want, log := range map[string]string{
+		"16 GiB of memory on its fullest host, not 9 GiB": ends(func(r *profile.Rank) { r.PeakMemory = 8 << 30 }),
+		"8 threads on its fullest host, not 5":            ends(func(r *profile.Rank) { r.OpenMP = &profile.OpenMP{Threads: 4} }),
+
 		"ran on one host":       mirrorLog(nil, func(r *profile.Rank) { r.Host = "a" }),
 		"each host has one":     mirrorLog(nil, func(r *profile.Rank) { r.Host = fmt.Sprint("n", r.Rank) }),
 		"only in collectives":   each(func(int) list { return list{collective} }),

@@ -50,13 +50,13 @@ type Plan struct {
 func Find(s *profile.Summary, traffic *profile.Traffic, split waits.Split) *Plan {
 	p := measure(s, traffic, split)
 	if p.Absent == "" {
-		p.search(traffic, partition.Thorough)
+		p.search(s, traffic, partition.Thorough)
 	}
 	return p
 }
 
 // Suggest returns a plan that is worth using, or nil. It is for reports, so it searches briefly, and only where that could pay.
-// Find's plan is at least as good.
+// Find's plan cuts at least as much.
 func Suggest(s *profile.Summary, traffic *profile.Traffic, split waits.Split) *Plan {
 	const mostLinks = 1 << 21
 	if traffic == nil || s.Part != nil || s.Hosts() < 2 || len(traffic.Links()) > mostLinks {
@@ -66,7 +66,7 @@ func Suggest(s *profile.Summary, traffic *profile.Traffic, split waits.Split) *P
 	if p.Absent != "" || p.objection() != "" { // with After still 0
 		return nil
 	}
-	if p.search(traffic, partition.Quick); p.Against != "" {
+	if p.search(s, traffic, partition.Quick); p.Against != "" {
 		return nil
 	}
 	return p
@@ -81,7 +81,7 @@ func (p *Plan) Advice() string {
 		number.WholePercent(p.Saved()), number.Bytes(p.Before), number.Bytes(p.After))
 }
 
-func (p *Plan) search(traffic *profile.Traffic, effort partition.Effort) {
+func (p *Plan) search(s *profile.Summary, traffic *profile.Traffic, effort partition.Effort) {
 	p.Best, p.After = p.Present, p.Before
 	if p.Before > 0 {
 		graph := partition.NewGraph(len(p.Present), func(yield func(partition.Edge) bool) {
@@ -94,7 +94,30 @@ func (p *Plan) search(traffic *profile.Traffic, effort partition.Effort) {
 		p.Best = inRankOrder(partition.Improve(graph, p.Present, effort), len(p.Hosts))
 		p.After = between(traffic, p.Best)
 	}
-	p.Against = p.objection()
+	if p.Against = p.objection(); p.Against == "" {
+		p.Against = p.crowding(s)
+	}
+}
+
+// crowding says how Best might ask too much of a host, by bringing large ranks together; "" if it does not.
+func (p *Plan) crowding(s *profile.Summary) string {
+	const memoryGrowth, leastGrowth = 1.1, 1 << 30
+	fullest := func(host []int32, figure func(*profile.Row) float64) float64 {
+		sums := make([]float64, len(p.Hosts))
+		for rank, h := range host {
+			sums[h] += figure(&s.Rows[rank])
+		}
+		return slices.Max(sums)
+	}
+	peak := func(row *profile.Row) float64 { return float64(row.PeakMemory) }
+	if before, after := fullest(p.Present, peak), fullest(p.Best, peak); after > max(memoryGrowth*before, before+leastGrowth) {
+		return fmt.Sprintf("the best one found needs %s of memory on its fullest host, not %s", number.Bytes(after), number.Bytes(before))
+	}
+	threads := func(row *profile.Row) float64 { return float64(max(row.Team.Threads, 1)) }
+	if before, after := fullest(p.Present, threads), fullest(p.Best, threads); after > before {
+		return fmt.Sprintf("the best one found has %s threads on its fullest host, not %s", number.Whole(after), number.Whole(before))
+	}
+	return ""
 }
 
 func (p *Plan) objection() string {
