@@ -1,6 +1,7 @@
 package test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,6 +17,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"goipm/test/harness"
 )
@@ -157,7 +160,9 @@ func TestTheEpilog(t *testing.T) {
 	}
 
 	try("takes only the ending job, and is silent without one", func(c centre) {
-		other := c.abandon("70", 1)
+		starting := c.path("state-nobody", "z.goipm-state") // as another job's is for a moment
+		c.must(os.WriteFile(starting, make([]byte, 4096), 0o600), os.Chown(starting, c.uid, c.gid))
+		other := append(c.abandon("ƒ70", 1), starting)
 		c.abandon("7", 1)
 		if said := c.epilog("8"); said != "" || len(c.files("logs")) != 0 {
 			c.Errorf("a job without state: %s", said)
@@ -166,7 +171,7 @@ func TestTheEpilog(t *testing.T) {
 		if logs := c.files("logs"); len(logs) != 1 || !slices.Equal(c.files("state-nobody"), other) {
 			c.Errorf("got the logs %q, and the state %q", logs, c.files("state-nobody"))
 		}
-		harness.Bare(c.T, []string{c.path("goipm/libexec/goipm/epilog")}, "FLUX_JOB_ID=70", fmt.Sprint("FLUX_JOB_USERID=", c.uid))
+		harness.Bare(c.T, []string{c.path("goipm/libexec/goipm/epilog")}, "FLUX_JOB_ID=f70", fmt.Sprint("FLUX_JOB_USERID=", c.uid))
 		if logs := c.files("logs"); len(logs) != 2 {
 			c.Errorf("with Flux's variables, got the logs %q", logs)
 		}
@@ -198,6 +203,34 @@ func TestTheEpilog(t *testing.T) {
 		}
 	})
 
+	try("makes a log terse only when it has every rank", func(c centre) {
+		states := c.abandon("7", 2, "IPM_LOG=terse", "IPM_OUTFILE=terse")
+		c.must(os.Rename(states[1], c.path("later")))
+		for _, last := range []bool{false, true} {
+			c.epilog("7")
+			if tables := strings.Contains(fileText(c.T, c.path("logs/terse.ipm.xml")), "<hent "); tables == last {
+				c.Errorf("after the last host: %v; has tables: %v", last, tables)
+			}
+			if !last {
+				c.must(os.Rename(c.path("later"), states[1]))
+			}
+		}
+	})
+
+	try("keeps a log that the run itself wrote", func(c centre) {
+		// A second link keeps the state, as a kill just after the log does.
+		harness.In(c.T, c.path("work"), slices.Concat([]string{"runuser", "-u", "nobody", "--", "sh", "-ec", `"$@" >out &
+			until grep -qs ^ready out; do sleep 0.1; done
+			ln "$IPM_STATEDIR"/* kept; touch stop; wait $!; rm stop; mv kept "$IPM_STATEDIR/kept.goipm-state"`, "sh"},
+			harness.MPICH().Launch(1, "env", "LD_PRELOAD="+c.preload(), c.path("fates"), "lag")),
+			"PBS_JOBID=7", "IPM_STATEDIR="+c.path("state-nobody"), "IPM_LOGDIR="+c.path("logs"), "IPM_OUTFILE=own").Succeeded()
+		before := fileText(c.T, c.path("logs/own.ipm.xml"))
+		said := c.epilog("7")
+		if fileText(c.T, c.path("logs/own.ipm.xml")) != before || len(c.files("logs")) != 1 || len(c.files("state-nobody")) != 0 {
+			c.Errorf("the log has changed, or %q or %q are too many; it said %s", c.files("logs"), c.files("state-nobody"), said)
+		}
+	})
+
 	try("writes only where the user can", func(c centre) {
 		closed := c.path("logs", "closed")
 		c.must(os.Mkdir(closed, 0o700), os.Chmod(closed, 0o775), os.Symlink(closed, c.path("logs", "link")))
@@ -205,6 +238,11 @@ func TestTheEpilog(t *testing.T) {
 		c.abandon("7", 1, "IPM_LOGDIR="+c.path("logs", "link"))
 		if said := c.epilog("7"); strings.Count(said, "permission denied") != 2 || len(c.files("logs/closed")) != 0 || len(c.files("state-nobody")) != 2 {
 			c.Errorf("got %q, and the messages\n%s", c.files("logs/closed"), said)
+		}
+		said := harness.Bare(c.T, []string{c.path("goipm/libexec/goipm/epilog")}, "SLURM_JOB_ID=7", "SLURM_JOB_USER=root",
+			fmt.Sprint("SLURM_JOB_UID=", c.uid), fmt.Sprint("SLURM_JOB_GID=", c.gid), "IPM_STATEDIR="+c.path("state-nobody")).Stderr
+		if strings.Count(said, "permission denied") != 2 {
+			c.Errorf("the groups went by the name, not the ID: %s", said)
 		}
 	})
 
@@ -224,7 +262,7 @@ func TestTheEpilog(t *testing.T) {
 		own("0\x1b]0;title\a\ngoipm: job 1: forged", []byte("junk"), 4)
 		own("cut", whole, 100)
 		for i := range 3000 {
-			own(fmt.Sprint("empty", i), nil, 0)
+			own(fmt.Sprint("junk", i), []byte("junk"), 4)
 		}
 		said := c.epilog("7")
 		wantSaid(c.T, said, "recovered rank 0 of 1", "more than 256 MB", `\x1b]0;title\x07\x0agoipm`, "left out 2994 more")
@@ -233,24 +271,15 @@ func TestTheEpilog(t *testing.T) {
 		}
 	})
 
-	try("has nothing of root's, and ends at its limit", func(c centre) {
-		// Reading a file on which another process has a lease waits until that gives way.
-		c.abandon("7", 1, "IPM_OUTFILE=slow")
-		c.must(os.WriteFile(c.path("logs/slow.ipm.xml"), []byte("x"), 0o600), os.Chown(c.path("logs/slow.ipm.xml"), c.uid, c.gid))
-		leased, err := os.OpenFile(c.path("logs/slow.ipm.xml"), os.O_RDWR, 0)
-		c.must(err)
-		defer leased.Close() //nolint:errcheck // nothing was written
-		if _, _, errno := syscall.Syscall(syscall.SYS_FCNTL, leased.Fd(), syscall.F_SETLEASE, syscall.F_WRLCK); errno != 0 {
-			c.Fatal(errno)
-		}
-		c.set("IPM_STATEDIR="+c.path("state-$USER"), "TIME_LIMIT=3")
+	try("has nothing of root's, and ends with the epilog", func(c centre) {
+		c.stall()
+		c.set("IPM_STATEDIR="+c.path("state-$USER"), "TIME_LIMIT=60")
 		secret, err := os.Open(c.path("goipm/etc/goipm/epilog.conf"))
 		c.must(err)
 		defer secret.Close() //nolint:errcheck // it was only read
-		var said strings.Builder
 		epilog := exec.Command(c.path("goipm/libexec/goipm/epilog"), "7", "nobody")
-		epilog.Dir, epilog.Env, epilog.Stderr, epilog.ExtraFiles = c.top, []string{"SECRET=1"}, &said, []*os.File{secret, secret}
-		epilog.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Groups: []uint32{0, 4321}}, AmbientCaps: []uintptr{1}}
+		epilog.Dir, epilog.Env, epilog.ExtraFiles = c.top, []string{"SECRET=1"}, []*os.File{secret, secret}
+		epilog.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Credential: &syscall.Credential{Groups: []uint32{0, 4321}}, AmbientCaps: []uintptr{1}}
 		c.must(epilog.Start())
 		worker := c.worker()
 		wantSaid(c.T, fileText(c.T, worker+"/status"), "Uid:"+strings.Repeat(fmt.Sprint("\t", c.uid), 4), "Gid:"+strings.Repeat(fmt.Sprint("\t", c.gid), 4),
@@ -259,10 +288,52 @@ func TestTheEpilog(t *testing.T) {
 		if strings.Contains(held, "SECRET") || strings.Contains(held, "epilog.conf") || !strings.Contains(held, "\x00/\n") {
 			c.Errorf("the worker has %q", held)
 		}
-		c.must(epilog.Wait())
-		wantSaid(c.T, said.String(), "stopped after 3s")
+		c.must(syscall.Kill(-epilog.Process.Pid, syscall.SIGKILL))
+		_ = epilog.Wait() // it was killed
+		for start := time.Now(); ; time.Sleep(10 * time.Millisecond) {
+			if _, err := os.Readlink(worker + "/exe"); err != nil {
+				break
+			} else if time.Since(start) > 20*time.Second {
+				c.Fatal("the worker has outlived the epilog")
+			}
+		}
 		parts, _ := filepath.Glob(c.path("logs/*.parts/rank*"))
 		harness.Parse(c.T, parts...).WantCounts(c.T, map[string]int64{"MPI_Barrier": fatesBarriers})
+	})
+
+	try("ends at its limit, even if nobody reads its stderr", func(c centre) {
+		c.stall()
+		c.set("IPM_STATEDIR="+c.path("state-$USER"), "TIME_LIMIT=1")
+		wantSaid(c.T, c.epilog("7"), "stopped after 1s")
+		unread, full, err := os.Pipe()
+		c.must(err)
+		defer unread.Close() //nolint:errcheck // it was not used
+		defer full.Close()   //nolint:errcheck // nor is this read
+		room, err := unix.FcntlInt(full.Fd(), unix.F_GETPIPE_SZ, 0)
+		c.must(err)
+		_, err = full.Write(make([]byte, room))
+		patience, cancel := context.WithTimeout(c.Context(), 40*time.Second)
+		defer cancel()
+		epilog := exec.CommandContext(patience, c.path("goipm/libexec/goipm/epilog"), "7", "no such user")
+		epilog.Stderr = full
+		c.must(err, epilog.Run())
+	})
+
+	try("uses no file that a user could have changed", func(c centre) {
+		settings, roots := c.path("goipm/etc/goipm/epilog.conf"), c.path("private", "messages")
+		c.must(os.Chown(settings, c.uid, c.gid))
+		wantSaid(c.T, c.epilog("7"), "epilog.conf is not root's")
+		c.must(os.Chown(settings, 0, 0), os.Chmod(settings, 0o664))
+		wantSaid(c.T, c.epilog("7"), "can change "+settings)
+		c.must(os.Chmod(settings, 0o644), os.Mkdir(c.path("private"), 0o700), os.Mkdir(c.path("sticky"), 0o700), os.Chmod(c.path("sticky"), fs.ModeSticky|0o777),
+			os.Symlink("../private", c.path("logs/link")), os.Symlink("private", c.path("link")))
+		for folder, want := range map[string]string{"logs/link": "logs is not root's", "sticky": "can write in", "link": ""} {
+			c.set("MESSAGES=" + c.path(folder, "messages"))
+			wantSaid(c.T, harness.Bare(c.T, []string{c.path("goipm/libexec/goipm/epilog"), "7", "no such user"}).Succeeded().Stderr, want)
+		}
+		if text := fileText(c.T, roots); strings.Count(text, "\n") != 1 || len(c.files("sticky")) != 0 {
+			c.Errorf("got %q, and the messages %q", c.files("sticky"), text)
+		}
 	})
 
 	try("exits with 0 whatever is wrong", func(c centre) {
@@ -289,11 +360,25 @@ func TestTheEpilog(t *testing.T) {
 	})
 }
 
+// stall leaves a run of job 7 whose worker gets stuck at the log: opening a file waits up to 45 seconds for another process's lease.
+func (c centre) stall() {
+	c.Helper()
+	c.abandon("7", 1, "IPM_OUTFILE=slow")
+	log := c.path("logs/slow.ipm.xml")
+	leased, err := os.OpenFile(log, os.O_RDWR|os.O_CREATE, 0o600)
+	c.must(err)
+	c.Cleanup(func() { _ = leased.Close() })
+	_, err = leased.WriteString("x")
+	c.must(err, leased.Chown(c.uid, c.gid))
+	_, err = unix.FcntlInt(leased.Fd(), unix.F_SETLEASE, unix.F_WRLCK)
+	c.must(err)
+}
+
 // worker returns the folder in /proc of this installation's worker, once it has left its part of the log.
 func (c centre) worker() string {
 	c.Helper()
-	for start := time.Now(); time.Since(start) < 10*time.Second; time.Sleep(10 * time.Millisecond) {
-		if parts, _ := filepath.Glob(c.path("logs/*.parts")); len(parts) == 0 {
+	for start := time.Now(); time.Since(start) < 30*time.Second; time.Sleep(10 * time.Millisecond) {
+		if parts, _ := filepath.Glob(c.path("logs/*.parts/rank*")); len(parts) == 0 {
 			continue
 		}
 		links, _ := filepath.Glob("/proc/[0-9]*/exe")

@@ -3,7 +3,6 @@
 package epilog
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -11,22 +10,22 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"strings"
 	"syscall"
 	"time"
-
-	"goipm/report/safetext"
 )
 
-const mostLines, longestLine = 40, 1024
+// grace is the time past the limit for saying what happened. PBS's stderr is the job's, which its user can block.
+const grace = 2 * time.Second
 
 // Run serves the job that the scheduler's variables name, or the arguments as PBS gives them. worker is the arguments
 // with which this executable calls Work. An error is returned only if it could not be said in the site's own place.
+// The process ends soon after the time limit, wherever it is then.
 func Run(settingsFile string, arguments, worker []string, out io.Writer) error {
 	site, err := readSettings(settingsFile)
 	if err != nil {
 		return err
 	}
+	time.AfterFunc(site.timeLimit+grace, func() { os.Exit(1) })
 	job, err := endingJob(arguments, os.Getenv, os.Geteuid() == 0)
 	if err != nil {
 		return err
@@ -78,41 +77,4 @@ func supervise(limit context.Context, job job, site settings, arguments []string
 		_ = worker.Process.Kill() // it may have just ended
 	}
 	return lines, err
-}
-
-// readLines reads to the end, and keeps the start of the first lines.
-func readLines(text io.Reader) (lines []string) {
-	reader := bufio.NewReaderSize(text, longestLine)
-	for continues := false; ; {
-		line, more, err := reader.ReadLine()
-		if err != nil {
-			return lines
-		}
-		if !continues && len(lines) < mostLines {
-			lines = append(lines, string(line))
-		}
-		continues = more
-	}
-}
-
-func (s settings) say(out io.Writer, job string, lines []string) error {
-	if len(lines) == 0 {
-		return nil
-	}
-	start := "goipm:"
-	if s.messages != "" {
-		file, err := os.OpenFile(s.messages, os.O_WRONLY|os.O_APPEND|os.O_CREATE|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0o600)
-		if err != nil {
-			return fmt.Errorf("%w; MESSAGES must name a file in a folder of root's", err)
-		}
-		defer file.Close() //nolint:errcheck // there is nobody to tell
-		host, _ := os.Hostname()
-		out, start = file, time.Now().Format(time.RFC3339)+" "+host
-	}
-	var text strings.Builder
-	for _, line := range lines {
-		text.WriteString(safetext.Line(fmt.Sprintf("%s job %s: %s", start, job, line)) + "\n")
-	}
-	_, err := io.WriteString(out, text.String())
-	return err
 }

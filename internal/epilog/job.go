@@ -1,6 +1,7 @@
 package epilog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,11 +47,8 @@ func (j job) account(limit context.Context) (who account, err error) {
 		if known != "" {
 			return known
 		}
-		user := j.name
-		if user == "" {
-			user = j.uid
-		}
-		id := exec.CommandContext(limit, "id", option, "--", user)
+		// Slurm's name for a user that it cannot look up is "nobody".
+		id := exec.CommandContext(limit, "id", option, "--", cmp.Or(j.uid, j.name))
 		id.WaitDelay = time.Second
 		answer, _ := id.Output() // a node may not know its users, and Slurm says enough
 		return strings.TrimSpace(string(answer))

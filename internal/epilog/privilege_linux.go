@@ -57,5 +57,6 @@ func become(who account) error {
 		return cmp.Or(err, errors.New("capabilities would remain"))
 	}
 	_ = unix.Setrlimit(unix.RLIMIT_DATA, &unix.Rlimit{Cur: mostMemory, Max: mostMemory}) // it fails if the limit is lower
-	return nil
+	// A scheduler that kills the epilog's process group misses the worker. A change of user would clear this.
+	return unix.Prctl(unix.PR_SET_PDEATHSIG, uintptr(unix.SIGKILL), 0, 0, 0)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"strconv"
@@ -23,8 +24,16 @@ type settings struct {
 
 func readSettings(path string) (settings, error) {
 	s := settings{timeLimit: defaultTimeLimit}
-	text, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+		return s, nil
+	}
+	file, err := openTrusted(path, os.O_RDONLY)
+	if err != nil {
+		return s, fmt.Errorf("%w; the settings must be a file of root's, in a folder of root's", err)
+	}
+	defer file.Close() //nolint:errcheck // it was only read
+	text, err := io.ReadAll(file)
+	if err != nil {
 		return s, err
 	}
 	for line := range strings.Lines(string(text)) {

@@ -1,7 +1,6 @@
 package recovery
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
@@ -19,7 +18,6 @@ import (
 	"goipm/internal/fold"
 	"goipm/runtime"
 	"goipm/runtime/config"
-	"goipm/runtime/gather"
 )
 
 const (
@@ -149,6 +147,9 @@ func (d *delivery) merge(parts []string) (log string, err error) {
 		if log, exists, err = d.findLog(); err != nil {
 			return "", err
 		}
+		if exists && d.isFinished(log) {
+			break
+		}
 		sources, write := parts, create
 		if exists {
 			sources, write = slices.Concat([]string{log}, parts), replace
@@ -166,60 +167,4 @@ func (d *delivery) merge(parts []string) (log string, err error) {
 		err = cmp.Or(err, os.Remove(part))
 	}
 	return log, err
-}
-
-// findLog returns the run's log if it has one, or else the first of its names that is free.
-func (d *delivery) findLog() (path string, exists bool, err error) {
-	if d.settings.OutFile == "" {
-		if path = d.namedElsewhere(); path != "" {
-			return path, true, nil
-		}
-	}
-	for taken := 0; ; taken++ {
-		path = gather.LogPath(&d.job.Job, d.settings, taken)
-		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
-			return path, false, nil
-		} else if err != nil || d.isLog(path) {
-			return path, true, err
-		}
-	}
-}
-
-// namedElsewhere looks for a log that another host has named, whose ranks may have started in another second, or have run another program.
-func (d *delivery) namedElsewhere() string {
-	folder, err := os.OpenFile(d.folder, os.O_RDONLY|syscall.O_DIRECTORY, 0)
-	if err != nil {
-		return ""
-	}
-	defer folder.Close() //nolint:errcheck // it was only read
-	for err == nil {
-		var names []string
-		names, err = folder.Readdirnames(1024) // a site's folder may hold a million logs
-		for _, name := range names {
-			if _, rest, ok := strings.Cut(name, "."+d.job.Cookie); ok && !strings.Contains(rest, ".rank") && d.isLog(filepath.Join(d.folder, name)) {
-				return filepath.Join(d.folder, name)
-			}
-		}
-	}
-	return ""
-}
-
-// isLog reports whether path is a plain file of this user's with a log of the run.
-func (d *delivery) isLog(path string) bool {
-	info, err := os.Lstat(path)
-	return err == nil && info.Mode().IsRegular() && info.Size() > 0 && owner(info) == os.Geteuid() && checkOwner(path, d.job.Cookie) == nil
-}
-
-// create is replace for a name that must be free.
-func create(path string, write func(io.Writer) error) error {
-	file, err := atomicfile.Create(filepath.Dir(path), 0o666)
-	if err != nil {
-		return err
-	}
-	defer file.Discard()
-	buffer := bufio.NewWriter(file)
-	if err := cmp.Or(packed(path, write)(buffer), buffer.Flush()); err != nil {
-		return err
-	}
-	return file.Claim(path)
 }

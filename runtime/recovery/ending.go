@@ -44,7 +44,7 @@ func FindOf(folders []string, id, element string) (jobs []*Job, problems []error
 			case errors.Is(err, fs.ErrNotExist): // its job has just ended
 			case err != nil:
 				problems = append(problems, err)
-			case origin.JobID != id || origin.Element != "" && origin.Element != element:
+			case !sameID(origin.JobID, id) || origin.Element != "" && origin.Element != element:
 			case size > maxUnattendedSize:
 				problems = append(problems, fmt.Errorf("%s: it has more than %d MB; goipm recover reads it", path, maxUnattendedSize>>20))
 			default:
@@ -56,7 +56,12 @@ func FindOf(folders []string, id, element string) (jobs []*Job, problems []error
 	return jobs, append(problems, failures...)
 }
 
-// readOrigin reads only the header and the first notes.
+// sameID allows for Flux, which starts an ID with "ƒ" or "f" according to each process's locale.
+func sameID(a, b string) bool {
+	return strings.Replace(a, "ƒ", "f", 1) == strings.Replace(b, "ƒ", "f", 1)
+}
+
+// readOrigin reads only the header and the first notes. A file that a starting process has yet to fill in has no origin.
 func readOrigin(path string) (origin runtime.Origin, size int64, err error) {
 	file, size, err := open(path)
 	if err != nil {
@@ -79,6 +84,9 @@ func readOrigin(path string) (origin runtime.Origin, size int64, err error) {
 	}
 	state, err := statefile.Decode(content)
 	if err != nil {
+		if len(content) == 0 && head.Magic == 0 || isRunning(file, &event.Header{}) {
+			return origin, size, nil
+		}
 		return origin, 0, fmt.Errorf("%s: %w", path, err)
 	}
 	return runtime.RecordedOrigin(state), size, nil

@@ -1,6 +1,7 @@
 package recovery
 
 import (
+	"bufio"
 	"cmp"
 	"compress/gzip"
 	"errors"
@@ -12,6 +13,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"goipm/internal/atomicfile"
@@ -149,7 +151,29 @@ func checkOwner(path, cookie string) error {
 
 // replace writes a file whole or not at all, and compresses one that is named so.
 func replace(path string, write func(io.Writer) error) error {
-	return atomicfile.Write(path, 0o666, packed(path, write))
+	return store(path, write, (*atomicfile.File).Replace)
+}
+
+// create is replace for a name that must be free.
+func create(path string, write func(io.Writer) error) error {
+	return store(path, write, (*atomicfile.File).Claim)
+}
+
+// store names a file only once it is on the disk, since what it was made from is removed next.
+func store(path string, write func(io.Writer) error, name func(*atomicfile.File, string) error) error {
+	file, err := atomicfile.Create(filepath.Dir(path), 0o666)
+	if err != nil {
+		return err
+	}
+	defer file.Discard()
+	buffer := bufio.NewWriter(file)
+	if err := cmp.Or(packed(path, write)(buffer), buffer.Flush()); err != nil {
+		return err
+	}
+	if err := file.Sync(); err != nil && !errors.Is(err, syscall.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
+		return atomicfile.Cause(err)
+	}
+	return name(file, path)
 }
 
 func packed(path string, write func(io.Writer) error) func(io.Writer) error {
