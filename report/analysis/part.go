@@ -94,7 +94,7 @@ func (r *Report) borrowPlace(f *findings.Finding) {
 			continue
 		}
 		if f.Call == "" && f.Site == (profile.SiteKey{}) {
-			f.Call, f.Site, f.AtCall, f.Region = same.Call, same.Site, same.AtCall, same.Region
+			f.Call, f.Site, f.AtCall, f.Region, f.RegionOfWork = same.Call, same.Site, same.AtCall, same.Region, same.RegionOfWork
 		}
 		if same.Cause.Named() {
 			cause := *same.Cause

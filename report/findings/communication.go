@@ -30,7 +30,7 @@ func (r *run) withinRange() (Finding, losses) {
 	worst, best := r.pop.Additive[pop.Serialisation].Range()
 	f.Evidence += fmt.Sprintf(" The profile cannot tell waiting from transfer here: ranks that wait for each other lose between %s and %s of the time, most likely %s.",
 		percent(1-best), percent(1-worst), percent(r.lost[serialisation]))
-	f.Advice = "Trace a run with IPM_TRACE=1, which tells the two apart exactly at each call site. They have different remedies."
+	f.Advice = "Trace a run with IPM_TRACE=1, which tells waiting from transfer exactly at each call site. They have different remedies."
 	return f, charge
 }
 

@@ -37,6 +37,8 @@ type Finding struct {
 	// AtCall says what happens at Call and Site.
 	AtCall Relation
 	Region string // a region's path, or ""
+	// RegionOfWork says that Region holds the work that is waited for, and is not the region of Call.
+	RegionOfWork bool
 	// When is the part of the run in which the time was lost; nil if that is the whole run.
 	When *profile.Span
 	// These are 0 in a finding without a When, and where they do not apply.
@@ -254,7 +256,9 @@ func (f *Finding) WhereAt(place string) string {
 	if place != "" {
 		where = join(where, " at ", place)
 	}
-	if f.Region != "" {
+	if f.RegionOfWork {
+		where += ", for work in region " + profile.RegionName(f.Region)
+	} else if f.Region != "" {
 		where = join(where, " in ", "region "+profile.RegionName(f.Region))
 	}
 	if f.Kernel != "" {

@@ -201,8 +201,12 @@ func TestImbalanceNamesTheRegionThatHoldsIt(t *testing.T) {
 		profiletest.Region(r, step, "update", 0.5)
 		r.Job.Nested = true
 	})
-	if got := profile.RegionName(analysis.Analyse(job, nil).Findings[0].Region); got != "step/forces" {
+	f := analysis.Analyse(job, nil).Findings[0]
+	if got := profile.RegionName(f.Region); got != "step/forces" {
 		t.Errorf("got %q", got)
+	}
+	if got, want := f.WhereAt(""), "MPI_Allreduce, for work in region step/forces"; got != want {
+		t.Errorf("the call is in no region, and got %q, want %q", got, want)
 	}
 }
 

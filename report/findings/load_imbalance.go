@@ -19,10 +19,12 @@ func loadImbalance(r *run) (Finding, losses) {
 	excess := func(region *profile.RegionTotal) float64 {
 		return region.Useful.Max - region.Useful.Over(len(r.Rows)).Mean()
 	}
+	ofCall := f.Region
 	f.Region = r.innermost(func(region *profile.RegionTotal) bool {
 		return f.Ranks.Has(region.Useful.MaxRank) && excess(region) > (r.work.Max-r.work.Mean())/2
 	})
 	if f.Region != "" {
+		f.RegionOfWork = f.Call != "" && f.Region != ofCall
 		f.Evidence += fmt.Sprintf(" In region %s the difference from the average is %s.", profile.RegionName(f.Region), seconds(excess(r.Regions[f.Region])))
 	}
 	if f.Call != "" {

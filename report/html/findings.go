@@ -69,7 +69,9 @@ func (r report) findingCard(t *tab.Table, row int) page.Card {
 		at = "through"
 	}
 	add(at, t.At(row, "site").Show())
-	if region := t.At(row, "region"); region.String() != profile.NoRegion {
+	if region := t.At(row, "region"); r.Findings[row].RegionOfWork {
+		add("for work in region", region.Show())
+	} else if region.String() != profile.NoRegion {
 		add("in region", region.Show())
 	}
 	return card

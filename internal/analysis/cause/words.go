@@ -33,7 +33,11 @@ func (r *run) in(f *findings.Finding) string {
 	if origin, ok := f.Origin(r.paths); ok {
 		return " in " + origin.String()
 	}
-	if where := f.WhereAmong(r.Summary, r.paths); where != "" {
+	call := *f
+	if call.RegionOfWork { // the sentence names that work itself
+		call.Region, call.RegionOfWork = "", false
+	}
+	if where := call.WhereAmong(r.Summary, r.paths); where != "" {
 		return " in " + where
 	}
 	return ""
