@@ -25,7 +25,7 @@ func compareCommand() *cobra.Command {
 	var flags compareFlags
 	command := &cobra.Command{
 		Use:   "compare A B | A... -- B... | LOG --history DIR",
-		Short: "Show what changed between runs, and whether it is more than noise",
+		Short: "Show what changed between runs, or why one was slower than usual",
 		Long: `Compare shows what changed from A to B, by metric, region, MPI function and call
 site. A side is a log or a folder of logs, or else all that stands before or
 after --. With several logs a side it tells a change from noise; with one it cannot.

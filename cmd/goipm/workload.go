@@ -30,7 +30,7 @@ func workloadCommand() *cobra.Command {
 	flags := workloadFlags{output: studyOutput{metrics: true}}
 	command := &cobra.Command{
 		Use:   "workload DIR...",
-		Short: "Summarise all the logs of a site",
+		Short: "Summarise a site's logs, and find its slow hosts and slow runs",
 		Long: `Workload reads every log in and below the folders, goipm's and IPM's, and gives
 core hours and efficiency by application, user, job size and month, the MPI calls
 and sizes in use, the jobs that waste the most, slow hosts, and runs that were
