@@ -203,20 +203,6 @@ func TestTheEpilog(t *testing.T) {
 		}
 	})
 
-	try("makes a log terse only when it has every rank", func(c centre) {
-		states := c.abandon("7", 2, "IPM_LOG=terse", "IPM_OUTFILE=terse")
-		c.must(os.Rename(states[1], c.path("later")))
-		for _, last := range []bool{false, true} {
-			c.epilog("7")
-			if tables := strings.Contains(fileText(c.T, c.path("logs/terse.ipm.xml")), "<hent "); tables == last {
-				c.Errorf("after the last host: %v; has tables: %v", last, tables)
-			}
-			if !last {
-				c.must(os.Rename(c.path("later"), states[1]))
-			}
-		}
-	})
-
 	try("keeps a log that the run itself wrote", func(c centre) {
 		// A second link keeps the state, as a kill just after the log does.
 		harness.In(c.T, c.path("work"), slices.Concat([]string{"runuser", "-u", "nobody", "--", "sh", "-ec", `"$@" >out &
@@ -224,10 +210,12 @@ func TestTheEpilog(t *testing.T) {
 			ln "$IPM_STATEDIR"/* kept; touch stop; wait $!; rm stop; mv kept "$IPM_STATEDIR/kept.goipm-state"`, "sh"},
 			harness.MPICH().Launch(1, "env", "LD_PRELOAD="+c.preload(), c.path("fates"), "lag")),
 			"PBS_JOBID=7", "IPM_STATEDIR="+c.path("state-nobody"), "IPM_LOGDIR="+c.path("logs"), "IPM_OUTFILE=own").Succeeded()
-		before := fileText(c.T, c.path("logs/own.ipm.xml"))
+		before, err := os.Stat(c.path("logs/own.ipm.xml"))
+		c.must(err)
 		said := c.epilog("7")
-		if fileText(c.T, c.path("logs/own.ipm.xml")) != before || len(c.files("logs")) != 1 || len(c.files("state-nobody")) != 0 {
-			c.Errorf("the log has changed, or %q or %q are too many; it said %s", c.files("logs"), c.files("state-nobody"), said)
+		after, err := os.Stat(c.path("logs/own.ipm.xml"))
+		if c.must(err); !os.SameFile(before, after) || len(c.files("logs")) != 1 || len(c.files("state-nobody")) != 0 {
+			c.Errorf("the log was replaced, or %q or %q are too many; it said %s", c.files("logs"), c.files("state-nobody"), said)
 		}
 	})
 

@@ -60,7 +60,7 @@ type choice struct {
 type mergeOptions struct {
 	limit   int           // the names of sites fill what the ranks leave of so many bytes
 	symbols time.Duration // for finding those names
-	terse   bool          // once no rank is missing: until then, the next merge needs the tables for its summary
+	terse   bool         
 	over    time.Time     // when the scheduler's job was found to have ended, if it was
 }
 
@@ -87,7 +87,7 @@ func merge(out io.Writer, sources []string, scratch string, options mergeOptions
 			}
 			if c := choices[r.Rank]; c != nil && c.source == i && c.size == 0 {
 				r.Job.Hosts, r.Job.Start, r.Job.End = job.Hosts, job.Start, job.End
-				n, err := spool.Write(xmllog.AppendRank(nil, r, options.terse && len(choices) >= r.Job.Size))
+				n, err := spool.Write(xmllog.AppendRank(nil, r, options.terse))
 				if err != nil {
 					return err
 				}
