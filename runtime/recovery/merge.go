@@ -60,8 +60,8 @@ type choice struct {
 type mergeOptions struct {
 	limit   int           // the names of sites fill what the ranks leave of so many bytes
 	symbols time.Duration // for finding those names
-	terse   bool         
-	over    time.Time     // when the scheduler's job was found to have ended, if it was
+	terse   bool
+	over    time.Time // when the scheduler's job was found to have ended, if it was
 }
 
 // merge writes one log with the ranks of all sources, holding one rank in
