@@ -8,10 +8,11 @@ import (
 	"goipm/record/event"
 )
 
-// A measured border takes some microseconds. A thread earns one in each borderPeriod, and can save up savedBorders.
-// Without one to spend it passes borders in C, but never those of a region whose visits last a period.
+// A measured border takes up to 40 µs with cold caches, under 1% of a borderPeriod. A thread earns one in each,
+// and can save up savedBorders. Without one to spend it passes borders in C, but never those of a region
+// whose visits last a period.
 const (
-	borderPeriod = 1e-3 // seconds
+	borderPeriod = 5e-3 // seconds
 	savedBorders = 512
 )
 

@@ -198,7 +198,7 @@ func TestModifiersCountOneModeOrAreRefused(t *testing.T) {
 	const byLibpfm = "perf::PERF_COUNT_SW_PAGE_FAULTS:k"
 	const list = "IPM_HPM=page-faults,page-faults:u,page-faults:k," + byLibpfm + ",minor-faults:pp,task-clock:k"
 	check := func(command []string, seesKernel bool) {
-		run := harness.Profiled(t, command, list)
+		run := harness.Profiled(t, command, list, "IPM_SAMPLE=0") // see TestPageFaultsAreCountedByRegion
 		if strings.Contains(run.Stderr, "libpfm4 is not installed") {
 			harness.Missing(t, "libpfm4")
 		}

@@ -142,7 +142,7 @@ static void touch(void) {
   madvise(memory, PAGES * page, MADV_NOHUGEPAGE);
   for (int i = 0; i < PAGES; i++) memory[i * page] = 1;
   munmap(memory, PAGES * page);
-  usleep(2000);
+  usleep(7000);
 }
 
 static void computes(void) {
