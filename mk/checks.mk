@@ -25,11 +25,12 @@ aarch64:
 	@GOARCH=arm64 $(MAKE) --no-print-directory -s c-parts $(BUILD)/aarch64/lib/goipm/core.so BUILD=$(BUILD)/aarch64 \
 		CFLAGS='-O1 -Werror' CC=aarch64-linux-gnu-gcc OBJCOPY=aarch64-linux-gnu-objcopy FOUND_MPIS=
 
-# One package at a time: the end-to-end tests measure times.
+# The end-to-end tests run by themselves, since they measure times.
 test:
 	@sh mk/deps.sh $(GOIPM_TOOLS) demo test
 	@$(AGAIN) all $(if $(findstring x86_64,$(shell uname -m)),aarch64)
-	$(GO) test -count=1 -p 1 -timeout 60m ./...
+	$(GO) test -count=1 -timeout 30m $$($(GO) list ./... | grep -vx goipm/test)
+	$(GO) test -count=1 -timeout 60m ./test
 
 # The C side under AddressSanitizer and UBSan, through the end-to-end tests of package test that exercise it.
 test-sanitized:
@@ -39,8 +40,10 @@ test-sanitized:
 		ASAN_OPTIONS=detect_leaks=0:suppressions=$(abspath test/sanitizer.supp) \
 		$(GO) test -count=1 -timeout 30m -run "$$(grep -v '^#' test/sanitized.txt | paste -sd'|')" ./test
 
+# The packages that start a goroutine or guard data against one.
+CONCURRENT = $(sort $(dir $(shell git grep -lE '^\s+go |[.]Go\b|"sync(/atomic)?"' -- '*.go' ':!test/')))
 test-race:
-	$(GO) test -race -short -timeout 30m $$($(GO) list ./... | grep -v '^goipm/test')
+	$(GO) test -race -short -timeout 30m $(addprefix ./,$(CONCURRENT))
 
 lint:
 	@sh mk/deps.sh $(GOIPM_TOOLS) demo test lint
