@@ -48,6 +48,7 @@ void end_untimed_polls(struct goipm_thread *thread) {
   polls->sum = polls->left = 0;
   if (last >= &thread->events[thread->used] || last->end != polls->end || !last->bytes) return;
   struct poll_site *site = site_of(polls, last->site, false);
+  if (!site) return;
   site->time += last->bytes * polls->mean >> POLL_FRACTION_BITS;
   const struct goipm_event *next = last + 1;
   uint64_t pause = next->start - polls->start, took = next->end - next->start;
