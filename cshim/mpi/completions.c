@@ -257,6 +257,6 @@ void frees_request(struct call *call, const MPI_Request *handle) {
   struct goipm_request request;
   if (!handle || !withdraw(KEY(*handle), &request)) return;
   call->event->request = request.posted.request;
-  if (request.active && (request.receives || request.source)) stay_lengthy();
+  if (request.active && is_lengthy(&request)) stay_lengthy();
   release_group(&request);
 }

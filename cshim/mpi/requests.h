@@ -129,8 +129,10 @@ GOIPM_INLINE struct goipm_event *still_buffered(struct goipm_thread *thread, con
              : NULL;
 }
 
+GOIPM_INLINE bool is_lengthy(const struct goipm_request *request) { return request->receives | request->source; }
+
 GOIPM_INLINE void clear_request(struct goipm_request *request) {
-  if (goipm_unlikely(request->receives | request->source)) __atomic_fetch_sub(&lengthy_requests, 1, __ATOMIC_RELAXED);
+  if (goipm_unlikely(is_lengthy(request))) __atomic_fetch_sub(&lengthy_requests, 1, __ATOMIC_RELAXED);
   request->width = request->active = request->receives = 0;
   request->source = 0;
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "adapter.h"
+#include "goipm_uuid.h"
 
 enum { MOST_DEVICES = 64, LONGEST = 96 };
 
@@ -26,19 +27,13 @@ void find_driver(void) {
   dlerror();
 }
 
-/* As NVML spells it. */
-static void spell(char *id, const char *kind, const uint8_t uuid[UUID_BYTES]) {
-  id += sprintf(id, "%s", kind);
-  for (int i = 0; i < UUID_BYTES; i++)
-    id += sprintf(id, i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-%02x" : "%02x", uuid[i]);
-}
-
 static bool identify(uint32_t ordinal, char id[LONGEST], char name[LONGEST]) {
   uint8_t own[UUID_BYTES], whole[UUID_BYTES];
   int device;
   if (!get || !uuid_of_instance || get(&device, ordinal) != 0 || uuid_of_instance(own, device) != 0) return false;
   if (!get_name || get_name(name, LONGEST - 1, device) != 0) name[0] = '\0';
-  spell(id, uuid_of_gpu && uuid_of_gpu(whole, device) == 0 && memcmp(own, whole, UUID_BYTES) != 0 ? "MIG" : "GPU", own);
+  goipm_spell_uuid(
+      id, uuid_of_gpu && uuid_of_gpu(whole, device) == 0 && memcmp(own, whole, UUID_BYTES) != 0 ? "MIG" : "GPU", own);
   return true;
 }
 

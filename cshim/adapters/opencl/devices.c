@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "adapter.h"
+#include "goipm_uuid.h"
 
 enum { LONGEST = 256, MOST_DEVICES = 64 };
 
@@ -10,13 +11,10 @@ static bool ask(cl_device_id device, cl_uint what, void *value, size_t size) {
   return next.clGetDeviceInfo(device, what, size, value, NULL) == CL_SUCCESS;
 }
 
-/* As NVML writes it. */
 static bool by_uuid(cl_device_id device, char id[LONGEST]) {
   uint8_t uuid[16] = {0}, none[16] = {0};
   if (!ask(device, CL_DEVICE_UUID_KHR, uuid, sizeof uuid) || memcmp(uuid, none, sizeof uuid) == 0) return false;
-  id += sprintf(id, "GPU");
-  for (int i = 0; i < 16; i++)
-    id += sprintf(id, i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-%02x" : "%02x", uuid[i]);
+  goipm_spell_uuid(id, "GPU", uuid);
   return true;
 }
 
