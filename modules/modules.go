@@ -45,7 +45,7 @@ type ThreadWatcher interface{ Attach(t *event.Thread) }
 // after its buffer was drained. Threads in no region of their own follow the
 // main thread: their Region field has changed too, and they are not told.
 //
-// Of frequent borders it hears only about one in a millisecond; a MoveWatcher
+// Of frequent borders it hears only about one in 5 ms; a MoveWatcher
 // is told the others first. from and to may then be the same.
 type RegionWatcher interface {
 	Region(t *event.Thread, from, to int)
