@@ -160,8 +160,9 @@ func TestEveryKindOfPageFitsATelephoneAWindowAndPaper(t *testing.T) {
 			if got.status != 0 {
 				t.Fatal(got.stderr)
 			}
-			b.For(t).Open([]byte(got.stdout))
-			b.For(t).Fits()
+			tab := b.Tab(t)
+			tab.Open([]byte(got.stdout))
+			tab.Fits()
 		})
 	}
 }

@@ -107,7 +107,7 @@ func TestReportInBrowser(t *testing.T) {
 		}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			v := viewer{browser.For(t), t}
+			v := viewer{browser.Tab(t), t}
 			v.Open(written(t, c.report))
 			c.check(v)
 			if text := pagetest.Eval[string](v.Browser, "document.body.innerText"); strings.Contains(text, "NaN") || strings.Contains(text, "%!") || strings.Contains(text, "+Inf") {

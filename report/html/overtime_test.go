@@ -41,7 +41,7 @@ func TestTimeInBrowser(t *testing.T) {
 			}
 		},
 	} {
-		t.Run(name, func(t *testing.T) { check(viewer{browser.For(t), t}) })
+		t.Run(name, func(t *testing.T) { check(viewer{browser.Tab(t), t}) })
 	}
 }
 

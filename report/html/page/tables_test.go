@@ -162,7 +162,7 @@ func TestTablesInBrowser(t *testing.T) {
 		}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			r := reader{browser.For(t), t}
+			r := reader{browser.Tab(t), t}
 			r.Open(written(t, "tables", text, c.block, text))
 			c.use(r)
 		})

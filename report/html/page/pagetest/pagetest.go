@@ -21,6 +21,9 @@ const Hostile = `</script><img src=x onerror="window.harmed=1">'&amp;{a}{b|c}<!-
 // Width and Height are the window's, those of a small laptop.
 const Width, Height = 1280, 800
 
+// patience is the limit for one action. A click waits for its element to show, which it may never do.
+const patience = 2 * time.Minute
+
 // Browser is one tab of Chromium. The test fails if a page in it asks for
 // anything but itself, or writes to the console, as an uncaught error does.
 type Browser struct {
@@ -32,20 +35,33 @@ type Browser struct {
 func Start(t testing.TB) *Browser {
 	t.Helper()
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(find(t)), chromedp.DisableGPU,
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true), chromedp.WSURLReadTimeout(2*time.Minute))
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true), chromedp.WSURLReadTimeout(patience))
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox) // Chromium will not start as root with it
 	}
-	ctx, cancelTime := context.WithTimeout(context.Background(), 8*time.Minute)
-	ctx, cancelProcess := chromedp.NewExecAllocator(ctx, options...)
-	ctx, cancelTab := chromedp.NewContext(ctx)
+	ctx, cancel := chromedp.NewExecAllocator(context.Background(), options...)
+	t.Cleanup(cancel)
+	return openTab(ctx, t)
+}
+
+// Tab opens another tab, for a subtest. The size, medium and theme of a tab outlast its page, so subtests share none.
+func (b *Browser) Tab(t testing.TB) *Browser {
+	t.Helper()
+	return openTab(b.ctx, t)
+}
+
+func openTab(parent context.Context, t testing.TB) *Browser {
+	t.Helper()
+	ctx, cancel := chromedp.NewContext(parent)
 	var watchers sync.WaitGroup
 	t.Cleanup(func() {
-		cancelTab()
-		cancelProcess()
-		cancelTime()
+		cancel()
 		watchers.Wait()
 	})
+	// The tab lives as long as the context of its first action, which therefore has no time limit.
+	if err := chromedp.Do(ctx); err != nil {
+		t.Fatal(err)
+	}
 	b := &Browser{t, ctx}
 	Run(b, chromedp.EmulateViewport(Width, Height))
 
@@ -105,7 +121,7 @@ func (b *Browser) Unharmed() {
 // Wait returns once a JavaScript expression is true.
 func (b *Browser) Wait(condition string) {
 	b.t.Helper()
-	Run(b, chromedp.Poll[chromedp.Void](condition, chromedp.WithPollingInterval(50*time.Millisecond), chromedp.WithPollingTimeout(2*time.Minute)))
+	Run(b, chromedp.Poll[chromedp.Void](condition, chromedp.WithPollingInterval(50*time.Millisecond), chromedp.WithPollingTimeout(patience)))
 }
 
 // Texts returns the text of each visible element that a CSS selector matches.
@@ -123,12 +139,11 @@ func Eval[T any](b *Browser, expression string) T {
 // Run does something in the browser, and ends the test if that fails.
 func Run[T any](b *Browser, action chromedp.Action[T]) T {
 	b.t.Helper()
-	result, err := chromedp.Run(b.ctx, action)
+	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	defer cancel()
+	result, err := chromedp.Run(ctx, action)
 	if err != nil {
 		b.t.Fatal(err)
 	}
 	return result
 }
-
-// For returns the same tab, for a subtest to use.
-func (b *Browser) For(t testing.TB) *Browser { return &Browser{t, b.ctx} }
