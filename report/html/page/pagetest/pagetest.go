@@ -147,3 +147,8 @@ func Run[T any](b *Browser, action chromedp.Action[T]) T {
 	}
 	return result
 }
+
+// For returns the same tab, for a subtest to use.
+//
+// Deprecated: Use Tab, so that no subtest depends on what another has left.
+func (b *Browser) For(t testing.TB) *Browser { return &Browser{t, b.ctx} }
