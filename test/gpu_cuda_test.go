@@ -127,6 +127,18 @@ func TestACUDAContextIsMadeWhileAnotherThreadLoadsALibrary(t *testing.T) {
 	}
 }
 
+func TestCUDAsThreadDoesNotReserveTheStackLimit(t *testing.T) {
+	host := newNvidiaHost(t).withCUPTI()
+	command := host.mpi.Launch(2, "sh", "-c", `ulimit -s 4000000; exec "$0" address_space 0 1`, host.program())
+	run := harness.Profiled(t, command, host.variables(withKernels)...)
+	if !gpusByRank(t, run)[0].Timed {
+		t.Fatalf("CUDA is not timed:\n%s", run.Stderr)
+	}
+	if added := largestFigure(t, run) - largestFigure(t, harness.Profiled(t, command, host.variables("IPM_GPU=none")...)); added > 2000000 {
+		t.Errorf("timing kernels adds %d kB of address space", added)
+	}
+}
+
 func TestAKernelThatStillRunsIsNotWaitedFor(t *testing.T) {
 	if gpus := gpusByRank(t, newNvidiaHost(t).withCUPTI().run("endless 0 1", withKernels))[0]; gpus.Dropped != 1 || len(gpus.Kernels) != 0 {
 		t.Errorf("got %d dropped records and the kernels %v, want one dropped", gpus.Dropped, gpus.Kernels)

@@ -1,4 +1,5 @@
 /* The adapters, and what they hear of the window. */
+#include "../base/thread_stack.h"
 #include "gpu.h"
 
 enum { MOST_ADAPTERS = 8 };
@@ -29,6 +30,18 @@ void goipm_gpu_attach(const struct goipm_gpu_adapter *adapter) {
   is_timed |= adapter->runtime != NULL;
   start_queue();
   goipm_gpu_unlock(turn);
+}
+
+void goipm_gpu_thread(void *(*function)(void *)) {
+  int saved = errno;
+  pthread_t thread;
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+  pthread_attr_setstacksize(&attributes, goipm_stack_size(8 << 20));
+  goipm_start_helper(goipm_unseen_creator(), &thread, &attributes, function, NULL);
+  pthread_attr_destroy(&attributes);
+  errno = saved;
 }
 
 static unsigned listening(void) {

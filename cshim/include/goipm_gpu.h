@@ -28,6 +28,9 @@ struct goipm_gpu_adapter {
 /* Once for each adapter, when it is sure to work. The struct must last. */
 GOIPM_API void goipm_gpu_attach(const struct goipm_gpu_adapter *adapter);
 
+/* Starts a detached thread of the profiler's own, with the caller's signal mask and a stack of 8 MB. */
+GOIPM_API void goipm_gpu_thread(void *(*function)(void *));
+
 /* The process uses this runtime, and no adapter sees it, so waiting for it is not measured. The reason is in lower case
    and names the remedy. The first for each runtime is kept, and it is void if that runtime's adapter ever attaches. */
 GOIPM_API void goipm_gpu_unseen(const char *runtime, const char *reason);
@@ -67,6 +70,13 @@ GOIPM_API void goipm_gpu_summarise(int device, const struct goipm_gpu_summary *s
 /* Returns the number that stands for the name of a kernel, as mangled as it comes, or of a call. It copies the text,
    and takes a lock and a hash, so keep the number where that is easy. 0 stands for NULL, and for all without room. */
 GOIPM_API uint32_t goipm_gpu_name(const char *name);
+
+/* The same for a name that never changes. kept starts as 0. */
+GOIPM_INLINE uint32_t goipm_gpu_kept_name(uint32_t *kept, const char *name) {
+  uint32_t number = __atomic_load_n(kept, __ATOMIC_RELAXED);
+  if (goipm_unlikely(!number)) __atomic_store_n(kept, number = goipm_gpu_name(name), __ATOMIC_RELAXED);
+  return number;
+}
 
 /* ---- The host's calls ---- */
 

@@ -17,11 +17,6 @@ static bool is_counting(void) {
   return __atomic_load_n(&mode, __ATOMIC_RELAXED) == GOIPM_GPU_KERNELS;
 }
 
-static uint32_t number_of(uint32_t *kept, const char *name) {
-  if (!__atomic_load_n(kept, __ATOMIC_RELAXED)) __atomic_store_n(kept, goipm_gpu_name(name), __ATOMIC_RELAXED);
-  return __atomic_load_n(kept, __ATOMIC_RELAXED);
-}
-
 #define COUNTED(name, bytes)                                                         \
   GOIPM_API int name(WORDS) {                                                        \
     static onward *kept;                                                             \
@@ -29,7 +24,7 @@ static uint32_t number_of(uint32_t *kept, const char *name) {
     onward *next = find_onward(&kept, #name, __builtin_return_address(0));           \
     if (!next) return NCCL_SYSTEM_ERROR;                                             \
     if (!is_counting()) return next(a, b, c, d, e, f, g, h);                         \
-    goipm_gpu_begin(number_of(&number, #name), GOIPM_GPU_COLLECTIVE);                \
+    goipm_gpu_begin(goipm_gpu_kept_name(&number, #name), GOIPM_GPU_COLLECTIVE);      \
     int status = next(a, b, c, d, e, f, g, h);                                       \
     goipm_gpu_end(status == NCCL_SUCCESS || status == NCCL_IN_PROGRESS ? bytes : 0); \
     return status;                                                                   \

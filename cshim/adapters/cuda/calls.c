@@ -83,9 +83,7 @@ static uint32_t name_of(struct call *call) {
   if (goipm_likely(name)) return name;
   char text[128];
   snprintf(text, sizeof text, "%.*s", (int)strcspn(call->symbol, "_"), call->symbol);
-  name = goipm_gpu_name(text);
-  __atomic_store_n(&call->name, name, __ATOMIC_RELAXED);
-  return name;
+  return goipm_gpu_kept_name(&call->name, text);
 }
 
 void on_call(uint32_t domain, uint32_t id, const struct call_data *data) {

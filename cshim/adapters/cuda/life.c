@@ -142,8 +142,7 @@ static void start(void) {
     stage = RECORDING;
     goipm_debug("CUDA is recorded through %s", outcome);
     __cxa_atexit(finish_at_exit, NULL, NULL);
-    pthread_t flusher;
-    if (pthread_create(&flusher, NULL, flush_regularly, NULL) == 0) pthread_detach(flusher);
+    goipm_gpu_thread(flush_regularly);
     goipm_gpu_attach(&adapter);
   } else {
     goipm_gpu_off(runtime, outcome);

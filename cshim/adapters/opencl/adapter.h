@@ -42,12 +42,10 @@ void warn_of_extensions(void);
 /* Answers a query with a value of ours. */
 cl_int answer(const void *ours, size_t our_size, size_t room, void *value, size_t *size);
 
-#define NAME(text)                                                                          \
-  ({                                                                                        \
-    static uint32_t known;                                                                  \
-    uint32_t number = __atomic_load_n(&known, __ATOMIC_RELAXED);                            \
-    if (!number) __atomic_store_n(&known, number = goipm_gpu_name(text), __ATOMIC_RELAXED); \
-    number;                                                                                 \
+#define NAME(text)                    \
+  ({                                  \
+    static uint32_t kept;             \
+    goipm_gpu_kept_name(&kept, text); \
   })
 
 /* The result of a call of the runtime, which counts as one of that kind. */

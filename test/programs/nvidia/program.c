@@ -157,6 +157,14 @@ static void start_unnoticed(int gpu) {
   require(!dlopen("libnvidia-ml.so.1", RTLD_LAZY | RTLD_NOLOAD), "NVML is not loaded");
 }
 
+static void show_address_space(void) {
+  long pages = 0;
+  FILE *file = fopen("/proc/self/statm", "r");
+  require(file && fscanf(file, "%ld", &pages) == 1, "the address space can be read");
+  fclose(file);
+  printf("figure: %ld\n", pages * (sysconf(_SC_PAGESIZE) / 1024));
+}
+
 static void fork_and_exit(void) {
   int status;
   pid_t child = fork();
@@ -209,6 +217,7 @@ int main(int count, char **arguments) {
   if (IS("everything")) everything();
   if (IS("stuck")) be_stuck();
   if (IS("many")) many();
+  if (IS("address_space")) show_address_space();
   if (IS("endless")) launch("endless", 3600000ull * MILLISECOND);
   if (IS("fatal") && cuda->on_event)
     cuda->on_event(CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR, &(CUpti_StateData){0});
