@@ -66,6 +66,9 @@ func (v *View) Frame(height int) []string {
 		lines = append(lines, v.Remark)
 	}
 	lines = append(lines, efficiencies(report))
+	if polls := s.UntimedPolls(); polls != "" {
+		lines = append(lines, polls)
+	}
 	if cycle != nil {
 		text := cycle.String()
 		lines = append(lines, strings.ToUpper(text[:len("deadlock")])+text[len("deadlock"):])

@@ -36,6 +36,18 @@ func TestSharesAreThoseSoFarAndSinceTheLastFrame(t *testing.T) {
 	wantLines(t, view.Frame(0), `^0 +node0000 +30.0% +10.0% `, `those of the 1 rank here`)
 }
 
+func TestAnEstimateOfPollsIsSaidToBeOne(t *testing.T) {
+	var view top.View
+	r := running(0, 1, 10, 1)
+	view.Add(r)
+	if text := strings.Join(view.Frame(0), "\n"); strings.Contains(text, "estimate") {
+		t.Errorf("every call was timed, but:\n%s", text)
+	}
+	profiletest.Record(r, profile.Entry{Call: "MPI_Iprobe", Peer: profile.NoPeer, Count: 640, Untimed: 600, Time: 4})
+	view.Add(r)
+	wantLines(t, view.Frame(0), `^MPI 50.0%.*\nThe time in MPI_Iprobe is an estimate`)
+}
+
 func TestTheRankThatHoldsUpAHugeJobFitsOnTheScreen(t *testing.T) {
 	const size, culprit, height = 4096, 3000, 24
 	var view top.View
