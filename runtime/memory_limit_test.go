@@ -32,6 +32,9 @@ func TestMemoryLimitIsTheLowestThatHolds(t *testing.T) {
 	if got := read(map[string]string{"proc/self/cgroup": "4:memory:/docker/a\n", "sys/fs/cgroup/memory/memory.limit_in_bytes": "1073741824\n"}); got.Shared != gib || got.Cgroup == 0 {
 		t.Errorf("a container: got %+v", got)
 	}
+	if got := read(map[string]string{"proc/self/cgroup": "4:hugetlb,memory:/a\n", "sys/fs/cgroup/memory/a/memory.limit_in_bytes": "1073741824\n"}); got.Shared != gib {
+		t.Errorf("controllers that are mounted together: got %+v", got)
+	}
 	if got := read(map[string]string{"proc/self/limits": "Max address space         4294967296           unlimited            bytes\n"}); got.Own != 3*gib {
 		t.Errorf("4 GiB of addresses, of which 1 is mapped and not resident: got %+v", got)
 	}

@@ -5,9 +5,11 @@ package scheduler
 import (
 	"cmp"
 	"io/fs"
+	"path"
 	"strconv"
 	"strings"
 
+	"goipm/internal/procfile"
 	"goipm/report/profile"
 )
 
@@ -28,9 +30,8 @@ func (p Process) Read() (*profile.Allocation, Cgroup) {
 	}
 	var group Cgroup
 	if p.firstOnHost() {
-		_, total, _ := strings.Cut(text(p.Root, "proc/meminfo"), "MemTotal:")
-		given.Installed = leading(total) << 10
-		given.CoreThreads = int64(profile.CountCPUs(text(p.Root, "sys/devices/system/cpu/cpu0/topology/thread_siblings_list")))
+		given.Installed = procfile.Installed(p.Root)
+		given.CoreThreads = int64(profile.CountCPUs(procfile.In(p.Root, "sys/devices/system/cpu/cpu0/topology/thread_siblings_list")))
 		group = findCgroup(p.Root, id)
 	}
 	switch {
@@ -155,15 +156,15 @@ func (p Process) pbs(given *profile.Allocation) {
 
 // nodeFile counts the lines for each host. Only the first rank reads it, since it grows with the job.
 func (p Process) nodeFile() map[string]int64 {
-	file, absolute := strings.CutPrefix(p.Getenv("PBS_NODEFILE"), "/")
+	file, absolute := strings.CutPrefix(path.Clean(p.Getenv("PBS_NODEFILE")), "/")
 	if !p.First || !absolute {
 		return nil
 	}
-	if info, err := fs.Stat(p.Root, cleaned(file)); err != nil || !info.Mode().IsRegular() || info.Size() > largestNodeFile {
+	if info, err := fs.Stat(p.Root, file); err != nil || !info.Mode().IsRegular() || info.Size() > largestNodeFile {
 		return nil
 	}
 	slots := map[string]int64{}
-	for name := range strings.FieldsSeq(text(p.Root, file)) {
+	for name := range strings.FieldsSeq(procfile.In(p.Root, file)) {
 		slots[short(name)]++
 	}
 	return slots
