@@ -3,6 +3,7 @@ package runtime
 import (
 	"sync/atomic"
 
+	"goipm/internal/record/batch"
 	"goipm/internal/record/borders"
 	"goipm/modules"
 	"goipm/record/event"
@@ -136,7 +137,7 @@ func (r *regions) takeOver(s *stack) {
 		return
 	}
 	if s.taken > 0 {
-		r.shareUsage(s, append(s.visits, modules.Visit{Region: s.own, Ticks: elapsed(s.moved, r.now.ticks)}))
+		r.shareUsage(s, append(s.visits, modules.Visit{Region: s.own, Ticks: batch.Elapsed(s.moved, r.now.ticks)}))
 	}
 	frames := s.shared.Frames[:min(atomic.SwapUint32(&s.shared.Depth, 0), borders.QuickFrames)]
 	if len(frames) > 0 && s.isSwitched() {
@@ -153,7 +154,7 @@ func (r *regions) takeOver(s *stack) {
 }
 
 func (r *regions) shareUsage(s *stack, visits []modules.Visit) {
-	used, ticks := r.now.since(s.read.usage), float64(max(elapsed(s.read.ticks, r.now.ticks), 1))
+	used, ticks := r.now.since(s.read.usage), float64(max(batch.Elapsed(s.read.ticks, r.now.ticks), 1))
 	for _, visit := range visits {
 		share := float64(visit.Ticks) / ticks
 		for id := visit.Region; id != 0 && id != s.base; id = r.parents[id] {
@@ -202,7 +203,7 @@ func (r *regions) period() uint64 {
 func (r *regions) judge(s *stack, f frame) {
 	clock, period := r.clocks[f.region], r.period()
 	var may uint64
-	if elapsed(f.entered, r.now.ticks) < period && atomic.LoadUint64(&clock.Wall)/max(atomic.LoadUint64(&clock.Exits), 1) < period {
+	if batch.Elapsed(f.entered, r.now.ticks) < period && atomic.LoadUint64(&clock.Wall)/max(atomic.LoadUint64(&clock.Exits), 1) < period {
 		may = atomic.LoadUint64(&clock.Quick) | r.markOf(s)
 	}
 	atomic.StoreUint64(&clock.Quick, may)
@@ -231,5 +232,3 @@ func (s *stack) ownAt(tick uint64) int {
 	}
 	return s.base
 }
-
-func elapsed(from, to uint64) uint64 { return uint64(max(int64(to-from), 0)) }

@@ -9,6 +9,7 @@ import (
 
 	"goipm/hashtable"
 	"goipm/internal/fold"
+	"goipm/internal/record/batch"
 	"goipm/internal/record/borders"
 	"goipm/record/event"
 	"goipm/record/statefile"
@@ -200,7 +201,7 @@ func (r *regions) stopMeasuring(id int) {
 	times := r.times[id]
 	times.Exits++
 	if times.Inside--; times.Inside == 0 {
-		times.Wall += elapsed(times.Since, r.now.ticks)
+		times.Wall += batch.Elapsed(times.Since, r.now.ticks)
 		times.User += r.now.User - times.SinceUser
 		times.System += r.now.System - times.SinceSystem
 	}

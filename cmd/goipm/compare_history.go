@@ -1,12 +1,8 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -15,7 +11,6 @@ import (
 	"goipm/internal/history"
 	"goipm/internal/number"
 	"goipm/report/load"
-	"goipm/report/safetext"
 	"goipm/report/workload"
 )
 
@@ -68,18 +63,10 @@ func (f *compareFlags) runHistory(command *cobra.Command, names []string, gate b
 }
 
 func (h *historyFlags) scan(command *cobra.Command) (*workload.Summary, error) {
-	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal ends the command at once
 	var summary workload.Summary
 	flags := workloadFlags{cache: h.cache, noCache: h.noCache}
-	if err := flags.scan(ctx, command, &summary, h.folder); errors.Is(err, context.Canceled) {
-		return nil, errors.New("interrupted; the same command goes on from what is in the cache")
-	} else if err != nil {
+	if err := flags.scan(command, &summary, h.folder); err != nil {
 		return nil, err
-	}
-	for _, warning := range summary.Warnings {
-		command.PrintErrln("goipm: warning:", safetext.Line(warning))
 	}
 	// One user can read few of a site's logs, and keeps other files beside their own: a list would bury the answer.
 	if skipped := len(summary.Skipped); skipped > 0 {

@@ -154,7 +154,7 @@ func (f *orderFlags) place(plan *order.Plan, s *profile.Summary, format placemen
 		p.Host = plan.Best
 	}
 	if p.Cores == 0 {
-		p.Cores = max(int(s.Stat(func(row *profile.Row) float64 { return float64(row.Team.Threads) }).Max), 1)
+		p.Cores = max(s.LargestTeam(), 1)
 	}
 	if hosts != nil && len(hosts) != p.Hosts {
 		return p, fmt.Errorf("--hosts names %s, but the run had %d; give as many", number.Plural(len(hosts), "host"), p.Hosts)

@@ -75,19 +75,11 @@ func (f *workloadFlags) run(command *cobra.Command, folders []string) error {
 	if err != nil {
 		return err
 	}
-	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal ends the command at once
 	defer heaplimit.Keep(heaplimit.Site)()
 	summary := workload.Summary{Filter: filter}
-	for _, folder := range folders {
-		if err := f.scan(ctx, command, &summary, folder); errors.Is(err, context.Canceled) {
-			return errors.New("interrupted; the same command goes on from what is in the cache")
-		} else if err != nil {
-			return err
-		}
+	if err := f.scan(command, &summary, folders...); err != nil {
+		return err
 	}
-	stop()
 	printSkipped(command, &summary)
 	if summary.Read+summary.Cached == 0 {
 		return fmt.Errorf("%s: there is no log in or below it", strings.Join(folders, ", "))
@@ -103,7 +95,25 @@ func (f *workloadFlags) run(command *cobra.Command, folders []string) error {
 	return f.output.write(command, &summary, nil, summary.Notes())
 }
 
-func (f *workloadFlags) scan(ctx context.Context, command *cobra.Command, summary *workload.Summary, folder string) error {
+// scan reads the folders' logs into the summary, and prints its warnings. A signal ends it with the cache saved.
+func (f *workloadFlags) scan(command *cobra.Command, summary *workload.Summary, folders ...string) error {
+	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the command at once
+	for _, folder := range folders {
+		if err := f.scanFolder(ctx, command, summary, folder); errors.Is(err, context.Canceled) {
+			return errors.New("interrupted; the same command goes on from what is in the cache")
+		} else if err != nil {
+			return err
+		}
+	}
+	for _, warning := range summary.Warnings {
+		command.PrintErrln("goipm: warning:", safetext.Line(warning))
+	}
+	return nil
+}
+
+func (f *workloadFlags) scanFolder(ctx context.Context, command *cobra.Command, summary *workload.Summary, folder string) error {
 	bar := newProgress(command.ErrOrStderr(), "reading logs", false)
 	defer bar.finish()
 	options := workload.Options{Cache: f.cache, Workers: f.workers, Progress: bar.update}
@@ -119,9 +129,6 @@ func (f *workloadFlags) scan(ctx context.Context, command *cobra.Command, summar
 
 func printSkipped(command *cobra.Command, summary *workload.Summary) {
 	const shown = 20
-	for _, warning := range summary.Warnings {
-		command.PrintErrln("goipm: warning:", safetext.Line(warning))
-	}
 	for _, file := range summary.Skipped[:min(len(summary.Skipped), shown)] {
 		command.PrintErrln("goipm: skipped", safetext.Line(file.Path+": "+file.Reason))
 	}

@@ -45,9 +45,8 @@ func activityColumns[T any](v *View, t tab.List[T], of func(T) profile.ThreadTim
 func (v *View) OpenMP() *tab.Table {
 	s := v.s
 	inRegions := s.Stat(parallelOf).Sum
-	threads := s.Stat(func(row *profile.Row) float64 { return float64(row.Team.Threads) }).Max
 	t := tab.Record("openmp", "OpenMP", "run")
-	t.Set("threads", "Most threads of a rank", tab.Count, tab.Float(threads).If(inRegions > 0))
+	t.Set("threads", "Most threads of a rank", tab.Count, tab.Float(float64(s.LargestTeam())).If(inRegions > 0))
 	t.Set("share", "Time in parallel regions", tab.Percent, v.ofRun(inRegions, len(s.Rows)).If(inRegions > 0))
 	t.Set("runtime", "Runtime", tab.Words, tab.Text(s.OpenMP.Runtime))
 	return t.Unless(s.Failure(profile.ModuleOpenMP))

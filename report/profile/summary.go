@@ -153,6 +153,11 @@ func (s *Summary) Stat(quantity func(*Row) float64) Stat {
 	return stat
 }
 
+// LargestTeam returns the most OpenMP threads of any rank; 0 in a job without parallel regions.
+func (s *Summary) LargestTeam() int {
+	return int(s.Stat(func(row *Row) float64 { return float64(row.Team.Threads) }).Max)
+}
+
 // Ranks returns the ranks whose rows pass the test.
 func (s *Summary) Ranks(test func(*Row) bool) RankSet {
 	var set RankSet

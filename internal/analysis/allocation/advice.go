@@ -37,7 +37,7 @@ func (u *Use) Advise() Advice {
 		return a
 	}
 	a.WholeHosts = !slices.ContainsFunc(u.hosts, func(h *host) bool { return h.HostCores != int64(h.rows[0].HostCPUs) })
-	a.Threads = max(int64(u.s.Stat(func(row *profile.Row) float64 { return float64(row.Team.Threads) }).Max), 1)
+	a.Threads = int64(max(u.s.LargestTeam(), 1))
 	each := float64(a.Threads) * float64(u.coreThreads())
 	need := each * float64(len(u.s.Rows))
 	a.Saved = profile.Measured(0)
