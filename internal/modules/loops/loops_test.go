@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"goipm/internal/record/batch"
 	"goipm/record/event"
 	"goipm/record/statefile"
 	"goipm/report/profile"
@@ -206,6 +207,77 @@ func TestCountingPeriodsAtOnceChangesNoCount(t *testing.T) {
 		}
 		if got[0] != got[1] {
 			t.Errorf("seed %d: got %q one by one, and %q at once", seed, got[0], got[1])
+		}
+	}
+}
+
+// One step stalls, at each place in turn around the edges of what is counted at once.
+func TestAStallCountsOnceWhereverItFalls(t *testing.T) {
+	const steps, stall = 1500, 20e-3
+	calls := []string{"main/Allreduce.a", "main/Allreduce.b", "main/Allreduce.c"}
+	for _, around := range []int{event.Batch, 2 * event.Batch} {
+		for stalled := around - 15; stalled < around+30; stalled++ {
+			p := newProgram(32, event.Batch)
+			for i := range steps * len(calls) {
+				if p.work(10 * us); i == stalled {
+					p.work(stall * 1e9)
+				}
+				p.call(calls[i%len(calls)])
+			}
+			got := p.loops().List[0]
+			if math.Abs(float64(got.Greatest)/stall-1) > 0.01 || math.Abs(float64(got.Spread)/(stall/math.Sqrt(steps))-1) > 0.01 {
+				t.Errorf("a stall before call %d: the greatest is %g, and the spread %g", stalled, got.Greatest, got.Spread)
+			}
+		}
+	}
+}
+
+func TestCallsWithoutCallersLeaveDoubtAlsoWhenCountedAtOnce(t *testing.T) {
+	p := newProgram(3, event.Batch)
+	for range 1000 {
+		for range 10 {
+			p.work(10 * us)
+			p.call("a/b/c/d/Allreduce.x")
+		}
+		p.call("main/Allreduce")
+	}
+	if got := counted(p.loops()); got != "1000 paths" {
+		t.Errorf("got %q, want a count in doubt", got)
+	}
+}
+
+func TestTheTablesCycleChangesNothing(t *testing.T) {
+	for _, step := range [][]string{{"m/Allreduce"}, {"m/Irecv", "m/Isend", "m/Wait"}, {"m/Iprobe", "m/Iprobe", "m/f/Send", "m/f/Recv", "m/Barrier"}} {
+		p := newProgram(32, event.Batch)
+		p.call("m/Bcast")
+		for p.thread.Used < 1500 {
+			p.work(uint64(p.thread.Used%7) * us)
+			p.call(step...)
+		}
+		p.call("m/Gather")
+		for p.thread.Used < 2030 {
+			p.call(step...)
+		}
+		events, cycles := p.thread.Buffered(), 0
+		after := func(cycle batch.Cycle) (s state) {
+			s.reset(p.file.Header.Opened)
+			newTracker(p.file, &s).take(events, &batch.Sums{Longest: cycle})
+			return s
+		}
+		want := after(batch.Cycle{})
+		for _, from := range []int{1, 2, 5, 21, 85, 1520} {
+			for period := 1; period <= 12; period++ {
+				cycle := batch.Cycle{From: from, Period: period, Rounds: 1 + batch.Plain.CountAlike(events[from:], events[from+period:])/period}
+				if cycle.Rounds < 16 {
+					continue
+				}
+				if cycles++; after(cycle) != want {
+					t.Errorf("%v: the state differs with %+v", step, cycle)
+				}
+			}
+		}
+		if cycles == 0 {
+			t.Errorf("%v has no cycle", step)
 		}
 	}
 }

@@ -71,11 +71,10 @@ func (t *tracker) plain(f *frame, events []event.Event, from, to int) bool {
 	return true
 }
 
-// repeat counts count more periods like that at events[from]. The sites share the times of first, which begins it.
+// repeat counts count more periods like that at events[from], which the site first begins.
 func (t *tracker) repeat(f *frame, first link, events []event.Event, from, period, count int) {
 	t.settle(f)
 	start := events[from].Start
-	times := t.loops.Steps(events[from:from+count*period+1], period)
 	whole, one := batch.Elapsed(start, events[from+count*period].Start), max(batch.Elapsed(start, events[from+period].Start), 1)
 	t.at[first] = uint16(from + 1)
 	f.Round += uint32(count)
@@ -89,17 +88,23 @@ func (t *tracker) repeat(f *frame, first link, events []event.Event, from, perio
 			s.sample(max(s.Due, s.Visits+1), float32(batch.Elapsed(events[k-period].Start, events[k].Start)))
 		}
 		last := at + count*period
+		times := t.loops.Steps(events[at:last+1], period)
 		s.Time += uint64(float64(whole) * min((float64(batch.Elapsed(s.Last, s.Left))+float64(s.Gap))/float64(one), 1))
 		s.Left = events[last].Start + batch.Elapsed(s.Last, s.Left)
 		s.Prior, s.Last, t.at[l] = events[last-period].Start, events[last].Start, uint16(last+1)
 		s.Visits, s.Round, s.Squares = s.Visits+uint64(count), s.Round+uint32(count), s.Squares+times.BeforeSquares
 		s.widen(float32(times.Before.Least), float32(times.Before.Greatest))
 	}
-	for end := from + (count+1)*period - 1; end >= from; end-- {
-		if counts(&events[end]) {
-			t.Previous, f.Mark = events[end].End, events[end].End
-			break
+	for i := from + count*period; i < from+(count+1)*period; i++ {
+		e := &events[i]
+		if !counts(e) {
+			continue
+		}
+		t.Previous, f.Mark = e.End, e.End
+		if _, l := t.below(f.Path, e.Site); l == hidden {
+			t.Hidden += uint64(count)
+		} else {
+			t.Seen += uint64(count)
 		}
 	}
-	t.Seen += uint64(count * period)
 }
