@@ -19,13 +19,16 @@ type running struct {
 	name   string
 	on     bool
 	failed *atomic.Bool
+	// batches is the module again, or nil. Each drain would otherwise search Go's table of interfaces, which is out of the cache by then.
+	batches modules.BatchWatcher
 }
 
 // makeModules returns the modules of the rows, of which those whose bits are set are on.
 func makeModules(rows []moduletable.Row, bits uint32) []running {
 	made := make([]running, len(rows))
 	for i, row := range rows {
-		made[i] = running{row.New(), row.Name, bits&row.Bit != 0, new(atomic.Bool)}
+		made[i] = running{Module: row.New(), name: row.Name, on: bits&row.Bit != 0, failed: new(atomic.Bool)}
+		made[i].batches, _ = made[i].Module.(modules.BatchWatcher)
 	}
 	return made
 }
@@ -37,10 +40,17 @@ func each[M any](r *Runtime, do func(M)) {
 	}
 }
 
-// tell calls do if the module is on and is an M. If it panics it is switched off, and the others go on.
+// tell calls do if the module is on and is an M.
 func tell[M any](r *Runtime, m *running, do func(M)) {
-	if module, ok := m.Module.(M); ok && m.on && !m.failed.Load() {
-		if failure := attempt(func() { do(module) }); failure != nil {
+	if module, ok := m.Module.(M); ok {
+		r.guard(m, func() { do(module) })
+	}
+}
+
+// guard runs a step of a module that is on. If it panics the module is switched off, and the others go on.
+func (r *Runtime) guard(m *running, step func()) {
+	if m.on && !m.failed.Load() {
+		if failure := attempt(step); failure != nil {
 			r.switchOff(m, failure)
 		}
 	}

@@ -167,7 +167,11 @@ func (r *Runtime) drain(t *event.Thread) {
 		return
 	}
 	atomic.AddUint64(&t.Drains, 1)
-	each(r, func(m modules.BatchWatcher) { m.Batch(t, events) })
+	for i := range r.modules {
+		if m := &r.modules[i]; m.batches != nil {
+			r.guard(m, func() { m.batches.Batch(t, events) })
+		}
+	}
 	// In this order, a reader never finds events that seem not to have been applied.
 	atomic.StoreUint32(&t.Used, 0)
 	atomic.StoreUint64(&t.Progress, 0)

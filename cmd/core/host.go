@@ -15,8 +15,6 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/cespare/xxhash/v2"
-
 	"goipm/record/statefile"
 	"goipm/runtime"
 )
@@ -26,7 +24,7 @@ type host struct {
 	environment map[string]string
 	objects     []C.struct_goipm_object
 	paths       []byte
-	fingerprint [2]uint64
+	changes     C.uint64_t // of the objects, when they were last listed
 }
 
 // newHost copies the application's environment; Go itself was started with a private one.
@@ -80,18 +78,17 @@ func (*host) Sections() []statefile.Section {
 }
 
 func (h *host) Objects() []runtime.Object {
+	changes := C.goipm_object_changes()
+	if changes == h.changes {
+		return nil
+	}
 	size := C.size_t(len(h.paths))
 	count := int(C.goipm_copy_objects(&h.objects[0], C.size_t(len(h.objects)), (*C.char)(unsafe.Pointer(&h.paths[0])), &size))
 	if count > len(h.objects) || int(size) > len(h.paths) {
 		h.objects, h.paths = make([]C.struct_goipm_object, 2*count), make([]byte, 2*size)
 		return h.Objects()
 	}
-	places := unsafe.Slice((*byte)(unsafe.Pointer(&h.objects[0])), uintptr(count)*unsafe.Sizeof(h.objects[0]))
-	fingerprint := [2]uint64{xxhash.Sum64(places), xxhash.Sum64(h.paths[:size])}
-	if fingerprint == h.fingerprint {
-		return nil
-	}
-	h.fingerprint = fingerprint
+	h.changes = changes
 	objects, paths := make([]runtime.Object, count), bytes.Split(h.paths[:size], []byte{0})
 	for i := range objects {
 		o := &h.objects[i]

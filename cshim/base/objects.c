@@ -58,6 +58,19 @@ size_t goipm_copy_objects(struct goipm_object *objects, size_t capacity, char *p
   return listing.count;
 }
 
+/* Not their sum: after dlmopen, glibc's count of removals can fall. */
+static int read_changes(struct dl_phdr_info *first, size_t size, void *changes) {
+  (void)size;
+  *(uint64_t *)changes = (1 + first->dlpi_adds) << 32 | (uint32_t)first->dlpi_subs;
+  return 1;
+}
+
+uint64_t goipm_object_changes(void) {
+  uint64_t changes = 1;
+  dl_iterate_phdr(read_changes, &changes);
+  return changes;
+}
+
 struct goipm_object *goipm_list_objects(size_t *count) {
   for (size_t capacity = 0, room = 0;;) { /* until no other thread has loaded more meanwhile */
     struct goipm_object *objects = malloc(capacity * sizeof *objects + room + 1);

@@ -179,6 +179,9 @@ GOIPM_API struct goipm_object *goipm_list_objects(size_t *count);
    follow each other in paths. *size is the room there, and then what all of them need. */
 GOIPM_API size_t goipm_copy_objects(struct goipm_object *objects, size_t capacity, char *paths, size_t *size);
 
+/* A number that changes whenever an object is loaded or unloaded. It is never 0. */
+GOIPM_API uint64_t goipm_object_changes(void);
+
 /* The definition that the caller would reach without libgoipm.so, even where it was loaded with local scope. */
 GOIPM_API void *goipm_next_symbol(const char *name, const void *caller);
 

@@ -1,7 +1,6 @@
 #include "account.h"
 
 #include <errno.h>
-#include <link.h>
 #include <stdlib.h>
 
 #include "binding.h"
@@ -143,18 +142,11 @@ struct goipm_omp_team *goipm_omp_begin(uintptr_t site, uintptr_t caller, enum go
   return team;
 }
 
-static int read_loads(struct dl_phdr_info *object, size_t size, void *loads) {
-  (void)size;
-  *(unsigned long long *)loads = object->dlpi_adds;
-  return 1;
-}
-
 /* A plugin may be unloaded, or the job killed, before the report is made. */
 static __attribute__((noinline)) void note_objects(void) {
-  static unsigned long long noted;
-  unsigned long long loads = 0;
-  dl_iterate_phdr(read_loads, &loads);
-  if (__atomic_exchange_n(&noted, loads, __ATOMIC_RELAXED) == loads) return;
+  static uint64_t noted;
+  uint64_t changes = goipm_object_changes();
+  if (__atomic_exchange_n(&noted, changes, __ATOMIC_RELAXED) == changes) return;
   goipm_gate((struct goipm_message){.op = GOIPM_OP_MODULE, .thread = goipm_local.thread, .text = "openmp"});
 }
 
