@@ -116,7 +116,6 @@ func TestNVMLTellsWhichDevicesWereGivenAndUsed(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			host := newNvidiaHost(t).withNVML()
-			host.program() // two tests cannot build it at once
 			t.Parallel()
 			gpus := gpusByRank(t, host.run("watched "+c.gpus, strings.Fields(c.variables)...))[0]
 			// In so short a run, a device without a process may not have been watched for long enough to call it unused.

@@ -10,7 +10,10 @@ import (
 	"testing"
 )
 
-var built sync.Map // of programs that this process has compiled
+var (
+	building sync.Mutex // tests that run side by side may ask for one program
+	built    = map[string]bool{}
+)
 
 // Program returns the path of a file in test/programs. An absolute path stays as it is.
 func Program(source string) string {
@@ -31,7 +34,9 @@ func build(t testing.TB, compiler, source string, flags, variables []string) str
 	recipe := sha256.Sum256(fmt.Append(nil, compiler, " ", source, " ", flags))
 	folder := filepath.Join(BuildFolder(), "test", fmt.Sprintf("%x", recipe[:6]))
 	program := filepath.Join(folder, strings.TrimSuffix(filepath.Base(source), filepath.Ext(source)))
-	if _, done := built.Load(program); done {
+	building.Lock()
+	defer building.Unlock()
+	if built[program] {
 		return program
 	}
 	if err := os.MkdirAll(folder, 0o755); err != nil {
@@ -39,6 +44,6 @@ func build(t testing.TB, compiler, source string, flags, variables []string) str
 	}
 	command := []string{compiler, "-O2", "-g", Program(source), "-o", program, "-lm", "-pthread"}
 	In(t, folder, append(command, flags...), variables...).Succeeded()
-	built.Store(program, true)
+	built[program] = true
 	return program
 }

@@ -2,6 +2,7 @@
 #define _GNU_SOURCE
 #include <mpi.h>
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,17 +23,26 @@ static void show(const char *name, double value) {
   if (rank == 0) printf("cost %s %f\n", name, value);
 }
 
-/* Nanoseconds for each call, with sizes in no order that a table could foresee. */
-static double best_round(unsigned sizes, MPI_Comm comm, pthread_barrier_t *together) {
+/* A barrier for two threads. It spins, since a wake-up would be a twentieth of a round. */
+static void meet(void) {
+  static unsigned arrivals;
+  unsigned all = (__atomic_fetch_add(&arrivals, 1, __ATOMIC_SEQ_CST) | 1) + 1;
+  while (__atomic_load_n(&arrivals, __ATOMIC_SEQ_CST) < all) continue;
+}
+
+/* Nanoseconds for each call, with sizes in no order that a table could foresee. Two threads' round lasts until both
+   are done, or one in which the other was not running would be the best. */
+static double best_round(unsigned sizes, MPI_Comm comm, bool together) {
   double best = 1e30;
   unsigned long long random = 1;
   for (int round = 0; round < ROUNDS; round++) {
-    if (together) pthread_barrier_wait(together);
+    if (together) meet();
     double start = now();
     for (int i = 0; i < STEPS; i++) {
       random = random * 6364136223846793005ULL + 1442695040888963407ULL;
       MPI_Bcast(buffer, (random >> 32) * sizes >> 32, MPI_BYTE, 0, comm);
     }
+    if (together) meet();
     double took = (now() - start) / STEPS;
     if (took < best) best = took;
   }
@@ -40,14 +50,12 @@ static double best_round(unsigned sizes, MPI_Comm comm, pthread_barrier_t *toget
 }
 
 static void signatures(void) {
-  show("few", best_round(10, MPI_COMM_SELF, NULL));
-  show("many", best_round(100000, MPI_COMM_SELF, NULL));
+  show("few", best_round(10, MPI_COMM_SELF, false));
+  show("many", best_round(100000, MPI_COMM_SELF, false));
 }
 
-static pthread_barrier_t together;
-
 static void *second_thread(void *comm) {
-  best_round(10, *(MPI_Comm *)comm, &together);
+  best_round(10, *(MPI_Comm *)comm, true);
   return NULL;
 }
 
@@ -55,10 +63,9 @@ static void threads(void) {
   MPI_Comm own;
   pthread_t second;
   MPI_Comm_dup(MPI_COMM_SELF, &own);
-  show("one", best_round(10, MPI_COMM_SELF, NULL));
-  pthread_barrier_init(&together, NULL, 2);
+  show("one", best_round(10, MPI_COMM_SELF, false));
   pthread_create(&second, NULL, second_thread, &own);
-  show("two", best_round(10, MPI_COMM_SELF, &together));
+  show("two", best_round(10, MPI_COMM_SELF, true));
   pthread_join(second, NULL);
 }
 
