@@ -60,7 +60,7 @@ func (s *Summary) Scan(ctx context.Context, folder string, options Options) erro
 		if path := filepath.Join(folder, o.Path); o.err != nil {
 			s.skip(path, o.err)
 		} else if o.Job != nil {
-			fresh.add(&o.record)
+			fresh.add(o.record)
 			s.add(path, o.Job, o.cached)
 		}
 		if done++; options.Progress != nil {
@@ -130,7 +130,7 @@ func examine(folder, path string, old *oldCache) outcome {
 		o.err = errors.New("it is not a regular file")
 	default:
 		o.Size, o.Modified = info.Size(), info.ModTime().UnixNano()
-		o.Job = old.find(o.record)
+		o.record = old.find(o.record)
 		o.cached = o.Job != nil
 	}
 	return o
