@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -61,6 +62,21 @@ func TestAProgramWithoutALoopHasNoPhases(t *testing.T) {
 	run := harness.Profiled(t, harness.OpenMPI().Case(t, "loops.c", "none"))
 	if loops := loopsOf(t, run.Report()); len(loops) != 0 || !strings.Contains(run.Stdout, "no main loop was found") {
 		t.Errorf("got %+v and\n%s", loops, run.Stdout)
+	}
+}
+
+func TestAMethodOfMpi4pyIsOneStepHoweverManyCallsItMakes(t *testing.T) {
+	conda := harness.Conda("mpi4py-mpich")
+	for python, mpi := range map[string]harness.MPI{"/usr/bin/python3": harness.OpenMPI(), filepath.Join(filepath.Dir(conda.Launcher), "python"): conda} {
+		t.Run(mpi.Name, func(t *testing.T) {
+			var got []int64
+			for _, loop := range loopsOf(t, harness.Profiled(t, mpi.Launch(2, python, harness.Program("object_loops.py"))).Report()) {
+				got = append(got, loop.Iterations)
+			}
+			if want := []int64{40, 41, 42, 43, 44, 45, 46}; !slices.Equal(got, want) {
+				t.Errorf("got loops of %v iterations, want %v", got, want)
+			}
+		})
 	}
 }
 

@@ -108,6 +108,9 @@ func (t *tracker) siteOf(f *frame, node uint64, e *event.Event) link {
 	if handsOut(mpicall.ID(e.Call).Info(), node == f.Path) {
 		s.Hands = 1
 	}
+	if node == f.Path && t.paths.Innermost(node) < event.NamedSites {
+		s.InnerPeriod = noTransfer
+	}
 	f.Head = l
 	return l
 }
