@@ -141,7 +141,7 @@ func TestNCCLsCallsAreCountedWithTheirBytes(t *testing.T) {
 		}
 		// One of the two ncclAllReduce fails, and ncclBcast calls ncclBroadcast.
 		want := map[string][2]int64{
-			"ncclAllReduce": {2, 4000}, "ncclReduce": {1, 800}, "ncclBcast": {1, 20},
+			"ncclAllReduce": {2, 4000}, "ncclReduce": {1, 800}, "ncclReduceConfig": {1, 56}, "ncclBcast": {1, 20},
 			"ncclSend": {1, 5e9}, "ncclRecv": {1, 24}, "ncclGroupEnd": {1, 0},
 		}
 		if !maps.Equal(got, want) {

@@ -35,7 +35,7 @@ static void hand_over(void) {
   static int own_##name(WORDS) {                                                  \
     onward *next = find_onward(&real_##name, #name, __builtin_return_address(0)); \
     hand_over();                                                                  \
-    return next ? next(a, b, c, d, e, f, g, h) : CUPTI_NOT_INITIALIZED;           \
+    return next ? next(PASSED) : CUPTI_NOT_INITIALIZED;                           \
   }                                                                               \
   GOIPM_API onward name __attribute__((alias("own_" #name)));
 BEGINNINGS(DEFINE)

@@ -23,22 +23,25 @@ static bool is_counting(void) {
     static uint32_t number;                                                          \
     onward *next = find_onward(&kept, #name, __builtin_return_address(0));           \
     if (!next) return NCCL_SYSTEM_ERROR;                                             \
-    if (!is_counting()) return next(a, b, c, d, e, f, g, h);                         \
+    if (!is_counting()) return next(PASSED);                                         \
     goipm_gpu_begin(goipm_gpu_kept_name(&number, #name), GOIPM_GPU_COLLECTIVE);      \
-    int status = next(a, b, c, d, e, f, g, h);                                       \
+    int status = next(PASSED);                                                       \
     goipm_gpu_end(status == NCCL_SUCCESS || status == NCCL_IN_PROGRESS ? bytes : 0); \
     return status;                                                                   \
   }
 
-/* The count and the datatype follow two buffers, or one. */
-COUNTED(ncclAllReduce, bytes_of(c, d))
-COUNTED(ncclReduce, bytes_of(c, d))
-COUNTED(ncclReduceScatter, bytes_of(c, d))
-COUNTED(ncclBroadcast, bytes_of(c, d))
-COUNTED(ncclAllGather, bytes_of(c, d))
-COUNTED(ncclAlltoAll, bytes_of(c, d))
-COUNTED(ncclGather, bytes_of(c, d))
-COUNTED(ncclScatter, bytes_of(c, d))
+/* The count and the datatype follow two buffers. A newer NCCL also has a form that takes settings. */
+#define COLLECTIVE(name) COUNTED(name, bytes_of(c, d)) COUNTED(name##Config, bytes_of(c, d))
+
+COLLECTIVE(ncclAllReduce)
+COLLECTIVE(ncclReduce)
+COLLECTIVE(ncclReduceScatter)
+COLLECTIVE(ncclBroadcast)
+COLLECTIVE(ncclAllGather)
+COLLECTIVE(ncclAlltoAll)
+COLLECTIVE(ncclGather)
+COLLECTIVE(ncclScatter)
+/* These have one buffer. */
 COUNTED(ncclBcast, bytes_of(b, c))
 COUNTED(ncclSend, bytes_of(b, c))
 COUNTED(ncclRecv, bytes_of(b, c))

@@ -6,9 +6,11 @@
 
 #include "goipm.h"
 
-/* Every function here takes at most eight integers or pointers, and returns a status. Passing whole words on is right
+/* Every function here takes at most nine integers or pointers, and returns a status. Passing whole words on is right
    for any release's parameters. */
-#define WORDS uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f, uintptr_t g, uintptr_t h
+#define WORDS \
+  uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f, uintptr_t g, uintptr_t h, uintptr_t i
+#define PASSED a, b, c, d, e, f, g, h, i
 typedef int onward(WORDS);
 
 /* The next definition, found once; NULL if there is none. */
