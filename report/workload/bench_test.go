@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"math"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -83,7 +84,11 @@ func BenchmarkScan(b *testing.B) {
 		b.ReportMetric(first/cached, "first/cached")
 		if *older != "" {
 			b.ReportMetric(first/timeOlder(b, folder, cache+"-older"), "first/older")
-			b.ReportMetric(cached/timeOlder(b, folder, cache+"-older"), "cached/older")
+			theirs := math.Inf(1)
+			for range 9 { // one such run is too short to tell
+				cached, theirs = min(cached, timed("cached", cache)), min(theirs, timeOlder(b, folder, cache+"-older"))
+			}
+			b.ReportMetric(cached/theirs, "cached/older")
 		}
 		if info, err := os.Stat(cache); err == nil {
 			b.ReportMetric(float64(info.Size())/1e6, "MB/cache")

@@ -105,8 +105,11 @@ func (c *oldCache) readBlock() {
 
 // find returns the record of a file that has not changed, or else file. Files must be asked for in the order of the walk.
 func (c *oldCache) find(file record) record {
-	for len(c.records) > 0 && slices.Compare(strings.Split(c.records[0].Path, "/"), strings.Split(file.Path, "/")) <= 0 {
+	for len(c.records) > 0 {
 		next := c.records[0]
+		if next.Path != file.Path && slices.Compare(strings.Split(next.Path, "/"), strings.Split(file.Path, "/")) > 0 {
+			break
+		}
 		if c.records = c.records[1:]; len(c.records) == 0 {
 			c.readBlock()
 		}
