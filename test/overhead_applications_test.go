@@ -34,7 +34,7 @@ func (a application) run(b *testing.B, preload string) *harness.Run {
 // measure reports the median slowdown of paired runs with its 95% interval, that of the best run over the best bare
 // one and, since noise may exceed either, calls times their cost.
 func (a application) measure(b *testing.B) {
-	const rounds = 7
+	const rounds = 31 // with 7, the interval is wider than any of the slowdowns
 	mpi := harness.OpenMPI()
 	var profiled *harness.Run
 	results := inTurns(b, rounds, contenders(mpi), func(preload string, into series) {
