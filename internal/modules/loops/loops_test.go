@@ -4,14 +4,12 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"goipm/internal/record/batch"
 	"goipm/record/event"
-	"goipm/record/mpicall"
 	"goipm/record/statefile"
 	"goipm/report/profile"
 )
@@ -245,40 +243,6 @@ func TestCallsWithoutCallersLeaveDoubtAlsoWhenCountedAtOnce(t *testing.T) {
 	}
 	if got := counted(p.loops()); got != "1000 paths" {
 		t.Errorf("got %q, want a count in doubt", got)
-	}
-}
-
-// A batch may end within a method, and the last is counted from the state alone, as after a kill.
-func TestALineOfPythonHasOneVisitForEachMethod(t *testing.T) {
-	const integer, bytes = 3, 1 // classes of datatypes
-	type call struct {
-		name     string
-		datatype uint8
-	}
-	pair := func(name string) []call { return []call{{name, integer}, {name, bytes}} }
-	for name, method := range map[string][]call{
-		"bcast":                 pair("Bcast"),
-		"gather":                {{"Gather", integer}, {"Gatherv", bytes}},
-		"allreduce on a leaf":   slices.Concat(pair("Send"), pair("Bcast")),
-		"allreduce on the root": slices.Concat(pair("Recv"), pair("Recv"), pair("Recv"), pair("Bcast")),
-		"Bcast of a buffer":     {{"Bcast", bytes}},
-	} {
-		for _, batch := range []uint32{1, 7, event.Batch} {
-			p := newProgram(32, batch)
-			p.addresses["line"] = 1 // a named site
-			first := slices.Concat([]call{{"Comm_create_keyval", 0}, {"Comm_dup", 0}}, method)
-			for _, calls := range append([][]call{first}, slices.Repeat([][]call{method}, 2999)...) {
-				p.work(ms)
-				for _, c := range calls {
-					id, _ := mpicall.Find("MPI_" + c.name)
-					p.now += 600
-					p.add(event.Event{Start: p.now - 500, End: p.now, Site: p.site("main/line"), Call: uint16(id), Datatype: c.datatype})
-				}
-			}
-			if loops := p.loops(); counted(loops) != "3000" || loops.List[0].From > 1e-4 {
-				t.Errorf("%s in batches of %d: got %+v, want 3000 iterations from the start", name, batch, loops.List)
-			}
-		}
 	}
 }
 

@@ -63,7 +63,7 @@ type site struct {
 	Bursts    uint32  // visits after far less computing than the one before, as far from the last such as that from its last
 
 	Round, Period uint32 // the frame's at the last visit, and its advance since the one before
-	InnerPeriod   uint16 // the iterations within the last visit, modulo 65,536. A call itself has none: 0, or for a line of Python see opens
+	InnerPeriod   uint16 // the iterations within the last visit, modulo 65,536. A call itself has none: 0, or a lineCall
 	Since, Row    uint8  // visits since the last such, and between the two before
 	Burst         uint8  // the Row of the last that counted
 	Changes       uint8  // of Period, up to steadyChanges+1

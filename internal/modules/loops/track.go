@@ -63,10 +63,9 @@ func (t *tracker) follow(depth int, events []event.Event, i int, open, probing b
 			continue
 		}
 		s, alone := t.site(l), f.Current == 0
-		if s.Node == f.Path && s.InnerPeriod != 0 && !s.opens(e) {
-			if t.Seen, i = t.Seen+1, i+1; !alone { // else the computing before the first visit would be lost
-				t.Previous = e.End
-			}
+		line := s.Node == f.Path && s.InnerPeriod != 0
+		if line && l == f.Current && s.goesOn(e) {
+			t.Seen, t.Previous, i = t.Seen+1, e.End, i+1
 			continue
 		}
 		if next := t.skip(f, l, events, i); next > i {
@@ -74,6 +73,9 @@ func (t *tracker) follow(depth int, events []event.Event, i int, open, probing b
 			continue
 		}
 		if s.Node == f.Path { // the frame of a call itself, in which each call is a visit
+			if line {
+				s.InnerPeriod = uint16(lineCallOf(e))
+			}
 			t.visit(f, l, e)
 			t.Seen, t.Previous, i = t.Seen+1, e.End, i+1
 			continue

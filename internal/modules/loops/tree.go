@@ -108,8 +108,8 @@ func (t *tracker) siteOf(f *frame, node uint64, e *event.Event) link {
 	if handsOut(mpicall.ID(e.Call).Info(), node == f.Path) {
 		s.Hands = 1
 	}
-	if node == f.Path && t.paths.Innermost(node) < event.NamedSites {
-		s.InnerPeriod = noTransfer
+	if line := t.paths.Innermost(node); node == f.Path && line != 0 && line < event.NamedSites {
+		s.InnerPeriod = uint16(lineCallOf(e))
 	}
 	f.Head = l
 	return l
