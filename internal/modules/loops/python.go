@@ -34,14 +34,14 @@ func (c lineCall) continues(last lineCall) bool {
 	case "MPI_Comm_dup":
 		return now.Name != before.Name
 	}
-	switch {
-	case now.Kind == before.Kind: // the size, and then the bytes
+	switch now.Kind {
+	case before.Kind: // the size, and then the bytes
 		return last&ofBytes == 0 && c&ofBytes != 0
-	case now.Kind == mpicall.OneToAll: // allreduce, after its tree
+	case mpicall.OneToAll: // allreduce, after its tree
 		return last&ofBytes != 0 && c&ofBytes == 0 && (before.Kind == mpicall.Send || before.Kind == mpicall.Receive)
-	case now.Kind == mpicall.Probe: // sendrecv is these three steps after its send, and recv is the second
+	case mpicall.Probe: // sendrecv is these three steps after its send, and recv is the second
 		return before.Kind == mpicall.Send && before.Mode == mpicall.Nonblocking
-	case now.Kind == mpicall.Receive:
+	case mpicall.Receive:
 		return before.Kind == mpicall.Probe
 	}
 	return now.Kind == mpicall.Complete && before.Kind == mpicall.Receive
