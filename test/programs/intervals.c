@@ -118,12 +118,18 @@ static void *stay(void *unused) {
   return unused;
 }
 
+/* Memory is drawn as rising from the last reading, so the span begins with one. Closing a watcher can take 20 ms. */
+static void call_and_grow(void) {
+  MPI_Barrier(MPI_COMM_SELF);
+  grow();
+}
+
 static void among_threads(void) {
   pthread_t other;
   watch_for_opens("alone");
   pthread_create(&other, NULL, stay, NULL);
   watch_for_opens("before growing");
-  timed("grow", grow);
+  timed("grow", call_and_grow);
   watch_for_opens("after growing");
 }
 
