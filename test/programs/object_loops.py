@@ -12,11 +12,17 @@ def loop(steps, method, *arguments):
         method(*arguments)
 
 
-loop(40, world.scan, 1)
-loop(41, world.allreduce, 1)
+def add(a, b):
+    """Takes so long that the rounds of a reduction look like steps."""
+    time.sleep(0.002)
+    return a + b
+
+
+loop(40, world.scan, 1, add)
+loop(41, world.allreduce, 1, add)
 loop(42, world.gather, 1)
-loop(43, world.sendrecv, 1, 1 - world.rank)
+loop(43, world.sendrecv, 1, world.rank ^ 1)
 # These only hand out data, and would be the set-up of any other that followed.
-loop(44, world.reduce, 1)
+loop(44, world.reduce, 1, add)
 loop(45, world.bcast, "text")
-loop(46, world.scatter, [0, 1])
+loop(46, world.scatter, range(world.size))

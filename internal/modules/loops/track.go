@@ -74,7 +74,7 @@ func (t *tracker) follow(depth int, events []event.Event, i int, open, probing b
 		}
 		if s.Node == f.Path { // the frame of a call itself, in which each call is a visit
 			if line {
-				s.InnerPeriod = uint16(lineCallOf(e))
+				s.noteCall(e)
 			}
 			t.visit(f, l, e)
 			t.Seen, t.Previous, i = t.Seen+1, e.End, i+1
