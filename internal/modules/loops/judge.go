@@ -20,7 +20,8 @@ const (
 )
 
 // judge notes the loops of a frame that ends. Sites whose visits overlap in time are one loop.
-// If the frame was nothing but one loop of steps, it returns their number and time. If it had too few visits to tell, it returns those and no time.
+// If the frame was nothing but one loop of steps, it returns their number and time. If it cannot tell, it returns the visits and no time:
+// they are too few, or follow a pause, as those of one exchange do, but also the first steps after a set-up.
 func (t *tracker) judge(f *frame, next uint64) (iterations, time uint64) {
 	var room [maxSites]*site
 	sites, most := room[:0], uint64(0)
@@ -47,8 +48,13 @@ func (t *tracker) judge(f *frame, next uint64) (iterations, time uint64) {
 		}
 		if found, ok := t.loopOf(f, sites[from:to], following); ok {
 			t.note(found)
-			if steps := found.Iterations; to-from == len(sites) && steps != 0 && found.Doubt <= uneven && found.Other == 0 && (found.Typical == 0 || working(sites)) {
-				iterations, time = steps, found.To-found.From
+			if steps := found.Iterations; to-from == len(sites) && steps != 0 && found.Doubt <= uneven && found.Other == 0 {
+				switch lead, gap := computing(sites); {
+				case found.Typical == 0, gap >= max(leastComputing, lead/burstRatio):
+					iterations, time = steps, found.To-found.From
+				case gap >= leastComputing:
+					iterations = steps
+				}
 			}
 		}
 		from = to
@@ -56,13 +62,12 @@ func (t *tracker) judge(f *frame, next uint64) (iterations, time uint64) {
 	return iterations, time
 }
 
-// working reports whether the last iteration had computing, and not far less than came before the first, as in one exchange.
-func working(sites []*site) bool {
-	var lead, gap float32
+// computing returns the most computing that came before a first visit, and before a last one.
+func computing(sites []*site) (lead, gap float32) {
 	for _, s := range sites {
 		lead, gap = max(lead, s.Lead), max(gap, s.Gap)
 	}
-	return gap >= max(leastComputing, lead/burstRatio)
+	return lead, gap
 }
 
 // level is the sites of a loop that are visited about equally often.

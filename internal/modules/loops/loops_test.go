@@ -162,6 +162,54 @@ func TestIterationsAreTheProgramsSteps(t *testing.T) {
 	}
 }
 
+// A pause before a row of calls makes it look like one exchange. The other rows tell that it is not.
+func TestAPauseChangesNoCount(t *testing.T) {
+	for name, c := range map[string]struct {
+		step func(p *program, step int)
+		want string
+	}{
+		"a barrier after every tenth step": {func(p *program, step int) {
+			if p.call("main/step/Allreduce"); step%10 == 9 {
+				p.call("main/Barrier")
+			}
+		}, "200 nested 20"},
+		"the same from the first": {func(p *program, step int) {
+			if p.call("main/step/Allreduce"); step%10 == 0 {
+				p.call("main/Barrier")
+			}
+		}, "200 nested 21"},
+		"six neighbours, of which the first two rows look like steps": {func(p *program, step int) {
+			for range 6 {
+				p.work([]uint64{500 * us, 20 * us}[min(step/2, 1)])
+				p.wait(ms, "main/halo/Sendrecv")
+			}
+			p.call("main/Allreduce")
+		}, "200"},
+		"six neighbours, with packing": {func(p *program, _ int) {
+			for range 6 {
+				p.work(20 * us)
+				p.wait(ms, "main/halo/Sendrecv")
+			}
+			p.call("main/Allreduce")
+		}, "200"},
+	} {
+		for _, pause := range []struct{ first, every, ticks int }{{0, 1, 0}, {0, 200, 20 * ms}, {0, 200, 2000 * ms}, {30, 40, 20 * ms}, {31, 40, 20 * ms}} {
+			for _, batch := range []uint32{1, 7, event.Batch} {
+				p := newProgram(32, batch)
+				for step := range 200 {
+					if p.work(ms); step%pause.every == pause.first {
+						p.work(uint64(pause.ticks))
+					}
+					c.step(p, step)
+				}
+				if got := counted(p.loops()); got != c.want {
+					t.Errorf("%s, with the pause %+v, in batches of %d: got %q, want %q", name, pause, batch, got, c.want)
+				}
+			}
+		}
+	}
+}
+
 func TestALoopsTimesAreThoseOfItsSteps(t *testing.T) {
 	const steps, calls = 2000, 2 * 600
 	for _, batch := range []uint32{1, event.Batch} { // in the second, periods are counted many at a time

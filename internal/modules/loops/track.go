@@ -238,13 +238,15 @@ func (t *tracker) leave(next uint64) {
 	t.Depth--
 	s := t.site(t.Frames[t.Depth].Current)
 	s.Looked += float32(batch.Elapsed(t.Frames[t.Depth].Mark, t.Previous))
-	if s.Visits == 1 && time == 0 {
-		s.ShortFirst = 1
+	if s.Visits == 1 && time == 0 { // it does not tell, and what came before it is the set-up
+		s.ShortFirst, s.Looked = 1, max(s.Looked-s.Lead, 0)
 	}
 	switch {
 	case s.InnerChanges > steadyChanges:
 	case iterations == 0, time == 0 && s.InnerTime == 0 && s.Visits > 1:
 		s.InnerChanges = steadyChanges + 1
+	case time == 0 && iterations >= fewestIterations && s.Visits > 1 && !s.holdsSteps(): // pauses are the rule, and no mishap
+		s.InnerChanges++
 	case s.Visits > 1 && uint16(iterations) != s.InnerPeriod:
 		s.InnerChanges++
 	}
