@@ -97,6 +97,9 @@ func (s *Jobs) host(name hostName) int32 {
 	return s.hosts.index(name, func(h hostName) hostName { return hostName{strings.Clone(h.machine), strings.Clone(h.name)} })
 }
 
+// Grow makes room for so many more jobs.
+func (s *Jobs) Grow(jobs int) { s.jobs = slices.Grow(s.jobs, jobs) }
+
 // Add takes a job, in any order of time. It keeps none of its memory but Log.
 func (s *Jobs) Add(j *Job) {
 	if s.most == 0 {

@@ -19,14 +19,13 @@ import (
 	"goipm/internal/version"
 )
 
-// A cache is one line of text, then blocks of records in the order of the walk, as gob
-// within S2, whose checksums keep a damaged record from being used. Since both
+// A cache is one line of text, then blocks of records in the order of the walk, as gob. Since both
 // the old cache and the folder come in that order, neither is held in memory.
-// Each block is a gob stream of its own, so one whose logs are unchanged is copied as it is.
+// Each block is packed by itself, so one whose logs are unchanged is copied as it is.
 const (
 	cacheMagic  = "goipm workload cache "
 	cacheFormat = 4
-	fullBlock   = 128 << 10 // bytes; a smaller one is joined with its neighbours when it is written again
+	fullBlock   = 128 << 10 // bytes before packing
 )
 
 // cacheHeader also names the release, since another may draw other figures from the same log.
@@ -40,9 +39,10 @@ type record struct {
 	from           *block // of the old cache, or nil
 }
 
-// block is some records of the old cache.
+// block is some records of a cache.
 type block struct {
-	encoded []byte
+	Packed  []byte // gob within S2, whose checksums keep a damaged record from being used
+	Full    bool   // if not, it is joined with its neighbours when it is written again
 	records int
 }
 
@@ -59,8 +59,8 @@ func DefaultCache(folder string) (string, error) {
 // oldCache is read along with the walk. One that is missing, outdated or damaged just ends early.
 type oldCache struct {
 	file    *os.File
-	blocks  *gob.Decoder
-	records []record // the rest of a block; empty at the end
+	blocks  chan []record // decoded ahead, while the walk waits for the file system
+	records []record      // the rest of a block; empty at the end
 }
 
 var errNotCache = errors.New("it is not a cache of goipm workload; name another file with --cache")
@@ -80,7 +80,8 @@ func openCache(path string) (*oldCache, error) {
 	c := &oldCache{file: file}
 	switch line := string(header); {
 	case line == cacheHeader():
-		c.blocks = gob.NewDecoder(s2.NewReader(input))
+		c.blocks = make(chan []record, 1)
+		go decodeBlocks(input, c.blocks)
 		c.readBlock()
 	case !strings.HasPrefix(line, cacheMagic) && !strings.HasPrefix(cacheMagic, line):
 		c.close()
@@ -89,19 +90,30 @@ func openCache(path string) (*oldCache, error) {
 	return c, nil
 }
 
-func (c *oldCache) readBlock() {
-	b := new(block)
-	if c.records = nil; c.blocks.Decode(&b.encoded) != nil {
-		return
-	}
-	for decoder := gob.NewDecoder(bytes.NewReader(b.encoded)); ; b.records++ {
-		r := record{from: b}
-		if decoder.Decode(&r) != nil {
-			return
-		}
-		c.records = append(c.records, r)
+// decodeBlocks goes on until the input ends or fails, as it does when its file is closed.
+func decodeBlocks(input io.Reader, to chan<- []record) {
+	defer close(to)
+	blocks, unpacker := gob.NewDecoder(input), s2.NewReader(nil)
+	for b := new(block); blocks.Decode(b) == nil; b = new(block) {
+		unpacker.Reset(bytes.NewReader(b.Packed))
+		to <- b.decode(unpacker)
 	}
 }
+
+// decode returns all of the block's records, or none.
+func (b *block) decode(unpacked io.Reader) (records []record) {
+	for decoder := gob.NewDecoder(unpacked); ; b.records++ {
+		r := record{from: b}
+		if err := decoder.Decode(&r); errors.Is(err, io.EOF) {
+			return records
+		} else if err != nil {
+			return nil
+		}
+		records = append(records, r)
+	}
+}
+
+func (c *oldCache) readBlock() { c.records = <-c.blocks }
 
 // find returns the record of a file that has not changed, or else file. Files must be asked for in the order of the walk.
 func (c *oldCache) find(file record) record {
@@ -123,6 +135,9 @@ func (c *oldCache) find(file record) record {
 func (c *oldCache) close() {
 	if c.file != nil {
 		_ = c.file.Close() // it was only read
+	}
+	for more := c.blocks != nil; more; {
+		_, more = <-c.blocks
 	}
 }
 
@@ -148,8 +163,8 @@ func createCache(path string) *newCache {
 		return c
 	}
 	_, c.err = io.WriteString(c.file, cacheHeader())
-	c.compressor = s2.NewWriter(c.file, s2.WriterConcurrency(1))
-	c.blocks, c.records = gob.NewEncoder(c.compressor), gob.NewEncoder(&c.open)
+	c.compressor = s2.NewWriter(nil, s2.WriterConcurrency(1))
+	c.blocks, c.records = gob.NewEncoder(c.file), gob.NewEncoder(&c.open)
 	return c
 }
 
@@ -160,11 +175,11 @@ func (c *newCache) add(r record) {
 	}
 	c.held = append(c.held, r)
 	switch {
-	case r.from == nil || len(r.from.encoded) < fullBlock:
+	case r.from == nil || !r.from.Full:
 		c.encodeHeld()
 	case len(c.held) == r.from.records:
 		c.endBlock()
-		c.write(r.from.encoded)
+		c.write(r.from)
 		c.held = c.held[:0]
 	}
 }
@@ -180,15 +195,18 @@ func (c *newCache) encodeHeld() {
 
 func (c *newCache) endBlock() {
 	if c.open.Len() > 0 {
-		c.write(c.open.Bytes())
+		var packed bytes.Buffer
+		c.compressor.Reset(&packed)
+		c.err = errors.Join(c.err, c.compressor.EncodeBuffer(c.open.Bytes()), c.compressor.Close())
+		c.write(&block{Packed: packed.Bytes(), Full: c.open.Len() >= fullBlock})
 		c.open.Reset()
 		c.records = gob.NewEncoder(&c.open)
 	}
 }
 
-func (c *newCache) write(encoded []byte) {
+func (c *newCache) write(b *block) {
 	if c.err == nil {
-		c.err = c.blocks.Encode(encoded)
+		c.err = c.blocks.Encode(b)
 	}
 }
 
@@ -196,8 +214,7 @@ func (c *newCache) commit() error {
 	if c.file != nil {
 		defer c.file.Discard()
 		c.encodeHeld()
-		c.endBlock()
-		if c.err = errors.Join(c.err, c.compressor.Close()); c.err == nil {
+		if c.endBlock(); c.err == nil {
 			c.err = c.file.Replace(c.path)
 		}
 	}

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -48,6 +50,51 @@ func TestTheCacheHasExactlyTheLastScansLogs(t *testing.T) {
 			now[name()] = 1
 			now[names[random.IntN(len(names))]]++
 			delete(now, names[random.IntN(len(names))])
+		}
+	}
+}
+
+// What damage costs is read again, and none of it is copied into the next cache.
+func TestADamagedCacheGivesNoWrongRecordAndIsMended(t *testing.T) {
+	const logs = 100
+	path, random := filepath.Join(t.TempDir(), "cache"), rand.New(rand.NewPCG(1, 2))
+	scan := func() (found int) {
+		old, err := openCache(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer old.close()
+		fresh := createCache(path)
+		for i := range logs {
+			want := &Job{Ranks: i + 1, Cause: strings.Repeat(fmt.Sprintf("%4d", i), fullBlock/80)}
+			file := old.find(record{Path: fmt.Sprintf("%03d", i)})
+			if file.Job == nil {
+				file.Job = want
+			} else if found++; !reflect.DeepEqual(file.Job, want) {
+				t.Fatalf("the record of log %d is wrong", i)
+			}
+			fresh.add(file)
+		}
+		if err := fresh.commit(); err != nil {
+			t.Fatal(err)
+		}
+		return found
+	}
+	scan()
+	for round := range 100 {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		at := len(cacheHeader()) + random.IntN(len(text)-len(cacheHeader()))
+		if text[at] ^= 1 << random.IntN(8); round%10 == 0 {
+			text = text[:at]
+		}
+		if err := os.WriteFile(path, text, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if scan(); scan() != logs {
+			t.Fatalf("damage at byte %d outlasts a scan", at)
 		}
 	}
 }

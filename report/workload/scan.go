@@ -31,12 +31,22 @@ type outcome struct {
 	err    error
 }
 
-// queued is a file that is being read.
+// queued is a file that waits to be summed.
 type queued struct {
-	outcome chan outcome
+	outcome
+	reading chan outcome // replaces outcome; nil if the file need not be read
 	// turn is closed once all earlier files are summed. A log that takes much memory waits for
 	// that, so only one is held at a time, however many workers there are.
 	turn chan struct{}
+}
+
+// await gives the file its turn.
+func (q *queued) await() outcome {
+	if q.reading == nil {
+		return q.outcome
+	}
+	close(q.turn)
+	return <-q.reading
 }
 
 // Scan adds the logs in a folder and in those below it. If ctx ends, it keeps
@@ -53,10 +63,10 @@ func (s *Summary) Scan(ctx context.Context, folder string, options Options) erro
 		}
 		fresh = createCache(options.Cache)
 	}
+	s.grow(len(paths))
 	done := int64(0)
 	for pending := range read(ctx, folder, paths, old, options.Workers) {
-		close(pending.turn)
-		o := <-pending.outcome
+		o := pending.await()
 		if path := filepath.Join(folder, o.Path); o.err != nil {
 			s.skip(path, o.err)
 		} else if o.Job != nil {
@@ -76,6 +86,13 @@ func (s *Summary) Scan(ctx context.Context, folder string, options Options) erro
 	return ctx.Err()
 }
 
+// grow makes room for what is kept of each job. Growing by steps would take a tenth of a large scan from the cache.
+func (s *Summary) grow(jobs int) {
+	s.held = slices.Grow(s.held, jobs)
+	s.slowHosts.jobs.Grow(jobs)
+	s.slower.archive.Grow(jobs)
+}
+
 // read gives each file's outcome in the order of paths, so that sums come out
 // the same each time, while it reads several files at once. It uses paths up.
 func read(ctx context.Context, folder string, paths []string, old *oldCache, workers int) <-chan queued {
@@ -91,18 +108,18 @@ func read(ctx context.Context, folder string, paths []string, old *oldCache, wor
 		readers.SetLimit(workers)
 		for i, path := range paths {
 			paths[i] = "" // the analyses keep the whole path, and both would be a tenth more memory
-			pending := queued{make(chan outcome, 1), make(chan struct{})}
-			queue <- pending
 			o := examine(folder, path, old)
 			if o.cached || o.err != nil || ctx.Err() != nil {
-				pending.outcome <- o
+				queue <- queued{outcome: o}
 				continue
 			}
+			pending := queued{reading: make(chan outcome, 1), turn: make(chan struct{})}
+			queue <- pending
 			leave := memory.enter(o.record)
 			readers.Go(func() error {
 				defer leave()
 				o.Job, o.err = readJob(explicit(filepath.Join(folder, path)), func() { <-pending.turn })
-				pending.outcome <- o
+				pending.reading <- o
 				return nil
 			})
 		}

@@ -31,16 +31,20 @@ type Archive struct {
 	hosts   map[string]string
 }
 
+// Grow makes room for so many more runs.
+func (a *Archive) Grow(runs int) { a.entries = slices.Grow(a.entries, runs) }
+
 // Add keeps a run, and takes over its record.
 func (a *Archive) Add(e Entry) {
 	if a.hosts == nil {
 		a.hosts = map[string]string{}
 	}
 	for _, host := range []*string{&e.BusiestHost, &e.QueuedHost} {
-		if _, known := a.hosts[*host]; !known {
+		if kept, known := a.hosts[*host]; known {
+			*host = kept
+		} else {
 			a.hosts[*host] = *host
 		}
-		*host = a.hosts[*host]
 	}
 	a.entries, a.sorted = append(a.entries, e), false
 }
