@@ -77,7 +77,7 @@ func TestAMethodOfMpi4pyIsOneStepHoweverManyCallsItMakes(t *testing.T) {
 			for _, loop := range loopsOf(t, harness.Profiled(t, command).Report()) {
 				got = append(got, loop.Iterations)
 			}
-			if want := []int64{40, 41, 42, 43, 44, 45, 46}; !slices.Equal(got, want) {
+			if want := []int64{40, 41, 42, 43, 44, 45, 46, 47}; !slices.Equal(got, want) {
 				t.Errorf("got loops of %v iterations, want %v", got, want)
 			}
 		})

@@ -5,42 +5,13 @@ import (
 	"sync/atomic"
 
 	"goipm/internal/record/batch"
+	"goipm/internal/record/comms"
 	"goipm/modules"
 	"goipm/record/event"
 	"goipm/record/mpicall"
 	"goipm/record/statefile"
 	"goipm/report/profile"
 )
-
-// directory says what the numbers of communicators stand for. The shim writes it; see struct goipm_labels.
-type directory struct {
-	labels   *event.Labels
-	numbered *[event.Numbered]uint64
-}
-
-func readDirectory(state *statefile.State) (d directory) {
-	for _, section := range state.Find(event.SectionLabels) {
-		if section.Index == 0 {
-			d.labels = statefile.As[event.Labels](section.Data)
-		} else {
-			d.numbered = statefile.As[[event.Numbered]uint64](section.Data)
-		}
-	}
-	return d
-}
-
-// place returns where a communicator's label is; 0 for a number that has none, such as a window's.
-func (d directory) place(number uint32) uint32 {
-	if d.labels.Traced == 0 {
-		return number % event.MaxLabels
-	}
-	for probe := uint32(0); d.numbered != nil && probe < event.Numbered; probe++ {
-		if word := atomic.LoadUint64(&d.numbered[(number+probe)%event.Numbered]); word == 0 || uint32(word>>32) == number {
-			return uint32(word) % event.MaxLabels
-		}
-	}
-	return 0
-}
 
 // use is the calls on the communicators of one label. A cancelled send is taken from Bytes, maybe by another thread.
 type use struct{ Count, Ticks, Bytes int64 }
@@ -56,9 +27,8 @@ type tally struct {
 
 func stamp(t *event.Thread) uint64 { return t.Drains + 1 }
 
-// openDirectory finds what the shim has made before it opens the window.
 func (m *Module) openDirectory() {
-	if d := readDirectory(m.process.State); d.labels != nil {
+	if d := comms.Of(m.process.State); d.Labels != nil {
 		m.directory.Store(&d)
 	}
 }
@@ -72,7 +42,7 @@ func (m *Module) tallyBatch(t *event.Thread, events []event.Event) {
 	own := &m.tallies[t.Slot%event.MaxThreads]
 	if *own == nil {
 		if *own = statefile.As[tally](m.process.State.Add(event.SectionTally, int(t.Slot), statefile.SizeOf[tally]())); *own == nil {
-			d.labels.Lost = 1
+			d.Labels.Lost = 1
 			return
 		}
 	}
@@ -87,20 +57,20 @@ func (m *Module) tallyBatch(t *event.Thread, events []event.Event) {
 	atomic.StoreUint64(&(*own).Current, stamp(t)<<1|(current^1))
 }
 
-func (u *uses) addSums(d directory, sums *batch.Sums) {
+func (u *uses) addSums(d comms.Directory, sums *batch.Sums) {
 	for sum := range sums.All {
 		all := [...]event.Event{sum.Event()}
 		if u.add(d, all[:]); all[0].Role == event.Call {
-			u[d.place(all[0].Comm)].Count += int64(sum.Count) - 1
+			u[d.Place(all[0].Comm)].Count += int64(sum.Count) - 1
 		}
 	}
 }
 
 // add follows profile.Entry.Total in what it counts as a call's bytes.
-func (u *uses) add(d directory, events []event.Event) {
+func (u *uses) add(d comms.Directory, events []event.Event) {
 	for len(events) > 0 {
 		e := &events[0]
-		sum, done := &u[d.place(e.Comm)], 1
+		sum, done := &u[d.Place(e.Comm)], 1
 		switch {
 		case e.Role == event.Call:
 			done = sum.addCalls(events)
@@ -134,8 +104,8 @@ func (u *use) addCalls(events []event.Event) (n int) {
 }
 
 func addCommunicators(c *modules.Collection) {
-	d := readDirectory(c.State)
-	if d.labels == nil {
+	d := comms.Of(c.State)
+	if d.Labels == nil {
 		return
 	}
 	var all uses
@@ -153,9 +123,9 @@ func addCommunicators(c *modules.Collection) {
 			all.add(d, t.Buffered())
 		}
 	}
-	record := &profile.Communicators{Partial: d.labels.Lost != 0}
+	record := &profile.Communicators{Partial: d.Labels.Lost != 0}
 	for place := event.OtherLabels; place < event.MaxLabels; place++ {
-		if u, label := all[place], &d.labels.List[place]; u.Count > 0 {
+		if u, label := all[place], &d.Labels.List[place]; u.Count > 0 {
 			name, _, _ := bytes.Cut(label.Name[:], []byte{0})
 			record.List = append(record.List, profile.Communicator{
 				Name: string(name), Size: int(label.Size), Remote: int(label.Remote), Count: u.Count, Time: c.Seconds(uint64(u.Ticks)), Bytes: max(u.Bytes, 0),

@@ -7,6 +7,7 @@ import (
 
 	"goipm/hashtable"
 	"goipm/internal/record/batch"
+	"goipm/internal/record/comms"
 	"goipm/modules"
 	"goipm/record/event"
 	"goipm/record/statefile"
@@ -20,8 +21,8 @@ type Module struct {
 	summed  *batch.Summed
 	opened  bool // by MPI_Init
 
-	tallies   [event.MaxThreads]*tally  // by slot
-	directory atomic.Pointer[directory] // nil until MPI has started
+	tallies   [event.MaxThreads]*tally        // by slot
+	directory atomic.Pointer[comms.Directory] // nil until MPI has started
 }
 
 // New returns the module.

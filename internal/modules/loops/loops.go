@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"goipm/internal/record/batch"
+	"goipm/internal/record/comms"
 	"goipm/modules"
 	"goipm/record/event"
 	"goipm/record/statefile"
@@ -43,7 +44,7 @@ func (m *Module) Open(*event.Thread) {
 }
 
 func newTracker(file *statefile.State, kept *state) *tracker {
-	t := &tracker{state: kept, paths: file.Frames(), opened: file.Header.Opened, loops: batch.Fastest()}
+	t := &tracker{state: kept, paths: file.Frames(), comms: comms.Of(file), opened: file.Header.Opened, loops: batch.Fastest()}
 	for _, section := range file.Find(event.SectionPaths) {
 		t.longest = section.Index
 	}

@@ -1,13 +1,15 @@
 package loops
 
 import (
+	"math/bits"
+
 	"goipm/record/event"
 	"goipm/record/mpicall"
 )
 
 // lineCall is a call at a line of Python: its function, above these bits. Such a line is one site for all that
 // mpi4py does there, and its methods for objects make several calls. The site keeps its last in InnerPeriod,
-// and that call's tag and peer in InnerIterations.
+// and its last round in InnerIterations.
 type lineCall uint16
 
 const (
@@ -32,6 +34,9 @@ func (c lineCall) transfers() bool {
 	return info.Mode == mpicall.Blocking && (info.Kind == mpicall.Send || info.Kind == mpicall.Receive || info.Kind == mpicall.Exchange)
 }
 
+// opensRound reports whether c may be the size of an object in such a tree.
+func (c lineCall) opensRound() bool { return c&ofBytes == 0 && c.transfers() }
+
 // continues reports whether one method makes c right after last.
 func (c lineCall) continues(last lineCall) bool {
 	before, now := last.info(), c.info()
@@ -54,29 +59,45 @@ func (c lineCall) continues(last lineCall) bool {
 	return now.Kind == mpicall.Complete && before.Kind == mpicall.Receive
 }
 
-// noteCall makes e the last call of the line s.
-func (s *site) noteCall(e *event.Event) {
-	s.InnerPeriod, s.InnerIterations = uint16(lineCallOf(e)), uint64(uint32(e.Tag))<<32|uint64(uint32(e.Peer))
+// round is a round of a reduction or a scan. All of one method have the same tag, since mpi4py takes the communicator's
+// next for each. That of another communicator may be equal, so the size bounds them too.
+type round struct {
+	tag, left uint16 // left is how many more there can be
+	peer      int32
 }
 
-// nextRound reports whether e is the size that opens a further round of a reduction or a scan. All rounds have
-// a tag that mpi4py takes anew for each method, and each has another peer or direction than the one before.
-func (s *site) nextRound(e *event.Event) bool {
-	last, c := lineCall(s.InnerPeriod), lineCallOf(e)
-	tag, peer := int32(s.InnerIterations>>32), int32(s.InnerIterations)
-	return last&ofBytes != 0 && c&ofBytes == 0 && last.transfers() && c.transfers() &&
-		e.Tag == tag && (e.Peer != peer || c.info().Kind != last.info().Kind)
+func (s *site) lastRound() round {
+	return round{uint16(s.InnerIterations >> 48), uint16(s.InnerIterations >> 32), int32(s.InnerIterations)}
+}
+
+func (s *site) noteRound(e *event.Event, left uint16) {
+	s.InnerIterations = uint64(uint16(e.Tag))<<48 | uint64(left)<<32 | uint64(uint32(e.Peer))
+}
+
+// noteCall makes e the last call of the line s.
+func (t *tracker) noteCall(s *site, e *event.Event) {
+	c := lineCallOf(e)
+	if s.InnerPeriod = uint16(c); c.opensRound() {
+		s.noteRound(e, uint16(bits.Len32(uint32(t.comms.Size(e.Comm)-1)))) // 32 for an unknown size
+	}
 }
 
 // goesOn reports whether e belongs to the visit that the line s is having, and if so notes it.
-func (s *site) goesOn(e *event.Event) bool {
-	switch last, c := lineCall(s.InnerPeriod), lineCallOf(e); {
-	case s.nextRound(e): // whether it changes direction depends on the rank, and all must agree on Hands
-	case !c.continues(last):
+func (t *tracker) goesOn(s *site, e *event.Event) bool {
+	last, c := lineCall(s.InnerPeriod), lineCallOf(e)
+	if r := s.lastRound(); r.left > 0 && r.tag == uint16(e.Tag) && c.opensRound() && last.transfers() {
+		// Each round of the tree has another peer. One more may take the result back to a root other than 0.
+		if tree := r.peer != e.Peer; tree && r.left > 1 || !tree && c.info().Kind != last.info().Kind {
+			s.InnerPeriod = uint16(c) // Hands stays, since all ranks must agree on it, and only some change direction
+			s.noteRound(e, r.left-1)
+			return true
+		}
+	}
+	if !c.continues(last) {
 		return false
-	case c.info().Kind != last.info().Kind:
+	}
+	if t.noteCall(s, e); c.info().Kind != last.info().Kind {
 		s.Hands = 0
 	}
-	s.noteCall(e)
 	return true
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"goipm/internal/record/batch"
+	"goipm/internal/record/comms"
 	"goipm/record/event"
 	"goipm/record/statefile"
 )
@@ -24,6 +25,7 @@ const (
 type tracker struct {
 	*state
 	paths   statefile.Frames
+	comms   comms.Directory
 	longest int // the most frames of a path
 	opened  uint64
 	loops   batch.Loops
@@ -64,7 +66,7 @@ func (t *tracker) follow(depth int, events []event.Event, i int, open, probing b
 		}
 		s, alone := t.site(l), f.Current == 0
 		line := s.Node == f.Path && s.InnerPeriod != 0
-		if line && l == f.Current && s.goesOn(e) {
+		if line && l == f.Current && t.goesOn(s, e) {
 			t.Seen, t.Previous, i = t.Seen+1, e.End, i+1
 			continue
 		}
@@ -74,7 +76,7 @@ func (t *tracker) follow(depth int, events []event.Event, i int, open, probing b
 		}
 		if s.Node == f.Path { // the frame of a call itself, in which each call is a visit
 			if line {
-				s.noteCall(e)
+				t.noteCall(s, e)
 			}
 			t.visit(f, l, e)
 			t.Seen, t.Previous, i = t.Seen+1, e.End, i+1
