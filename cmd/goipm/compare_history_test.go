@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bytes"
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"os"
@@ -102,7 +104,17 @@ func TestCacheOfHistoryHasNoCommandLine(t *testing.T) {
 	}
 	_, records, _ := strings.Cut(contentOf(t, "cache"), "\n")
 	var text strings.Builder
-	if _, err := s2.NewReader(strings.NewReader(records)).DecodeConcurrent(&text, 1); err != nil || !strings.Contains(text.String(), "slow.xml") || strings.Contains(text.String(), "sesame") {
-		t.Errorf("got %q and %v, want the logs' names and no argument", text.String(), err)
+	rest := strings.NewReader(records)
+	for blocks := gob.NewDecoder(rest); rest.Len() > 0; {
+		var block struct{ Packed []byte }
+		if err := blocks.Decode(&block); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := s2.NewReader(bytes.NewReader(block.Packed)).DecodeConcurrent(&text, 1); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if !strings.Contains(text.String(), "slow.xml") || strings.Contains(text.String(), "sesame") {
+		t.Errorf("got %q, want the logs' names and no argument", text.String())
 	}
 }
