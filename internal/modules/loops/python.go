@@ -74,17 +74,16 @@ func (s *site) noteRound(e *event.Event, left uint16) {
 	s.InnerIterations = uint64(uint16(e.Tag))<<48 | uint64(left)<<32 | uint64(uint32(e.Peer))
 }
 
-// noteCall makes e the last call of the line s.
-func (t *tracker) noteCall(s *site, e *event.Event) {
-	c := lineCallOf(e)
+// noteCall makes e, which is c, the last call of the line s.
+func (t *tracker) noteCall(s *site, e *event.Event, c lineCall) {
 	if s.InnerPeriod = uint16(c); c.opensRound() {
 		s.noteRound(e, uint16(bits.Len32(uint32(t.comms.Size(e.Comm)-1)))) // 32 for an unknown size
 	}
 }
 
-// goesOn reports whether e belongs to the visit that the line s is having, and if so notes it.
-func (t *tracker) goesOn(s *site, e *event.Event) bool {
-	last, c := lineCall(s.InnerPeriod), lineCallOf(e)
+// goesOn reports whether e, which is c, belongs to the visit that the line s is having, and if so notes it.
+func (t *tracker) goesOn(s *site, e *event.Event, c lineCall) bool {
+	last := lineCall(s.InnerPeriod)
 	if r := s.lastRound(); r.left > 0 && r.tag == uint16(e.Tag) && c.opensRound() && last.transfers() {
 		// Each round of the tree has another peer. One more may take the result back to a root other than 0.
 		if tree := r.peer != e.Peer; tree && r.left > 1 || !tree && c.info().Kind != last.info().Kind {
@@ -96,7 +95,7 @@ func (t *tracker) goesOn(s *site, e *event.Event) bool {
 	if !c.continues(last) {
 		return false
 	}
-	if t.noteCall(s, e); c.info().Kind != last.info().Kind {
+	if t.noteCall(s, e, c); c.info().Kind != last.info().Kind {
 		s.Hands = 0
 	}
 	return true

@@ -51,7 +51,7 @@ type site struct {
 	Left               uint64 // the end of the last one
 	Time               uint64 // in its visits, and computing before them
 	Due                uint64 // the visit that is to be sampled next
-	// The iterations and the time of the loops that were all of a visit.
+	// The iterations and the time of the loops that were all of a visit. A line of Python has its last round in the first.
 	InnerIterations, InnerTime uint64
 
 	// The time from one visit to the next.

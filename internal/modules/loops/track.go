@@ -65,18 +65,20 @@ func (t *tracker) follow(depth int, events []event.Event, i int, open, probing b
 			continue
 		}
 		s, alone := t.site(l), f.Current == 0
-		line := s.Node == f.Path && s.InnerPeriod != 0
-		if line && l == f.Current && t.goesOn(s, e) {
-			t.Seen, t.Previous, i = t.Seen+1, e.End, i+1
-			continue
+		var c lineCall // 0 unless s is a line of Python
+		if s.Node == f.Path && s.InnerPeriod != 0 {
+			if c = lineCallOf(e); l == f.Current && t.goesOn(s, e, c) {
+				t.Seen, t.Previous, i = t.Seen+1, e.End, i+1
+				continue
+			}
 		}
 		if next := t.skip(f, l, events, i); next > i {
 			i = next
 			continue
 		}
 		if s.Node == f.Path { // the frame of a call itself, in which each call is a visit
-			if line {
-				t.noteCall(s, e)
+			if c != 0 {
+				t.noteCall(s, e, c)
 			}
 			t.visit(f, l, e)
 			t.Seen, t.Previous, i = t.Seen+1, e.End, i+1

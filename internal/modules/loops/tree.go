@@ -109,7 +109,7 @@ func (t *tracker) siteOf(f *frame, node uint64, e *event.Event) link {
 		s.Hands = 1
 	}
 	if line := t.paths.Innermost(node); node == f.Path && line != 0 && line < event.NamedSites {
-		t.noteCall(s, e)
+		t.noteCall(s, e, lineCallOf(e))
 	}
 	f.Head = l
 	return l
