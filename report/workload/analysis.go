@@ -4,6 +4,8 @@ import "goipm/internal/tabular"
 
 // An analysis finds what only many jobs together can show.
 type analysis interface {
+	// grow makes room for so many more jobs.
+	grow(jobs int)
 	// add is given every job once, in the order of the walk, which need not be that of time. All count as
 	// evidence, but only what concerns the chosen ones, which passed the filter, is reported.
 	add(path string, job *Job, chosen bool)

@@ -89,8 +89,9 @@ func (s *Summary) Scan(ctx context.Context, folder string, options Options) erro
 // grow makes room for what is kept of each job. Growing by steps would take a tenth of a large scan from the cache.
 func (s *Summary) grow(jobs int) {
 	s.held = slices.Grow(s.held, jobs)
-	s.slowHosts.jobs.Grow(jobs)
-	s.slower.archive.Grow(jobs)
+	for _, a := range s.analyses() {
+		a.grow(jobs)
+	}
 }
 
 // read gives each file's outcome in the order of paths, so that sums come out

@@ -41,6 +41,8 @@ func (a *slowHosts) slowdownOf(run *usual.Run) float64 {
 	return 0
 }
 
+func (r *slowerRuns) grow(jobs int) { r.archive.Grow(jobs) }
+
 func (r *slowerRuns) add(path string, job *Job, chosen bool) {
 	if job.Run != nil {
 		r.survey = nil

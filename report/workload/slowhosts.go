@@ -21,6 +21,8 @@ type slowHosts struct {
 	places []slowhost.Place
 }
 
+func (a *slowHosts) grow(jobs int) { a.jobs.Grow(jobs) }
+
 func (a *slowHosts) add(path string, job *Job, chosen bool) {
 	times := job.HostTimes
 	if times == nil {
